@@ -3,6 +3,7 @@ package web
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,23 +16,25 @@ import (
 	"remit/internal/actionlog"
 	"remit/internal/database"
 	"remit/internal/fault"
+	"remit/internal/logs"
 	"remit/views"
 )
 
-// fail answers for every error.
-func (s *Server) fail(err error, c echo.Context) {
+// fail answers for every error, and returns its code.
+func (s *Server) fail(c echo.Context, err error) fault.Code {
 	if errors.Is(err, errSignIn) {
 		toLogin(c)
-		return
+		return fault.Unauthorized
 	}
 	shown, status := explain(err)
-	if shown.Transient() && shown.Cause != nil && c.Request().Context().Err() == nil {
-		// The route's pattern, since a path can hold the secret of a link.
-		s.Logger.Error("request failed", "method", c.Request().Method, "route", c.Path(), "error", shown.Cause)
+	shown = logs.Failure(c.Request().Context(), s.Logger, "request failed", shown, slog.String("route", routeOf(c).name))
+	if !c.Response().Committed {
+		s.refuse(c, shown, status)
 	}
-	if c.Response().Committed {
-		return
-	}
+	return shown.Code
+}
+
+func (s *Server) refuse(c echo.Context, shown *fault.Error, status int) {
 	handlers.RetryAfter(c, shown)
 	c.Response().Header().Del(echo.HeaderContentDisposition)
 	if wantsPage(c) {
@@ -42,7 +45,7 @@ func (s *Server) fail(err error, c echo.Context) {
 		_ = page.Render(c, status, frame, views.Failure(title(status), shown.Message)) // a visitor who has gone cannot be told
 		return
 	}
-	if status == http.StatusUnauthorized && c.Get(guardKey) == AgentOrConnection {
+	if status == http.StatusUnauthorized && routeOf(c).guard == AgentOrConnection {
 		c.Response().Header().Set("WWW-Authenticate", consent.Challenge(s.PublicURL, c.Request()))
 	} else if status == http.StatusUnauthorized {
 		c.Response().Header().Set("WWW-Authenticate", `Bearer realm="remit"`)
@@ -70,7 +73,7 @@ func withStack(_ echo.Context, err error, stack []byte) error {
 
 // wantsPage goes by the route's guard and, where no route matched, by what the client accepts.
 func wantsPage(c echo.Context) bool {
-	if guard, routed := c.Get(guardKey).(Guard); routed {
+	if guard := routeOf(c).guard; guard != "" {
 		return guard.ForPages()
 	}
 	return strings.Contains(c.Request().Header.Get(echo.HeaderAccept), echo.MIMETextHTML)

@@ -43,14 +43,28 @@ const (
 // ForPages reports whether the guard is one of a browser's.
 func (g Guard) ForPages() bool { return g == Visitor || g == SignedIn || g == Member || g == Admin }
 
-const guardKey = "guard"
+const routeKey = "route"
+
+// matched is what is known of the route that a request took.
+type matched struct {
+	name  string
+	guard Guard
+}
+
+// routeOf has no guard for a request that took no route.
+func routeOf(c echo.Context) matched {
+	if route, ok := c.Get(routeKey).(*matched); ok {
+		return *route
+	}
+	return matched{name: "none"}
+}
 
 var errSignIn = errors.New("not signed in")
 
 func (s *Server) guarded(route Route) echo.HandlerFunc {
-	limit := cmp.Or(route.MaxBody, maxBody)
+	limit, taken := cmp.Or(route.MaxBody, maxBody), &matched{route.Method + " " + route.Path, route.Guard}
 	return func(c echo.Context) error {
-		c.Set(guardKey, route.Guard)
+		c.Set(routeKey, taken)
 		identity, err := s.admit(c, route.Guard)
 		if err != nil {
 			return err

@@ -3,21 +3,26 @@ package web
 
 import (
 	"context"
-	"net"
+	"maps"
 	"net/http"
-	"net/netip"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
 
 	"remit/handlers/page"
 	"remit/internal/core"
+	"remit/internal/fault"
 	"remit/static"
 )
 
 // maxBody is the largest request, unless its route says otherwise.
 const maxBody = 4 << 20
+
+// readyWithin is how soon the database must answer for the node to count as ready.
+const readyWithin = 2 * time.Second
 
 const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -25,9 +30,11 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 // Server serves one node.
 type Server struct {
 	*core.Core
-	echo    *echo.Echo
-	pages   *page.Pages
-	origins *http.CrossOriginProtection
+	echo     *echo.Echo
+	pages    *page.Pages
+	origins  *http.CrossOriginProtection
+	proxies  proxies
+	draining atomic.Bool
 }
 
 // New returns the server of a node.
@@ -36,44 +43,35 @@ func New(ctx context.Context, node *core.Core) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Core: node, echo: echo.New(), pages: pages, origins: http.NewCrossOriginProtection()}
+	s := &Server{Core: node, echo: echo.New(), pages: pages, origins: http.NewCrossOriginProtection(), proxies: node.TrustedProxies}
 	if err := s.origins.AddTrustedOrigin(node.PublicURL.Scheme + "://" + node.PublicURL.Host); err != nil {
 		return nil, err
 	}
-	s.echo.HTTPErrorHandler = s.fail
-	s.echo.IPExtractor = clientAddress(node.TrustedProxies)
-	s.echo.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}), s.headers)
+	s.echo.IPExtractor = s.proxies.clientAddress()
+	recovery := middleware.RecoverConfig{DisableStackAll: true, DisableErrorHandler: true, LogErrorFunc: withStack}
+	s.echo.Use(s.observe, middleware.RecoverWithConfig(recovery), s.headers())
 	for _, route := range s.Routes() {
 		s.echo.Add(route.Method, route.Path, s.guarded(route))
 	}
 	return s, nil
 }
 
-// clientAddress follows X-Forwarded-For back to the first address that is not a trusted proxy's.
-func clientAddress(proxies []netip.Prefix) echo.IPExtractor {
-	if len(proxies) == 0 {
-		return echo.ExtractIPFromXFFHeader()
-	}
-	trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
-	for _, proxy := range proxies {
-		trust = append(trust, echo.TrustIPRange(&net.IPNet{IP: proxy.Addr().AsSlice(), Mask: net.CIDRMask(proxy.Bits(), proxy.Addr().BitLen())}))
-	}
-	return echo.ExtractIPFromXFFHeader(trust...)
-}
-
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.echo.ServeHTTP(w, r) }
 
-func (s *Server) headers(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		header := c.Response().Header()
-		header.Set("Content-Security-Policy", contentSecurityPolicy)
-		header.Set("X-Content-Type-Options", "nosniff")
-		header.Set("Referrer-Policy", "same-origin")
-		header.Set("Cache-Control", "no-store")
-		if s.PublicURL.Scheme == "https" {
-			header.Set("Strict-Transport-Security", "max-age=31536000")
+// headers sets those of every answer. The answers share their values, so a handler may replace one but not edit it.
+func (s *Server) headers() echo.MiddlewareFunc {
+	common := http.Header{
+		"Content-Security-Policy": {contentSecurityPolicy}, "X-Content-Type-Options": {"nosniff"},
+		"Referrer-Policy": {"same-origin"}, "Cache-Control": {"no-store"},
+	}
+	if s.PublicURL.Scheme == "https" {
+		common.Set("Strict-Transport-Security", "max-age=31536000")
+	}
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			maps.Copy(c.Response().Header(), common)
+			return next(c)
 		}
-		return next(c)
 	}
 }
 
@@ -86,8 +84,16 @@ func staticFile(c echo.Context) error {
 
 func healthy(c echo.Context) error { return c.JSONBlob(http.StatusOK, []byte(`{"ok":true}`)) }
 
+// Drain makes the server say that it is not ready, so that a load balancer turns to other nodes. It goes on serving.
+func (s *Server) Drain() { s.draining.Store(true) }
+
 func (s *Server) ready(c echo.Context) error {
-	if err := s.DB.Pool.Ping(c.Request().Context()); err != nil {
+	if s.draining.Load() {
+		return fault.New(fault.Unavailable, "This node is stopping.")
+	}
+	ctx, cancel := context.WithTimeout(c.Request().Context(), readyWithin)
+	defer cancel()
+	if err := s.DB.Pool.Ping(ctx); err != nil {
 		return err
 	}
 	return healthy(c)

@@ -13,6 +13,7 @@ import (
 
 	"remit/internal/core"
 	"remit/internal/database"
+	"remit/internal/logs"
 	"remit/internal/postgres"
 	"remit/internal/secrets"
 )
@@ -25,6 +26,9 @@ type installation struct {
 	PublicURL   string `placeholder:"URL" help:"Where people and agents reach the server, for links. Default: the address that it listens on."`
 
 	AllowStdioServers bool `help:"Let admins connect tool servers that are commands, which run on this machine as Remit's user."`
+
+	LogFormat logs.Format `enum:"text,json" default:"text" help:"How to write the log, which goes to standard error: text or json."`
+	LogLevel  slog.Level  `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error. At debug, every request is logged."`
 
 	closers []func()
 }
@@ -45,7 +49,7 @@ func (i *installation) open(ctx context.Context, config core.Config) (node *core
 			return nil, err
 		}
 	}
-	config.Keys, config.Logger = secrets.KeySource{Given: i.SecretKey, Dir: i.Data}, slog.New(slog.NewTextHandler(os.Stderr, nil))
+	config.Keys, config.Logger = secrets.KeySource{Given: i.SecretKey, Dir: i.Data}, logs.New(os.Stderr, i.LogFormat, i.LogLevel)
 	config.AllowStdioServers = i.AllowStdioServers
 	if node, err = core.New(db, config); err == nil {
 		i.closers = append(i.closers, node.Close)

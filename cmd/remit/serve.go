@@ -2,13 +2,10 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/netip"
 	"os"
-	"sync"
 	"time"
 
 	"remit/internal/core"
@@ -18,14 +15,13 @@ import (
 	"remit/web"
 )
 
-// drainTime is how long requests under way may take once the server is told to stop.
-const drainTime = 20 * time.Second
-
 type serveCommand struct {
 	Listen string `default:"${listen}" help:"Address to listen on."`
 	Demo   bool   `help:"Add a demo app, and print how to try it."`
 
-	TrustedProxies []netip.Prefix `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For is believed, such as 10.0.0.7/32. Default: this machine and private networks."`
+	MetricsListen  string         `placeholder:"ADDRESS" help:"Serve Prometheus metrics at /metrics on this address, which asks for no key. Default: no metrics."`
+	DrainDelay     time.Duration  `placeholder:"SPAN" help:"After SIGTERM, fail /readyz but go on serving for this long, such as 5s, so that a load balancer notices."`
+	TrustedProxies []netip.Prefix `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For and X-Request-Id are believed, such as 10.0.0.7/32. Default: this machine and private networks."`
 
 	ModelProvider  string `group:"Model" placeholder:"NAME" help:"anthropic, or openai for any compatible server. Overrides the Settings page."`
 	Model          string `group:"Model" placeholder:"NAME" help:"The model's name."`
@@ -51,6 +47,13 @@ func (s *serveCommand) Run(ctx context.Context, at *installation) error {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
+	var metrics net.Listener
+	if s.MetricsListen != "" {
+		if metrics, err = net.Listen("tcp", s.MetricsListen); err != nil {
+			return fmt.Errorf("%w; choose another address with --metrics-listen", err)
+		}
+		defer metrics.Close()
+	}
 	if at.PublicURL == "" {
 		at.PublicURL = "http://" + reachable(listener.Addr().(*net.TCPAddr))
 	}
@@ -76,26 +79,11 @@ func (s *serveCommand) Run(ctx context.Context, at *installation) error {
 	if err != nil {
 		return err
 	}
-
-	ctx, stop := context.WithCancel(ctx)
-	var background sync.WaitGroup
-	defer background.Wait()
-	defer stop()
-	background.Go(func() { node.Run(ctx) })
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-	background.Go(func() {
-		<-ctx.Done()
-		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
-		defer cancel()
-		if server.Shutdown(drain) != nil {
-			server.Close()
-		}
-	})
-	fmt.Fprint(os.Stdout, greeting)
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
+	if metrics != nil {
+		defer serveMetrics(node, metrics)()
 	}
-	return nil
+	fmt.Fprint(os.Stdout, greeting)
+	return serveUntil(ctx, handler, listener, s.DrainDelay)
 }
 
 // greeting says where the server is, and how to get in.

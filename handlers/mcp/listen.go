@@ -71,7 +71,7 @@ func (h *Handler) announce(next sdk.MethodHandler) sdk.MethodHandler {
 		e := ctx.Value(exchangeKey{}).(*exchange)
 		w, err := h.watch(ctx, e)
 		if err != nil {
-			return nil, h.protocolError(e, err)
+			return nil, h.protocolError(ctx, e, err)
 		}
 		result, err := next(ctx, method, request)
 		notice := &sdk.ServerRequest[*sdk.ToolListChangedParams]{

@@ -22,6 +22,7 @@ import (
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/gate"
+	"remit/internal/logs"
 	"remit/internal/toolbox"
 	"remit/internal/tools/discovery"
 	"remit/models"
@@ -77,7 +78,7 @@ func (h *Handler) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 		// The SDK runs this on a goroutine of its own, where a panic would end the process.
 		defer func() {
 			if cause := recover(); cause != nil {
-				result, err = nil, h.protocolError(e, fmt.Errorf("%s panicked: %v\n%s", method, cause, debug.Stack()))
+				result, err = nil, h.protocolError(ctx, e, fmt.Errorf("%s panicked: %v\n%s", method, cause, debug.Stack()))
 			}
 		}()
 		if call, ok := request.(*sdk.CallToolRequest); ok {
@@ -85,7 +86,7 @@ func (h *Handler) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 		}
 		holding, err := h.Gate.Holding(ctx, e.caller)
 		if err != nil {
-			return nil, h.protocolError(e, err)
+			return nil, h.protocolError(ctx, e, err)
 		}
 		if method == "subscriptions/listen" {
 			ctx, e.endStream = context.WithCancel(ctx)
@@ -127,7 +128,7 @@ func (h *Handler) call(ctx context.Context, e *exchange, params *sdk.CallToolPar
 	}
 	envelope, err := h.Gate.Call(ctx, request)
 	if errors.Is(err, gate.ErrNoTool) || fault.Is(err, fault.Unauthorized) {
-		return nil, h.protocolError(e, err)
+		return nil, h.protocolError(ctx, e, err)
 	} else if err != nil {
 		envelope = actionlog.Refusal(fault.From(err))
 	}
@@ -156,7 +157,7 @@ func readMeta(request *gate.Request, meta sdk.Meta) error {
 	return nil
 }
 
-func (h *Handler) protocolError(e *exchange, err error) error {
+func (h *Handler) protocolError(ctx context.Context, e *exchange, err error) error {
 	shown := database.Explain(err)
 	switch {
 	case errors.Is(err, gate.ErrNoTool):
@@ -164,7 +165,7 @@ func (h *Handler) protocolError(e *exchange, err error) error {
 	case shown.Code == fault.Unauthorized:
 		e.badKey.Store(shown)
 	default:
-		h.Logger.Error("MCP request failed", "error", err)
+		shown = logs.Failure(ctx, h.Logger, "MCP request failed", shown)
 	}
 	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: shown.Message}
 }

@@ -21,6 +21,7 @@ import (
 	"remit/internal/gate"
 	"remit/internal/jobs"
 	"remit/internal/llm"
+	"remit/internal/metrics"
 	"remit/internal/notices"
 	"remit/internal/oauth"
 	"remit/internal/outbound"
@@ -92,6 +93,7 @@ type Core struct {
 	Retention retention.Service
 	Rewinds   *rewind.Service
 	Uploads   *uploads.Store
+	Metrics   *metrics.Metrics
 
 	signals *database.Signals
 	queue   *jobs.Queue
@@ -104,6 +106,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	c := &Core{
 		Config: config, DB: db, Apps: apps.NewStore(db), Auth: auth.New(db), Secrets: secrets.NewStore(db, config.Keys),
 		Charts: charts.NewStore(db, config.PublicURL), signals: database.NewSignals(db), scripts: script.NewPool(),
+		Metrics: metrics.New(db, Version(), config.Logger),
 	}
 	if c.queue, err = jobs.New(db, c.Logger); err != nil {
 		return nil, err
@@ -123,7 +126,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 		c.Remote.Tools, toolbox.CallCapability,
 		changeset.Tools, undo.Tools, approvals.Tools(c.Log), discovery.Tools(c.Models, c.Logger),
 	}
-	c.Gate = gate.New(db, c.Apps, c.Auth, c.Log, c.Toolbox, c.Patience, c.Logger)
+	c.Gate = gate.New(db, c.Apps, c.Auth, c.Log, c.Toolbox, c.Patience, c.Logger, c.Metrics.Call)
 	c.Chat = chat.New(db, c.signals, c.Gate, c.Log, c.Models, c.queue)
 	c.Apps.InspectWith(playbook.Inspector{Toolbox: c.Toolbox})
 	c.Playbooks = &playbook.Service{DB: db, Signals: c.signals, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Secrets: c.Secrets, Outbound: c.Outbound, Logger: c.Logger}
@@ -143,7 +146,7 @@ func (c *Core) Run(ctx context.Context) {
 	running.Go(func() { c.every(ctx, time.Second, "discover tools", c.Remote.Sweep) })
 	running.Go(func() { c.every(ctx, 5*time.Second, "look for drift", c.Apps.NoticeAll) })
 	running.Go(func() { c.every(ctx, time.Minute, "expire actions", c.Log.Sweep) })
-	running.Go(func() { c.every(ctx, time.Second, "seal the log", c.Chain.Extend) })
+	running.Go(func() { c.every(ctx, time.Second, "seal the log", c.Metrics.Sealing(c.Chain.Extend)) })
 	running.Go(func() { c.every(ctx, time.Hour, "prune the log", c.Retention.Sweep) })
 	running.Go(func() { c.every(ctx, time.Hour, "expire sign-ins", c.Auth.Sweep) })
 	running.Go(func() { c.every(ctx, time.Hour, "expire connections", c.OAuth.Sweep) })
@@ -166,16 +169,26 @@ func (c *Core) Close() {
 	c.Remote.Close()
 }
 
-// every runs work now, and again after each pause. A failure is logged once, until work succeeds again.
+// every runs work now, and again after each pause. Every failure is counted, but only the first of a row is logged.
 func (c *Core) every(ctx context.Context, pause time.Duration, what string, work func(context.Context) error) {
-	for failing := false; ctx.Err() == nil; {
+	failures := c.Metrics.Failures(what)
+	for failing := false; ; {
 		err := work(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			c.Logger.Error("cannot "+what, "error", err)
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil {
+			failures.Inc()
+		}
+		if err != nil && !failing {
+			c.Logger.Error("background work failed", "task", what, "error", err)
+		} else if err == nil && failing {
+			c.Logger.Info("background work recovered", "task", what)
 		}
 		failing = err != nil
 		select {
 		case <-ctx.Done():
+			return
 		case <-time.After(pause):
 		}
 	}

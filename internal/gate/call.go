@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime/debug"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"remit/internal/database"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
+	"remit/internal/logs"
 	"remit/internal/tables"
 	"remit/internal/toolbox"
 	"remit/models"
@@ -36,6 +38,7 @@ func (g *Gate) Call(ctx context.Context, request Request) (actionlog.Envelope, e
 			}
 			envelope := g.log.Envelope(answer, c.holding.Access)
 			envelope.Remote = c.tool.Remote != nil
+			g.count(request.Via, string(envelope.Status))
 			return envelope, nil
 		}
 		if err = c.refuse(err); !errors.Is(err, actionlog.ErrOutdated) {
@@ -47,7 +50,9 @@ func (g *Gate) Call(ctx context.Context, request Request) (actionlog.Envelope, e
 		}
 		holding, err = g.Holding(ctx, request.Caller)
 	}
-	return actionlog.Envelope{}, g.explain(err, request.Tool)
+	err = g.explain(ctx, err, request.Tool)
+	g.count(request.Via, string(fault.From(err).Code))
+	return actionlog.Envelope{}, err
 }
 
 // finished gives work outside Remit some time to end, and returns the action as it then stands.
@@ -81,16 +86,11 @@ func (g *Gate) Look(ctx context.Context, request Request, summary string, read f
 }
 
 // explain makes an error fit to show, and keeps the cause of one that is not the caller's fault.
-func (g *Gate) explain(err error, tool string) error {
+func (g *Gate) explain(ctx context.Context, err error, tool string) error {
 	if err == nil {
 		return nil
 	}
-	shown := database.Explain(err)
-	if shown.Transient() && shown.Cause != nil {
-		g.logger.Error("call failed", "tool", fault.Shorten(tool, maxLabel), "error", shown.Cause)
-		shown = &fault.Error{Code: shown.Code, Message: shown.Message}
-	}
-	return shown
+	return logs.Failure(ctx, g.logger, "call failed", database.Explain(err), slog.String("tool", fault.Shorten(tool, maxLabel)))
 }
 
 // call is one attempt at a request.

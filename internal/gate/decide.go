@@ -103,14 +103,14 @@ func (g *Gate) decide(ctx context.Context, decision Decision, fn func(context.Co
 	}
 	found, err := g.log.Get(ctx, decision.Action)
 	if err != nil {
-		return actionlog.Envelope{}, g.explain(err, "")
+		return actionlog.Envelope{}, g.explain(ctx, err, "")
 	}
 	if found.AppUID == nil || (decision.App != uuid.Nil && decision.App != *found.AppUID) {
 		return actionlog.Envelope{}, actionlog.ErrNoAction
 	}
 
 	if _, err := g.Holding(ctx, Caller{App: *found.AppUID}); err != nil { // which notices drift
-		return actionlog.Envelope{}, g.explain(err, found.Tool)
+		return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
 	}
 	var r *review
 	err = g.db.Transact(ctx, func(tx *database.Tx) (err error) {
@@ -124,7 +124,7 @@ func (g *Gate) decide(ctx context.Context, decision Decision, fn func(context.Co
 		return actionlog.Save(ctx, tx, r.action, models.Pending)
 	})
 	if err != nil {
-		return actionlog.Envelope{}, g.explain(err, found.Tool)
+		return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
 	}
 	envelope := g.log.Envelope(g.finished(ctx, r.action), r.viewer)
 	if r.stale != nil {

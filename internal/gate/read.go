@@ -97,9 +97,9 @@ func (g *Gate) settleRead(ctx context.Context, action *models.Action, end ending
 	action.Status, action.Result, action.Summary = models.Executed, string(end.outcome.Result), end.outcome.Summary
 	action.InputTokens, action.OutputTokens, action.ExpiresAt = end.outcome.InputTokens, end.outcome.OutputTokens, new(time.Now().Add(slowKept))
 	if end.err != nil {
-		action.Status, action.Error = models.Failed, actionlog.Failure(fault.From(g.explain(end.err, action.Tool)))
+		action.Status, action.Error = models.Failed, actionlog.Failure(fault.From(g.explain(ctx, end.err, action.Tool)))
 	}
 	if err := g.db.Transact(ctx, func(tx *database.Tx) error { return actionlog.Save(ctx, tx, action, models.Running) }); err != nil {
-		g.logger.Error("the answer to a slow call was lost", "action", action.UID, "error", err)
+		g.logger.ErrorContext(ctx, "the answer to a slow call was lost", "action", action.UID, "error", err)
 	}
 }

@@ -32,7 +32,7 @@ func (s *Store) Start(ctx context.Context, actor audit.Actor, upload *models.Upl
 	go func() {
 		defer close(done)
 		if err := s.run(context.WithoutCancel(ctx), actor, upload, job, choices); err != nil {
-			s.logger.Error("the outcome of an import was lost", "upload", upload.UID, "error", err)
+			s.logger.ErrorContext(ctx, "the outcome of an import was lost", "upload", upload.UID, "error", err)
 		}
 	}()
 	select {
@@ -78,7 +78,7 @@ func (s *Store) outcome(ctx context.Context, actor audit.Actor, upload *models.U
 	if err != nil {
 		failure := database.Explain(err)
 		if failure.Transient() {
-			s.logger.Error("import failed", "error", failure.Cause)
+			s.logger.ErrorContext(ctx, "import failed", "error", failure.Cause)
 		}
 		return &models.ImportOutcome{Failure: actionlog.Failure(failure), Choices: choices}
 	}

@@ -15,6 +15,7 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/core"
 	"remit/internal/database"
+	"remit/internal/logs"
 	"remit/internal/postgres/pgtest"
 	"remit/internal/script"
 	"remit/internal/secrets"
@@ -51,7 +52,7 @@ func New(t testing.TB, configure ...func(*core.Config)) *Site {
 // On is New for a database that the test has prepared.
 func On(t testing.TB, databaseURL string, configure ...func(*core.Config)) *Site {
 	t.Helper()
-	config := core.Config{Keys: secrets.KeySource{Dir: t.TempDir()}, Logger: slog.New(slog.NewTextHandler(t.Output(), nil))}
+	config := core.Config{Keys: secrets.KeySource{Dir: t.TempDir()}, Logger: logs.New(t.Output(), logs.Text, slog.LevelWarn)}
 	for _, change := range configure {
 		change(&config)
 	}

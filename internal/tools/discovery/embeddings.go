@@ -40,7 +40,7 @@ func (e *embeddings) similarity(ctx context.Context, query string, documents []c
 		cosines, tokens, err = e.compare(ctx, choice.URL+" "+choice.EmbeddingModel, query, documents)
 	}
 	if err != nil {
-		e.logger.Warn("searching for tools without embeddings", "error", err)
+		e.logger.WarnContext(ctx, "searching for tools without embeddings", "error", err)
 	}
 	return cosines, tokens
 }
