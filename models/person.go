@@ -13,9 +13,11 @@ type Person struct {
 	Name  string
 	// PasswordHash is empty until an invited person has chosen a password.
 	PasswordHash string
-	Admin        bool
-	Disabled     bool
-	CreatedAt    time.Time
+	// Issuer and Subject name their account at an OpenID provider, once they have signed in through it.
+	Issuer, Subject string
+	Admin           bool
+	Disabled        bool
+	CreatedAt       time.Time
 }
 
 func (Person) TableName() string { return "remit.people" }
@@ -28,12 +30,18 @@ func (p *Person) Kind() string {
 	return "member"
 }
 
+// Bound reports whether they are bound to an account at an OpenID provider.
+func (p *Person) Bound() bool { return p.Subject != "" }
+
+// HasAccount reports whether they have taken up their invitation.
+func (p *Person) HasAccount() bool { return p.PasswordHash != "" || p.Bound() }
+
 // State is "active", "invited" or "disabled".
 func (p *Person) State() string {
 	switch {
 	case p.Disabled:
 		return "disabled"
-	case p.PasswordHash == "":
+	case !p.HasAccount():
 		return "invited"
 	}
 	return "active"

@@ -17,6 +17,7 @@ import (
 	"remit/handlers/peopleapi"
 	"remit/handlers/talk"
 	"remit/internal/oauth"
+	"remit/internal/openid"
 	"remit/internal/uploads"
 )
 
@@ -99,6 +100,8 @@ func (s *Server) memberRoutes() []Route {
 	return []Route{
 		get("/login", Visitor, self.LoginPage),
 		post("/login", Visitor, self.Login),
+		get(openid.StartPath, Visitor, self.ToProvider),
+		get(openid.CallbackPath, Visitor, self.FromProvider),
 		post("/logout", Visitor, self.Logout),
 		get("/setup/:secret", Visitor, self.LinkPage),
 		post("/setup/:secret", Visitor, self.UseLink),
@@ -230,6 +233,7 @@ func (s *Server) adminRoutes() []Route {
 		post("/settings/people/:person/admin", Admin, h.SetAdmin),
 		post("/settings/people/:person/disable", Admin, h.Disable),
 		post("/settings/people/:person/enable", Admin, h.Enable),
+		post("/settings/people/:person/unbind", Admin, h.UnbindPerson),
 		post("/settings/people/:person/tokens/:uid/revoke", Admin, h.RevokeToken),
 
 		get("/settings/history", Admin, h.History),

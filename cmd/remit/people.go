@@ -13,6 +13,7 @@ type userCommands struct {
 	Disable  userDisable  `cmd:"" help:"End a person's sign-ins and tokens, and keep them out."`
 	Enable   userEnable   `cmd:"" help:"Let a disabled person sign in again."`
 	Password userPassword `cmd:"" help:"Set a password, read from standard input."`
+	Unbind   userUnbind   `cmd:"" help:"Forget a person's account at the OpenID provider, and end their sign-ins."`
 }
 
 type userCreate struct {
@@ -60,6 +61,14 @@ type userEnable struct {
 
 func (u *userEnable) Run(ctx context.Context, node *core.Core) error {
 	return node.Auth.Enable(ctx, operator(), u.Email)
+}
+
+type userUnbind struct {
+	Email string `arg:""`
+}
+
+func (u *userUnbind) Run(ctx context.Context, node *core.Core) error {
+	return node.Auth.Unbind(ctx, operator(), u.Email)
 }
 
 type userPassword struct {

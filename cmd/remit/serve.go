@@ -11,6 +11,7 @@ import (
 	"remit/internal/core"
 	"remit/internal/demo"
 	"remit/internal/llm"
+	"remit/internal/openid"
 	"remit/internal/outbound"
 	"remit/web"
 )
@@ -22,6 +23,11 @@ type serveCommand struct {
 	MetricsListen  string         `placeholder:"ADDRESS" help:"Serve Prometheus metrics at /metrics on this address, which asks for no key. Default: no metrics."`
 	DrainDelay     time.Duration  `placeholder:"SPAN" help:"After SIGTERM, fail /readyz but go on serving for this long, such as 5s, so that a load balancer notices."`
 	TrustedProxies []netip.Prefix `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For and X-Request-Id are believed, such as 10.0.0.7/32. Default: this machine and private networks."`
+
+	OIDCIssuer       string `group:"Sign-in" name:"oidc-issuer" placeholder:"URL" help:"An OpenID Connect provider, through which invited people may sign in. Register PUBLIC-URL/login/oidc/callback there."`
+	OIDCClientID     string `group:"Sign-in" name:"oidc-client-id" placeholder:"ID" help:"Remit's client id at the provider."`
+	OIDCClientSecret string `group:"Sign-in" name:"oidc-client-secret" placeholder:"SECRET" help:"Its secret, unless it is a public client."`
+	OIDCName         string `group:"Sign-in" name:"oidc-name" placeholder:"NAME" help:"What the sign-in page calls the provider. Default: the issuer's host."`
 
 	ModelProvider  string `group:"Model" placeholder:"NAME" help:"anthropic, or openai for any compatible server. Overrides the Settings page."`
 	Model          string `group:"Model" placeholder:"NAME" help:"The model's name."`
@@ -41,6 +47,18 @@ type serveCommand struct {
 	OrgDomain   string `group:"Providers" placeholder:"DOMAIN" help:"org.domain in playbooks."`
 }
 
+func (s *serveCommand) config() core.Config {
+	return core.Config{
+		TrustedProxies: s.TrustedProxies,
+		OpenID:         openid.Config{Issuer: s.OIDCIssuer, ClientID: s.OIDCClientID, ClientSecret: s.OIDCClientSecret, Name: s.OIDCName},
+		Model:          llm.Config{Provider: s.ModelProvider, Model: s.Model, URL: s.ModelURL, Key: s.ModelKey, EmbeddingModel: s.EmbeddingModel},
+		Providers: outbound.Providers{
+			SMTPURL: s.SMTPURL, MailFrom: s.MailFrom, SlackToken: s.SlackToken, SlackURL: s.SlackURL, TwilioSID: s.TwilioSID,
+			TwilioToken: s.TwilioToken, TwilioFrom: s.TwilioFrom, TwilioURL: s.TwilioURL, OrgName: s.OrgName, OrgDomain: s.OrgDomain,
+		},
+	}
+}
+
 func (s *serveCommand) Run(ctx context.Context, at *installation) error {
 	listener, err := net.Listen("tcp", s.Listen)
 	if err != nil {
@@ -57,11 +75,7 @@ func (s *serveCommand) Run(ctx context.Context, at *installation) error {
 	if at.PublicURL == "" {
 		at.PublicURL = "http://" + reachable(listener.Addr().(*net.TCPAddr))
 	}
-	model := llm.Config{Provider: s.ModelProvider, Model: s.Model, URL: s.ModelURL, Key: s.ModelKey, EmbeddingModel: s.EmbeddingModel}
-	node, err := at.open(ctx, core.Config{TrustedProxies: s.TrustedProxies, Model: model, Providers: outbound.Providers{
-		SMTPURL: s.SMTPURL, MailFrom: s.MailFrom, SlackToken: s.SlackToken, SlackURL: s.SlackURL, TwilioSID: s.TwilioSID,
-		TwilioToken: s.TwilioToken, TwilioFrom: s.TwilioFrom, TwilioURL: s.TwilioURL, OrgName: s.OrgName, OrgDomain: s.OrgDomain,
-	}})
+	node, err := at.open(ctx, s.config())
 	if err != nil {
 		return err
 	}

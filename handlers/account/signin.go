@@ -9,6 +9,7 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
+	"remit/internal/openid"
 	"remit/models"
 	"remit/views"
 )
@@ -29,12 +30,19 @@ func (h Handler) Start(c echo.Context) error {
 	return c.Redirect(http.StatusSeeOther, "/autopilot")
 }
 
-func (h Handler) LoginPage(c echo.Context) error {
+func (h Handler) LoginPage(c echo.Context) error { return h.loginPage(c, c.FormValue("next")) }
+
+func (h Handler) loginPage(c echo.Context, next string) error {
 	hasAdmin, err := h.Auth.HasAdmin(c.Request().Context())
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Login(page.Form(c, "/login", url.Values{"next": {c.QueryParam("next")}}), hasAdmin))
+	return h.Show(c, views.Login(page.Form(c, "/login", url.Values{"next": {next}}), hasAdmin, h.provider(next)))
+}
+
+// provider's link is to the public URL, since the provider leads back there, and the attempt's cookie must be found.
+func (h Handler) provider(next string) views.Provider {
+	return views.Provider{Name: h.IdentityProvider.Name(), Link: h.PublicURL.String() + openid.StartPath + "?" + url.Values{"next": {next}}.Encode()}
 }
 
 func (h Handler) Login(c echo.Context) error {
@@ -73,7 +81,7 @@ func (h Handler) LinkPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Welcome(page.Form(c, c.Request().URL.EscapedPath(), nil), person))
+	return h.Show(c, views.Welcome(page.Form(c, c.Request().URL.EscapedPath(), nil), person, h.provider("/")))
 }
 
 func (h Handler) UseLink(c echo.Context) error {

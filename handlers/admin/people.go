@@ -30,7 +30,7 @@ func (h Handler) people(c echo.Context, link views.Secret) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.People(people, page.Form(c, peoplePath, nil), link))
+	return h.Show(c, views.People(people, page.Form(c, peoplePath, nil), link, h.IdentityProvider.Name()))
 }
 
 func (h Handler) Invite(c echo.Context) error {
@@ -86,6 +86,10 @@ func (h Handler) Disable(c echo.Context) error {
 
 func (h Handler) Enable(c echo.Context) error {
 	return h.onPerson(c, "person", "Enabled.", h.Auth.Enable)
+}
+
+func (h Handler) UnbindPerson(c echo.Context) error {
+	return h.onPerson(c, "person", "Unbound. Their sign-ins are ended.", h.Auth.Unbind)
 }
 
 func (h Handler) RevokeToken(c echo.Context) error {

@@ -150,9 +150,12 @@ func Zone(c echo.Context) *time.Location {
 }
 
 // Next is where a form asks to lead, if that is on this site.
-func Next(c echo.Context, fallback string) string {
-	if next := c.FormValue("next"); local(next) {
-		return next
+func Next(c echo.Context, fallback string) string { return Local(c.FormValue("next"), fallback) }
+
+// Local is path, if that is on this site.
+func Local(path, fallback string) string {
+	if local(path) {
+		return path
 	}
 	return fallback
 }

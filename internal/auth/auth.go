@@ -1,5 +1,5 @@
-// Package auth knows who is calling: people by password, sign-in or token, and agents by key. It stores no secret,
-// only hashes.
+// Package auth knows who is calling: people by password, provider, sign-in or token, and agents by key. It stores no
+// secret, only hashes.
 package auth
 
 import (

@@ -51,7 +51,7 @@ func (s *Service) NewLink(ctx context.Context, actor audit.Actor, who string) (p
 		if person.Disabled {
 			return errDisabled(person)
 		}
-		if err := tx.Gorm(ctx).Delete(&models.Link{}, "person_uid = ?", person.UID).Error; err != nil {
+		if err := endLinks(ctx, tx, person); err != nil {
 			return err
 		}
 		path, err = newLink(tx.Gorm(ctx), &person.UID, "/invite/")

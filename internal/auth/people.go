@@ -72,7 +72,7 @@ func createPerson(ctx context.Context, tx *database.Tx, actor audit.Actor, email
 	if err != nil {
 		return nil, err
 	}
-	if person.PasswordHash != "" {
+	if person.HasAccount() {
 		return nil, fault.New(fault.Conflict, "%s has an account already", person.Email).At("email")
 	}
 	if person.Disabled {
@@ -138,6 +138,10 @@ func endSignIns(ctx context.Context, tx *database.Tx, person *models.Person) err
 	if err := tx.Gorm(ctx).Delete(&models.SignIn{}, "person_uid = ?", person.UID).Error; err != nil {
 		return err
 	}
+	return endLinks(ctx, tx, person)
+}
+
+func endLinks(ctx context.Context, tx *database.Tx, person *models.Person) error {
 	return tx.Gorm(ctx).Delete(&models.Link{}, "person_uid = ?", person.UID).Error
 }
 
@@ -175,7 +179,7 @@ func lockAdmins(ctx context.Context, tx *database.Tx) error {
 
 func hasAdmin(query *gorm.DB) (bool, error) {
 	var admins int64
-	err := query.Model(&models.Person{}).Where("admin AND NOT disabled AND password_hash <> ''").Count(&admins).Error
+	err := query.Model(&models.Person{}).Where("admin AND NOT disabled AND (password_hash <> '' OR subject <> '')").Count(&admins).Error
 	return admins > 0, err
 }
 

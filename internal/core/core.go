@@ -24,6 +24,7 @@ import (
 	"remit/internal/metrics"
 	"remit/internal/notices"
 	"remit/internal/oauth"
+	"remit/internal/openid"
 	"remit/internal/outbound"
 	"remit/internal/playbook"
 	"remit/internal/provider"
@@ -60,7 +61,9 @@ type Config struct {
 	Model llm.Config
 	// Providers override, one by one, those that admins set.
 	Providers outbound.Providers
-	Logger    *slog.Logger
+	// OpenID, unless it is zero, names a provider through which people may sign in.
+	OpenID openid.Config
+	Logger *slog.Logger
 	// Patience is how long a call waits for another service before it answers running. Zero is actionlog.MaxWait.
 	Patience time.Duration
 	// AllowStdioServers lets admins connect tool servers that are programs on this machine.
@@ -72,28 +75,30 @@ type Config struct {
 // Core is one node.
 type Core struct {
 	Config
-	DB        *database.DB
-	Apps      *apps.Store
-	Auth      *auth.Service
-	OAuth     *oauth.Service
-	Log       *actionlog.Log
-	Toolbox   toolbox.Toolbox
-	Gate      *gate.Gate
-	Secrets   *secrets.Store
-	Endpoints *endpoints.Service
-	Remote    *remote.Service
-	Charts    *charts.Store
-	Models    *provider.Models
-	Chat      *chat.Service
-	Outbound  *outbound.Service
-	Playbooks *playbook.Service
-	Notices   *notices.Service
-	Browse    *browse.Service
-	Chain     seal.Chain
-	Retention retention.Service
-	Rewinds   *rewind.Service
-	Uploads   *uploads.Store
-	Metrics   *metrics.Metrics
+	DB   *database.DB
+	Apps *apps.Store
+	Auth *auth.Service
+	// IdentityProvider is nil unless people may sign in through one.
+	IdentityProvider *openid.Provider
+	OAuth            *oauth.Service
+	Log              *actionlog.Log
+	Toolbox          toolbox.Toolbox
+	Gate             *gate.Gate
+	Secrets          *secrets.Store
+	Endpoints        *endpoints.Service
+	Remote           *remote.Service
+	Charts           *charts.Store
+	Models           *provider.Models
+	Chat             *chat.Service
+	Outbound         *outbound.Service
+	Playbooks        *playbook.Service
+	Notices          *notices.Service
+	Browse           *browse.Service
+	Chain            seal.Chain
+	Retention        retention.Service
+	Rewinds          *rewind.Service
+	Uploads          *uploads.Store
+	Metrics          *metrics.Metrics
 
 	signals *database.Signals
 	queue   *jobs.Queue
@@ -112,6 +117,9 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 		return nil, err
 	}
 	if c.Models, err = provider.New(db, c.Secrets, config.Model); err != nil {
+		return nil, err
+	}
+	if c.IdentityProvider, err = openid.New(config.OpenID, c.PublicURL); err != nil {
 		return nil, err
 	}
 	c.OAuth = oauth.New(db, c.Apps, c.PublicURL, c.ClientDocuments)

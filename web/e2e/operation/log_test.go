@@ -2,20 +2,16 @@
 package operation
 
 import (
-	"bytes"
 	"log/slog"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 
 	"remit/internal/audit"
 	"remit/internal/core"
-	"remit/internal/exactjson"
-	"remit/internal/logs"
 	"remit/web/webtest"
 )
 
@@ -33,41 +29,10 @@ agents:
   doer: {roles: [keeper], auto_approve: true}
 `
 
-// written is a log that a test can read.
-type written struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (w *written) Write(line []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.text.Write(line)
-}
-
-func (w *written) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.text.String()
-}
-
-// about returns the given fields of each line about the request that an answer is to.
-func (w *written) about(answer *webtest.Response, fields ...string) string {
-	var found []string
-	for text := range strings.Lines(w.String()) {
-		if line, _ := exactjson.Parse([]byte(text)); line.Get("request_id").Text == answer.Header.Get("X-Request-Id") {
-			for _, field := range fields {
-				found = append(found, line.Get(field).Text)
-			}
-		}
-	}
-	return strings.Join(found, "|")
-}
-
-func logged(t *testing.T, level slog.Level) (*webtest.Site, *written) {
+func logged(t *testing.T, level slog.Level) (*webtest.Site, *webtest.Log) {
 	t.Parallel()
-	log := &written{}
-	site := webtest.New(t, func(config *core.Config) { config.Logger = logs.New(log, logs.JSON, level) })
+	log := &webtest.Log{}
+	site := webtest.New(t, log.At(level))
 	site.Apply(shop)
 	return site, log
 }
@@ -100,10 +65,10 @@ func TestRequestsThatLeaveNoActionAreLoggedAndGoodOnesAreNot(t *testing.T) {
 	site.Stop()
 
 	fields := []string{"route", "status", "code", "client"}
-	equal(t, log.about(badKey, fields...), "POST /:app/agent/tools/:name|401|unauthorized|198.51.100.7")
-	equal(t, log.about(oversize, "status", "code", "agent"), "413|too_large|"+agent)
-	equal(t, log.about(lost, fields...), "none|404|not_found|127.0.0.1")
-	equal(t, log.about(good, fields...), "")
+	equal(t, log.About(badKey, fields...), "POST /:app/agent/tools/:name|401|unauthorized|198.51.100.7")
+	equal(t, log.About(oversize, "status", "code", "agent"), "413|too_large|"+agent)
+	equal(t, log.About(lost, fields...), "none|404|not_found|127.0.0.1")
+	equal(t, log.About(good, fields...), "")
 }
 
 func TestAnInternalErrorNamesTheRequestWhoseLinesHaveItsCause(t *testing.T) {
@@ -122,7 +87,7 @@ func TestAnInternalErrorNamesTheRequestWhoseLinesHaveItsCause(t *testing.T) {
 		if id := answer.Header.Get("X-Request-Id"); id == "" || strings.Count(answer.Body, "Request id: "+id) != 1 {
 			t.Errorf("the answer does not name request %q once: %s", id, answer.Body)
 		}
-		if lines := log.about(answer, "error"); strings.Count(lines, cause) != 1 {
+		if lines := log.About(answer, "error"); strings.Count(lines, cause) != 1 {
 			t.Errorf("the request's lines do not give %s once: %s", cause, lines)
 		}
 	}
