@@ -52,13 +52,15 @@ type shell struct {
 	program, home, data string
 	env                 []string
 	user                *syscall.Credential
+	// log takes what servers write to standard error.
+	log io.Writer
 }
 
 // embedded returns a shell whose commands use the embedded database in a new folder.
 func embedded(t *testing.T) *shell {
 	t.Parallel()
 	program, err := os.Executable()
-	s := &shell{T: t, program: program, home: t.TempDir()}
+	s := &shell{T: t, program: program, home: t.TempDir(), log: t.Output()}
 	s.must(err)
 	s.data = filepath.Join(s.home, "data")
 	return s.with("HOME="+s.home, "PATH="+os.Getenv("PATH"), "REMIT_DATA="+s.data)
@@ -164,6 +166,7 @@ func (s *shell) admin() string {
 type server struct {
 	*shell
 	url string
+	pid int
 	// greeting is the first piece of standard output.
 	greeting string
 	// end sends a signal, and returns how the process ended.
@@ -173,11 +176,11 @@ type server struct {
 func (s *shell) serve(args ...string) *server {
 	s.Helper()
 	cmd := s.with("REMIT_LISTEN=127.0.0.1:0").command(append([]string{"serve"}, args...)...)
-	cmd.Stderr = s.Output()
+	cmd.Stderr = s.log
 	stdout, err := cmd.StdoutPipe()
 	s.must(errors.Join(err, cmd.Start()))
 	wait := sync.OnceValue(cmd.Wait)
-	running := &server{shell: s, end: func(signal os.Signal) error {
+	running := &server{shell: s, pid: cmd.Process.Pid, end: func(signal os.Signal) error {
 		_ = cmd.Process.Signal(signal) // it may have ended already
 		return wait()
 	}}
