@@ -108,7 +108,7 @@ func (c *Column) canonical(text string) (canonical, expected string) {
 	case TypeJSON:
 		value, err := exactjson.Parse([]byte(text))
 		if err != nil || !storable(value) {
-			return "", "JSON with no repeated key, no NUL and no number too long to store"
+			return "", storableJSON
 		}
 		return value.String(), ""
 	case TypeReference, TypeUID:
@@ -129,6 +129,8 @@ func parseNumber(text string) (decimal.Decimal, bool) {
 	return n, err == nil && n.Exponent() >= -maxDigits && n.NumDigits()+int(n.Exponent()) <= maxDigits
 }
 
+const storableJSON = "JSON with no repeated key, no NUL and no number too long to store"
+
 // storable reports whether jsonb can hold value. It spells numbers out in full, so 1e100000 would swell.
 func storable(value exactjson.Value) bool {
 	if value.Kind == exactjson.Number {
@@ -145,8 +147,10 @@ func (c *Column) FromJSON(value exactjson.Value) (Cell, error) {
 	switch {
 	case value.Kind == exactjson.Null:
 		return nil, nil
+	case c.Type == TypeJSON && storable(value):
+		return new(value.String()), nil // Parse would build it a second time
 	case c.Type == TypeJSON:
-		text = value.String()
+		return nil, fmt.Errorf("must be %s, not %s", storableJSON, fault.Quote(value.String()))
 	case value.Kind == exactjson.Array, value.Kind == exactjson.Object,
 		c.Type == TypeText && value.Kind != exactjson.String:
 		return nil, fmt.Errorf("must be %s, not %s", c.jsonKind(), value.Kind)

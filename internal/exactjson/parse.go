@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,10 +16,13 @@ import (
 // MaxDepth is how deeply lists and objects may nest.
 const MaxDepth = 64
 
+// long is the length past which a list is counted first. Growing one step by step would take several times its size.
+const long = 4096
+
 // Parse reads one JSON value. Its error is a *fault.Error.
 func Parse(data []byte) (Value, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))
-	value, err := parse(decoder)
+	value, err := parse(decoder, data)
 	if err == nil {
 		if _, err = decoder.ReadToken(); errors.Is(err, io.EOF) {
 			return value, nil
@@ -49,7 +53,7 @@ func ParseObject(data []byte) (Value, error) {
 	return value, err
 }
 
-func parse(decoder *jsontext.Decoder) (Value, error) {
+func parse(decoder *jsontext.Decoder, data []byte) (Value, error) {
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return Value{}, err
@@ -70,20 +74,38 @@ func parse(decoder *jsontext.Decoder) (Value, error) {
 	if decoder.StackDepth() > MaxDepth {
 		return Value{}, fault.New(fault.Invalid, "The JSON passes the nesting limit of %d.", MaxDepth)
 	}
+	start := decoder.InputOffset() - 1
 	for next := decoder.PeekKind(); next != '}' && next != ']'; next = decoder.PeekKind() {
 		var key Value
 		if value.Kind == Object {
-			if key, err = parse(decoder); err != nil {
+			if key, err = parse(decoder, data); err != nil {
 				return Value{}, err
 			}
 		}
-		item, err := parse(decoder)
+		item, err := parse(decoder, data)
 		if err != nil {
 			return Value{}, err
+		}
+		if len(value.Items) == long {
+			value.Items = slices.Grow(value.Items, count(data[start:])-long)
 		}
 		item.Key = key.Text
 		value.Items = append(value.Items, item)
 	}
 	_, err = decoder.ReadToken()
 	return value, err
+}
+
+// count returns how many items the list or object at the start of data has, as far as it is well formed.
+func count(data []byte) (n int) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))
+	opening, _ := decoder.ReadToken() // parse has read it already
+	object := opening.Kind() == '{'
+	for decoder.SkipValue() == nil {
+		n++
+	}
+	if object {
+		return n / 2
+	}
+	return n
 }

@@ -62,17 +62,8 @@ func (v Value) Without(key string) Value {
 	return v
 }
 
-// Sorted returns v with the members of every object in order, so that equal values print alike.
-func (v Value) Sorted() Value {
-	v.Items = slices.Clone(v.Items)
-	for i, item := range v.Items {
-		v.Items[i] = item.Sorted()
-	}
-	if v.Kind == Object {
-		slices.SortFunc(v.Items, func(a, b Value) int { return strings.Compare(a.Key, b.Key) })
-	}
-	return v
-}
+// Sorted is String with the members of every object in order, so that equal values print alike.
+func (v Value) Sorted() string { return string(v.append(nil, true)) }
 
 // String returns v as compact JSON.
 func (v Value) String() string { return string(v.Append(nil)) }
@@ -81,7 +72,9 @@ func (v Value) String() string { return string(v.Append(nil)) }
 func (v Value) MarshalJSON() ([]byte, error) { return v.Append(nil), nil }
 
 // Append appends v to out as compact JSON.
-func (v Value) Append(out []byte) []byte {
+func (v Value) Append(out []byte) []byte { return v.append(out, false) }
+
+func (v Value) append(out []byte, sorted bool) []byte {
 	switch v.Kind {
 	case Null:
 		return append(out, "null"...)
@@ -93,6 +86,10 @@ func (v Value) Append(out []byte) []byte {
 	brackets := "[]"
 	if v.Kind == Object {
 		brackets = "{}"
+		if sorted {
+			v.Items = slices.Clone(v.Items)
+			slices.SortFunc(v.Items, func(a, b Value) int { return strings.Compare(a.Key, b.Key) })
+		}
 	}
 	out = append(out, brackets[0])
 	for i, item := range v.Items {
@@ -102,7 +99,7 @@ func (v Value) Append(out []byte) []byte {
 		if v.Kind == Object {
 			out = append(AppendString(out, item.Key), ':')
 		}
-		out = item.Append(out)
+		out = item.append(out, sorted)
 	}
 	return append(out, brackets[1])
 }

@@ -110,7 +110,7 @@ func check(tool *toolbox.Tool, raw []byte) (exactjson.Value, error) {
 
 // digest stands for a call's tool and arguments, however they were ordered and spaced, and for any further parts.
 func digest(tool string, arguments exactjson.Value, parts ...string) []byte {
-	sum := sha256.Sum256(arguments.Sorted().Append(fmt.Appendf(nil, "%q%q", tool, parts)))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q%s", tool, parts, arguments.Sorted()))
 	return sum[:]
 }
 

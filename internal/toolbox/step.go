@@ -17,7 +17,7 @@ type Step struct {
 
 // Same reports whether two steps are one call, however their arguments are ordered.
 func (s Step) Same(other Step) bool {
-	return s.Tool == other.Tool && s.Arguments.Sorted().String() == other.Arguments.Sorted().String()
+	return s.Tool == other.Tool && s.Arguments.Sorted() == other.Arguments.Sorted()
 }
 
 // Within returns the call for the step at a place, counted from 0. The uids that it makes follow from that place alone,

@@ -180,8 +180,8 @@ func (r *run) take(ctx context.Context, step toolbox.Step, place, maxBytes int) 
 func placesIn(original, steps []exactjson.Value) []int {
 	places, next := make([]int, len(steps)), 0
 	for i, step := range steps {
-		text := step.Sorted().String()
-		found := slices.IndexFunc(original[next:], func(was exactjson.Value) bool { return was.Sorted().String() == text })
+		text := step.Sorted()
+		found := slices.IndexFunc(original[next:], func(was exactjson.Value) bool { return was.Sorted() == text })
 		if found < 0 {
 			for i := range places {
 				places[i] = i

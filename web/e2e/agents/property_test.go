@@ -23,7 +23,7 @@ func TestPromise1WhatIsOfferedIsWhatIsGranted(t *testing.T) {
 		rest := agent.Do("GET", "/agent/tools", "").Want(200)
 		listed := each(rest, "tools", "name")
 		same(t, slices.IsSorted(listed), true)
-		same(t, rpc(agent, "/mcp", "tools/list", "{}").At("result.tools").Sorted().String(), rest.At("tools").Sorted().String())
+		same(t, rpc(agent, "/mcp", "tools/list", "{}").At("result.tools").Sorted(), rest.At("tools").Sorted())
 
 		for _, table := range tables {
 			for _, op := range catalog.Ops() {
