@@ -249,7 +249,7 @@ func (s *Server) adminRoutes() []Route {
 	for _, path := range []string{"/apps/:app/import", "/settings/import"} {
 		routes = append(routes,
 			get(path, Admin, h.UploadPage),
-			Route{Method: http.MethodPost, Path: path, Guard: Admin, Handle: h.Upload, MaxBody: uploads.MaxSize},
+			Route{Method: http.MethodPost, Path: path, Guard: Admin, Handle: h.Upload, MaxBody: uploads.MaxSize + 64<<10}, // with the form around the file
 			get(path+"/:uid", Admin, h.ImportPage),
 			post(path+"/:uid", Admin, h.Import),
 		)
