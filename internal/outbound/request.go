@@ -56,6 +56,9 @@ func readRequest(app *catalog.App, action *models.Action, arguments exactjson.Va
 			return nil, fault.Field("headers", "%s is not a header that can be set, with a value on one line", fault.Quote(header.Key))
 		}
 	}
+	if strings.ContainsRune(arguments.Get("body").Text, 0) {
+		return nil, fault.Field("body", "cannot hold a NUL character")
+	}
 	// A name is checked when it is dialled. What is plainly private need not trouble an approver.
 	host := r.address.Hostname()
 	literal, notAnAddress := netip.ParseAddr(host)

@@ -3,16 +3,12 @@ package bounds
 
 import (
 	"fmt"
-	"io"
-	"net"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/emersion/go-smtp"
-
 	"remit/internal/core"
+	"remit/internal/outbound/smtptest"
 	"remit/web/webtest"
 )
 
@@ -93,42 +89,21 @@ agents:
 type depot struct {
 	*webtest.Site
 	admin, free *webtest.Client
-	// mailed counts the messages that the mail server has taken.
-	mailed *atomic.Int64
+	mail        *smtptest.Server
 }
 
 // open starts the depot with 100 bills of 100 each. more goes on from the agent free.
 func open(t testing.TB, more string) depot {
 	t.Helper()
-	d := depot{mailed: &atomic.Int64{}}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	server := smtp.NewServer(smtp.BackendFunc(func(*smtp.Conn) (smtp.Session, error) { return mailbox{d.mailed}, nil }))
-	go server.Serve(listener) //nolint:errcheck // it ends when it is closed
-	t.Cleanup(func() { server.Close() })
-
+	d := depot{mail: smtptest.Start(t)}
 	d.Site = webtest.New(t, func(c *core.Config) {
-		c.Providers.SMTPURL, c.Providers.MailFrom = "smtp://"+listener.Addr().String(), "depot@example.com"
+		c.Providers.SMTPURL, c.Providers.MailFrom = d.mail.URL, "depot@example.com"
 	})
 	d.Apply(depotFile + more)
 	d.Exec(`INSERT INTO app_depot.bills (uid, number, amount, state, created_at, updated_at)
 		SELECT ('00000000-0000-7000-8000-' || lpad(n::text, 12, '0'))::uuid, 'B-' || n, 100, 'open', now(), now() FROM generate_series(1, 100) n`)
 	d.admin, d.free = d.Admin("depot"), d.Agent("depot", "free")
 	return d
-}
-
-type mailbox struct{ taken *atomic.Int64 }
-
-func (mailbox) Mail(string, *smtp.MailOptions) error { return nil }
-func (mailbox) Rcpt(string, *smtp.RcptOptions) error { return nil }
-func (mailbox) Reset()                               {}
-func (mailbox) Logout() error                        { return nil }
-func (m mailbox) Data(r io.Reader) error {
-	_, err := io.Copy(io.Discard, r)
-	m.taken.Add(1)
-	return err
 }
 
 func bill(n int) string { return fmt.Sprintf("00000000-0000-7000-8000-%012d", n) }

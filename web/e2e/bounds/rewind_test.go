@@ -129,8 +129,8 @@ func TestARunawayIsRewoundAroundAPersonsEdits(t *testing.T) {
 	}
 	d.want("failed", "SELECT status FROM remit.runs WHERE playbook = 'mail'")
 	d.free.Call("bills_list", "{}").Want(403, "paused")
-	if again := d.rewind(since, false); again.Text("writes") != "0" || d.mailed.Load() != 1 {
-		t.Errorf("%d mails were sent, and a second rewind says %s", d.mailed.Load(), again.Body)
+	if again := d.rewind(since, false); again.Text("writes") != "0" || len(d.mail.Mails()) != 1 {
+		t.Errorf("%d mails were sent, and a second rewind says %s", len(d.mail.Mails()), again.Body)
 	}
 	d.want(expected, everything)
 	d.holds()

@@ -26,7 +26,7 @@ playbooks:
     steps:
       - {tool: send_email, to: ann@example.com, subject: Hello, body: Hi}
       - {tool: deals_create, values: {name: greeted}}`)
-			w.answerWith(func() error { return io.EOF }, nil)
+			w.answerWith(func(string) error { return io.EOF }, nil)
 			w.fire("greet", "{}")
 			w.until("1", "SELECT count(*) FROM remit.actions WHERE status = 'unknown'")
 			w.settled("waiting")
@@ -40,4 +40,19 @@ playbooks:
 			w.wantSent(c.mails, 0)
 		})
 	}
+}
+
+func TestAMessageThatArrivesWhileTheDatabaseIsAwayIsNotInDoubt(t *testing.T) {
+	t.Parallel()
+	w := start(t, "graduations: [{tool: send_email, tier: auto}]")
+	w.Exec(`
+		CREATE SEQUENCE public.tries;
+		CREATE FUNCTION public.away() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF nextval('public.tries') < 3 THEN PERFORM pg_terminate_backend(pg_backend_pid()); END IF;
+			RETURN NEW;
+		END $$;
+		CREATE TRIGGER away BEFORE UPDATE ON remit.actions FOR EACH ROW WHEN (NEW.status = 'executed') EXECUTE FUNCTION public.away()`)
+	w.auto.Call("send_email", hello).Want(200, `"delivered":true`)
+	w.is("3", "SELECT last_value FROM public.tries")
+	w.wantSent(1, 0)
 }

@@ -3,7 +3,6 @@ package playbooks
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -12,10 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/emersion/go-smtp"
-
 	"remit/internal/core"
 	"remit/internal/outbound"
+	"remit/internal/outbound/smtptest"
 	"remit/web/webtest"
 )
 
@@ -57,12 +55,11 @@ type world struct {
 	*webtest.Site
 	admin, auto *webtest.Client
 	api         *httptest.Server
+	mail        *smtptest.Server
 
 	mu    sync.Mutex
-	mails []string
 	posts []post
-	// onMail and onPost, if set, answer in place of a success.
-	onMail func() error
+	// onPost, if set, answers in place of a success.
 	onPost http.HandlerFunc
 }
 
@@ -80,19 +77,12 @@ func (p post) form() url.Values {
 // start applies base and more, in which $API is the address of the world's HTTP server and $HOST its host.
 func start(t testing.TB, more string) *world {
 	t.Helper()
-	w := &world{}
+	w := &world{mail: smtptest.Start(t)}
 	w.api = httptest.NewServer(http.HandlerFunc(w.serve))
 	t.Cleanup(w.api.Close)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	server := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) { return &mailbox{w, c}, nil }))
-	go server.Serve(listener) //nolint:errcheck // it ends when it is closed
-	t.Cleanup(func() { server.Close() })
 	w.Site = webtest.New(t, func(c *core.Config) {
 		c.Providers = outbound.Providers{
-			SMTPURL: "smtp://" + listener.Addr().String(), MailFrom: "remit@example.com", SlackToken: "xoxb-1", SlackURL: w.api.URL,
+			SMTPURL: w.mail.URL, MailFrom: "remit@example.com", SlackToken: "xoxb-1", SlackURL: w.api.URL,
 			TwilioSID: "AC1", TwilioToken: "t", TwilioFrom: "+15550100", TwilioURL: w.api.URL, OrgName: "Acme",
 		}
 	})
@@ -119,16 +109,17 @@ func (w *world) serve(out http.ResponseWriter, r *http.Request) {
 	fmt.Fprintf(out, `{"ok":true,"ts":"1.2","sid":"SM1","echo":%q}`, r.Header.Get("Authorization"))
 }
 
-func (w *world) answerWith(onMail func() error, onPost http.HandlerFunc) {
+func (w *world) answerWith(onMail func(string) error, onPost http.HandlerFunc) {
+	w.mail.AnswerWith(onMail)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.onMail, w.onPost = onMail, onPost
+	w.onPost = onPost
 }
 
 func (w *world) sent() ([]string, []post) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.mails, w.posts
+	return w.mail.Mails(), w.posts
 }
 
 func (w *world) wantSent(mails, posts int) ([]string, []post) {
@@ -138,35 +129,6 @@ func (w *world) wantSent(mails, posts int) ([]string, []post) {
 		w.T.Fatalf("%d emails and %d requests were sent, want %d and %d", len(m), len(p), mails, posts)
 	}
 	return m, p
-}
-
-type mailbox struct {
-	*world
-	conn *smtp.Conn
-}
-
-func (*mailbox) Reset()                               {}
-func (*mailbox) Logout() error                        { return nil }
-func (*mailbox) Mail(string, *smtp.MailOptions) error { return nil }
-func (*mailbox) Rcpt(string, *smtp.RcptOptions) error { return nil }
-
-func (m *mailbox) Data(r io.Reader) error {
-	text, err := io.ReadAll(r)
-	m.mu.Lock()
-	answer := m.onMail
-	m.mu.Unlock()
-	if answer != nil {
-		err = answer()
-	}
-	if _, refused := err.(*smtp.SMTPError); !refused { //nolint:errorlint // it is returned as it is
-		m.mu.Lock()
-		m.mails = append(m.mails, string(text))
-		m.mu.Unlock()
-	}
-	if err == io.EOF { //nolint:errorlint // it is returned as it is
-		m.conn.Conn().Close()
-	}
-	return err
 }
 
 // until waits for a query's value. The deadline only ends a test that has failed.

@@ -164,13 +164,13 @@ func TestFailingProviders(t *testing.T) {
 	says := func(status int, body string) http.HandlerFunc {
 		return func(out http.ResponseWriter, _ *http.Request) { http.Error(out, body, status) }
 	}
-	w.answerWith(func() error { return &smtp.SMTPError{Code: 550, Message: "mailbox is full"} }, says(200, `{"ok":false,"error":"channel_not_found"}`))
+	w.answerWith(func(string) error { return &smtp.SMTPError{Code: 550, Message: "mailbox is full"} }, says(200, `{"ok":false,"error":"channel_not_found"}`))
 	w.auto.Call("send_email", hello).Want(502, "failed", "mailbox is full")
 	w.auto.Call("send_slack", slack).Want(502, "failed", "channel_not_found")
 	w.wantSent(0, 1)
 
 	var mails, posts atomic.Int32
-	w.answerWith(func() error {
+	w.answerWith(func(string) error {
 		if mails.Add(1) == 1 {
 			return &smtp.SMTPError{Code: 451, Message: "later"}
 		}
@@ -182,7 +182,7 @@ func TestFailingProviders(t *testing.T) {
 	w.auto.Call("send_slack", slack).Want(200, `"delivered":true`)
 	w.wantSent(1, 3)
 
-	w.answerWith(func() error { return io.EOF }, says(500, ""))
+	w.answerWith(func(string) error { return io.EOF }, says(500, ""))
 	email, post := w.auto.Call("send_email", hello).Want(502, "unknown").UID(), w.auto.Call("send_slack", slack).Want(502, "unknown").UID()
 	w.wantSent(2, 4)
 	w.answerWith(nil, nil)
@@ -249,6 +249,7 @@ func TestCallExternalReachesOnlyListedPrivateHosts(t *testing.T) {
 	t.Parallel()
 	w, unlisted := start(t, "outbound: {private_hosts: ['$HOST']}\ngraduations: [{tool: call_external, tier: auto, recipients: [none.example]}]"), start(t, "")
 	w.auto.Call("call_external", `{"url":%q}`, unlisted.api.URL).Want(403, "private_hosts")
+	w.auto.Call("call_external", `{"url":%q,"body":"\u0000"}`, w.api.URL).Want(422, "body: cannot hold a NUL")
 	w.answerWith(nil, func(out http.ResponseWriter, r *http.Request) {
 		http.Redirect(out, r, unlisted.api.URL, http.StatusFound)
 	})
