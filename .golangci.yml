@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser, conformance]
+  build-tags: [browser, conformance, limits]
 linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, unconvert, unparam, usestdlibvars]

@@ -1,9 +1,11 @@
 GOLANGCI_LINT ?= golangci-lint
 NPM_DIR ?= /tmp/remit-conformance
+FUZZTIME ?= 1m
+SEED ?= $(shell date +%s)
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build dist generate test race fuzz browser conformance lint bench
+.PHONY: build dist generate test race fuzz faults limits browser conformance lint bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/remit ./cmd/remit
@@ -30,8 +32,18 @@ race:
 	go test -race ./internal/database ./web/e2e/agents ./web/e2e/endpoints ./web/e2e/playbooks ./web/e2e/toolservers
 
 fuzz:
-	go test -run '^$$' -fuzz FuzzCondition -fuzztime 30s ./internal/expr
-	go test -run '^$$' -fuzz FuzzParse -fuzztime 30s ./internal/appfile
+	go test -run '^$$' -fuzz FuzzCondition -fuzztime $(FUZZTIME) ./internal/expr
+	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./internal/appfile
+	go test -run '^$$' -fuzz FuzzArguments -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./web/e2e/arguments
+
+# `make test` runs a short one. The nodes' log is kept under bin/_artifacts.
+faults:
+	mkdir -p bin
+	go test ./cmd/remit -run TestFaults -count 1 -v -timeout 30m -artifacts -outputdir $(CURDIR)/bin -seed $(SEED) -kills 50 -restarts 9
+
+# Needs Linux, and 4 GB of disk.
+limits: build
+	go test ./cmd/remit -tags limits -run TestLimits -count 1 -v -timeout 30m -parallel 1
 
 # Needs Chromium on the PATH, and the path of axe-core's axe.min.js in AXE_JS.
 browser:
@@ -48,7 +60,7 @@ conformance:
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go vet ./...
-	go vet -tags browser,conformance ./...
+	go vet -tags browser,conformance,limits ./...
 	$(GOLANGCI_LINT) run --timeout 10m
 
 # One package at a time, so that benchmarks do not compete for the cores.

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -195,13 +196,20 @@ func (s *shell) serve(args ...string) *server {
 	return running
 }
 
-func (s *server) send(method, path, secret, body string) (status int, answer exactjson.Value, err error) {
+// hang is how long an answer may take. A call waits 25 s for a message to leave.
+const hang = 45 * time.Second
+
+// send makes one request. headers are names and values.
+func (s *server) send(method, path, secret, body string, headers ...string) (status int, answer exactjson.Value, err error) {
 	request, err := http.NewRequest(method, s.url+path, strings.NewReader(body))
 	if err != nil {
 		return 0, answer, err
 	}
 	request.Header.Set("Authorization", "Bearer "+secret)
-	response, err := http.DefaultClient.Do(request)
+	for pair := range slices.Chunk(headers, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
+	response, err := (&http.Client{Timeout: hang}).Do(request)
 	if err != nil {
 		return 0, answer, err
 	}

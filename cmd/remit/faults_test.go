@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"flag"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"remit/internal/outbound/smtptest"
+	"remit/internal/postgres"
+)
+
+var (
+	faultSeed     = flag.Uint64("seed", 1, "of TestFaults' schedule")
+	faultKills    = flag.Int("kills", 6, "how often TestFaults kills a node during its storm")
+	faultRestarts = flag.Int("restarts", 3, "how often TestFaults restarts PostgreSQL")
+)
+
+// TestFaults keeps two nodes under mixed load while it kills them and their database, and then holds Remit to its
+// promises. docs/faults.md describes it.
+func TestFaults(t *testing.T) {
+	t.Logf("seed %d", *faultSeed)
+	c := newCluster(t)
+	l := startLoad(c)
+	c.storm(rand.New(rand.NewPCG(*faultSeed, 0)))
+	l.abandonWork()
+	l.finish()
+	l.checkPromises()
+	l.report()
+}
+
+// cluster is two nodes on one durable database, and a mail server.
+type cluster struct {
+	*shell
+	// nodes holds nil for one that is dead.
+	nodes [2]atomic.Pointer[server]
+	db    *pgxpool.Pool
+	mail  *smtptest.Server
+
+	kills    int
+	recovery []time.Duration
+}
+
+func newCluster(t *testing.T) *cluster {
+	sh := embedded(t)
+	database, err := postgres.Start(t.Context(), sh.data)
+	sh.must(err)
+	t.Cleanup(database.Close)
+	log, err := os.Create(filepath.Join(t.ArtifactDir(), "nodes.log"))
+	sh.must(err)
+	t.Cleanup(func() { log.Close() })
+
+	c := &cluster{mail: smtptest.Start(t)}
+	c.shell = sh.with("REMIT_DATABASE_URL="+database.URL("postgres"), "REMIT_SMTP_URL="+c.mail.URL, "REMIT_MAIL_FROM=remit@example.com")
+	c.log = log
+	c.db, err = pgxpool.New(context.Background(), database.URL("postgres"))
+	c.must(err)
+	t.Cleanup(c.db.Close)
+	c.equal(c.value("current_setting('fsync') || current_setting('synchronous_commit')"), "onon")
+	c.startNodes()
+	return c
+}
+
+// value returns an SQL expression as text.
+func (c *cluster) value(sql string, args ...any) (text string) {
+	c.Helper()
+	c.must(c.db.QueryRow(c.Context(), "SELECT coalesce(("+sql+")::text, '')", args...).Scan(&text))
+	return text
+}
+
+func (c *cluster) startNodes() {
+	for i := range c.nodes {
+		if c.nodes[i].Load() == nil {
+			c.nodes[i].Store(c.serve())
+		}
+	}
+}
+
+func (c *cluster) killNode(i int) {
+	if err := c.nodes[i].Swap(nil).end(syscall.SIGKILL); err == nil || err.Error() != "signal: killed" {
+		c.Fatalf("node %d had already ended, with %v", i, err)
+	}
+	c.kills++
+}
+
+// storm strikes in an order, and after pauses, that the seed decides.
+func (c *cluster) storm(random *rand.Rand) {
+	// These are PostgreSQL's crash, immediate shutdown and fast shutdown.
+	stops := []syscall.Signal{syscall.SIGKILL, syscall.SIGQUIT, syscall.SIGINT}
+	pause := func(most time.Duration) { time.Sleep(time.Duration(random.Int64N(int64(most)))) }
+	for _, strike := range random.Perm(*faultKills + *faultRestarts) {
+		pause(2 * time.Second)
+		if strike < *faultRestarts {
+			c.restartDatabase(stops[strike%len(stops)], func() { pause(2 * time.Second) })
+			continue
+		}
+		victim := random.IntN(2)
+		if c.killNode(victim); random.IntN(8) == 0 {
+			c.killNode(1 - victim)
+		}
+		pause(500 * time.Millisecond)
+		c.startNodes()
+	}
+}
+
+// restartDatabase keeps PostgreSQL away until both nodes have said so, and for as long as meanwhile takes.
+func (c *cluster) restartDatabase(signal syscall.Signal, meanwhile func()) {
+	postmaster := c.postmaster()
+	watcher := c.parent(postmaster)
+	c.must(syscall.Kill(watcher, syscall.SIGSTOP)) // it would start another at once
+	release := sync.OnceFunc(func() { c.must(syscall.Kill(watcher, syscall.SIGCONT)) })
+	defer release()
+	c.must(syscall.Kill(postmaster, signal))
+	c.eventually("both nodes answer 503", func() bool { return c.readiness(http.StatusServiceUnavailable) })
+	meanwhile()
+	release()
+	released := time.Now()
+	c.eventually("both nodes have recovered", func() bool {
+		return !slices.Contains([]int{0, postmaster}, c.postmaster()) && c.readiness(http.StatusOK)
+	})
+	c.recovery = append(c.recovery, time.Since(released))
+	c.db.Reset()
+}
+
+// readiness reports whether /readyz answers with a status on both nodes.
+func (c *cluster) readiness(want int) bool {
+	for i := range c.nodes {
+		if status, _, _ := c.nodes[i].Load().send(http.MethodGet, "/readyz", "", ""); status != want {
+			return false
+		}
+	}
+	return true
+}
