@@ -93,6 +93,7 @@ func startLoad(c *cluster) *load {
 	c.mail.AnswerWith(l.takeMail)
 	c.Cleanup(l.clients.Wait)
 
+	l.write("asker", "accounts_update", l.ref("wait"), l.accountChange()) // this one is sure to go stale
 	for range 3 {
 		l.repeat(&l.calm, 30*time.Millisecond, l.pay)
 		l.repeat(&l.calm, 60*time.Millisecond, l.read)

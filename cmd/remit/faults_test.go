@@ -72,9 +72,9 @@ func newCluster(t *testing.T) *cluster {
 }
 
 // value returns an SQL expression as text.
-func (c *cluster) value(sql string, args ...any) (text string) {
+func (c *cluster) value(sql string) (text string) {
 	c.Helper()
-	c.must(c.db.QueryRow(c.Context(), "SELECT coalesce(("+sql+")::text, '')", args...).Scan(&text))
+	c.must(c.db.QueryRow(c.Context(), "SELECT coalesce(("+sql+")::text, '')").Scan(&text))
 	return text
 }
 
