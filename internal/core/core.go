@@ -21,6 +21,7 @@ import (
 	"remit/internal/gate"
 	"remit/internal/jobs"
 	"remit/internal/llm"
+	"remit/internal/logs"
 	"remit/internal/metrics"
 	"remit/internal/notices"
 	"remit/internal/oauth"
@@ -113,7 +114,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 		Charts: charts.NewStore(db, config.PublicURL), signals: database.NewSignals(db), scripts: script.NewPool(),
 		Metrics: metrics.New(db, Version(), config.Logger),
 	}
-	if c.queue, err = jobs.New(db, c.Logger); err != nil {
+	if c.queue, err = jobs.New(db, logs.Sparse(c.Logger)); err != nil {
 		return nil, err
 	}
 	if c.Models, err = provider.New(db, c.Secrets, config.Model); err != nil {
@@ -171,8 +172,9 @@ func (c *Core) Run(ctx context.Context) {
 	running.Wait()
 }
 
-// Close ends the node's script processes and its sessions with tool servers.
+// Close waits for imports, and ends the node's script processes and its sessions with tool servers.
 func (c *Core) Close() {
+	c.Uploads.Wait()
 	c.scripts.Close()
 	c.Remote.Close()
 }

@@ -15,13 +15,12 @@ import (
 
 func TestAnErrorKeepsItsCauseAndLosesWhatItQuotes(t *testing.T) {
 	_, unsent := pgtype.NewMap().Encode(pgtype.UUIDOID, pgx.BinaryFormatCode, "marker", nil)
-	_, unparsed := url.Parse("smtp://me:marker@host:port")
 	for want, err := range map[string]error{
 		"ERROR: deadlock detected (SQLSTATE 40P01)":                       &pgconn.PgError{Severity: "ERROR", Code: "40P01", Message: "deadlock detected", Detail: "marker"},
 		"ERROR in pg_strtoint32 (SQLSTATE 22P02)":                         &pgconn.PgError{Severity: "ERROR", Code: "22P02", Message: `invalid: "marker"`, Routine: "pg_strtoint32"},
 		"cannot read column 2 of a result":                                pgx.ScanArgError{ColumnIndex: 2, Err: errors.New("cannot parse marker")},
 		"Post https://hooks.example: timeout":                             &url.Error{Op: "Post", URL: "https://marker@hooks.example/marker?key=marker", Err: errors.New("timeout")},
-		"a URL cannot be read":                                            unparsed,
+		"a URL cannot be read":                                            &url.Error{Op: "parse", URL: "smtp://me:marker@host:marker", Err: errors.New(`invalid port ":marker"`)},
 		"refused as invalid":                                              fault.Field("name", "marker is too long"),
 		"The secret stripe is not set.":                                   fault.New(fault.NotConfigured, "The secret stripe is not set."),
 		"unable to encode a value into binary format for uuid (OID 2950)": unsent,

@@ -29,18 +29,21 @@ func (s *Store) Start(ctx context.Context, actor audit.Actor, upload *models.Upl
 		return claimed.Error
 	}
 	done := make(chan struct{})
-	go func() {
+	s.importing.Go(func() {
 		defer close(done)
 		if err := s.run(context.WithoutCancel(ctx), actor, upload, job, choices); err != nil {
 			s.logger.ErrorContext(ctx, "the outcome of an import was lost", "upload", upload.UID, "error", err)
 		}
-	}()
+	})
 	select {
 	case <-done:
 	case <-time.After(quick):
 	}
 	return nil
 }
+
+// Wait returns once the imports under way on this node have ended, and their outcomes are stored.
+func (s *Store) Wait() { s.importing.Wait() }
 
 func (s *Store) run(ctx context.Context, actor audit.Actor, upload *models.Upload, job importer.Job, choices url.Values) error {
 	var latest atomic.Pointer[importer.Progress]

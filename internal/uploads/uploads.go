@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -33,9 +34,10 @@ var errNoUpload = fault.New(fault.NotFound, "There is no such upload. Files are 
 
 // Store holds the uploads.
 type Store struct {
-	db     *database.DB
-	apps   *apps.Store
-	logger *slog.Logger
+	db        *database.DB
+	apps      *apps.Store
+	logger    *slog.Logger
+	importing sync.WaitGroup
 }
 
 // NewStore returns the uploads in db.

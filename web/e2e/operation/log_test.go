@@ -1,4 +1,4 @@
-// Package operation tests what an operator sees of a running Remit: its log and its metrics.
+// Package operation tests what an operator sees of a running Remit: its log, its metrics and how it stops.
 package operation
 
 import (

@@ -107,3 +107,12 @@ func TestAScrapeAnswersWithoutTheDatabase(t *testing.T) {
 		t.Error("the scrape should have the node's own metrics, and none of the database's:", metrics)
 	}
 }
+
+// BenchmarkAnEmptyRequest bounds what routing, a request's id, its metrics and the log add to every call.
+func BenchmarkAnEmptyRequest(b *testing.B) {
+	site, request, recorder := webtest.New(b), httptest.NewRequest(http.MethodGet, "/healthz", nil), httptest.NewRecorder()
+	recorder.Body = nil
+	for b.Loop() {
+		site.Server.ServeHTTP(recorder, request)
+	}
+}
