@@ -27,9 +27,10 @@ generate:
 test:
 	go test ./...
 
-# Needs a C compiler.
+# The tests in which calls, nodes or workers run at once, chosen by name. Needs a C compiler.
 race:
-	go test -race ./internal/database ./web/e2e/agents ./web/e2e/endpoints ./web/e2e/playbooks ./web/e2e/toolservers
+	go test -race -run 'Faults|Promise[1235]|AtOnce|Racing|Node|Flood|Listen|Stopping|RunsShare|Beside|CloseEnds' \
+		./cmd/remit ./internal/script ./web/e2e/agents ./web/e2e/bounds ./web/e2e/endpoints ./web/e2e/playbooks ./web/e2e/toolservers
 
 fuzz:
 	go test -run '^$$' -fuzz FuzzCondition -fuzztime $(FUZZTIME) ./internal/expr

@@ -73,7 +73,8 @@ func (l *load) ask(node int, try func(*server) (int, exactjson.Value, error)) (i
 		case os.IsTimeout(err):
 			l.Errorf("a request hung: %v", err)
 		case status == http.StatusInternalServerError:
-			l.Errorf("a request got %d: %s", status, answer)
+			l.Errorf("a request got 500: %s", answer)
+			time.Sleep(time.Second) // which keeps the report short
 		case status != 0 && status != http.StatusServiceUnavailable:
 			return status, answer
 		}

@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -58,7 +60,14 @@ func newCluster(t *testing.T) *cluster {
 	t.Cleanup(database.Close)
 	log, err := os.Create(filepath.Join(t.ArtifactDir(), "nodes.log"))
 	sh.must(err)
-	t.Cleanup(func() { log.Close() })
+	t.Cleanup(func() {
+		// A node that is killed has no exit status in which to tell of these.
+		text, err := os.ReadFile(log.Name())
+		sh.must(errors.Join(err, log.Close()))
+		if at := regexp.MustCompile(`DATA RACE|panic`).FindIndex(text); at != nil {
+			t.Errorf("a node logged %.8000s", text[at[0]:])
+		}
+	})
 
 	c := &cluster{mail: smtptest.Start(t)}
 	c.shell = sh.with("REMIT_DATABASE_URL="+database.URL("postgres"), "REMIT_SMTP_URL="+c.mail.URL, "REMIT_MAIL_FROM=remit@example.com")
