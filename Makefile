@@ -32,10 +32,13 @@ race:
 	go test -race -run 'Faults|Promise[1235]|AtOnce|Racing|Node|Flood|Listen|Stopping|RunsShare|Beside|CloseEnds' \
 		./cmd/remit ./internal/script ./web/e2e/agents ./web/e2e/bounds ./web/e2e/endpoints ./web/e2e/playbooks ./web/e2e/toolservers
 
+# Shrinking each new input would otherwise take most of the time.
+FUZZ = go test -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x -fuzz
+
 fuzz:
-	go test -run '^$$' -fuzz FuzzCondition -fuzztime $(FUZZTIME) ./internal/expr
-	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./internal/appfile
-	go test -run '^$$' -fuzz FuzzArguments -fuzztime $(FUZZTIME) -fuzzminimizetime 10x ./web/e2e/arguments
+	$(FUZZ) FuzzCondition ./internal/expr
+	$(FUZZ) FuzzParse ./internal/appfile
+	$(FUZZ) FuzzArguments ./web/e2e/arguments
 
 # `make test` runs a short one. The nodes' log is kept under bin/_artifacts.
 faults:
