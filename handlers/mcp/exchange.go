@@ -52,6 +52,11 @@ func (e *exchange) tools(holding *gate.Holding) *toolbox.Set {
 	return holding.Tools()
 }
 
+func (e *exchange) version() string { return e.header.Get(versionHeader) }
+
+// sessionless reports whether the client speaks the revision that has no handshake, or a later one.
+func (e *exchange) sessionless() bool { return e.version() >= "2026-07-28" }
+
 // Flush lets the SDK stream.
 func (e *exchange) Flush() {
 	if e.passes() {

@@ -17,15 +17,12 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/handlers"
-	"remit/internal/actionlog"
 	"remit/internal/core"
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/gate"
 	"remit/internal/logs"
-	"remit/internal/toolbox"
 	"remit/internal/tools/discovery"
-	"remit/models"
 )
 
 const instructions = "These tools work on a company's data, within the roles that you were given. " + discovery.Advice +
@@ -36,12 +33,18 @@ const instructions = "These tools work on a company's data, within the roles tha
 type Handler struct {
 	*core.Core
 	transport http.Handler
+	// versions are those of the protocol that the SDK speaks.
+	versions []string
+	// signature is the members that end a result, from the 2026-07-28 revision on.
+	signature string
 }
 
 // New returns the handler.
 func New(c *core.Core) *Handler {
-	h := &Handler{Core: c}
-	server := sdk.NewServer(&sdk.Implementation{Name: "remit", Title: "Remit", Version: core.Version()}, &sdk.ServerOptions{
+	self := &sdk.Implementation{Name: "remit", Title: "Remit", Version: core.Version()}
+	meta, _ := json.Marshal(sdk.Meta{sdk.MetaKeyServerInfo: self}) // strings cannot fail
+	h := &Handler{Core: c, versions: sdk.SupportedProtocolVersions(), signature: `,"resultType":"complete","_meta":` + string(meta)}
+	server := sdk.NewServer(self, &sdk.ServerOptions{
 		Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
 	})
 	server.AddReceivingMiddleware(h.intercept)
@@ -64,6 +67,9 @@ func (h *Handler) Serve(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	if m := h.plainMessage(e, request, body); m != nil {
+		return h.answerDirectly(c, e, m)
+	}
 	request.Body = io.NopCloser(bytes.NewReader(body))
 	h.transport.ServeHTTP(e, request.WithContext(context.WithValue(request.Context(), exchangeKey{}, e)))
 	if e.withheld {
@@ -82,82 +88,36 @@ func (h *Handler) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 			}
 		}()
 		if call, ok := request.(*sdk.CallToolRequest); ok {
-			return h.call(ctx, e, call.Params)
+			return h.rendered(ctx, e, method, params{call.Params.Name, call.Params.Arguments, call.Params.Meta})
+		} else if method == listMethod {
+			return h.rendered(ctx, e, method, params{})
 		}
-		holding, err := h.Gate.Holding(ctx, e.caller)
-		if err != nil {
+		if _, err := h.Gate.Holding(ctx, e.caller); err != nil {
 			return nil, h.protocolError(ctx, e, err)
 		}
 		if method == "subscriptions/listen" {
 			ctx, e.endStream = context.WithCancel(ctx)
 			defer e.endStream()
 		}
-		if method != "tools/list" {
-			return next(ctx, method, request)
-		}
-		return list(e.tools(holding)), nil
+		return next(ctx, method, request)
 	}
 }
 
-func list(set *toolbox.Set) *sdk.ListToolsResult {
-	result := &sdk.ListToolsResult{Cacheable: sdk.Cacheable{CacheScope: "private"}, Tools: make([]*sdk.Tool, len(set.Listed))}
-	for i, tool := range set.Listed {
-		d := tool.Definition()
-		hints := d.Annotations
-		result.Tools[i] = &sdk.Tool{
-			Name: d.Name, Title: d.Title, Description: d.Description, InputSchema: d.InputSchema,
-			Annotations: &sdk.ToolAnnotations{
-				Title: hints.Title, ReadOnlyHint: hints.ReadOnly, DestructiveHint: &hints.Destructive,
-				IdempotentHint: hints.Idempotent, OpenWorldHint: &hints.OpenWorld,
-			},
-			Meta: sdk.Meta{"remit/riskLevel": d.Meta.Risk, "authoric.ai/riskLevel": d.Meta.LegacyRisk},
-		}
-		if d.OutputSchema != nil {
-			result.Tools[i].OutputSchema = d.OutputSchema
-		}
-	}
-	return result
+// renderedResult hands the SDK a result that is JSON already.
+type renderedResult struct {
+	sdk.ResultBase
+	json.RawMessage
 }
 
-func (h *Handler) call(ctx context.Context, e *exchange, params *sdk.CallToolParamsRaw) (sdk.Result, error) {
-	request := gate.Request{Caller: e.caller, Via: models.ViaMCP, Tool: params.Name, Arguments: params.Arguments, Compact: e.compact}
-	handlers.Label(&request, e.header)
-	if err := readMeta(&request, params.Meta); err != nil {
-		// The gate is the one to refuse, so that the key is checked and the call logged.
-		request.Choose = func(*gate.Holding) (*toolbox.Tool, error) { return nil, err }
-	}
-	envelope, err := h.Gate.Call(ctx, request)
-	if errors.Is(err, gate.ErrNoTool) || fault.Is(err, fault.Unauthorized) {
+func (h *Handler) rendered(ctx context.Context, e *exchange, method string, p params) (sdk.Result, error) {
+	result, err := h.appendResult(ctx, nil, e, method, p)
+	if err != nil {
 		return nil, h.protocolError(ctx, e, err)
-	} else if err != nil {
-		envelope = actionlog.Refusal(fault.From(err))
 	}
-	if passed := new(sdk.CallToolResult); envelope.Remote && envelope.Message == "" && json.Unmarshal(envelope.Result, passed) == nil {
-		return passed, nil
-	}
-	text := envelope.JSON()
-	result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}, IsError: !envelope.OK}
-	if envelope.OK {
-		result.StructuredContent = json.RawMessage(text)
-	}
-	return result, nil
+	return &renderedResult{RawMessage: result}, nil
 }
 
-// readMeta refuses a label that is no string: an idempotency key that was silently ignored would let a call run twice.
-func readMeta(request *gate.Request, meta sdk.Meta) error {
-	for key, label := range map[string]*string{
-		"remit/idempotencyKey": &request.IdempotencyKey, "remit/conversation": &request.Conversation, "remit/reasoning": &request.Reasoning,
-	} {
-		if text, ok := meta[key].(string); ok {
-			*label = text
-		} else if meta[key] != nil {
-			return fault.Field("_meta."+key, "must be a string")
-		}
-	}
-	return nil
-}
-
-func (h *Handler) protocolError(ctx context.Context, e *exchange, err error) error {
+func (h *Handler) protocolError(ctx context.Context, e *exchange, err error) *jsonrpc.Error {
 	shown := database.Explain(err)
 	switch {
 	case errors.Is(err, gate.ErrNoTool):

@@ -105,7 +105,7 @@ func (v Value) append(out []byte, sorted bool) []byte {
 }
 
 // AppendString appends text to out as a JSON string.
-func AppendString(out []byte, text string) []byte {
+func AppendString[T string | []byte](out []byte, text T) []byte {
 	out, _ = jsontext.AppendQuote(out, text) // invalid UTF-8 is reported, but still written, as U+FFFD
 	return out
 }
