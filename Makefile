@@ -1,11 +1,11 @@
 GOLANGCI_LINT ?= golangci-lint
-NPM_DIR ?= /tmp/remit-conformance
+NPM_DIR ?= /tmp/remit-npm
 FUZZTIME ?= 1m
 SEED ?= $(shell date +%s)
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build dist generate test race fuzz faults limits browser conformance lint bench
+.PHONY: build dist generate test race fuzz faults speed limits browser conformance lint bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/remit ./cmd/remit
@@ -44,6 +44,11 @@ fuzz:
 faults:
 	mkdir -p bin
 	go test ./cmd/remit -run TestFaults -count 1 -v -timeout 30m -artifacts -outputdir $(CURDIR)/bin -seed $(SEED) -kills 50 -restarts 9
+
+# Needs Linux, npm, pgbench, 10 GB of disk and a quiet machine.
+speed: build
+	npm install --no-save --prefix $(NPM_DIR) @toolbox-sdk/server@1.12.0
+	go run ./cmd/benchmark --remit bin/remit --toolbox $(NPM_DIR)/node_modules/@toolbox-sdk/server-linux-x64/bin/toolbox
 
 # Needs Linux, and 4 GB of disk.
 limits: build

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// compareGrowth sets an installation with ten times the rows and a long log beside a fresh one.
+func (r *rig) compareGrowth(ctx context.Context) error {
+	var contenders []contender
+	var grown *server
+	for _, size := range []struct {
+		database string
+		books    books
+		entries  int
+	}{{"fresh", books(r.Rows), 0}, {"grown", books(10 * r.Rows), r.Entries}} {
+		key, err := r.installBooks(ctx, size.database, size.books)
+		if err != nil {
+			return err
+		}
+		if size.entries > 0 {
+			if err := r.lengthenLog(ctx, size.database, key, size.books, size.entries); err != nil {
+				return err
+			}
+		}
+		database, err := r.connect(ctx, size.database)
+		if err != nil {
+			return err
+		}
+		if grown, err = r.startRemit(ctx, size.database); err != nil {
+			return err
+		}
+		contenders = append(contenders, remitContender(grown, key, size.books, database))
+	}
+	table := "| Calls a second, 16 connections | Fresh | Grown | Grown to fresh |\n|---|---|---|---|\n"
+	for _, w := range workloads() {
+		m, err := r.interleave(ctx, w, 16, contenders...)
+		if err != nil {
+			return err
+		}
+		table += fmt.Sprintf("| %s | %.0f | %.0f | %s |\n", w.name, median(m[0]), median(m[1]), m[1].over(m[0]))
+	}
+	fmt.Println(table)
+	return r.timePages(ctx, "grown", grown, books(10*r.Rows))
+}
+
+// sample is how many real calls the long log repeats.
+const sample = 1000
+
+// lengthenLog makes a sample of calls, and copies their entries, effects and seals over the last 60 days. The copies'
+// hashes do not verify.
+func (r *rig) lengthenLog(ctx context.Context, database, key string, b books, entries int) error {
+	progress("loading %d log entries", entries)
+	remit, err := r.startRemit(ctx, database)
+	if err != nil {
+		return err
+	}
+	defer remit.stop()
+	c, w := newClient(remit.url+"/books/mcp", key), workloads()
+	for n := range sample {
+		next := call{"invoices_get", `{"uid":"` + uidOf(0) + `"}`, nil} // a hidden row, so it is refused
+		if n%100 > 0 {
+			next = w[[]int{0, 0, 0, 0, 0, 1, 2}[n%7]].remit(b)
+		}
+		if err := c.call(next); err != nil {
+			return err
+		}
+	}
+	remit.stop()
+
+	const kept = `app_uid, agent_uid, agent, person, via, conversation, tool, arguments, reasoning, summary, risk, status, reason,
+		row_count, revision, result, sight, error, preview, fingerprint, input_tokens, output_tokens`
+	copies := strings.NewReplacer("COPIES", fmt.Sprintf(`(
+		SELECT sample.*, n, made, (lpad(to_hex((extract(epoch FROM made) * 1000)::bigint), 12, '0') || '7' || lpad(to_hex(n), 19, '0'))::uuid AS copy
+		FROM generate_series(0, %[1]d / %[2]d - 1) round, sample, LATERAL (SELECT round * %[2]d + place) number (n),
+			LATERAL (SELECT start + n * (interval '59 days' / %[1]d)) moment (made)) copies`, entries, sample))
+	return r.execute(ctx, database,
+		"SET session_replication_role = replica", // no triggers
+		`CREATE TEMPORARY TABLE sample AS SELECT *, row_number() OVER (ORDER BY uid) AS place, now() - interval '60 days' AS start
+			FROM remit.actions WHERE agent = 'robot'`,
+		"ANALYZE sample",
+		copies.Replace("INSERT INTO remit.actions (uid, created_at, "+kept+") SELECT copy, made, "+kept+" FROM COPIES"),
+		copies.Replace(`INSERT INTO remit.journal (action_uid, table_id, row_uid, after)
+			SELECT copy, table_id, gen_random_uuid(), after FROM COPIES JOIN remit.journal ON action_uid = uid ORDER BY n`),
+		copies.Replace(`INSERT INTO remit.seals (position, action_uid, sealed_at, status, entry, payload, outcome, hash)
+			SELECT (SELECT count(*) FROM remit.seals) + n, copy, made, status, hash, hash, hash, hash FROM COPIES, sha256('') hash`),
+		"VACUUM ANALYZE", "CHECKPOINT")
+}
