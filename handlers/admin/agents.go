@@ -64,6 +64,7 @@ func (h Handler) agent(c echo.Context, created views.Secret) error {
 		Holding: holding, Created: created, Key: page.Form(c, agentPath(c, "keys"), nil), Why: views.Form{Values: c.QueryParams()},
 		Settings: page.Form(c, agentPath(c), url.Values{
 			"name": {agent.Name}, "roles": agent.Roles, "auto_approve": page.Flag(agent.AutoApprove), "instructions": {agent.Instructions},
+			"rate_limit": {agent.RateLimit},
 		}),
 	}
 	if p.Meters, err = budget.Meters(c.Request().Context(), h.DB.Pool, holding.App, agent); err != nil {
@@ -135,6 +136,7 @@ func (h Handler) SaveAgent(c echo.Context) error {
 	return h.apply(c, change{path: "agents." + name, form: h.Agent, next: page.Here(c, "agents", name), edit: onAgent(c, func(app *catalog.App, agent *catalog.Agent) {
 		apps.RenameAgent(app, agent, name)
 		agent.Roles, agent.AutoApprove, agent.Instructions = page.Posted(c)["roles"], page.Ticked(c, "auto_approve"), page.Lines(c, "instructions")
+		agent.RateLimit = page.Text(c, "rate_limit")
 	})})
 }
 

@@ -46,6 +46,12 @@ func (h Handler) inbox(c echo.Context, chosen *views.Card) error {
 	if extras.Tasks, err = h.Notices.Tasks(c.Request().Context(), q.Viewers); err != nil {
 		return err
 	}
+	// One agent may have filled the page, and must not bury what the others ask.
+	if entries.Next != "" {
+		if extras.Shares, err = h.Log.Shares(c.Request().Context(), waitingQuery(c)); err != nil {
+			return err
+		}
+	}
 	return h.Show(c, views.Inbox(entries, shown, chosen != nil, extras))
 }
 

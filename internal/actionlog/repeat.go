@@ -19,69 +19,89 @@ const (
 	keyLifetime = 24 * time.Hour
 	// maxHeld is the most actions that one agent may have waiting.
 	maxHeld = 1000
+	// lockSQL takes a lock by name, until the transaction ends.
+	lockSQL = "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))"
 )
 
-// IdempotencyKey is a caller's own name for one call. The zero value is no key.
-type IdempotencyKey struct {
-	Key string
-	// Digest stands for the call's tool and arguments.
+// Precedent finds out whether a call has been made before: as a playbook's step, under its idempotency key, or as a
+// held action that is the same call.
+type Precedent struct {
+	Call *models.Action
+	// Key is the caller's own name for the call, if it gave one. Digest stands for the tool and arguments under it.
+	Key    string
 	Digest []byte
+
+	step, first, twin *uuid.UUID
 }
 
-func callerOf(action *models.Action) uuid.UUID { return *cmp.Or(action.PersonUID, action.AgentUID) }
+func (p *Precedent) caller() uuid.UUID { return *cmp.Or(p.Call.PersonUID, p.Call.AgentUID) }
 
-// First returns the action that the key already stands for, or nil. Until tx ends, other calls with the key wait.
-func (k IdempotencyKey) First(ctx context.Context, tx *database.Tx, action *models.Action) (*models.Action, error) {
-	if k.Key == "" {
-		return nil, nil
+// Ask adds its questions to a batch, which fails if the call must be refused. Until the transaction ends, other calls
+// with the key wait. So do a playbook's other calls, so that two runs cannot both take the last of a rate limit.
+func (p *Precedent) Ask(batch *pgx.Batch) {
+	if call := p.Call; call.RunUID != nil {
+		batch.Queue(lockSQL, stepsLock(*call.AppUID, call.Playbook))
+		batch.Queue(`SELECT EXISTS (SELECT FROM remit.runs WHERE uid = $1 AND status = 'failed'),
+			(SELECT uid FROM remit.actions WHERE run_uid = $1 AND step = $2 AND status <> 'refused')`, call.RunUID, call.Step).QueryRow(func(row pgx.Row) error {
+			var stopped bool
+			if err := row.Scan(&stopped, &p.step); err != nil || !stopped {
+				return err
+			}
+			return fault.New(fault.Conflict, "The run has been stopped.")
+		})
 	}
-	if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", callerOf(action).String()+k.Key); err != nil {
-		return nil, err
+	if p.Key != "" {
+		batch.Queue(lockSQL, p.caller().String()+p.Key)
+		batch.Queue("SELECT action_uid, fingerprint FROM remit.idempotency_keys WHERE caller_uid = $1 AND key = $2 AND created_at > $3",
+			p.caller(), p.Key, time.Now().Add(-keyLifetime)).QueryRow(func(row pgx.Row) error {
+			var digest []byte
+			if err := optional(row.Scan(&p.first, &digest)); err != nil || p.first == nil || bytes.Equal(digest, p.Digest) {
+				return err
+			}
+			return fault.New(fault.Conflict, "This idempotency key was used in the last 24 hours for another tool or other arguments.")
+		})
 	}
-	var first uuid.UUID
-	var digest []byte
-	err := tx.QueryRow(ctx, "SELECT action_uid, fingerprint FROM remit.idempotency_keys WHERE caller_uid = $1 AND key = $2 AND created_at > $3",
-		callerOf(action), k.Key, time.Now().Add(-keyLifetime)).Scan(&first, &digest)
-	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	case !bytes.Equal(digest, k.Digest):
-		return nil, fault.New(fault.Conflict, "This idempotency key was used in the last 24 hours for another tool or other arguments.")
-	}
-	if err := expire(ctx, tx); err != nil {
-		return nil, err
-	}
-	return take(tx.Gorm(ctx), first)
+	p.askTwin(batch)
 }
 
-// Bind makes the key stand for an action. First must have found none.
-func (k IdempotencyKey) Bind(ctx context.Context, tx *database.Tx, action *models.Action) error {
-	if k.Key == "" {
+func (p *Precedent) askTwin(batch *pgx.Batch) {
+	if call := p.Call; call.AgentUID != nil && call.Fingerprint != nil {
+		batch.Queue("SELECT uid FROM remit.actions WHERE agent_uid = $1 AND fingerprint = $2 AND status = 'pending' AND expires_at > $3",
+			*call.AgentUID, call.Fingerprint, time.Now()).QueryRow(func(row pgx.Row) error { return optional(row.Scan(&p.twin)) })
+	}
+}
+
+func optional(err error) error {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil
+	}
+	return err
+}
+
+// Found returns the earlier action once the batch has run, or nil if the call is a new one.
+func (p *Precedent) Found(ctx context.Context, tx *database.Tx) (*models.Action, error) {
+	earlier := cmp.Or(p.step, p.first, p.twin)
+	if earlier == nil {
+		return nil, nil
+	}
+	if earlier == p.first {
+		if err := expire(ctx, tx); err != nil {
+			return nil, err
+		}
+	}
+	return take(tx.Gorm(ctx), *earlier)
+}
+
+// Bind makes the key stand for the call's answer, if it is a new key.
+func (p *Precedent) Bind(ctx context.Context, tx *database.Tx, answer *models.Action) error {
+	if p.Key == "" || p.first != nil {
 		return nil
 	}
 	_, err := tx.Exec(ctx, `
 		INSERT INTO remit.idempotency_keys (caller_uid, key, fingerprint, action_uid, created_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (caller_uid, key) DO UPDATE SET fingerprint = $3, action_uid = $4, created_at = $5`,
-		callerOf(action), k.Key, k.Digest, action.UID, time.Now())
+		p.caller(), p.Key, p.Digest, answer.UID, time.Now())
 	return err
-}
-
-// Twin returns the held action that is the same call as action, or nil.
-func Twin(ctx context.Context, tx *database.Tx, action *models.Action) (*models.Action, error) {
-	if action.AgentUID == nil {
-		return nil, nil
-	}
-	var twin uuid.UUID
-	err := tx.QueryRow(ctx, "SELECT uid FROM remit.actions WHERE agent_uid = $1 AND fingerprint = $2 AND status = 'pending' AND expires_at > $3",
-		action.AgentUID, action.Fingerprint, time.Now()).Scan(&twin)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return take(tx.Gorm(ctx), twin)
 }
 
 // SlowTwin returns the same read if it outlasted its caller's patience and is still running or has just ended, or nil.
@@ -98,10 +118,14 @@ func (l *Log) SlowTwin(ctx context.Context, action *models.Action) (*models.Acti
 // MakeRoom readies the inbox for one more of an agent's actions, and keeps its others out until tx ends. It returns
 // the twin, if one has arrived meanwhile.
 func MakeRoom(ctx context.Context, tx *database.Tx, action *models.Action) (*models.Action, error) {
-	if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", "held"+action.AgentUID.String()); err != nil {
+	var batch pgx.Batch
+	batch.Queue(lockSQL, "held"+action.AgentUID.String())
+	precedent := Precedent{Call: action}
+	precedent.askTwin(&batch)
+	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return nil, err
 	}
-	if twin, err := Twin(ctx, tx, action); twin != nil || err != nil {
+	if twin, err := precedent.Found(ctx, tx); twin != nil || err != nil {
 		return twin, err
 	}
 	if err := expire(ctx, tx); err != nil {

@@ -13,32 +13,11 @@ import (
 	"remit/models"
 )
 
-// StepTaken returns the action that a playbook's step already is, or nil. Until tx ends, the playbook's other calls
-// wait, so that two runs cannot both take the last of a rate limit.
-func StepTaken(ctx context.Context, tx *database.Tx, action *models.Action) (*models.Action, error) {
-	if action.RunUID == nil {
-		return nil, nil
-	}
-	if err := HoldSteps(ctx, tx, *action.AppUID, action.Playbook); err != nil {
-		return nil, err
-	}
-	var stopped bool
-	if err := tx.QueryRow(ctx, "SELECT EXISTS (SELECT FROM remit.runs WHERE uid = $1 AND status = 'failed')", action.RunUID).Scan(&stopped); err != nil {
-		return nil, err
-	} else if stopped {
-		return nil, fault.New(fault.Conflict, "The run has been stopped.")
-	}
-	var taken []*models.Action
-	err := tx.Gorm(ctx).Limit(1).Find(&taken, "run_uid = ? AND step = ? AND status <> 'refused'", action.RunUID, action.Step).Error
-	if len(taken) == 0 {
-		return nil, err
-	}
-	return taken[0], err
-}
+func stepsLock(app uuid.UUID, playbook string) string { return "playbook" + app.String() + playbook }
 
 // HoldSteps waits for the step that a playbook is taking, and keeps its others waiting until tx ends.
 func HoldSteps(ctx context.Context, tx *database.Tx, app uuid.UUID, playbook string) error {
-	_, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", "playbook"+app.String()+playbook)
+	_, err := tx.Exec(ctx, lockSQL, stepsLock(app, playbook))
 	return err
 }
 

@@ -58,7 +58,7 @@ func writeRole(role *catalog.Role) (string, *yaml.Node) {
 
 func writeAgent(agent *catalog.Agent) (string, *yaml.Node) {
 	return agent.Name, block().text("instructions", agent.Instructions).put("roles", sequence(agent.Roles)).flag("auto_approve", agent.AutoApprove).
-		put("budgets", items(agent.Budgets, writeBudget)).Node
+		text("rate_limit", agent.RateLimit).put("budgets", items(agent.Budgets, writeBudget)).Node
 }
 
 func writeMember(member *catalog.Member) (string, *yaml.Node) {

@@ -212,6 +212,7 @@ func readAgent(name string, n node) *catalog.Agent {
 		"roles":        list(&agent.Roles),
 		"auto_approve": flag(&agent.AutoApprove),
 		"budgets":      listOf(&agent.Budgets, readBudget),
+		"rate_limit":   text(&agent.RateLimit),
 		"renamed_from": text(&agent.RenamedFrom),
 	})
 	return agent

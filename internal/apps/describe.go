@@ -153,6 +153,7 @@ func (d *description) agent(old, agent *catalog.Agent) {
 	d.set("give %s the role %s", "take the role %[2]s from %[1]s", agent.Name, old.Roles, agent.Roles)
 	d.toggle("let %s run without approval", "make %s wait for approval", agent.Name, old.AutoApprove, agent.AutoApprove)
 	d.budgets(old, agent)
+	d.value("the rate limit of "+agent.Name, old.RateLimit, agent.RateLimit)
 	d.toggle("pause %s", "resume %s", agent.Name, old.Paused, agent.Paused)
 	d.changed("the instructions of "+agent.Name, old.Name != "" && old.Instructions != agent.Instructions)
 }

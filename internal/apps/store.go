@@ -113,7 +113,20 @@ func (s *Store) Forget(uid uuid.UUID) {
 
 // Use returns an app as it stands, and keeps it from changing until tx ends. It must come before any other lock.
 func (s *Store) Use(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*catalog.App, error) {
-	return s.locked(ctx, tx, "SELECT remit.use_policy($1)", uid)
+	return s.locked(ctx, tx, useSQL, uid)
+}
+
+const useSQL = "SELECT remit.use_policy($1)"
+
+// Pin is Use as part of a batch, for an app that is known already. If it has changed or gone, the batch fails with outdated.
+func Pin(batch *pgx.Batch, app *catalog.App, outdated error) {
+	batch.Queue(useSQL, app.UID).QueryRow(func(row pgx.Row) error {
+		var version int64
+		if err := row.Scan(&version); err != nil || version == app.Version {
+			return err
+		}
+		return outdated
+	})
 }
 
 // Current returns an app as it stands, from inside a transaction that must not wait for a change to it.

@@ -97,6 +97,9 @@ func (v *validator) agents() {
 		v.text(path+".instructions", agent.Instructions, 20_000)
 		v.heldRoles(path+".roles", agent.Roles)
 		v.budgets(path+".budgets", agent.Budgets)
+		if _, err := agent.Rate(); agent.RateLimit != "" {
+			v.Take(path+".rate_limit", err)
+		}
 	}
 }
 

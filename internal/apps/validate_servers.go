@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"remit/internal/catalog"
 	"remit/internal/fault"
@@ -15,11 +16,13 @@ import (
 var (
 	serverPattern     = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,29}$`)
 	variablePattern   = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
-	remoteToolPattern = regexp.MustCompile(`^[\pL\pN_./: -]{1,128}$`)
+	remoteToolPattern = regexp.MustCompile(`^[\pL\pN_./: -]+$`)
 )
 
 // RemoteToolName reports whether a tool server's name for a tool is one that a role can grant.
-func RemoteToolName(name string) bool { return remoteToolPattern.MatchString(name) }
+func RemoteToolName(name string) bool {
+	return utf8.RuneCountInString(name) <= 128 && remoteToolPattern.MatchString(name) // {1,128} would compile to 5 MB
+}
 
 func serverPath(name string) string { return "tool_servers." + name }
 

@@ -54,6 +54,9 @@ func Decode(stored models.App) (*App, error) {
 		return nil, fmt.Errorf("read the definition of %s: %w", stored.Slug, err)
 	}
 	app.location = app.Location()
+	for _, table := range app.Tables {
+		table.noun, table.nounOf = table.Noun(), table.Name
+	}
 	return app, nil
 }
 
@@ -90,10 +93,15 @@ type Agent struct {
 	Roles        []string  `json:"roles,omitempty"`
 	AutoApprove  bool      `json:"auto_approve,omitempty"`
 	Budgets      []*Budget `json:"budgets,omitempty"`
+	// RateLimit is the most calls in a period, such as 600/minute. Empty is no limit.
+	RateLimit string `json:"rate_limit,omitempty"`
 	// Paused is not part of the app file, so applying one never resumes an agent.
 	Paused      bool   `json:"paused,omitempty"`
 	RenamedFrom string `json:"-"`
 }
+
+// Rate reads a RateLimit that is set.
+func (a *Agent) Rate() (Rate, error) { return parseRate(a.RateLimit, "minute") }
 
 // Member gives a person roles in the app.
 type Member struct {

@@ -111,9 +111,9 @@ func parseRate(text, usualUnit string) (Rate, error) {
 	const day = 24 * time.Hour
 	digits, unit, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(text), " ", ""), "/")
 	rate := Rate{Unit: cmp.Or(unit, usualUnit)}
-	rate.Period = map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": day, "week": 7 * day, "month": 30 * day}[rate.Unit]
+	rate.Period = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour, "day": day, "week": 7 * day, "month": 30 * day}[rate.Unit]
 	if rate.Count, _ = strconv.Atoi(digits); rate.Count < 1 || rate.Period == 0 {
-		return rate, fmt.Errorf("%s is not a rate such as 3/week; the periods are minute, hour, day, week and month", fault.Quote(text))
+		return rate, fmt.Errorf("%s is not a rate such as 3/week; the periods are second, minute, hour, day, week and month", fault.Quote(text))
 	}
 	return rate, nil
 }

@@ -59,6 +59,9 @@ type Table struct {
 	// Imported tables stay when an app file leaves them out.
 	Imported    bool   `json:"imported,omitempty"`
 	RenamedFrom string `json:"-"`
+
+	// noun is the Noun of the name nounOf. Finding one tries a hundred patterns, and every write's summary has one.
+	noun, nounOf string
 }
 
 // Column is a typed column of a table, or a typed input of an endpoint.
@@ -123,7 +126,12 @@ func (t *Table) ColumnByID(id ID) *Column {
 func (t *Table) Locked(op Op) bool { return slices.Contains(t.Locks, op) || t.Source.Bars(op) != "" }
 
 // Noun is what one row is called: "order detail" for order_details.
-func (t *Table) Noun() string { return inflection.Singular(t.Plural()) }
+func (t *Table) Noun() string {
+	if t.nounOf == t.Name {
+		return t.noun
+	}
+	return inflection.Singular(t.Plural())
+}
 
 // Plural is what several rows are called.
 func (t *Table) Plural() string { return strings.ReplaceAll(t.Name, "_", " ") }

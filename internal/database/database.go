@@ -62,6 +62,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		maps.DeleteFunc(config.ConnConfig.RuntimeParams, func(given, _ string) bool { return strings.EqualFold(given, name) })
 		config.ConnConfig.RuntimeParams[name] = value
 	}
+	config.AfterConnect = teachUIDs
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)

@@ -92,5 +92,5 @@ func (c compiler) value(v Value, integer bool) string {
 	case UID:
 		sqlType = "uuid"
 	}
-	return c.bind(v.String()) + "::text::" + sqlType
+	return c.bind(v.String()) + "::" + sqlType
 }

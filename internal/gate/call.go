@@ -29,8 +29,8 @@ const maxAttempts = 8
 // the current one. Otherwise the call starts over, so a change of policy binds the very next call on every node.
 func (g *Gate) Call(ctx context.Context, request Request) (actionlog.Envelope, error) {
 	holding, err := g.recall(ctx, request.Caller)
-	for attempt := 1; err == nil; attempt++ {
-		c := &call{Gate: g, request: request, holding: holding, action: NewAction(request, holding)}
+	for attempt, charged := 1, false; err == nil; attempt++ {
+		c := &call{Gate: g, request: request, holding: holding, action: NewAction(request, holding), charged: charged}
 		var answer *models.Action
 		if answer, err = c.attempt(ctx); err == nil {
 			if !c.tool.ReadOnly && request.Run == nil {
@@ -48,6 +48,7 @@ func (g *Gate) Call(ctx context.Context, request Request) (actionlog.Envelope, e
 			err = fault.New(fault.Unavailable, "The app keeps changing. Nothing was written; try again.")
 			break
 		}
+		charged = c.charged
 		holding, err = g.Holding(ctx, request.Caller)
 	}
 	err = g.explain(ctx, err, request.Tool)
@@ -104,6 +105,8 @@ type call struct {
 	// resumed is when a held call was taken up again. It is zero on a first run.
 	resumed time.Time
 	shown   *tables.Shown
+	// charged is set once the request has been counted against its agent's rate limit.
+	charged bool
 }
 
 // prepare finds the tool and checks what it is given.
@@ -133,6 +136,9 @@ func (c *call) attempt(ctx context.Context) (*models.Action, error) {
 	if err := c.prepare(); err != nil {
 		return nil, err
 	}
+	if err := c.charge(); err != nil {
+		return nil, err
+	}
 	if err := c.notice(ctx); err != nil {
 		return nil, err
 	}
@@ -140,7 +146,7 @@ func (c *call) attempt(ctx context.Context) (*models.Action, error) {
 		return c.readSlowly(context.WithoutCancel(ctx))
 	}
 	if c.tool.ReadOnly {
-		outcome, err := c.run(ctx, nil)
+		outcome, err := inTurn(ctx, c, func() (toolbox.Outcome, error) { return c.run(ctx, nil) })
 		return c.logRead(ctx, outcome, err)
 	}
 	if c.tool.Admit != nil {
@@ -151,7 +157,7 @@ func (c *call) attempt(ctx context.Context) (*models.Action, error) {
 		defer leave()
 	}
 	// A caller that hangs up must not leave the outcome of its write to chance.
-	return c.write(context.WithoutCancel(ctx))
+	return inTurn(ctx, c, func() (*models.Action, error) { return c.write(context.WithoutCancel(ctx)) })
 }
 
 // run runs the tool: inside tx, or on the pool if that is nil.

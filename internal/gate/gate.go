@@ -35,6 +35,7 @@ type Gate struct {
 	log     *actionlog.Log
 	toolbox toolbox.Toolbox
 	logger  *slog.Logger
+	traffic *traffic
 	// count is told of each call the status that it answered, or the code of its refusal.
 	count func(via models.Via, outcome string)
 	// patience is how long a call waits for work outside Remit before it answers running.
@@ -49,7 +50,7 @@ type Gate struct {
 func New(db *database.DB, store *apps.Store, people *auth.Service, log *actionlog.Log, box toolbox.Toolbox, patience time.Duration, logger *slog.Logger, count func(via models.Via, outcome string)) *Gate {
 	return &Gate{
 		db: db, apps: store, auth: people, log: log, toolbox: box, patience: patience, logger: logger, count: count,
-		keys: map[[sha256.Size]byte]*key{}, holdings: map[callerID]*Holding{},
+		keys: map[[sha256.Size]byte]*key{}, holdings: map[callerID]*Holding{}, traffic: newTraffic(int(db.Pool.Config().MaxConns)),
 	}
 }
 

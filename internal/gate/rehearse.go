@@ -40,7 +40,7 @@ func (g *Gate) Rehearse(ctx context.Context, admin *models.Person, request Reque
 	}
 	var rehearsal *Rehearsal
 	_, err = c.once(ctx, func(tx *database.Tx) (*models.Action, error) {
-		t, err := c.try(ctx, tx)
+		t, err := c.runTrial(ctx, tx)
 		if err != nil {
 			return nil, err
 		}

@@ -5,7 +5,11 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/jackc/pgx/v5"
+
 	"remit/internal/actionlog"
+
+	"remit/internal/apps"
 	"remit/internal/budget"
 	"remit/internal/database"
 	"remit/internal/fault"
@@ -23,10 +27,7 @@ func (c *call) write(ctx context.Context) (*models.Action, error) {
 	fresh := *c.action
 	return c.once(ctx, func(tx *database.Tx) (*models.Action, error) {
 		*c.action = fresh // the transaction may be run again
-		if twin, err := actionlog.Twin(ctx, tx, c.action); twin != nil || err != nil {
-			return twin, err
-		}
-		t, err := c.try(ctx, tx)
+		t, err := c.runTrial(ctx, tx)
 		if err != nil {
 			return nil, err
 		}
@@ -46,30 +47,28 @@ func (c *call) write(ctx context.Context) (*models.Action, error) {
 	})
 }
 
-// once runs fn in a transaction during which the app cannot change, unless the request's idempotency key already
-// stands for an action.
+// once runs fn in a transaction during which the app cannot change, and in which a trial has been opened, unless the
+// call repeats an earlier one. All that comes before fn takes one round trip.
 func (c *call) once(ctx context.Context, fn func(*database.Tx) (*models.Action, error)) (answer *models.Action, err error) {
-	key := actionlog.IdempotencyKey{Key: c.request.IdempotencyKey}
-	if key.Key != "" {
-		key.Digest = digest(c.tool.Name, c.arguments, c.holding.App.UID.String(), c.request.Caller.Agent.String()) // a person's keys span apps and agents
-	}
 	err = c.db.Transact(ctx, func(tx *database.Tx) error {
-		app, err := c.apps.Use(ctx, tx, c.holding.App.UID)
-		if fault.Is(err, fault.NotFound) || (err == nil && app.Version != c.holding.App.Version) {
-			return actionlog.ErrOutdated
-		} else if err != nil {
+		precedent := actionlog.Precedent{Call: c.action, Key: c.request.IdempotencyKey}
+		if precedent.Key != "" {
+			precedent.Digest = digest(c.tool.Name, c.arguments, c.holding.App.UID.String(), c.request.Caller.Agent.String()) // a person's keys span apps and agents
+		}
+		var opening pgx.Batch
+		apps.Pin(&opening, c.holding.App, actionlog.ErrOutdated)
+		precedent.Ask(&opening)
+		c.openTrial(&opening)
+		if err := tx.SendBatch(ctx, &opening).Close(); err != nil {
 			return err
 		}
-		if answer, err = actionlog.StepTaken(ctx, tx, c.action); answer != nil || err != nil {
+		if answer, err = precedent.Found(ctx, tx); answer == nil && err == nil {
+			answer, err = fn(tx)
+		}
+		if err != nil {
 			return err
 		}
-		if answer, err = key.First(ctx, tx, c.action); answer != nil || err != nil {
-			return err
-		}
-		if answer, err = fn(tx); err != nil {
-			return err
-		}
-		return key.Bind(ctx, tx, answer)
+		return precedent.Bind(ctx, tx, answer)
 	})
 	return answer, err
 }
@@ -81,12 +80,25 @@ type trial struct {
 	verdict policy.Verdict
 }
 
-// try runs the tool under a savepoint, and checks and judges it by what the journal says it did.
-func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
-	if _, err := tx.Exec(ctx, fmt.Sprintf("SET LOCAL %s = '%s'; SET LOCAL %s = '%s'; SAVEPOINT trial",
-		journal.ActionSetting, c.action.UID, journal.AppSetting, c.holding.App.UID)); err != nil {
-		return t, err
+// openTrial has the journal record what follows under the call's action, and sets the point that takeBack returns to.
+func (c *call) openTrial(batch *pgx.Batch) {
+	batch.Queue("SELECT set_config('"+journal.ActionSetting+"', $1, true), set_config('"+journal.AppSetting+"', $2, true)",
+		c.action.UID.String(), c.holding.App.UID.String())
+	batch.Queue("SAVEPOINT trial")
+}
+
+// try opens a trial and runs it.
+func (c *call) try(ctx context.Context, tx *database.Tx) (trial, error) {
+	var opening pgx.Batch
+	c.openTrial(&opening)
+	if err := tx.SendBatch(ctx, &opening).Close(); err != nil {
+		return trial{}, err
 	}
+	return c.runTrial(ctx, tx)
+}
+
+// runTrial runs the tool in an open trial, and checks and judges it by what the journal says it did.
+func (c *call) runTrial(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	var border *tables.Border
 	if !c.native() {
 		if border, err = c.session(tx).Border(ctx, c.holding.Access); err != nil {

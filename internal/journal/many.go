@@ -18,9 +18,9 @@ func WritesOf(ctx context.Context, db database.Querier, actions []uuid.UUID) (ma
 	defer rows.Close()
 	writes := map[uuid.UUID][]Change{}
 	for rows.Next() {
-		var action [16]byte
+		var action uuid.UUID
 		var c Change
-		if err := rows.Scan(&action, &c.Table, (*[16]byte)(&c.UID), &c.Before, &c.After); err != nil {
+		if err := rows.Scan(&action, &c.Table, &c.UID, &c.Before, &c.After); err != nil {
 			return nil, err
 		}
 		writes[action] = append(writes[action], c)

@@ -36,7 +36,7 @@ func WritesAfter(ctx context.Context, db database.Querier, action uuid.UUID, kno
 	}
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Change, error) {
 		var c Change
-		err := row.Scan(&c.Table, (*[16]byte)(&c.UID), &c.Before, &c.After)
+		err := row.Scan(&c.Table, &c.UID, &c.Before, &c.After)
 		return c, err
 	})
 }

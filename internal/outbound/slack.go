@@ -7,13 +7,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/toolbox"
 )
 
-var slackChannel = regexp.MustCompile(`^[#@]?[\pL\d][\pL\d._-]{0,79}$`)
+var slackChannel = regexp.MustCompile(`^[#@]?[\pL\d][\pL\d._-]*$`)
 
 type slackMessage struct {
 	channel, text, thread string
@@ -23,7 +24,7 @@ type slackMessage struct {
 func readSlack(arguments exactjson.Value) (*slackMessage, error) {
 	m := &slackMessage{strings.TrimSpace(arguments.Get("channel").Text), arguments.Get("text").Text, arguments.Get("thread_ts").Text, arguments.Get("blocks")}
 	switch {
-	case !slackChannel.MatchString(m.channel):
+	case !slackChannel.MatchString(m.channel) || utf8.RuneCountInString(strings.TrimLeft(m.channel, "#@")) > 80:
 		return nil, fault.Field("channel", "must be a channel such as #wins, or the id of a channel or a user, not %s", fault.Quote(m.channel))
 	case strings.TrimSpace(m.text) == "" && !m.blocks.Given():
 		return nil, fault.Field("text", "give text, blocks or both")

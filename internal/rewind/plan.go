@@ -46,7 +46,7 @@ func plan(ctx context.Context, db database.Querier, r *models.Rewind) ([]*models
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*models.RewindStep, error) {
 		position++
 		step := &models.RewindStep{RewindUID: r.UID, Position: position}
-		return step, row.Scan((*[16]byte)(&step.ActionUID), &step.Fate)
+		return step, row.Scan(&step.ActionUID, &step.Fate)
 	})
 }
 

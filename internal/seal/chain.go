@@ -168,7 +168,7 @@ func extend(ctx context.Context, tx *database.Tx, until int64) (bool, error) {
 			s.Replaces = replaced[uid]
 		}
 		end = Head{s.Position, s.hashAfter(end.Hash)}
-		rows = append(rows, []any{s.Position, [16]byte(uid), now, string(s.Status), (*[16]byte)(s.UndoneByUID), s.Entry, s.Payload, s.Outcome, s.Replaces, end.Hash})
+		rows = append(rows, []any{s.Position, uid, now, string(s.Status), s.UndoneByUID, s.Entry, s.Payload, s.Outcome, s.Replaces, end.Hash})
 	}
 	columns := []string{"position", "action_uid", "sealed_at", "status", "undone_by_uid", "entry", "payload", "outcome", "replaces", "hash"}
 	_, err = tx.CopyFrom(ctx, pgx.Identifier{"remit", "seals"}, columns, pgx.CopyFromRows(rows))
@@ -179,7 +179,7 @@ func extend(ctx context.Context, tx *database.Tx, until int64) (bool, error) {
 func earliest(ctx context.Context, tx *database.Tx, sql string, uids []uuid.UUID) (map[uuid.UUID][]byte, error) {
 	rows, _ := tx.Query(ctx, "WITH u AS ("+sql+") SELECT DISTINCT ON (action_uid) action_uid, replaces FROM u ORDER BY action_uid, id", uids) // ForEachRow reports the error
 	found := map[uuid.UUID][]byte{}
-	var uid [16]byte
+	var uid uuid.UUID
 	var replaces []byte
 	_, err := pgx.ForEachRow(rows, []any{&uid, &replaces}, func() error {
 		found[uid] = replaces

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"remit/internal/database"
 	"remit/internal/journal"
@@ -139,12 +140,12 @@ func hashOf[T entry | payload | outcome](part T) []byte {
 
 // load reads the actions that exist of those named.
 func load(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID]*record, error) {
-	var actions []*models.Action
-	var seals []*Seal
-	if err := tx.Gorm(ctx).Find(&actions, "uid = ANY(?)", database.UIDs(uids)).Error; err != nil {
+	actions, err := all[models.Action](ctx, tx, "SELECT * FROM remit.actions WHERE uid = ANY($1)", uids)
+	if err != nil {
 		return nil, err
 	}
-	if err := tx.Gorm(ctx).Order("position").Find(&seals, "action_uid = ANY(?)", database.UIDs(uids)).Error; err != nil {
+	seals, err := all[Seal](ctx, tx, "SELECT * FROM remit.seals WHERE action_uid = ANY($1) ORDER BY position", uids)
+	if err != nil {
 		return nil, err
 	}
 	writes, err := journal.WritesOf(ctx, tx, uids)
@@ -158,6 +159,12 @@ func load(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID
 		}
 	}
 	return records, err
+}
+
+// all reads rows without GORM, which would take longer over each entry than the call that made it.
+func all[T models.Action | Seal](ctx context.Context, tx *database.Tx, sql string, uids []uuid.UUID) ([]*T, error) {
+	rows, _ := tx.Query(ctx, sql, uids) // CollectRows reports the error
+	return pgx.CollectRows(rows, pgx.RowToAddrOfStructByName[T])
 }
 
 // weight is SQL for about how much memory the action a takes, in bytes. A batch stops near batchBytes, or at batchSize.
@@ -176,7 +183,7 @@ func batch(ctx context.Context, tx *database.Tx, sql string, args ...any) (keys 
 	defer rows.Close()
 	for total := 0; total < batchBytes && rows.Next(); {
 		var key int64
-		var uid [16]byte
+		var uid uuid.UUID
 		var size int
 		if err := rows.Scan(&key, &uid, &size); err != nil {
 			return nil, nil, err

@@ -165,7 +165,7 @@ func (v *Verdict) checkUnsealed(ctx context.Context, tx *database.Tx) error {
 			WHEN waits OR status IN ('pending', 'running') THEN '' ELSE 'it is settled but has no seal' END
 		FROM remit.actions FULL JOIN (SELECT DISTINCT action_uid AS uid, true AS waits FROM remit.unsealed) u USING (uid)
 		WHERE NOT EXISTS (SELECT FROM remit.seals s WHERE s.action_uid = uid) ORDER BY uid`) // ForEachRow reports the error
-	var uid [16]byte
+	var uid uuid.UUID
 	var what string
 	_, err := pgx.ForEachRow(rows, []any{&uid, &what}, func() error {
 		if what == "" {

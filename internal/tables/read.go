@@ -190,7 +190,10 @@ func (s *statement) text(field policy.Field, clip int) string {
 // clipped is the SQL for a value's canonical text. Most types already print that way, and are left without a cast.
 func clipped(t catalog.Type, value string, clip int) string {
 	switch {
-	case clip > 0 && (t == catalog.TypeText || t == catalog.TypeJSON):
+	case clip > 0 && t == catalog.TypeText:
+		// Unlike left, octet_length does not read the text.
+		return "CASE WHEN octet_length(" + value + "::text) <= " + strconv.Itoa(clip) + " THEN " + value + "::text ELSE left(" + value + "::text, " + strconv.Itoa(clip+1) + ") END"
+	case clip > 0 && t == catalog.TypeJSON:
 		return "left(" + value + "::text, " + strconv.Itoa(clip+1) + ")"
 	case t == catalog.TypeTimestamp || t == catalog.TypeBoolean:
 		return asText(t, value)

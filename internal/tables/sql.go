@@ -91,11 +91,24 @@ func (s *statement) param(value any) string {
 	return "$" + strconv.Itoa(len(s.args)-1)
 }
 
+// bind sends a value as text, for PostgreSQL to read as whatever type the statement gives it.
 func (s *statement) bind(text string) string { return s.param(text) }
+
+// constant is bind for a value that is the same in every call. A number is written out: not knowing what share of the
+// rows it lets through, PostgreSQL would plan the statement anew each time.
+func (s *statement) constant(text string) string {
+	if strings.Trim(text, "0123456789.") == "" {
+		return literal(text)
+	}
+	return s.bind(text)
+}
 
 // value binds a cell as a value of a type.
 func (s *statement) value(t catalog.Type, cell catalog.Cell) string {
-	return s.param(cell) + "::text::" + sqlType(t)
+	if cell == nil {
+		return s.param(nil) + "::" + sqlType(t)
+	}
+	return s.bind(*cell) + "::" + sqlType(t)
 }
 
 // among matches a uuid expression against uids.
@@ -158,7 +171,7 @@ func (s *statement) limit(limit policy.Limit, alias string) string {
 				}
 				return fmt.Sprintf("(SELECT x.%s FROM %s x WHERE %s)",
 					quote(f.Column.Name), relation(app, app.Table(f.Via.Table)), joinSQL(app, f.Via, alias, "x"))
-			}, s.bind)
+			}, s.constant)
 		}
 		all += " AND (" + either + ")"
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"remit/internal/catalog"
 	"remit/internal/fault"
@@ -16,34 +15,6 @@ import (
 // ErrNoRow answers for a row that is missing or hidden, which must not be told apart.
 func ErrNoRow(table *catalog.Table) *fault.Error {
 	return fault.New(fault.NotFound, "%s has no row with that uid.", table.Name)
-}
-
-// Insert adds rows, each of which has its uid. A column that a row leaves out takes its default. In an attached table
-// the uid follows from the key, and is written to where the row's uid cell points.
-func (s Session) Insert(ctx context.Context, view *policy.View, rows []catalog.Row) error {
-	if view.Table.Attached() {
-		return s.insertAttached(ctx, view, rows)
-	}
-	now := s.stamp()
-	st := s.on(view)
-	var names, values []string
-	for _, column := range view.Table.AllColumns() {
-		fallback := column.Default
-		if column.Builtin() {
-			fallback = &now
-		}
-		cells := make([]catalog.Cell, len(rows))
-		for i, row := range rows {
-			cell, given := row[column.ID]
-			if !given {
-				cell = fallback
-			}
-			cells[i] = cell
-		}
-		names = append(names, quote(column.Name))
-		values = append(values, "unnest("+st.param(cells)+"::text[])::"+sqlType(column.Type))
-	}
-	return st.write(ctx, fmt.Sprintf("INSERT INTO %s (%s) SELECT %s", st.table(), strings.Join(names, ", "), strings.Join(values, ", ")))
 }
 
 // Update sets values in rows that Lock has returned.
@@ -114,6 +85,8 @@ func (s *statement) lock(ctx context.Context, where string) ([]string, error) {
 	return uids, err
 }
 
+const noTarget = "there is no row with that uid to refer to"
+
 // CheckReferences refuses rows that point at a row which is missing or, what must look the same, out of the caller's
 // reach. The columns need not be a table's. path names the input behind a row's column.
 func (s Session) CheckReferences(ctx context.Context, access *policy.Access, columns []*catalog.Column, rows []catalog.Row, path func(row int, column string) string) error {
@@ -138,7 +111,7 @@ func (s Session) CheckReferences(ctx context.Context, access *policy.Access, col
 		}
 		for i, row := range rows {
 			if uid := row[column.ID]; uid != nil && found[*uid] == nil {
-				problems.Add(path(i, column.Name), "there is no row with that uid to refer to")
+				problems.Add(path(i, column.Name), noTarget)
 			}
 		}
 	}

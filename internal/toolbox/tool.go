@@ -38,6 +38,8 @@ type Tool struct {
 	OpenWorld bool
 	// Slow tools are ReadOnly ones that show rows to a model. One that outlasts its caller's patience answers running.
 	Slow bool
+	// Waits is set on a ReadOnly tool that spends its time waiting, with no database connection.
+	Waits bool
 	// Asks is set on a tool whose call waits for a person's answer, whatever its risk.
 	Asks bool
 	// WritesRows is set if the tool can write to the app's tables.

@@ -28,7 +28,7 @@ func Tools(log *actionlog.Log) toolbox.Family {
 			Title: "Wait for a decision",
 			Description: "Wait for a person to decide on a call that answered pending, and get its outcome: the result if it was " +
 				"approved, with the final arguments if they were edited, and their note. If it is still pending, call this again later.",
-			Risk: models.Low, ReadOnly: true,
+			Risk: models.Low, ReadOnly: true, Waits: true,
 			Input: toolbox.Object(
 				toolbox.UID("action_uid", "From the answer that said pending.").Needed(),
 				toolbox.Integer("wait", "How many seconds to wait at most. Default: 25", 0, most),

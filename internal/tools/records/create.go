@@ -48,6 +48,10 @@ func create(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte,
 		rows[i], uids[i] = toolbox.RowOf(view.Writable, object), call.NewUID().String()
 		rows[i][catalog.UIDColumn] = &uids[i]
 	}
+	if values.Given() && !view.Table.Attached() {
+		readable, err := call.InsertOne(ctx, view, rows[0], path)
+		return written(view, call, uids, readable, true), err
+	}
 	if err := call.CheckReferences(ctx, view.Access, view.Writable, rows, path); err != nil {
 		return nil, err
 	}
@@ -57,26 +61,20 @@ func create(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte,
 		}
 		return nil, err
 	}
-	return written(ctx, view, call, uids, values.Given())
+	readable, err := call.Readback(ctx, view, uids)
+	return written(view, call, uids, readable, values.Given()), err
 }
 
 func valuesPath(_ int, column string) string { return "values." + column }
 
 // written is the result of a write that returns its rows. A row that the caller may not read, or for which the
 // result has no room, is only its uid.
-func written(ctx context.Context, view *policy.View, call *toolbox.Call, uids []string, single bool) ([]byte, error) {
-	fields := tables.FieldsOf(view.Columns...)
+func written(view *policy.View, call *toolbox.Call, uids []string, rows [][]catalog.Cell, single bool) []byte {
 	readable := map[string][]catalog.Cell{}
-	if view.Readable() {
-		rows, err := call.Fetch(ctx, view, view.ReadRows(), fields, uids...)
-		if err != nil {
-			return nil, err
-		}
-		for _, cells := range rows {
-			readable[*cells[0]] = cells
-		}
+	for _, cells := range rows {
+		readable[*cells[0]] = cells
 	}
-	r := newRenderer(fields, call.MaxBytes/2, call.MaxBytes/4)
+	r := newRenderer(tables.FieldsOf(view.Columns...), call.MaxBytes/2, call.MaxBytes/4)
 	out, opening, closing := countResult(len(uids)), `,"rows":[`, "]"
 	if single {
 		opening, closing = `,"row":`, ""
@@ -100,5 +98,5 @@ func written(ctx context.Context, view *policy.View, call *toolbox.Call, uids []
 	if shortened {
 		out = append(out, `,"rows_cut":"The result reached its size limit, so the later rows show only their uids."`...)
 	}
-	return r.finish(out, view), nil
+	return r.finish(out, view)
 }

@@ -63,7 +63,7 @@ func list(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte, e
 	query.Limit++ // one more tells whether there is a next page
 
 	r := newRenderer(query.Fields, call.MaxBytes, call.MaxBytes/4)
-	out := append(make([]byte, 0, 4096), `{"rows":[`...)
+	out := append(make([]byte, 0, 512), `{"rows":[`...)
 	var last tables.Record
 	listed, more := 0, false
 	err = call.List(ctx, view, query, func(record tables.Record) bool {
@@ -78,6 +78,9 @@ func list(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte, e
 		if more = listed > 0 && len(out) > call.MaxBytes; more {
 			out, r.cuts = out[:size], r.cuts[:cuts]
 			return false
+		}
+		if listed == 0 {
+			out = slices.Grow(out, min(len(out)*limit*9/8, call.MaxBytes)) // the other rows are likely to be much like the first
 		}
 		last, listed = record, listed+1
 		return true

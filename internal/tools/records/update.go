@@ -51,7 +51,8 @@ func update(ctx context.Context, view *policy.View, call *toolbox.Call, choices 
 		return nil, err
 	}
 	if call.Arguments.Get("uid").Given() {
-		return written(ctx, view, call, uids, true)
+		readable, err := call.Readback(ctx, view, uids)
+		return written(view, call, uids, readable, true), err
 	}
 	return append(countResult(len(uids)), '}'), nil
 }
