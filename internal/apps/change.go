@@ -174,7 +174,7 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	if p.taken, err = resolve(ctx, tx, before, app); err != nil {
 		return err
 	}
-	if err := validate(app); err != nil {
+	if err := Check(app); err != nil {
 		return err
 	}
 	retyped := assignIDs(before, app)

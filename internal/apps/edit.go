@@ -12,9 +12,6 @@ import (
 // An app file says everything, so it needs no help with a rename. A form says one thing, and these functions carry it
 // to wherever else the app names that thing. They never drop a row limit: one that no longer makes sense fails validation.
 
-// Check validates a definition without storing it, and brings its values into their canonical spelling.
-func Check(app *catalog.App) error { return validate(app) }
-
 // RenameTable renames a table.
 func RenameTable(app *catalog.App, table *catalog.Table, name string) {
 	old := table.Name

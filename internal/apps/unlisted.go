@@ -69,7 +69,11 @@ func presumingTools(app *catalog.App) *catalog.App {
 	}
 	var names []string
 	for _, playbook := range app.Playbooks {
-		names = append(names, toolsOf(playbook.Steps)...)
+		for _, step := range playbook.AllSteps() {
+			if step.Tool != "" {
+				names = append(names, step.Tool)
+			}
+		}
 	}
 	for _, g := range app.Graduations {
 		names = append(names, g.Tool)
@@ -83,13 +87,4 @@ func presumingTools(app *catalog.App) *catalog.App {
 	}
 	holder.Server = server
 	return app
-}
-
-func toolsOf(steps []*catalog.Step) (names []string) {
-	for _, step := range steps {
-		if names = append(names, toolsOf(step.Steps)...); step.Tool != "" {
-			names = append(names, step.Tool)
-		}
-	}
-	return names
 }

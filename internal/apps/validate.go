@@ -4,12 +4,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"remit/internal/auth"
 	"remit/internal/catalog"
 	"remit/internal/fault"
+	"remit/models"
 )
 
 var (
@@ -28,7 +28,8 @@ type validator struct {
 	app *catalog.App
 }
 
-func validate(app *catalog.App) error {
+// Check validates a definition without storing it, and brings its values into their canonical spelling.
+func Check(app *catalog.App) error {
 	v := &validator{app: app}
 	v.settings()
 	v.tables()
@@ -57,8 +58,8 @@ func (v *validator) settings() {
 		app.Name = app.Slug
 	}
 	v.text("name", app.Name, 100)
-	if _, err := time.LoadLocation(app.Timezone); err != nil || app.Timezone == "Local" {
-		v.Add("timezone", "%s is not a time zone such as Europe/Berlin or UTC", fault.Quote(app.Timezone))
+	if _, err := catalog.ParseZone(app.Timezone); err != nil {
+		v.Add("timezone", "%v", err)
 	}
 	if _, err := catalog.ParseSpan(app.ApprovalExpiry); err != nil && app.ApprovalExpiry != "" {
 		v.Add("approval_expiry", "%v", err)
@@ -87,6 +88,18 @@ func (v *validator) once(path, name string, seen map[string]bool) {
 		v.Add(path, "%s is there twice", fault.Quote(name))
 	}
 	seen[name] = true
+}
+
+// risk returns a level in its canonical spelling.
+func (v *validator) risk(path string, risk models.Risk) models.Risk {
+	switch risk {
+	case "medium":
+		return models.Moderate
+	case models.Low, models.Moderate, models.High:
+	default:
+		v.Add(path, "must be low, moderate or high")
+	}
+	return risk
 }
 
 func (v *validator) agents() {

@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"slices"
@@ -120,13 +121,7 @@ func (v *validator) exposure(path string, expose *catalog.Exposure, owners map[s
 		v.Add(path+".description", "must tell an agent when to use the tool")
 	}
 	v.text(path+".description", expose.Description, 2000)
-	switch expose.Risk {
-	case "", "medium":
-		expose.Risk = models.Moderate
-	case models.Low, models.Moderate, models.High:
-	default:
-		v.Add(path+".risk", "must be low, moderate or high")
-	}
+	expose.Risk = v.risk(path+".risk", cmp.Or(expose.Risk, models.Moderate))
 }
 
 // OwnTool reports whether a name is that of one of Remit's own tools.

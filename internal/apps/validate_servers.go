@@ -10,7 +10,6 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/fault"
 	"remit/internal/secrets"
-	"remit/models"
 )
 
 var (
@@ -47,13 +46,10 @@ func (v *validator) bindings() {
 			v.connection(path, binding.Server.Connection)
 		}
 		for tool, risk := range binding.Risk {
-			switch {
-			case !RemoteToolName(tool):
+			if RemoteToolName(tool) {
+				binding.Risk[tool] = v.risk(path+".risk."+tool, risk)
+			} else {
 				v.Add(path+".risk", "%s is not the name of a tool", fault.Quote(tool))
-			case risk == "medium":
-				binding.Risk[tool] = models.Moderate
-			case risk != models.Low && risk != models.Moderate && risk != models.High:
-				v.Add(path+".risk."+tool, "must be low, moderate or high")
 			}
 		}
 	}

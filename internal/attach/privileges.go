@@ -16,9 +16,6 @@ type Privilege struct {
 	Held           bool
 }
 
-// Grant is the SQL that gives the privilege.
-func (p Privilege) Grant() string { return "GRANT " + p.Name + " ON " + p.On + " TO " + p.Role + ";" }
-
 // Privileges lists what Remit's role needs to govern some tables.
 func Privileges(ctx context.Context, db database.Querier, tables []*catalog.Table) ([]Privilege, error) {
 	oids, written := make([]int64, len(tables)), make([]bool, len(tables))
@@ -60,7 +57,7 @@ func Grants(privileges []Privilege) []string {
 	}
 	grants := make([]string, len(merged))
 	for i, p := range merged {
-		grants[i] = p.Grant()
+		grants[i] = "GRANT " + p.Name + " ON " + p.On + " TO " + p.Role + ";"
 	}
 	return grants
 }

@@ -12,6 +12,7 @@ import (
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
 
+	"remit/internal/advisory"
 	"remit/internal/audit"
 	"remit/internal/database"
 	"remit/internal/fault"
@@ -173,8 +174,7 @@ func (s *Service) change(ctx context.Context, actor audit.Actor, who, act, verb 
 
 // lockAdmins makes changes to who is an admin take turns.
 func lockAdmins(ctx context.Context, tx *database.Tx) error {
-	_, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtextextended('remit.admins', 0))")
-	return err
+	return advisory.Lock(ctx, tx, "remit.admins")
 }
 
 func hasAdmin(query *gorm.DB) (bool, error) {

@@ -87,7 +87,7 @@ func (s *Service) Choices(ctx context.Context, view *policy.View, search, chosen
 		}
 		choices, q.Fields = nil, tables.FieldsOf(columns...)
 		err = call.List(ctx, view, q, func(record tables.Record) bool {
-			choices = append(choices, Choice{record.UID(), catalog.Label(columns, rowOf(columns, record.Cells))})
+			choices = append(choices, Choice{record.UID(), catalog.Label(columns, catalog.RowOf(columns, record.Cells))})
 			return true
 		})
 		if _, unreadable := catalog.UID().Parse(chosen); err != nil || unreadable != nil || slices.ContainsFunc(choices, func(c Choice) bool { return c.UID == chosen }) {
@@ -112,14 +112,6 @@ func searching(columns []*catalog.Column, text string) string {
 		}
 	}
 	return strings.Join(conditions[min(1, len(conditions)-1):], " OR ")
-}
-
-func rowOf(columns []*catalog.Column, cells []catalog.Cell) catalog.Row {
-	row := make(catalog.Row, len(columns))
-	for i, column := range columns {
-		row[column.ID] = cells[i]
-	}
-	return row
 }
 
 // labelsOf names, by uid, the rows at which some rows point and that the person may read.

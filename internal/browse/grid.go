@@ -83,7 +83,7 @@ func readGrid(ctx context.Context, session tables.Session, view *policy.View, q 
 		if len(grid.Rows) == 0 && q.Cursor != "" {
 			grid.Previous = record.Cursor()
 		}
-		grid.Rows = append(grid.Rows, rowOf(view.Columns, record.Cells))
+		grid.Rows = append(grid.Rows, catalog.RowOf(view.Columns, record.Cells))
 		if len(grid.Rows) == limit {
 			grid.Next = record.Cursor()
 		}

@@ -54,7 +54,7 @@ func (s *Service) Row(ctx context.Context, view *policy.View, uid string) (row *
 		if len(found) == 0 {
 			return tables.ErrNoRow(view.Table)
 		}
-		row = &Row{View: view, UID: uid, Cells: rowOf(view.Columns, found[0])}
+		row = &Row{View: view, UID: uid, Cells: catalog.RowOf(view.Columns, found[0])}
 		if row.Labels, err = labelsOf(ctx, call.Session, view, []catalog.Row{row.Cells}); err != nil {
 			return err
 		}

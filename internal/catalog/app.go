@@ -14,7 +14,7 @@ import (
 )
 
 // DefaultApprovalExpiry is how long a held action waits unless its app says otherwise.
-const DefaultApprovalExpiry = 7 * 24 * time.Hour
+const DefaultApprovalExpiry = 7 * day
 
 // App is the whole definition of one app.
 type App struct {
@@ -160,6 +160,10 @@ func (a *App) Member(email string) *Member {
 
 func (a *App) Endpoint(name string) *Endpoint {
 	return find(a.Endpoints, func(e *Endpoint) bool { return e.Name == name })
+}
+
+func (a *App) EndpointOfTool(tool string) *Endpoint {
+	return find(a.Endpoints, func(e *Endpoint) bool { return e.Expose != nil && e.Expose.Tool == tool })
 }
 
 // TableNames lists the names of the app's tables.

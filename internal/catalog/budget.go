@@ -13,11 +13,8 @@ type Period string
 // Periods lists them, shortest first.
 func Periods() []Period { return []Period{"hour", "day", "week", "month"} }
 
-// Length is zero for what is no period.
-func (p Period) Length() time.Duration {
-	const day = 24 * time.Hour
-	return map[Period]time.Duration{"hour": time.Hour, "day": day, "week": 7 * day, "month": 30 * day}[p]
-}
+// Length is how long the period lasts.
+func (p Period) Length() time.Duration { return units[string(p)] }
 
 // Budget caps what an agent does unattended in a period: the rows that it writes, or how far it moves a column.
 type Budget struct {

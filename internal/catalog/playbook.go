@@ -2,13 +2,7 @@ package catalog
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
-
-	"remit/internal/fault"
 )
 
 // Playbook is a trigger, steps and guardrails, run as one agent.
@@ -98,26 +92,6 @@ func (g Guardrails) Covers(table string) bool {
 	return len(g.Scope) == 0 || slices.Contains(g.Scope, table)
 }
 
-// Rate is so many in each period.
-type Rate struct {
-	Count  int
-	Unit   string
-	Period time.Duration
-}
-
-func (r Rate) String() string { return fmt.Sprintf("%d/%s", r.Count, r.Unit) }
-
-func parseRate(text, usualUnit string) (Rate, error) {
-	const day = 24 * time.Hour
-	digits, unit, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(text), " ", ""), "/")
-	rate := Rate{Unit: cmp.Or(unit, usualUnit)}
-	rate.Period = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour, "day": day, "week": 7 * day, "month": 30 * day}[rate.Unit]
-	if rate.Count, _ = strconv.Atoi(digits); rate.Count < 1 || rate.Period == 0 {
-		return rate, fmt.Errorf("%s is not a rate such as 3/week; the periods are second, minute, hour, day, week and month", fault.Quote(text))
-	}
-	return rate, nil
-}
-
 // Playbook returns a playbook, or nil.
 func (a *App) Playbook(name string) *Playbook {
 	return find(a.Playbooks, func(p *Playbook) bool { return p.Name == name })
@@ -136,4 +110,14 @@ func (a *App) Watches(table *Table) bool {
 // Watches reports whether changes to a table can fire the playbook.
 func (p *Playbook) Watches(table *Table) bool {
 	return !p.Paused && p.Trigger.Type == DataChange && p.Trigger.Collection == table.Name
+}
+
+// AllSteps lists the playbook's steps, those inside its loops among them.
+func (p *Playbook) AllSteps() []*Step { return flatten(p.Steps) }
+
+func flatten(steps []*Step) (all []*Step) {
+	for _, step := range steps {
+		all = append(append(all, step), flatten(step.Steps)...)
+	}
+	return all
 }

@@ -46,6 +46,15 @@ type Cell = *string
 // Row holds cells by column id.
 type Row map[ID]Cell
 
+// RowOf pairs cells with the columns in whose order they stand.
+func RowOf(columns []*Column, cells []Cell) Row {
+	row := make(Row, len(columns))
+	for i, column := range columns {
+		row[column.ID] = cells[i]
+	}
+	return row
+}
+
 // SameCell reports whether two cells are spelled alike.
 func SameCell(a, b Cell) bool { return a == b || (a != nil && b != nil && *a == *b) }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/url"
-	"strings"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -103,10 +102,11 @@ func (s *Store) Save(ctx context.Context, call *toolbox.Call, view *policy.View,
 }
 
 func drawable(f *Figures) error {
+	if err := fault.CheckText("title", f.Title, maxTitle); err != nil {
+		return err
+	}
 	metrics := f.Columns[f.Groups:]
 	switch {
-	case strings.TrimSpace(f.Title) == "" || f.Title != fault.Shorten(f.Title, maxTitle):
-		return fault.Field("title", "must be text of 1 to %d characters", maxTitle)
 	case f.Groups > 2:
 		return fault.Field("group_by", "a chart can show at most two groupings")
 	case f.Groups == 2 && len(metrics) > 1:

@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -60,10 +61,7 @@ func Compute(ctx context.Context, session tables.Session, view *policy.View, que
 	if err != nil {
 		return nil, err
 	}
-	limit := query.Limit
-	if limit == 0 {
-		limit = MaxGroups
-	}
+	limit := cmp.Or(query.Limit, MaxGroups)
 	plan.Limit, plan.Clip = limit+1, maxLabel
 	f := &Figures{Groups: plan.Groups, Limited: !view.Rows(catalog.List).All(), plan: plan}
 	if f.Rows, err = session.Aggregate(ctx, view, plan); err != nil {

@@ -64,8 +64,9 @@ func (s *Service) admit(ctx context.Context, caller gate.Caller) (*gate.Holding,
 
 // Send adds a message to a conversation, or to a new one if uid is empty, and starts the loop.
 func (s *Service) Send(ctx context.Context, caller gate.Caller, uid, text string) (*Thread, error) {
-	if text = strings.TrimSpace(text); text == "" || text != fault.Shorten(text, maxMessage) {
-		return nil, fault.Field("message", "must be text of 1 to %d characters", maxMessage)
+	text = strings.TrimSpace(text)
+	if err := fault.CheckText("message", text, maxMessage); err != nil {
+		return nil, err
 	}
 	if _, err := s.admit(ctx, caller); err != nil {
 		return nil, err

@@ -5,9 +5,6 @@ package exactjson
 import (
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Kind is one of JSON's six, spelled for use in a message.
@@ -36,6 +33,12 @@ type Value struct {
 // Text returns a JSON string.
 func Text(text string) Value { return Value{Kind: String, Text: text} }
 
+// Integer returns a JSON number.
+func Integer(n int) Value { return Value{Kind: Number, Text: strconv.Itoa(n)} }
+
+// Boolean returns true or false.
+func Boolean(b bool) Value { return Value{Kind: Bool, Text: strconv.FormatBool(b)} }
+
 // Get returns an object's member, or null.
 func (v Value) Get(key string) Value {
 	if i := slices.IndexFunc(v.Items, func(item Value) bool { return item.Key == key }); i >= 0 {
@@ -60,54 +63,6 @@ func (v Value) With(key string, member Value) Value {
 func (v Value) Without(key string) Value {
 	v.Items = slices.DeleteFunc(slices.Clone(v.Items), func(item Value) bool { return item.Key == key })
 	return v
-}
-
-// Sorted is String with the members of every object in order, so that equal values print alike.
-func (v Value) Sorted() string { return string(v.append(nil, true)) }
-
-// String returns v as compact JSON.
-func (v Value) String() string { return string(v.Append(nil)) }
-
-// MarshalJSON implements json.Marshaler.
-func (v Value) MarshalJSON() ([]byte, error) { return v.Append(nil), nil }
-
-// Append appends v to out as compact JSON.
-func (v Value) Append(out []byte) []byte { return v.append(out, false) }
-
-func (v Value) append(out []byte, sorted bool) []byte {
-	switch v.Kind {
-	case Null:
-		return append(out, "null"...)
-	case String:
-		return AppendString(out, v.Text)
-	case Bool, Number:
-		return append(out, v.Text...)
-	}
-	brackets := "[]"
-	if v.Kind == Object {
-		brackets = "{}"
-		if sorted {
-			v.Items = slices.Clone(v.Items)
-			slices.SortFunc(v.Items, func(a, b Value) int { return strings.Compare(a.Key, b.Key) })
-		}
-	}
-	out = append(out, brackets[0])
-	for i, item := range v.Items {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		if v.Kind == Object {
-			out = append(AppendString(out, item.Key), ':')
-		}
-		out = item.append(out, sorted)
-	}
-	return append(out, brackets[1])
-}
-
-// AppendString appends text to out as a JSON string.
-func AppendString[T string | []byte](out []byte, text T) []byte {
-	out, _ = jsontext.AppendQuote(out, text) // invalid UTF-8 is reported, but still written, as U+FFFD
-	return out
 }
 
 // Texts returns a JSON list of strings.

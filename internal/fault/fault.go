@@ -86,3 +86,12 @@ func (e *Error) Within(from, to string) *Error {
 	}
 	return moved
 }
+
+// Under returns an error about some fields as one about the same fields below a path.
+func (e *Error) Under(path string) *Error {
+	var problems Problems
+	problems.Take(path, e)
+	moved := From(problems.Err())
+	moved.Code = e.Code
+	return moved
+}

@@ -44,15 +44,6 @@ func (p *Problems) Err() error {
 	return &Error{Code: Invalid, Message: strings.Join(lines, "; "), Fields: p.fields}
 }
 
-// Under returns an error about some fields as one about the same fields below a path.
-func (e *Error) Under(path string) *Error {
-	var problems Problems
-	problems.Take(path, e)
-	moved := From(problems.Err())
-	moved.Code = e.Code
-	return moved
-}
-
 // Take records an error's fields below a path or, if it has none, the error at that path.
 func (p *Problems) Take(path string, err error) {
 	if err == nil {

@@ -34,11 +34,8 @@ type field struct {
 func (p *part) mapTo(app *catalog.App) (*mapping, error) {
 	m := &mapping{part: p, app: app, table: app.Table(p.Table), notes: slices.Clone(p.sheet.Notes)}
 	if m.table == nil {
-		var names []string
-		for _, table := range app.Tables {
-			names = append(names, table.Name)
-		}
-		return nil, fault.New(fault.NotFound, "There is no table %s, and --create was not given%s", fault.Quote(p.Table), cmp.Or(fault.Hint(p.Table, names), "."))
+		hint := cmp.Or(fault.Hint(p.Table, app.TableNames()), ".")
+		return nil, fault.New(fault.NotFound, "There is no table %s, and --create was not given%s", fault.Quote(p.Table), hint)
 	}
 	if m.table.Attached() {
 		return nil, fault.New(fault.Invalid, "%s is attached, and an import fills only tables that Remit made. Load it with PostgreSQL's own COPY.", p.Table)

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"remit/internal/oneshot"
 )
 
 const (
@@ -28,8 +30,7 @@ type transport struct {
 
 func newTransport() *transport {
 	// A redirect would carry the key and the prompt to an address that nobody chose.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &transport{client: &http.Client{Timeout: attemptTimeout, CheckRedirect: stay}, sleep: sleep}
+	return &transport{client: &http.Client{Timeout: attemptTimeout, CheckRedirect: oneshot.NoRedirects}, sleep: sleep}
 }
 
 // Do returns a response whose body is already in memory.

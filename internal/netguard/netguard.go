@@ -55,3 +55,6 @@ func control(_, address string, _ syscall.RawConn) error {
 	}
 	return Check(resolved.Addr())
 }
+
+// Loopback reports whether a host, with no port, names this machine.
+func Loopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"path"
@@ -64,7 +63,7 @@ func plainURL(address string) (*url.URL, bool) {
 }
 
 func loopback(address *url.URL) bool {
-	return address.Scheme == "http" && (address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback())
+	return address.Scheme == "http" && netguard.Loopback(address.Hostname())
 }
 
 // redirectsTo compares addresses exactly. The one exception is a loopback address that was listed with no port, which

@@ -18,6 +18,7 @@ import (
 	"remit/internal/apps"
 	"remit/internal/database"
 	"remit/internal/netguard"
+	"remit/internal/oneshot"
 )
 
 // Service is the authorization server.
@@ -36,7 +37,7 @@ func New(db *database.DB, store *apps.Store, issuer *url.URL, transport http.Rou
 	}
 	return &Service{db: db, apps: store, issuer: issuer, documents: &http.Client{
 		Transport: transport, Timeout: 10 * time.Second,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: oneshot.NoRedirects,
 	}}
 }
 

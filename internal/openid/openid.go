@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"remit/internal/fault"
+	"remit/internal/netguard"
 )
 
 const (
@@ -62,8 +62,7 @@ func New(config Config, publicURL *url.URL) (*Provider, error) {
 }
 
 func protected(address *url.URL) bool {
-	local := address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
-	return address.Scheme == "https" || (address.Scheme == "http" && local)
+	return address.Scheme == "https" || (address.Scheme == "http" && netguard.Loopback(address.Hostname()))
 }
 
 // Name is what pages call the provider, or "" if there is none.

@@ -5,15 +5,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"remit/internal/exactjson"
 	"remit/internal/fault"
+	"remit/internal/oneshot"
 	"remit/models"
 )
 
@@ -32,7 +31,7 @@ type delivery struct {
 }
 
 func outcome(sent bool) exactjson.Value {
-	return exactjson.Value{}.With("delivered", exactjson.Value{Kind: exactjson.Bool, Text: strconv.FormatBool(sent)})
+	return exactjson.Value{}.With("delivered", exactjson.Boolean(sent))
 }
 
 func delivered(id string) delivery {
@@ -57,15 +56,12 @@ func inDoubt(why string) delivery {
 }
 
 // exchange makes one request. With an error, it also reports whether anything can have left.
-func exchange(client *http.Client, request *http.Request) (response *http.Response, connected bool, err error) {
-	var got atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { got.Store(true) }}
-	response, err = client.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
+func exchange(client *http.Client, request *http.Request) (*http.Response, bool, error) {
+	watched, connected := oneshot.Watch(request)
+	response, err := client.Do(watched)
 	// The error itself quotes the URL, which may hold a secret.
-	return response, got.Load(), errors.Unwrap(err)
+	return response, connected(), errors.Unwrap(err)
 }
-
-func noRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // postForm calls a provider's API. It ends the attempt itself unless the provider has answered with a verdict.
 func postForm(ctx context.Context, provider, address, authorization string, form url.Values) (status int, body exactjson.Value, ended *delivery) {
@@ -74,9 +70,7 @@ func postForm(ctx context.Context, provider, address, authorization string, form
 		return 0, body, new(failed("The address of %s cannot be read.", provider))
 	}
 	request.Header = http.Header{"Authorization": {authorization}, "Content-Type": {"application/x-www-form-urlencoded"}, "User-Agent": {"Remit"}}
-	// On a connection that it reuses, net/http could not tell a request that never left from one that was lost.
-	client := &http.Client{Timeout: sendTimeout, CheckRedirect: noRedirects, Transport: &http.Transport{DisableKeepAlives: true, Proxy: http.ProxyFromEnvironment}}
-	response, connected, err := exchange(client, request)
+	response, connected, err := exchange(oneshot.Client(sendTimeout), request)
 	switch {
 	case err != nil && connected:
 		return 0, body, new(inDoubt(provider + " did not answer."))

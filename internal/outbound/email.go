@@ -3,7 +3,6 @@ package outbound
 import (
 	"context"
 	"errors"
-	"net"
 	"net/mail"
 	"net/textproto"
 	"net/url"
@@ -16,6 +15,7 @@ import (
 
 	"remit/internal/exactjson"
 	"remit/internal/fault"
+	"remit/internal/netguard"
 	"remit/internal/toolbox"
 )
 
@@ -108,7 +108,7 @@ func smtpClient(address string) (*gomail.Client, error) {
 	login := gomail.SMTPAuthAutoDiscover
 	if server.Scheme == "smtps" {
 		options, port = append(options, gomail.WithSSL()), 465
-	} else if host == "localhost" || net.ParseIP(host).IsLoopback() {
+	} else if netguard.Loopback(host) {
 		options, login = append(options, gomail.WithTLSPolicy(gomail.NoTLS)), gomail.SMTPAuthPlainNoEnc
 	}
 	if given, err := strconv.Atoi(server.Port()); err == nil {

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -164,7 +163,7 @@ func (r *request) send(ctx context.Context, s *Service, _ Providers) delivery {
 		return retry("%s cannot be reached: %s.", r.address.Host, secrets.Scrubber(used).Replace(err.Error()))
 	}
 	defer response.Body.Close()
-	status := exactjson.Value{Kind: exactjson.Number, Text: strconv.Itoa(response.StatusCode)}
+	status := exactjson.Integer(response.StatusCode)
 	return delivery{status: models.Executed, result: exactjson.Value{}.With("status", status).With("body", secrets.ReadReply(response.Body, used))}
 }
 

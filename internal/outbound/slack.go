@@ -53,7 +53,7 @@ func asText(text string) string {
 func plainBlocks(value exactjson.Value) exactjson.Value {
 	if kind := value.Get("type").Text; kind == "mrkdwn" || kind == "markdown" {
 		if value = value.With("text", exactjson.Text(asText(value.Get("text").Text))); kind == "mrkdwn" {
-			value = value.With("verbatim", exactjson.Value{Kind: exactjson.Bool, Text: "true"})
+			value = value.With("verbatim", exactjson.Boolean(true))
 		}
 		return value
 	}

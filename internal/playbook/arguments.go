@@ -93,7 +93,7 @@ func (c *call) complete(written exactjson.Value, guardrails catalog.Guardrails) 
 		written = written.Without("template_id")
 	}
 	if most, limit := guardrails.Records(), written.Get("limit"); c.lists() && !limit.Given() {
-		written = written.With("limit", exactjson.Value{Kind: exactjson.Number, Text: strconv.Itoa(min(most, records.MaxRows))})
+		written = written.With("limit", exactjson.Integer(min(most, records.MaxRows)))
 	} else if c.lists() && limit.Int(most+1) > most {
 		return written, fault.Field("limit", "must be a number, and at most the playbook's max_records_per_call of %d", most)
 	}

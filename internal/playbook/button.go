@@ -46,7 +46,8 @@ func (s *Service) Start(ctx context.Context, viewer *policy.Access, name, record
 	person := viewer.Person
 	run := &models.Run{PersonUID: &person.UID, Cause: models.Cause{Text: person.Email + " started it.", Email: person.Email}}
 	err := s.DB.Transact(ctx, func(tx *database.Tx) (err error) {
-		if run.Depth = 0; record != "" {
+		run.Depth = 0 // start counts it up, and a deadlock runs this again
+		if record != "" {
 			if run.Cause.Record, err = recordFor(ctx, tables.Session{DB: tx, Now: database.Now()}, viewer, playbook, record); err != nil {
 				return err
 			}

@@ -17,6 +17,7 @@ import (
 	"remit/internal/secrets"
 	"remit/internal/tables"
 	"remit/internal/toolbox"
+	"remit/internal/tools/registry"
 	"remit/models"
 )
 
@@ -76,7 +77,7 @@ func checkGuardrails(app *catalog.App, g catalog.Guardrails) error {
 		problems.Add("risk_tier", "must be draft_and_approve, auto_with_undo or auto")
 	}
 	for _, table := range g.Scope {
-		if app.Table(table) == nil && table != "tasks" {
+		if app.Table(table) == nil && table != registry.TasksTable {
 			problems.Add("scope", "there is no table %s%s", fault.Quote(table), fault.Hint(table, app.TableNames()))
 		}
 	}
@@ -227,15 +228,11 @@ func (i Inspector) Graduation(app *catalog.App, graduation *catalog.Graduation) 
 
 // Secrets lists the secrets that playbooks use.
 func Secrets(playbooks ...*catalog.Playbook) (names []string) {
-	var inSteps func([]*catalog.Step)
-	inSteps = func(steps []*catalog.Step) {
-		for _, step := range steps {
-			names = append(names, secrets.Template(step.Arguments).Names()...)
-			inSteps(step.Steps)
-		}
-	}
 	for _, playbook := range playbooks {
-		if inSteps(playbook.Steps); playbook.Trigger.Secret != "" {
+		for _, step := range playbook.AllSteps() {
+			names = append(names, secrets.Template(step.Arguments).Names()...)
+		}
+		if playbook.Trigger.Secret != "" {
 			names = append(names, playbook.Trigger.Secret)
 		}
 	}

@@ -102,7 +102,7 @@ func changeScope(view *policy.View, before, after exactjson.Value) scope {
 	s, changed := scope{access: view.Access, names: map[string]value{}}, map[string]value{}
 	for _, column := range view.Columns {
 		differs := before.Get(column.Name).String() != after.Get(column.Name).String()
-		changed[column.Name] = value{exactjson.Value{Kind: exactjson.Bool, Text: strconv.FormatBool(differs)}, plain(catalog.TypeBoolean)}
+		changed[column.Name] = value{exactjson.Boolean(differs), plain(catalog.TypeBoolean)}
 		s.names[column.Name] = value{latest.Get(column.Name), &shape{column: column}}
 	}
 	s.names["old"], s.names["new"], s.names[expr.Changed] = value{before, row}, value{after, row}, object(changed)
@@ -121,11 +121,7 @@ func rowJSON(view *policy.View, row catalog.Row) (out exactjson.Value) {
 
 // cellsJSON is rowJSON for cells in the order of the view's columns.
 func cellsJSON(view *policy.View, cells []catalog.Cell) exactjson.Value {
-	row := catalog.Row{}
-	for i, column := range view.Columns {
-		row[column.ID] = cells[i]
-	}
-	return rowJSON(view, row)
+	return rowJSON(view, catalog.RowOf(view.Columns, cells))
 }
 
 // reading lets a scope follow references, to the rows that the agent may get.

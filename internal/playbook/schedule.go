@@ -25,8 +25,8 @@ type schedule struct {
 
 func scheduleOf(app *catalog.App, trigger catalog.Trigger) (s schedule, err error) {
 	s.line = strings.TrimSpace(trigger.Cron)
-	if s.zone, err = time.LoadLocation(cmp.Or(trigger.Timezone, app.Timezone)); err != nil || s.zone == time.Local {
-		return s, fault.Field("timezone", "%s is not a time zone such as Europe/Berlin or UTC", fault.Quote(trigger.Timezone))
+	if s.zone, err = catalog.ParseZone(cmp.Or(trigger.Timezone, app.Timezone)); err != nil {
+		return s, fault.Field("timezone", "%v", err)
 	}
 	if s.Schedule, err = cron.ParseStandard(s.line); err != nil || strings.Contains(s.line, "TZ=") || strings.HasPrefix(s.line, "@every") {
 		return s, fault.Field("cron", `%s is not a cron line of minute, hour, day, month and weekday, such as "30 8 * * 1-5": %v`, fault.Quote(s.line), cmp.Or(err, errOwnKey))

@@ -95,8 +95,7 @@ func (s scope) walk(v value, path []string, walked string) (value, error) {
 	case key == "*" && (v.shape == nil || v.items != nil):
 		return s.each(v, path[1:], walked+"[*]")
 	case v.shape == nil || (v.column != nil && v.column.Type == catalog.TypeJSON):
-		present := slices.ContainsFunc(v.Items, func(member exactjson.Value) bool { return member.Key == key })
-		if v.Given() && !present && notPosition != nil && !s.lenient {
+		if v.Given() && !v.Has(key) && notPosition != nil && !s.lenient {
 			return value{}, unknown(key, " in "+walked, nil)
 		}
 	case v.row != nil:

@@ -121,3 +121,11 @@ func (a *Access) Tables(ops ...catalog.Op) []*View {
 	}
 	return views
 }
+
+// TableNames lists the names of the tables on which the caller may do op.
+func (a *Access) TableNames(op catalog.Op) (names []string) {
+	for _, view := range a.Tables(op) {
+		names = append(names, view.Table.Name)
+	}
+	return names
+}

@@ -89,8 +89,7 @@ func withdraw(ctx context.Context, tx *database.Tx, step *models.RewindStep) err
 	switch {
 	case from == models.Running:
 		// Whoever sets this mark first decides: a job that finds it sends nothing.
-		marked, err := tx.Exec(ctx, "INSERT INTO remit.sends (action_uid) VALUES ($1) ON CONFLICT DO NOTHING", action.UID)
-		if err != nil || marked.RowsAffected() == 0 {
+		if first, err := actionlog.MarkSent(ctx, tx, action.UID); err != nil || !first {
 			return err
 		}
 	case from != models.Pending && !outbound.Undelivered(action):

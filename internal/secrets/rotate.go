@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"remit/internal/advisory"
 	"remit/internal/audit"
 	"remit/internal/database"
 	"remit/internal/fault"
@@ -43,7 +44,7 @@ func (s *Store) lockKey(ctx context.Context, tx *database.Tx) (key, error) {
 }
 
 func lockFingerprint(ctx context.Context, tx *database.Tx) (string, error) {
-	if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtextextended('remit.secrets', 0))"); err != nil {
+	if err := advisory.Lock(ctx, tx, "remit.secrets"); err != nil {
 		return "", err
 	}
 	var setting models.Setting

@@ -102,16 +102,6 @@ func (s *Store) Get(ctx context.Context, db database.Querier, name string) (stri
 	return key.open(name, sealed)
 }
 
-// Used lists the secrets that endpoints use.
-func Used(endpoints ...*catalog.Endpoint) (names []string) {
-	for _, endpoint := range endpoints {
-		if endpoint.Forward != nil {
-			names = append(names, UsedBy(endpoint.Forward)...)
-		}
-	}
-	return names
-}
-
 // Missing lists the secrets that endpoints use and that are not set.
 func (s *Store) Missing(ctx context.Context, endpoints ...*catalog.Endpoint) ([]string, error) {
 	return s.MissingOf(ctx, Used(endpoints...))

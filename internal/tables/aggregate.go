@@ -65,8 +65,8 @@ func Plan(view *policy.View, question Question) (*Aggregation, error) {
 	zone := view.Access.App.Location()
 	if question.Timezone != "" {
 		var err error
-		if zone, err = time.LoadLocation(question.Timezone); err != nil || zone == time.Local {
-			return nil, fault.Field("timezone", "%s is not a time zone such as Europe/Berlin or UTC", fault.Quote(question.Timezone))
+		if zone, err = catalog.ParseZone(question.Timezone); err != nil {
+			return nil, fault.Field("timezone", "%v", err)
 		}
 	}
 	a := &Aggregation{Groups: len(question.GroupBy)}

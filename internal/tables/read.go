@@ -134,11 +134,7 @@ func (s Session) rows(ctx context.Context, view *policy.View, within policy.Limi
 	fetched, err := s.Fetch(ctx, view, within, FieldsOf(columns...), uids...)
 	rows := make(map[string]catalog.Row, len(fetched))
 	for _, cells := range fetched {
-		row := make(catalog.Row, len(cells))
-		for i, column := range columns {
-			row[column.ID] = cells[i]
-		}
-		rows[*cells[0]] = row
+		rows[*cells[0]] = catalog.RowOf(columns, cells)
 	}
 	return rows, err
 }

@@ -2,7 +2,6 @@ package toolbox
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"remit/internal/catalog"
@@ -139,8 +138,8 @@ func (s *Schema) value() exactjson.Value {
 		if s.Items != nil {
 			low, high = "minItems", "maxItems"
 		}
-		put(low, exactjson.Value{Kind: exactjson.Number, Text: strconv.Itoa(s.Min)})
-		put(high, exactjson.Value{Kind: exactjson.Number, Text: strconv.Itoa(s.Max)})
+		put(low, exactjson.Integer(s.Min))
+		put(high, exactjson.Integer(s.Max))
 	}
 	if s.Items != nil {
 		put("items", s.Items.value())
@@ -159,7 +158,7 @@ func (s *Schema) value() exactjson.Value {
 		put("required", exactjson.Texts(required))
 		put("properties", properties)
 		if s.Open {
-			put("additionalProperties", exactjson.Value{Kind: exactjson.Bool, Text: "true"})
+			put("additionalProperties", exactjson.Boolean(true))
 		}
 	}
 	return out

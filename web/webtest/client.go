@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -126,14 +125,7 @@ func (r *Response) Lacks(texts ...string) *Response {
 // At returns the JSON value at a path such as "result.rows.0.uid", or null.
 func (r *Response) At(path string) exactjson.Value {
 	value, _ := exactjson.Parse([]byte(r.Body)) // what is not JSON has nothing at any path
-	for key := range strings.SplitSeq(path, ".") {
-		if i, err := strconv.Atoi(key); err == nil && value.Kind == exactjson.Array && i < len(value.Items) {
-			value = value.Items[i]
-		} else {
-			value = value.Get(key)
-		}
-	}
-	return value
+	return value.At(strings.Split(path, ".")...)
 }
 
 // Text returns the string or the digits at a path.

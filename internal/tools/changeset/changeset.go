@@ -57,14 +57,7 @@ func Tools(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 }
 
 func fits(app *catalog.App, tool *toolbox.Tool) bool {
-	return tool.WritesRows && (tool.Table != nil || endpointOf(app, tool.Name) != nil)
-}
-
-func endpointOf(app *catalog.App, tool string) *catalog.Endpoint {
-	if i := slices.IndexFunc(app.Endpoints, func(e *catalog.Endpoint) bool { return e.Expose != nil && e.Expose.Tool == tool }); i >= 0 {
-		return app.Endpoints[i]
-	}
-	return nil
+	return tool.WritesRows && (tool.Table != nil || app.EndpointOfTool(tool.Name) != nil)
 }
 
 func at(i int) string { return "steps." + strconv.Itoa(i) }
@@ -197,8 +190,8 @@ func placesIn(original, steps []exactjson.Value) []int {
 func basis(app *catalog.App, steps []exactjson.Value) string {
 	endpoints := map[string]*catalog.Endpoint{}
 	for _, step := range steps {
-		if name := step.Get("tool").Text; endpointOf(app, name) != nil {
-			endpoints[name] = endpointOf(app, name)
+		if name := step.Get("tool").Text; app.EndpointOfTool(name) != nil {
+			endpoints[name] = app.EndpointOfTool(name)
 		}
 	}
 	text, _ := json.Marshal(endpoints) // plain data cannot fail

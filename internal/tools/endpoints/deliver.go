@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/http/httptrace"
-	"sync/atomic"
 	"time"
 
 	"remit/internal/actionlog"
 	"remit/internal/database"
 	"remit/internal/fault"
+	"remit/internal/oneshot"
 	"remit/internal/secrets"
 	"remit/models"
 )
@@ -43,17 +42,10 @@ func (s *Service) deliver(ctx context.Context, job forwardJob) error {
 
 // send tries again only while no connection was made, since only then is it sure that nothing was sent.
 func send(request *http.Request, used []string) actionlog.Ending {
-	// On a connection that it reuses, net/http would repeat some requests by itself.
-	client := &http.Client{
-		Timeout:       forwardTimeout,
-		Transport:     &http.Transport{DisableKeepAlives: true, Proxy: http.ProxyFromEnvironment},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	var connected atomic.Bool
-	ctx := httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	client := oneshot.Client(forwardTimeout)
 	started := time.Now()
 	for attempt := 1; ; attempt++ {
-		try := request.Clone(ctx)
+		try, connected := oneshot.Watch(request)
 		if request.GetBody != nil {
 			try.Body, _ = request.GetBody() // it reads a string
 		}
@@ -62,7 +54,7 @@ func send(request *http.Request, used []string) actionlog.Ending {
 		case err == nil:
 			defer response.Body.Close()
 			return readReply(response, used)
-		case connected.Load():
+		case connected():
 			return inDoubt(request.URL.Host + " did not answer.")
 		case attempt == connectAttempts || time.Since(started) > forwardTimeout/2:
 			cause := errors.Unwrap(err) // err itself quotes the URL, secrets and all

@@ -47,17 +47,11 @@ func (s *Service) forward(ctx context.Context, forward *catalog.Forward, input s
 
 // request fills in a job's secrets, and also returns their values.
 func (s *Service) request(ctx context.Context, db database.Querier, job forwardJob) (*http.Request, []string, error) {
-	values := map[string]string{}
-	for _, name := range secrets.UsedBy(job.Forward) {
-		value, err := s.secrets.Get(ctx, db, name)
-		if err != nil {
-			return nil, nil, err
-		}
-		values[name] = value
+	values, err := s.secrets.Values(ctx, db, secrets.UsedBy(job.Forward))
+	if err != nil {
+		return nil, nil, err
 	}
-	address := secrets.Template(job.Forward.URL).Fill(func(name string) string {
-		return strings.ReplaceAll(url.QueryEscape(values[name]), "+", "%20")
-	})
+	address := values.FillURL(secrets.Template(job.Forward.URL))
 	var body io.Reader
 	if job.Forward.Method != http.MethodGet {
 		body = strings.NewReader(job.Input)
@@ -73,13 +67,13 @@ func (s *Service) request(ctx context.Context, db database.Querier, job forwardJ
 		request.Header.Set("Content-Type", "application/json")
 	}
 	for name, template := range job.Forward.Headers {
-		value := secrets.Template(template).Fill(func(name string) string { return values[name] })
+		value := values.Fill(secrets.Template(template))
 		if strings.ContainsAny(value, "\r\n\x00") {
 			return nil, nil, fault.New(fault.NotConfigured, "The secret for the header %s holds a line break, so it cannot be sent.", name)
 		}
 		request.Header.Set(name, value)
 	}
-	used := slices.Collect(maps.Values(values))
+	used := values.All()
 	if user := request.URL.User; user != nil {
 		password, _ := user.Password()
 		used = append(used, user.Username()+":"+password) // which is sent as one, in base64

@@ -75,9 +75,9 @@ func label(ctx context.Context, r *reader) (result exactjson.Value, err error) {
 	}
 	tally := exactjson.Value{Kind: exactjson.Object}
 	for _, label := range slices.SortedStableFunc(slices.Values(labels), func(a, b string) int { return counts[b] - counts[a] }) {
-		tally = tally.With(label, number(counts[label]))
+		tally = tally.With(label, exactjson.Integer(counts[label]))
 	}
-	return result.With("counts", tally).With("rows_empty", number(len(r.items)-labelled)), nil
+	return result.With("counts", tally).With("rows_empty", exactjson.Integer(len(r.items)-labelled)), nil
 }
 
 // labelOf is the label in a model's answer, in lower case.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"remit/internal/catalog"
@@ -79,10 +78,6 @@ type item struct {
 	blank bool
 }
 
-func number(n int) exactjson.Value {
-	return exactjson.Value{Kind: exactjson.Number, Text: strconv.Itoa(n)}
-}
-
 // load reads the named columns, or all, of the oldest matching rows, up to the caps.
 func (r *reader) load(ctx context.Context, argument string, names ...string) (err error) {
 	if r.view, err = records.Listed(r.call); err != nil {
@@ -132,17 +127,17 @@ func (r *reader) load(ctx context.Context, argument string, names ...string) (er
 
 func (r *reader) add(uid string, row exactjson.Value) {
 	id := len(r.items) + 1
-	r.items = append(r.items, item{uid: uid, id: id, blank: !row.Given(), value: exactjson.Value{}.With("id", number(id)).With("row", row)})
+	r.items = append(r.items, item{uid: uid, id: id, blank: !row.Given(), value: exactjson.Value{}.With("id", exactjson.Integer(id)).With("row", row)})
 }
 
 // counted adds to a result how much of the table it rests on.
 func (r *reader) counted(result exactjson.Value) exactjson.Value {
-	result = result.With("rows_read", number(len(r.items))).With("rows_matched", number(max(r.matched, len(r.items))))
+	result = result.With("rows_read", exactjson.Integer(len(r.items))).With("rows_matched", exactjson.Integer(max(r.matched, len(r.items))))
 	if r.cuts > 0 {
-		result = result.With("cells_cut", number(r.cuts))
+		result = result.With("cells_cut", exactjson.Integer(r.cuts))
 	}
 	if !r.view.Rows(catalog.List).All() {
-		result = result.With("rows_limited", exactjson.Value{Kind: exactjson.Bool, Text: "true"})
+		result = result.With("rows_limited", exactjson.Boolean(true))
 	}
 	return result
 }

@@ -106,17 +106,10 @@ func RowSchema(view *policy.View, name, description string, isNew bool) *toolbox
 
 // Listable describes an argument that names a table which the caller may list. It is nil if there is none.
 func Listable(access *policy.Access) *toolbox.Schema {
-	if names := listableNames(access); len(names) > 0 {
+	if names := access.TableNames(catalog.List); len(names) > 0 {
 		return toolbox.TableSchema(names)
 	}
 	return nil
-}
-
-func listableNames(access *policy.Access) (names []string) {
-	for _, view := range access.Tables(catalog.List) {
-		names = append(names, view.Table.Name)
-	}
-	return names
 }
 
 // Listed returns the table that a call's Listable argument names.
@@ -125,5 +118,5 @@ func Listed(call *toolbox.Call) (*policy.View, error) {
 	if table := call.Access.App.Table(name); table != nil && call.Access.View(table).May(catalog.List) {
 		return call.Access.View(table), nil
 	}
-	return nil, fault.Field("table", "there is no table %s that you may list%s", fault.Quote(name), fault.Hint(name, listableNames(call.Access)))
+	return nil, fault.Field("table", "there is no table %s that you may list%s", fault.Quote(name), fault.Hint(name, call.Access.TableNames(catalog.List)))
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"remit/internal/apps"
-	"remit/internal/catalog"
 	"remit/internal/fault"
 	"remit/internal/outbound"
 	"remit/internal/policy"
@@ -55,15 +54,5 @@ func member(ctx context.Context, call *toolbox.Call, argument string) (*policy.A
 // limited refuses text that is blank, or longer than a card can show.
 func limited(call *toolbox.Call, argument string, most int) (string, error) {
 	text := call.Arguments.Get(argument).Text
-	if strings.TrimSpace(text) == "" || text != fault.Shorten(text, most) {
-		return "", fault.Field(argument, "must be text of 1 to %d characters", most)
-	}
-	return text, nil
-}
-
-func tableNames(access *policy.Access, op catalog.Op) (names []string) {
-	for _, view := range access.Tables(op) {
-		names = append(names, view.Table.Name)
-	}
-	return names
+	return text, fault.CheckText(argument, text, most)
 }

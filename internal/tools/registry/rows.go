@@ -26,11 +26,11 @@ func Collection(access *policy.Access, name string, op catalog.Op) (*policy.View
 	case table != nil && slices.ContainsFunc(catalog.Ops(), access.View(table).May):
 		return nil, fault.New(fault.Forbidden, "you may not %s %s", op, name).At("collection")
 	}
-	return nil, fault.Field("collection", "there is no table %s that you may %s%s", fault.Quote(name), op, fault.Hint(name, tableNames(access, op)))
+	return nil, fault.Field("collection", "there is no table %s that you may %s%s", fault.Quote(name), op, fault.Hint(name, access.TableNames(op)))
 }
 
 func collectionSchema(access *policy.Access, op catalog.Op) *toolbox.Schema {
-	return toolbox.String("collection", "The name of a table that you may "+string(op)+": "+fault.Shorten(strings.Join(tableNames(access, op), ", "), 500)).Needed()
+	return toolbox.String("collection", "The name of a table that you may "+string(op)+": "+fault.Shorten(strings.Join(access.TableNames(op), ", "), 500)).Needed()
 }
 
 // delegate runs a table's own tool, with arguments that its schema has yet to check.

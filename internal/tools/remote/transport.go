@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"os"
 	"os/exec"
@@ -19,6 +18,7 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
+	"remit/internal/oneshot"
 	"remit/internal/secrets"
 )
 
@@ -36,19 +36,16 @@ func (s *Service) resolve(ctx context.Context, db database.Querier, connection c
 	if connection.Stdio() && !s.AllowStdio {
 		return nil, ErrNoStdio
 	}
-	t, values := &target{Connection: connection}, map[string]string{}
-	for _, name := range secrets.UsedByConnection(connection) {
-		value, err := s.secrets.Get(ctx, db, name)
-		if err != nil {
-			return nil, err
-		}
-		values[name], t.used = value, append(t.used, value)
+	values, err := s.secrets.Values(ctx, db, secrets.UsedByConnection(connection))
+	if err != nil {
+		return nil, err
 	}
-	t.URL = secrets.Template(t.URL).Fill(func(name string) string { return strings.ReplaceAll(url.QueryEscape(values[name]), "+", "%20") })
+	t := &target{Connection: connection, used: values.All()}
+	t.URL = values.FillURL(secrets.Template(t.URL))
 	t.Headers, t.Env = maps.Clone(t.Headers), maps.Clone(t.Env)
 	for _, templates := range []map[string]string{t.Headers, t.Env} {
 		for name, template := range templates {
-			templates[name] = secrets.Template(template).Fill(func(name string) string { return values[name] })
+			templates[name] = values.Fill(secrets.Template(template))
 		}
 	}
 	return t, nil
@@ -67,9 +64,8 @@ func (t *target) explain(err error) string {
 func (t *target) transport(complaints io.Writer) sdk.Transport {
 	if !t.Stdio() {
 		return &sdk.StreamableClientTransport{Endpoint: t.URL, MaxEventSize: maxMessage, MaxRetries: 2, HTTPClient: &http.Client{
-			// Without reuse, a request that got no connection is sure not to have been sent.
-			Transport:     &roundTripper{t.Headers, &http.Transport{DisableKeepAlives: true, Proxy: http.ProxyFromEnvironment}},
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+			Transport:     &roundTripper{t.Headers, oneshot.Transport()},
+			CheckRedirect: oneshot.NoRedirects,
 		}}
 	}
 	command := exec.Command(t.Command[0], t.Command[1:]...)
@@ -93,16 +89,14 @@ type roundTripper struct {
 }
 
 func (r *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
-	var connected atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
-	request = request.Clone(httptrace.WithClientTrace(request.Context(), trace))
+	request, connected := oneshot.Watch(request)
 	request.Header.Set("User-Agent", "Remit")
 	for name, value := range r.headers {
 		request.Header.Set(name, value)
 	}
 	response, err := r.next.RoundTrip(request)
 	turnedAway := err == nil && response.StatusCode >= 300 && response.StatusCode < 500
-	if call, ok := request.Context().Value(arrivalKey{}).(*arrival); ok && connected.Load() && !turnedAway {
+	if call, ok := request.Context().Value(arrivalKey{}).(*arrival); ok && connected() && !turnedAway {
 		call.possible.Store(true)
 	}
 	// The SDK bounds each event of a stream, but not a plain body.

@@ -45,3 +45,11 @@ func Hint(name string, known []string) string {
 	}
 	return ""
 }
+
+// CheckText refuses an input that is blank, longer than most characters, or not safe to store.
+func CheckText(path, text string, most int) error {
+	if strings.TrimSpace(text) == "" || text != Shorten(text, most) {
+		return Field(path, "must be text of 1 to %d characters", most)
+	}
+	return nil
+}
