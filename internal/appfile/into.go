@@ -1,5 +1,11 @@
 package appfile
 
+import (
+	"strconv"
+
+	"go.yaml.in/yaml/v4"
+)
+
 // Each function here returns the reader of one kind of key, which stores what it reads.
 
 func text[T ~string](into *T) func(node) { return func(n node) { *into = T(n.text()) } }
@@ -35,5 +41,28 @@ func mapping[T any](into *map[string]T, read func(node) T) func(node) {
 			}
 			(*into)[key] = read(value)
 		})
+	}
+}
+
+// listOf reads a list of mappings, each of which has a path and a line of its own.
+func listOf[T any](into *[]*T, read func(node) *T) func(node) {
+	return func(n node) {
+		if !n.null() && n.yaml.Kind != yaml.SequenceNode {
+			n.fail("must be a list, with a - before each item")
+			return
+		}
+		for i, content := range n.yaml.Content {
+			item := n.child(content, n.path+"."+strconv.Itoa(i))
+			n.lines[item.path] = content.Line
+			*into = append(*into, read(item))
+		}
+	}
+}
+
+func count(into *int) func(node) {
+	return func(n node) {
+		if n.yaml.Decode(into) != nil || *into < 1 {
+			n.fail("must be a whole number above 0")
+		}
 	}
 }

@@ -3,9 +3,6 @@ package appfile
 import (
 	"regexp"
 	"slices"
-	"strconv"
-
-	"go.yaml.in/yaml/v4"
 
 	"remit/internal/catalog"
 	"remit/internal/exactjson"
@@ -23,29 +20,6 @@ func ParsePlaybook(name string, data []byte) (*catalog.Playbook, *File, error) {
 		return nil, nil, report(r.problems)
 	}
 	return playbook, &File{reader: r}, nil
-}
-
-// listOf reads a list of mappings, each of which has a path and a line of its own.
-func listOf[T any](into *[]*T, read func(node) *T) func(node) {
-	return func(n node) {
-		if !n.null() && n.yaml.Kind != yaml.SequenceNode {
-			n.fail("must be a list, with a - before each item")
-			return
-		}
-		for i, content := range n.yaml.Content {
-			item := n.child(content, n.path+"."+strconv.Itoa(i))
-			n.lines[item.path] = content.Line
-			*into = append(*into, read(item))
-		}
-	}
-}
-
-func count(into *int) func(node) {
-	return func(n node) {
-		if n.yaml.Decode(into) != nil || *into < 1 {
-			n.fail("must be a whole number above 0")
-		}
-	}
 }
 
 func readText(name string, n node) *catalog.Text { return &catalog.Text{Name: name, Text: n.text()} }

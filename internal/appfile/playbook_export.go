@@ -1,8 +1,6 @@
 package appfile
 
 import (
-	"strconv"
-
 	"go.yaml.in/yaml/v4"
 
 	"remit/internal/catalog"
@@ -24,24 +22,6 @@ func (b builder) autopilot(app *catalog.App) builder {
 
 func (b builder) bars(bars catalog.Bars) builder {
 	return b.put("allowed_recipients", sequence(bars.AllowedRecipients)).put("exclude_recipients_in", sequence(bars.ExcludeRecipientsIn))
-}
-
-func (b builder) count(key string, n int) builder {
-	if n == 0 {
-		return b
-	}
-	return b.put(key, &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(n)})
-}
-
-func items[T any](things []T, write func(T) *yaml.Node) *yaml.Node {
-	if len(things) == 0 {
-		return nil
-	}
-	list := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, thing := range things {
-		list.Content = append(list.Content, write(thing))
-	}
-	return list
 }
 
 func writeText(text *catalog.Text) (string, *yaml.Node) { return text.Name, scalar(text.Text) }

@@ -3,18 +3,12 @@ package apps
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
-	"remit/internal/attach"
 	"remit/internal/audit"
-	"remit/internal/auth"
 	"remit/internal/catalog"
 	"remit/internal/database"
-	"remit/internal/fault"
 	"remit/internal/tables"
 	"remit/models"
 )
@@ -26,29 +20,6 @@ type Options struct {
 	AllowDataLoss bool
 	// Then runs in the change's transaction, once the tables match app. If it fails, nothing changes.
 	Then func(tx *database.Tx, app *catalog.App) error
-}
-
-// Plan is what a change does.
-type Plan struct {
-	// Before is nil for a new app.
-	Before, After *catalog.App
-	Steps         []tables.Step
-	// Invitations holds, by email, the path of the link for each new member who had no account.
-	Invitations map[string]string
-	// SQL is what is done to attached tables, and Privileges what Remit's role needs for those that it takes on.
-	SQL        []string
-	Privileges []attach.Privilege
-
-	taken []*catalog.Table
-	// Warnings say what is unwise or no longer works. They are logged with the change.
-	Warnings []string
-
-	postponed []postponed
-}
-
-// Losses lists the steps that destroy data.
-func (p *Plan) Losses() []tables.Step {
-	return slices.DeleteFunc(slices.Clone(p.Steps), func(step tables.Step) bool { return step.Loss == "" })
 }
 
 // ErrDataLoss is in the chain of the error that refuses a change for what it would destroy. Its plan comes with it.
@@ -161,90 +132,4 @@ func (s *Store) transact(ctx context.Context, actor audit.Actor, options Options
 		return nil, err
 	}
 	return plan, nil
-}
-
-func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor, inspector Inspector) (err error) {
-	before, app := p.Before, p.After
-	if before == nil {
-		before, app.UID = &catalog.App{Slug: app.Slug}, models.NewUID()
-	}
-	if app.Slug != before.Slug {
-		return fault.Field("app", "cannot change, since agents' addresses hold it")
-	}
-	if p.taken, err = resolve(ctx, tx, before, app); err != nil {
-		return err
-	}
-	if err := Check(app); err != nil {
-		return err
-	}
-	retyped := assignIDs(before, app)
-	serverSteps, err := bindServers(ctx, tx, app)
-	if err != nil {
-		return err
-	}
-	if p.Before != nil && app.Encode() == before.Encode() && len(serverSteps)+len(p.taken) == 0 {
-		return nil
-	}
-
-	if err := p.inspect(ctx, tx, inspector, before); err != nil {
-		return err
-	}
-	app.Version = before.Version + 1
-	if err := store(ctx, tx, app, p.Before == nil); err != nil {
-		return err
-	}
-	schemaSteps, err := tables.Migrate(ctx, tx, p.Before, app, retyped)
-	if err != nil {
-		return err
-	}
-	p.Steps = describeChange(p.Before, app, append(schemaSteps, serverSteps...))
-	for _, member := range app.Members {
-		if before.Member(member.Email) != nil {
-			continue
-		}
-		path, err := auth.Invite(ctx, tx, actor, member.Email)
-		if err != nil {
-			return err
-		}
-		if path != "" {
-			p.Invitations[member.Email] = path
-		}
-	}
-	return audit.Record(ctx, tx, actor, p.entry())
-}
-
-func store(ctx context.Context, tx *database.Tx, app *catalog.App, isNew bool) error {
-	row := models.App{UID: app.UID, Slug: app.Slug, Definition: app.Encode(), Version: app.Version}
-	if !isNew {
-		return tx.Gorm(ctx).Select("definition", "version").Updates(&row).Error
-	}
-	err := tx.Gorm(ctx).Create(&row).Error
-	if database.State(err) == database.UniqueViolation {
-		return (&fault.Error{Code: fault.Conflict, Message: "there is already an app called " + app.Slug, Cause: errSlugTaken}).At("app")
-	}
-	return err
-}
-
-func (p *Plan) entry() audit.Entry {
-	entry := audit.Entry{App: &p.After.UID, Act: "app.change", Summary: p.Steps[0].Text}
-	if p.Before == nil {
-		entry.Act = "app.create"
-	} else if len(p.Steps) > 1 {
-		entry.Summary = fmt.Sprintf("%s, and %s", fault.Shorten(entry.Summary, 120), catalog.Count(len(p.Steps)-1, "other change"))
-	}
-	for _, step := range p.Steps {
-		entry.Details = append(entry.Details, step.Text)
-	}
-	for _, warning := range p.Warnings {
-		entry.Details = append(entry.Details, "warning: "+warning)
-	}
-	return entry
-}
-
-func refuseLoss(losses []tables.Step) error {
-	lines := make([]string, len(losses))
-	for i, step := range losses {
-		lines[i] = step.Text + " (" + step.Loss + ")"
-	}
-	return &fault.Error{Code: fault.Conflict, Cause: ErrDataLoss, Message: "This would destroy data, so nothing was changed: " + strings.Join(lines, "; ") + "."}
 }

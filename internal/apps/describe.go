@@ -173,3 +173,23 @@ func (d *description) endpoint(old, endpoint *catalog.Endpoint) {
 		d.say("expose %s as the tool %s, at %s risk", endpoint.Name, expose.Tool, expose.Risk)
 	}
 }
+
+func (d *description) autopilot(before, app *catalog.App) {
+	d.set("allow%s as recipients only %s", "no longer allow%s as recipients %s", "", before.Outbound.AllowedRecipients, app.Outbound.AllowedRecipients)
+	d.set("bar%s the recipients in %s", "no longer bar%s the recipients in %s", "", before.Outbound.ExcludeRecipientsIn, app.Outbound.ExcludeRecipientsIn)
+	d.set("let %s reach %s", "no longer let %s reach %s", catalog.CallExternal, before.Outbound.PrivateHosts, app.Outbound.PrivateHosts)
+	compare(d, "template", before.Templates, app.Templates, func(t *catalog.Text) (string, string) { return t.Name, t.Name }, func(old, now *catalog.Text) {
+		d.changed("the template "+now.Name, old.Name != "" && old.Text != now.Text)
+	})
+	compare(d, "playbook", before.Playbooks, app.Playbooks, func(p *catalog.Playbook) (string, string) { return p.Name, p.Name }, func(old, now *catalog.Playbook) {
+		d.changed("the playbook "+now.Name, old.Name != "" && !samePlaybook(old, now))
+		d.toggle("pause %s", "resume %s", now.Name, old.Paused, now.Paused)
+	})
+	compare(d, "the graduation of", before.Graduations, app.Graduations, func(g *catalog.Graduation) (string, string) {
+		text := g.String() + " at " + string(g.Tier)
+		if g.When != "" {
+			text += " when " + g.When
+		}
+		return text + g.OptedIn + g.UndoWindow, text
+	}, func(_, _ *catalog.Graduation) {})
+}

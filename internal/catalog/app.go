@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -211,4 +212,13 @@ func find[T any](items []*T, match func(*T) bool) *T {
 		return items[i]
 	}
 	return nil
+}
+
+// ColumnAt finds a column that is written table.column. Both are nil if there is none.
+func (a *App) ColumnAt(path string) (*Table, *Column) {
+	name, column, _ := strings.Cut(path, ".")
+	if table := a.Table(name); table != nil && table.Column(column) != nil {
+		return table, table.Column(column)
+	}
+	return nil, nil
 }

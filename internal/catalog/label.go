@@ -2,8 +2,11 @@ package catalog
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/jinzhu/inflection"
 
 	"remit/internal/fault"
 )
@@ -54,4 +57,12 @@ func Words(name string) string { return Capital(strings.NewReplacer("_", " ", ".
 func Capital(text string) string {
 	_, size := utf8.DecodeRuneInString(text)
 	return strings.ToUpper(text[:size]) + text[size:]
+}
+
+// Count writes a number of things: "1 row", "3 rows".
+func Count(n int, thing string) string {
+	if n != 1 {
+		thing = inflection.Plural(thing)
+	}
+	return strconv.Itoa(n) + " " + thing
 }

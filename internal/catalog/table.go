@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jinzhu/inflection"
@@ -148,12 +147,4 @@ func Names(columns []*Column) []string {
 		names[i] = column.Name
 	}
 	return names
-}
-
-// Count writes a number of things: "1 row", "3 rows".
-func Count(n int, thing string) string {
-	if n != 1 {
-		thing = inflection.Plural(thing)
-	}
-	return strconv.Itoa(n) + " " + thing
 }

@@ -70,27 +70,3 @@ func (s *Service) Choose(ctx context.Context, viewer *policy.Access, uid uuid.UU
 		return cmp.Or(err, actionlog.Save(ctx, tx, action, from), audit.Record(ctx, tx, audit.Actor{Person: viewer.Person}, entry))
 	})
 }
-
-// Send sends Remit's own words, such as a test or a notice, at once and only once. They hold no app's data, so no
-// app's rules apply.
-func (s *Service) Send(ctx context.Context, tool, to, subject, text string) error {
-	arguments := exactjson.Value{}
-	for name, value := range map[string]string{"to": to, "channel": to, "subject": subject, "body": text, "text": text} {
-		arguments = arguments.With(name, exactjson.Text(value))
-	}
-	message, err := Read(nil, &models.Action{Tool: tool}, arguments)
-	if err != nil {
-		return err
-	}
-	providers, err := s.Providers(ctx, s.db.Pool)
-	if err != nil {
-		return err
-	}
-	switch end := message.send(ctx, s, providers); {
-	case end.failure != nil:
-		return end.failure
-	case end.result.Get("delivered").Text != "true":
-		return fault.New(fault.NotConfigured, "No provider is set for this.")
-	}
-	return nil
-}

@@ -97,11 +97,13 @@ func (m *email) send(ctx context.Context, _ *Service, providers Providers) deliv
 	return retry("The mail server did not take the message: %v", err)
 }
 
+const smtpForm = "must be written smtp://user:password@host:587 or smtps://…"
+
 // smtpClient requires TLS, except on loopback.
 func smtpClient(address string) (*gomail.Client, error) {
 	server, err := url.Parse(address)
 	if err != nil || (server.Scheme != "smtp" && server.Scheme != "smtps") || server.Hostname() == "" {
-		return nil, fault.Field("smtp_url", "must be written smtp://user:password@host:587 or smtps://…")
+		return nil, fault.Field("smtp_url", smtpForm)
 	}
 	host, port := server.Hostname(), 587
 	options := []gomail.Option{gomail.WithTimeout(sendTimeout), gomail.WithTLSPolicy(gomail.TLSMandatory)}

@@ -44,7 +44,7 @@ func (p Providers) Check() error {
 	var problems fault.Problems
 	if p.SMTPURL != "" {
 		if _, err := smtpClient(p.SMTPURL); err != nil {
-			problems.Add("smtp_url", "must be written smtp://user:password@host:587 or smtps://…")
+			problems.Add("smtp_url", smtpForm)
 		}
 	}
 	if _, err := mail.ParseAddress(p.MailFrom); err != nil && p.MailFrom != "" {

@@ -1,28 +1,18 @@
 package outbound
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"time"
 
-	"github.com/google/uuid"
-
-	"remit/internal/actionlog"
 	"remit/internal/apps"
 	"remit/internal/database"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/jobs"
-	"remit/internal/policy"
 	"remit/internal/secrets"
-	"remit/internal/tables"
 	"remit/internal/toolbox"
 	"remit/models"
 )
-
-// maxAttempts is how often a message that surely has not left is tried. The pauses between grow from a second to a minute.
-const maxAttempts = 5
 
 // Service sends messages.
 type Service struct {
@@ -43,15 +33,6 @@ func New(db *database.DB, store *apps.Store, vault *secrets.Store, queue *jobs.Q
 	return s, nil
 }
 
-// sendJob sends an action's message, as the log has it. Its JSON is a stored format.
-type sendJob struct {
-	Action    uuid.UUID `json:"action"`
-	Attempts  int       `json:"attempts,omitempty"`
-	NotBefore time.Time `json:"not_before,omitzero"`
-}
-
-func (sendJob) Kind() string { return "send" }
-
 // Prepare is all that an outbound tool does inside its call: it checks the message, and enqueues a job that goes with
 // the savepoint unless the gate keeps the call.
 func (s *Service) Prepare(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
@@ -71,117 +52,26 @@ func (s *Service) Prepare(ctx context.Context, call *toolbox.Call) (toolbox.Outc
 	return outcome, s.queue.Enqueue(ctx, call.Tx, sendJob{Action: call.Action.UID})
 }
 
-func refused(err error) delivery {
-	failure := database.Explain(err)
-	if failure.Transient() {
-		return delivery{status: models.Running, failure: failure}
+// Send sends Remit's own words, such as a test or a notice, at once and only once. They hold no app's data, so no
+// app's rules apply.
+func (s *Service) Send(ctx context.Context, tool, to, subject, text string) error {
+	arguments := exactjson.Value{}
+	for name, value := range map[string]string{"to": to, "channel": to, "subject": subject, "body": text, "text": text} {
+		arguments = arguments.With(name, exactjson.Text(value))
 	}
-	return delivery{status: models.Failed, failure: failure}
-}
-
-// deliver makes one attempt. Its mark in remit.sends is committed first, and taken away only if nothing surely left.
-func (s *Service) deliver(ctx context.Context, job sendJob) error {
-	stopping, ctx := ctx.Done(), context.WithoutCancel(ctx) // a message that has begun to leave is seen through
-	var message Message
-	var providers Providers
-	var wait time.Duration
-	err := s.db.Transact(ctx, func(tx *database.Tx) (err error) {
-		message = nil
-		action, err := actionlog.Lock(ctx, tx, job.Action)
-		if err != nil || action.Status != models.Running {
-			return err
-		}
-		if wait = max(time.Until(job.NotBefore), time.Until(*cmp.Or(action.SendAt, &action.CreatedAt))); wait > 0 {
-			return nil
-		}
-		first, err := actionlog.MarkSent(ctx, tx, job.Action)
-		if err != nil {
-			return err
-		}
-		if !first {
-			return s.settle(ctx, tx, action, job, inDoubt("Remit was interrupted while it was sending."))
-		}
-		cleared, err := s.clear(ctx, tx, action)
-		if err == nil {
-			providers, err = s.Providers(ctx, tx)
-		}
-		if err != nil {
-			return s.settle(ctx, tx, action, job, refused(err))
-		}
-		message = cleared
-		return nil
-	})
-	if err == nil && wait > 0 {
-		return jobs.Later(wait)
-	} else if err != nil || message == nil {
+	message, err := Read(nil, &models.Action{Tool: tool}, arguments)
+	if err != nil {
 		return err
 	}
-	end := message.send(ctx, s, providers)
-	for {
-		err := s.db.Transact(ctx, func(tx *database.Tx) error {
-			action, err := actionlog.Lock(ctx, tx, job.Action)
-			if err != nil || action.Status != models.Running {
-				return err
-			}
-			return s.settle(ctx, tx, action, job, end)
-		})
-		// Only this node knows that the message arrived, so it waits for the database. No other ending is safe to record
-		// twice: a second attempt may be under way by then.
-		if err == nil || end.status != models.Executed || database.Explain(err).Code != fault.Unavailable {
-			return err
-		}
-		select {
-		case <-stopping:
-			return err
-		case <-time.After(250 * time.Millisecond):
-		}
-	}
-}
-
-// clear checks again, at the moment of sending, that the message may leave.
-func (s *Service) clear(ctx context.Context, tx *database.Tx, action *models.Action) (Message, error) {
-	app, err := s.apps.Current(ctx, tx, *action.AppUID)
+	providers, err := s.Providers(ctx, s.db.Pool)
 	if err != nil {
-		return nil, err
-	}
-	agent := app.AgentByUID(*action.AgentUID)
-	access := policy.For(app, policy.Caller{Agent: agent, Playbook: app.Playbook(action.Playbook)})
-	if agent == nil || agent.Paused || !access.Allows(policy.UseTool(action.Tool)) {
-		return nil, fault.New(fault.Forbidden, "The agent has been paused, or no longer holds %s. Nothing was sent.", action.Tool)
-	}
-	arguments, err := exactjson.ParseObject([]byte(action.Arguments))
-	if err != nil {
-		return nil, err
-	}
-	message, err := Read(app, action, arguments)
-	if err != nil {
-		return nil, err
-	}
-	return message, CheckRecipients(ctx, tables.Session{DB: tx, Now: database.Now()}, access, message.Recipients())
-}
-
-func (s *Service) settle(ctx context.Context, tx *database.Tx, action *models.Action, job sendJob, end delivery) error {
-	if job.Attempts++; end.status == models.Running && job.Attempts == maxAttempts {
-		end = failed("%s Remit tried %d times, and nothing was sent.", end.failure.Message, maxAttempts)
-	}
-	if action.Status, action.Result, action.Error = end.status, "", nil; end.result.Given() {
-		action.Result = end.result.String()
-	}
-	if end.status == models.Running {
-		action.Result = outcome(false).With("message", exactjson.Text(end.failure.Message+" It will be tried again.")).String()
-		job.NotBefore = time.Now().Add(max(end.pause, time.Second<<(2*(job.Attempts-1))))
-		if err := s.again(ctx, tx, job); err != nil {
-			return err
-		}
-	} else if end.failure != nil {
-		action.Error = actionlog.Failure(end.failure)
-	}
-	return actionlog.Save(ctx, tx, action, models.Running)
-}
-
-func (s *Service) again(ctx context.Context, tx *database.Tx, job sendJob) error {
-	if _, err := tx.Exec(ctx, "DELETE FROM remit.sends WHERE action_uid = $1", job.Action); err != nil {
 		return err
 	}
-	return s.queue.Enqueue(ctx, tx, job)
+	switch end := message.send(ctx, s, providers); {
+	case end.failure != nil:
+		return end.failure
+	case end.result.Get("delivered").Text != "true":
+		return fault.New(fault.NotConfigured, "No provider is set for this.")
+	}
+	return nil
 }

@@ -2,12 +2,9 @@ package playbook
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/google/uuid"
 
 	"remit/internal/catalog"
 	"remit/internal/exactjson"
@@ -189,116 +186,4 @@ func (c *call) filter(source string) (string, error) {
 		_, err = c.view.Filter(filled)
 	}
 	return filled, err
-}
-
-// late reports whether a piece can be completed only at the last moment: it is a secret, or about each row that is set.
-func (c *call) late(piece expr.Piece) bool {
-	return piece.Expr != nil && slices.ContainsFunc(piece.Expr.Paths(), func(path []string) bool {
-		return path[0] == "secrets" || (path[0] == "record" && c.tool.Name == catalog.UpdateRecords)
-	})
-}
-
-// literalHost matches an address whose host is written out, before any template.
-var literalHost = regexp.MustCompile(`^https?://[^/?#{]+([/?#]|$)`)
-
-func (c *call) bind(path []string, pieces []expr.Piece, schema *toolbox.Schema, escape func(string) string) (exactjson.Value, error) {
-	binding := models.Binding{Path: path}
-	for _, piece := range pieces {
-		var part models.Part
-		var err error
-		switch {
-		case !c.late(piece):
-			part.Text, err = c.join([]expr.Piece{piece}, escape)
-		case c.tool.Name == catalog.UpdateRecords && path[0] == "set":
-			part, err = c.formula(piece)
-		case c.sender.Name != catalog.CallExternal || (c.sender != c.tool && path[0] != "payload") || len(piece.Expr.Path()) != 2:
-			err = fault.New(fault.Invalid, "a secret counts only as {{ secrets.name }} in a call_external, and record only in what update_records sets")
-		default:
-			part.Secret = piece.Expr.Path()[1]
-		}
-		if err != nil {
-			return exactjson.Value{}, err
-		}
-		binding.Parts = append(binding.Parts, part)
-	}
-	if c.bindings = append(c.bindings, binding); c.checking() {
-		return sample(schema, value{})
-	}
-	return exactjson.Text(binding.String()), nil
-}
-
-// formula keeps what a piece needs besides the row, which the tool supplies once it has locked it.
-func (c *call) formula(piece expr.Piece) (models.Part, error) {
-	part := models.Part{Formula: piece.Text, Values: map[string][2]string{}}
-	if c.checking() {
-		_, err := c.with("record", value{shape: &shape{row: c.view}}).evaluate(piece.Expr)
-		return part, err
-	}
-	for _, path := range piece.Expr.Paths() {
-		if path[0] == "record" {
-			continue
-		}
-		field, err := c.exprScope().Resolve(path)
-		if err != nil {
-			return part, err
-		}
-		part.Values[strings.Join(path, ".")] = [2]string{string(field.Kind), expr.Words(field.Const.JSON())}
-	}
-	return part, nil
-}
-
-// sample stands in for a value that is not there yet, once its kind is known to suit.
-func sample(schema *toolbox.Schema, v value) (exactjson.Value, error) {
-	if schema == nil {
-		return exactjson.Text(""), nil
-	}
-	column := cmp.Or(schema.Column, &catalog.Column{Type: map[string]catalog.Type{"integer": catalog.TypeInteger, "array": catalog.TypeJSON, "object": catalog.TypeJSON}[schema.Type]})
-	wanted, given := policy.Kind(column.Type), v.kind()
-	if given != expr.Null && given != expr.Text && wanted != expr.Text && wanted != expr.JSON && wanted != given && (wanted != expr.Date || given != expr.Timestamp) {
-		return exactjson.Value{}, fault.New(fault.Invalid, "must be %s, but the template gives %s", wanted, given)
-	}
-	switch {
-	case len(schema.Enum) > 0:
-		return exactjson.Text(schema.Enum[0]), nil
-	case schema.Items != nil:
-		item, err := sample(schema.Items, value{})
-		return exactjson.Value{Kind: exactjson.Array, Items: []exactjson.Value{item}}, err
-	case schema.Type == "object":
-		object := exactjson.Value{Kind: exactjson.Object}
-		for _, property := range schema.Properties {
-			member, _ := sample(property, value{}) // what could be anything suits
-			object = object.With(property.Name, member)
-		}
-		return object, nil
-	}
-	samples := map[expr.Kind]string{expr.Bool: "true", expr.Date: "2000-01-01", expr.Timestamp: "2000-01-01T00:00:00Z", expr.UID: uuid.Nil.String()}
-	return exactjson.Text(cmp.Or(samples[wanted], "1")), nil
-}
-
-// result is the shape of what the call gives.
-func (c *call) result() *shape {
-	anyOf := func(names ...string) *shape {
-		members := map[string]*shape{}
-		for _, name := range names {
-			members[name] = nil
-		}
-		return &shape{members: members}
-	}
-	if c.view == nil {
-		return map[string]*shape{
-			catalog.AskHuman: {members: map[string]*shape{"answer": plain(catalog.TypeText)}}, catalog.CallExternal: anyOf("status", "body"),
-			catalog.NotifyUser: anyOf("notification_uid"), catalog.CreateTask: anyOf("task_uid"), catalog.DraftForApproval: anyOf("draft_uid"),
-			catalog.SendEmail: anyOf("delivered", "message_id"), catalog.SendSlack: anyOf("delivered", "message_id"), catalog.SendSMS: anyOf("delivered", "message_id"),
-		}[c.tool.Name]
-	}
-	row, result := &shape{row: c.view}, anyOf("next_cursor", "rows_limited")
-	for _, name := range c.arguments.Get("fields").Strings() {
-		if field, err := c.view.Field(name); err == nil {
-			row.fields = append(row.fields, field.Name())
-		}
-	}
-	if result.members["rows"] = listOf(row); !c.lists() {
-		result.members["row"], result.members["count"] = row, plain(catalog.TypeInteger)
-	}
-	return result
 }

@@ -10,11 +10,9 @@ import (
 	"remit/internal/apps"
 	"remit/internal/catalog"
 	"remit/internal/exactjson"
-	"remit/internal/expr"
 	"remit/internal/fault"
 	"remit/internal/outbound"
 	"remit/internal/policy"
-	"remit/internal/secrets"
 	"remit/internal/tables"
 	"remit/internal/toolbox"
 	"remit/internal/tools/registry"
@@ -95,45 +93,6 @@ func checkGuardrails(app *catalog.App, g catalog.Guardrails) error {
 	return problems.Err()
 }
 
-func checkTrigger(access *policy.Access) error {
-	var problems fault.Problems
-	t := access.Playbook.Trigger
-	takes := map[catalog.TriggerType]string{
-		catalog.Schedule: "cron timezone", catalog.DataChange: "collection on where", catalog.Webhook: "secret signature", catalog.UserTriggered: "collection button_label",
-	}[t.Type]
-	if takes == "" {
-		return fault.Field("type", "must be schedule, data_change, webhook or user_triggered")
-	}
-	for key, given := range map[string]bool{
-		"cron": t.Cron != "", "timezone": t.Timezone != "", "collection": t.Collection != "", "on": len(t.On) > 0, "where": t.Where != "",
-		"secret": t.Secret != "", "signature": t.Signature != "", "button_label": t.ButtonLabel != "",
-	} {
-		if given && !slices.Contains(strings.Fields(takes), key) {
-			problems.Add(key, "is not for a trigger of the type %s", t.Type)
-		}
-	}
-	switch view := triggerView(access); {
-	case t.Type == catalog.Schedule:
-		_, err := scheduleOf(access.App, t)
-		problems.Take("", err)
-	case t.Type == catalog.Webhook && !namePattern.MatchString(t.Secret):
-		problems.Add("secret", "must be the name of the secret that the sender signs with")
-	case t.Signature != "" && schemes()[t.Signature] == nil:
-		problems.Add("signature", "must be stripe, github or standard")
-	case view == nil && (t.Collection != "" || t.Type == catalog.DataChange):
-		problems.Add("collection", "there is no table %s that %s may read within this playbook's scope", fault.Quote(t.Collection), access.Agent.Name)
-	case t.Type == catalog.DataChange && view.Table.Attached() && !view.Table.Source.Journaled():
-		problems.Add("collection", "%s is attached with no trigger, so its changes cannot be seen", t.Collection)
-	case t.Type == catalog.DataChange:
-		_, err := changeScope(view, exactjson.Value{}, exactjson.Value{}).holds(t.Where)
-		problems.Take("where", err)
-	}
-	if slices.ContainsFunc(t.On, func(op catalog.Op) bool { return op != catalog.Create && op != catalog.Update && op != catalog.Delete }) {
-		problems.Add("on", "may hold create, update and delete")
-	}
-	return problems.Err()
-}
-
 func (c *checker) steps(path string, steps []*catalog.Step, s scope) {
 	if len(steps) == 0 {
 		c.Add(path, "must list at least one step")
@@ -190,51 +149,4 @@ func (c *checker) call(step *catalog.Step, s scope) (*shape, error) {
 		problems.Add("url", "a call that carries a secret must have its host written out")
 	}
 	return prepared.result(), problems.Err()
-}
-
-// Graduation refuses one for a tool that does not exist, or whose condition names no argument of it.
-func (i Inspector) Graduation(app *catalog.App, graduation *catalog.Graduation) error {
-	everything := app.Clone()
-	everything.Roles = []*catalog.Role{{Name: "all", Grants: policy.Authority(app).Actions()}}
-	tools := i.Toolbox.For(policy.For(everything, policy.Caller{Agent: &catalog.Agent{Roles: []string{"all"}}}))
-	tool := tools.Get(graduation.Tool)
-	if tool == nil {
-		return fault.Field("tool", "there is no tool %s", fault.Quote(graduation.Tool))
-	}
-	if graduation.When == "" {
-		return nil
-	}
-	condition, err := expr.ParseTemplate(graduation.When)
-	if err != nil {
-		return toolbox.Blame("when", err)
-	}
-	kind, err := condition.Kind(expr.Scope{Location: app.Location(), Resolve: func(path []string) (expr.Field, error) {
-		schema := tool.Input
-		for _, key := range path {
-			if schema.Open || schema.Type == "" || (schema.Foreign != nil && len(schema.Properties) == 0) {
-				break
-			}
-			if schema = schema.Property(key); schema == nil {
-				return expr.Field{}, fault.New(fault.Invalid, "%s has no argument %s", tool.Name, strings.Join(path, "."))
-			}
-		}
-		return expr.Field{}, nil
-	}})
-	if err == nil && kind != expr.Bool && condition.Path() == nil {
-		err = fault.New(fault.Invalid, "must be a condition such as amount < 100")
-	}
-	return toolbox.Blame("when", err)
-}
-
-// Secrets lists the secrets that playbooks use.
-func Secrets(playbooks ...*catalog.Playbook) (names []string) {
-	for _, playbook := range playbooks {
-		for _, step := range playbook.AllSteps() {
-			names = append(names, secrets.Template(step.Arguments).Names()...)
-		}
-		if playbook.Trigger.Secret != "" {
-			names = append(names, playbook.Trigger.Secret)
-		}
-	}
-	return names
 }

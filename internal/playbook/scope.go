@@ -1,7 +1,6 @@
 package playbook
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,42 +9,9 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/exactjson"
-	"remit/internal/expr"
 	"remit/internal/fault"
 	"remit/internal/policy"
 )
-
-// shape is what is known of a value before there is one, so that a playbook can be checked when it is saved. A nil
-// shape could be anything.
-type shape struct {
-	// One of these is set: for a row, an object with just these members, a list, or a single value.
-	row     *policy.View
-	members map[string]*shape
-	items   **shape
-	column  *catalog.Column
-	// fields, if there are any, are all that was read of a row.
-	fields []string
-}
-
-func listOf(items *shape) *shape { return &shape{items: &items} }
-
-func plain(t catalog.Type) *shape { return &shape{column: &catalog.Column{Type: t}} }
-
-// value is JSON with its shape. While a playbook is only checked, the JSON is null.
-type value struct {
-	exactjson.Value
-	*shape
-}
-
-func words(text string) value { return value{exactjson.Text(text), plain(catalog.TypeText)} }
-
-func object(members map[string]value) value {
-	out := value{exactjson.Value{Kind: exactjson.Object}, &shape{members: map[string]*shape{}}}
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		out.Value, out.members[name] = out.With(name, members[name].Value), members[name].shape
-	}
-	return out
-}
 
 // scope is the names that one step can use.
 type scope struct {
@@ -155,72 +121,4 @@ func (s scope) inRow(v value, path []string, walked string) (value, error) {
 		}
 	}
 	return s.walk(next, rest, walked+"."+name)
-}
-
-func (v value) kind() expr.Kind {
-	switch {
-	case v.shape == nil || (v.column != nil && v.column.Type == catalog.TypeJSON):
-		return expr.Null
-	case v.column != nil:
-		return policy.Kind(v.column.Type)
-	}
-	return expr.JSON
-}
-
-func (s scope) exprScope() expr.Scope {
-	return expr.Scope{Location: s.access.App.Location(), Resolve: func(path []string) (expr.Field, error) {
-		v, err := s.lookup(path)
-		if err != nil {
-			return expr.Field{}, err
-		}
-		if s.checking() {
-			return expr.Field{Kind: v.kind(), Enum: cmp.Or(cmp.Or(v.shape, &shape{}).column, &catalog.Column{}).Values}, nil
-		}
-		constant, err := expr.FromJSON(v.kind(), v.Value)
-		return expr.Constant(constant), err
-	}}
-}
-
-func (s scope) evaluate(e *expr.Expr) (value, error) {
-	if path := e.Path(); path != nil {
-		return s.lookup(path)
-	}
-	var computed expr.Value
-	var kind expr.Kind
-	var err error
-	if s.checking() {
-		kind, err = e.Kind(s.exprScope())
-	} else {
-		computed, err = e.Compute(s.exprScope(), s.now)
-		kind = computed.Kind()
-	}
-	result := value{Value: computed.JSON()}
-	for _, t := range []catalog.Type{catalog.TypeDecimal, catalog.TypeBoolean, catalog.TypeDate, catalog.TypeTimestamp, catalog.TypeText} {
-		if policy.Kind(t) == kind {
-			result.shape = plain(t)
-		}
-	}
-	return result, err
-}
-
-// expression evaluates what an admin may have written with braces or without.
-func (s scope) expression(source string) (value, error) {
-	e, err := expr.ParseTemplate(source)
-	if err != nil {
-		return value{}, err
-	}
-	return s.evaluate(e)
-}
-
-// holds evaluates a condition. No condition holds, and one that is null does not.
-func (s scope) holds(source string) (bool, error) {
-	if source == "" {
-		return true, nil
-	}
-	s.lenient = true
-	v, err := s.expression(source)
-	if kind := v.kind(); err == nil && ((kind != expr.Bool && kind != expr.Null) || (v.Given() && v.Kind != exactjson.Bool)) {
-		err = fault.New(fault.Invalid, "must be a condition such as answer = 'yes'")
-	}
-	return v.Text == "true", err
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"remit/internal/catalog"
@@ -196,10 +195,4 @@ func basis(app *catalog.App, steps []exactjson.Value) string {
 	}
 	text, _ := json.Marshal(endpoints) // plain data cannot fail
 	return fmt.Sprintf("%x", sha256.Sum256(text))
-}
-
-// IsReference reports whether a uid argument names the row of an earlier step.
-func IsReference(schema *toolbox.Schema, value exactjson.Value) bool {
-	return schema.Column != nil && (schema.Column.Type == catalog.TypeUID || schema.Column.Type == catalog.TypeReference) &&
-		value.Kind == exactjson.String && strings.HasPrefix(value.Text, "$")
 }

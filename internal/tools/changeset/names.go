@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"remit/internal/catalog"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/toolbox"
@@ -121,4 +122,10 @@ func rowsIn(result exactjson.Value) (uids []exactjson.Value) {
 		}
 	}
 	return uids
+}
+
+// IsReference reports whether a uid argument names the row of an earlier step.
+func IsReference(schema *toolbox.Schema, value exactjson.Value) bool {
+	return schema.Column != nil && (schema.Column.Type == catalog.TypeUID || schema.Column.Type == catalog.TypeReference) &&
+		value.Kind == exactjson.String && strings.HasPrefix(value.Text, "$")
 }

@@ -1,0 +1,45 @@
+package playbook
+
+import (
+	"strings"
+
+	"remit/internal/catalog"
+	"remit/internal/expr"
+	"remit/internal/fault"
+	"remit/internal/policy"
+	"remit/internal/toolbox"
+)
+
+// Graduation refuses one for a tool that does not exist, or whose condition names no argument of it.
+func (i Inspector) Graduation(app *catalog.App, graduation *catalog.Graduation) error {
+	everything := app.Clone()
+	everything.Roles = []*catalog.Role{{Name: "all", Grants: policy.Authority(app).Actions()}}
+	tools := i.Toolbox.For(policy.For(everything, policy.Caller{Agent: &catalog.Agent{Roles: []string{"all"}}}))
+	tool := tools.Get(graduation.Tool)
+	if tool == nil {
+		return fault.Field("tool", "there is no tool %s", fault.Quote(graduation.Tool))
+	}
+	if graduation.When == "" {
+		return nil
+	}
+	condition, err := expr.ParseTemplate(graduation.When)
+	if err != nil {
+		return toolbox.Blame("when", err)
+	}
+	kind, err := condition.Kind(expr.Scope{Location: app.Location(), Resolve: func(path []string) (expr.Field, error) {
+		schema := tool.Input
+		for _, key := range path {
+			if schema.Open || schema.Type == "" || (schema.Foreign != nil && len(schema.Properties) == 0) {
+				break
+			}
+			if schema = schema.Property(key); schema == nil {
+				return expr.Field{}, fault.New(fault.Invalid, "%s has no argument %s", tool.Name, strings.Join(path, "."))
+			}
+		}
+		return expr.Field{}, nil
+	}})
+	if err == nil && kind != expr.Bool && condition.Path() == nil {
+		err = fault.New(fault.Invalid, "must be a condition such as amount < 100")
+	}
+	return toolbox.Blame("when", err)
+}

@@ -1,0 +1,48 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+
+	"remit/internal/catalog"
+	"remit/internal/fault"
+	"remit/internal/policy"
+	"remit/internal/toolbox"
+	"remit/models"
+)
+
+func draftTool() *toolbox.Tool {
+	return &toolbox.Tool{
+		Name: catalog.DraftForApproval, Title: "Draft a message for approval",
+		Description: "Prepare an email, a Slack message, an SMS or a request, and leave it in a person's inbox to review and send. You do not wait for them.",
+		Risk:        models.Low,
+		Input: toolbox.Object(toolbox.String("underlying", "The tool that would send it, which you must hold.", catalog.OutboundTools()...).Needed(),
+			personSchema("owner", "Who decides (by default, anyone who may)"), toolbox.Free("payload", "That tool's arguments.").Needed(),
+			long(toolbox.String("reasoning", "Why it should be sent."))),
+		Run: draft,
+	}
+}
+
+func draft(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, err error) {
+	draft := toolbox.Draft{Tool: call.Arguments.Get("underlying").Text, Arguments: call.Arguments.Get("payload"), Reasoning: call.Arguments.Get("reasoning").Text}
+	if call.Tools.Get(draft.Tool) == nil {
+		return outcome, fault.New(fault.Forbidden, "you do not hold %s", draft.Tool).At("underlying")
+	}
+	if call.Arguments.Get("owner").Given() {
+		owner, err := member(ctx, call, "owner")
+		if err != nil {
+			return outcome, err
+		}
+		if draft.Owner = &owner.Person.UID; call.Access.Playbook == nil && !owner.Allows(policy.DecideApprovals) {
+			return outcome, fault.New(fault.Forbidden, "%s may not decide approvals", owner.Person.Email).At("owner")
+		}
+	}
+	for _, binding := range toolbox.Bound(call.Action, call.Arguments) {
+		draft.Bindings = append(draft.Bindings, models.Binding{Path: binding.Path[1:], Parts: binding.Parts})
+	}
+	uid, err := call.Hold(ctx, draft)
+	if refusal := fault.From(err); err != nil && len(refusal.Fields) > 0 {
+		err = refusal.Under("payload")
+	}
+	return toolbox.Outcome{Result: fmt.Appendf(nil, `{"draft_uid":%q}`, uid), Summary: "draft a call of " + draft.Tool}, err
+}
