@@ -62,7 +62,8 @@ func routeOf(c echo.Context) matched {
 var errSignIn = errors.New("not signed in")
 
 func (s *Server) guarded(route Route) echo.HandlerFunc {
-	limit, taken := cmp.Or(route.MaxBody, maxBody), &matched{route.Method + " " + route.Path, route.Guard}
+	limit := cmp.Or(route.MaxBody, maxBody)
+	taken := &matched{route.Method + " " + route.Path, route.Guard}
 	return func(c echo.Context) error {
 		c.Set(routeKey, taken)
 		identity, err := s.admit(c, route.Guard)

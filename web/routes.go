@@ -44,7 +44,9 @@ func (s *Server) Routes() []Route {
 }
 
 func (s *Server) programRoutes() []Route {
-	agents, people, overMCP := agentapi.Handler{Core: s.Core}, peopleapi.Handler{Core: s.Core}, mcp.New(s.Core)
+	agents := agentapi.Handler{Core: s.Core}
+	people := peopleapi.Handler{Core: s.Core}
+	overMCP := mcp.New(s.Core)
 	routes := []Route{
 		get("/healthz", Anyone, healthy),
 		get("/readyz", Anyone, s.ready),
@@ -95,8 +97,12 @@ func (s *Server) oauthRoutes() []Route {
 }
 
 func (s *Server) memberRoutes() []Route {
-	self, inbox, shape := account.Handler{Pages: s.pages}, autopilot.Handler{Pages: s.pages}, admin.Handler{Pages: s.pages}
-	rows, charts, chat := data.Handler{Pages: s.pages}, gallery.Handler{Pages: s.pages}, talk.Handler{Pages: s.pages}
+	self := account.Handler{Pages: s.pages}
+	inbox := autopilot.Handler{Pages: s.pages}
+	shape := admin.Handler{Pages: s.pages}
+	rows := data.Handler{Pages: s.pages}
+	charts := gallery.Handler{Pages: s.pages}
+	chat := talk.Handler{Pages: s.pages}
 	return []Route{
 		get("/login", Visitor, self.LoginPage),
 		post("/login", Visitor, self.Login),

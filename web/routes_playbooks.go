@@ -9,7 +9,9 @@ import (
 
 // playbookRoutes are those of playbooks, and of what they send and ask.
 func (s *Server) playbookRoutes() []Route {
-	api, inbox, h := peopleapi.Handler{Core: s.Core}, autopilot.Handler{Pages: s.pages}, admin.Handler{Pages: s.pages}
+	api := peopleapi.Handler{Core: s.Core}
+	inbox := autopilot.Handler{Pages: s.pages}
+	h := admin.Handler{Pages: s.pages}
 	return []Route{
 		post("/:app/hooks/:playbook", Anyone, api.Webhook),
 		post("/api/apps/:app/actions/:uid/answer", Token, api.Answer),

@@ -49,7 +49,8 @@ func (i *installation) open(ctx context.Context, config core.Config) (node *core
 			return nil, err
 		}
 	}
-	config.Keys, config.Logger = secrets.KeySource{Given: i.SecretKey, Dir: i.Data}, logs.New(os.Stderr, i.LogFormat, i.LogLevel)
+	config.Keys = secrets.KeySource{Given: i.SecretKey, Dir: i.Data}
+	config.Logger = logs.New(os.Stderr, i.LogFormat, i.LogLevel)
 	config.AllowStdioServers = i.AllowStdioServers
 	if node, err = core.New(db, config); err == nil {
 		i.closers = append(i.closers, node.Close)

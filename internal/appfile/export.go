@@ -41,7 +41,8 @@ func writeColumn(column *catalog.Column) (string, *yaml.Node) {
 		}
 		m.put("default", fallback)
 	}
-	if m.text("description", column.Description); len(m.Content) == 2 && column.Type != "" {
+	m.text("description", column.Description)
+	if len(m.Content) == 2 && column.Type != "" {
 		return column.Name, m.Content[1]
 	}
 	return column.Name, m.Node

@@ -62,7 +62,8 @@ func (n node) child(content *yaml.Node, path string) node {
 	if content.Kind == yaml.AliasNode {
 		content = content.Alias
 	}
-	if n.visited++; n.visited > maxNodes {
+	n.visited++
+	if n.visited > maxNodes {
 		content = &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 	}
 	return node{n.reader, content, path}
@@ -107,7 +108,8 @@ func (n node) entries(depth int) (pairs [][]*yaml.Node) {
 		taken[pair[0].Value] = true
 	}
 	for pair := range slices.Chunk(n.yaml.Content, 2) {
-		if n.visited++; pair[0].ShortTag() != "!!merge" {
+		n.visited++
+		if pair[0].ShortTag() != "!!merge" {
 			pairs = append(pairs, pair)
 			continue
 		}

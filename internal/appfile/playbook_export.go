@@ -64,7 +64,8 @@ func writeJSON(value exactjson.Value) *yaml.Node {
 	case exactjson.Array:
 		list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
 		for _, item := range value.Items {
-			if list.Content = append(list.Content, writeJSON(item)); item.Kind == exactjson.Object {
+			list.Content = append(list.Content, writeJSON(item))
+			if item.Kind == exactjson.Object {
 				list.Style = 0
 			}
 		}

@@ -38,7 +38,8 @@ func bindServers(ctx context.Context, tx *database.Tx, app *catalog.App) (steps 
 		} else if server == nil {
 			server = &catalog.ToolServer{Name: binding.Name}
 		}
-		if binding.Server = server; wanted == nil || wanted.Digest() == server.Digest() {
+		binding.Server = server
+		if wanted == nil || wanted.Digest() == server.Digest() {
 			continue
 		}
 		if others, err := boundTo(ctx, tx, binding.Name, app.UID); err != nil {

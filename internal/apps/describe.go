@@ -91,7 +91,8 @@ func compare[T any](d *description, kind string, before, after []*T, identify fu
 	for _, now := range after {
 		key, name := identify(now)
 		old := gone[key]
-		if delete(gone, key); old == nil {
+		delete(gone, key)
+		if old == nil {
 			d.say("add %s %s", kind, name)
 			old = new(T)
 		}

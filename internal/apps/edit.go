@@ -15,7 +15,8 @@ import (
 // RenameTable renames a table.
 func RenameTable(app *catalog.App, table *catalog.Table, name string) {
 	old := table.Name
-	if table.Name = name; name == old {
+	table.Name = name
+	if name == old {
 		return
 	}
 	moveBudgets(app, old+".", name+".")

@@ -65,7 +65,10 @@ func adopt(app, file *catalog.App) error {
 	for _, playbook := range file.Playbooks {
 		playbook.Paused = cmp.Or(app.Playbook(playbook.Name), playbook).Paused
 	}
-	file.UID, file.Version, file.LastID, file.Retired = app.UID, app.Version, app.LastID, app.Retired
+	file.UID = app.UID
+	file.Version = app.Version
+	file.LastID = app.LastID
+	file.Retired = app.Retired
 	*app = *file
 	return problems.Err()
 }

@@ -30,7 +30,8 @@ func (p *Plan) checkOrPostpone(subject string, check func(*catalog.App) error) e
 		return err
 	}
 	later := postponed{subject, check}
-	p.postponed, p.Warnings = append(p.postponed, later), append(p.Warnings, later.warning())
+	p.postponed = append(p.postponed, later)
+	p.Warnings = append(p.Warnings, later.warning())
 	return nil
 }
 

@@ -46,7 +46,8 @@ func (v *validator) rowLimit(path, name, source string) {
 	if table == nil {
 		return
 	}
-	if v.text(path, source, 16<<10); strings.TrimSpace(source) == "" {
+	v.text(path, source, 16<<10)
+	if strings.TrimSpace(source) == "" {
 		v.Add(path, "is empty; leave it out to allow every row")
 	} else if err := policy.CheckLimit(v.app, table, source); err != nil {
 		v.Add(path, "%v", err)

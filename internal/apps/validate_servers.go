@@ -86,12 +86,14 @@ func (v *validator) command(path string, c catalog.Connection) {
 		v.Add(path+".command", "must list the program, then each argument: no shell splits it")
 	}
 	for _, word := range c.Command {
-		if v.text(path+".command", word, 4000); len(secrets.Template(word).Names()) > 0 {
+		v.text(path+".command", word, 4000)
+		if len(secrets.Template(word).Names()) > 0 {
 			v.Add(path+".command", "every user of the machine can read a command's arguments, so give secrets in env")
 		}
 	}
 	for name, value := range c.Env {
-		if v.text(path+".env", value, 4000); !variablePattern.MatchString(name) {
+		v.text(path+".env", value, 4000)
+		if !variablePattern.MatchString(name) {
 			v.Add(path+".env", "%s is not the name of a variable", fault.Quote(name))
 		} else if err := secrets.Template(value).Check(); err != nil {
 			v.Add(path+".env", "%s: %v", name, err)

@@ -88,7 +88,8 @@ func referencesOf(app *catalog.App, relation *catalog.Relation) (references []*c
 		for _, name := range target.Source.Relation.Key {
 			a := relation.Attribute(key.Columns[slices.Index(key.TargetColumns, name)])
 			stored.In, column.Required = append(stored.In, a.Name), column.Required && a.NotNull
-			stored.Made, stored.Generated = stored.Made && a.Filled && !a.Drawn, stored.Generated || a.Generated
+			stored.Made = stored.Made && a.Filled && !a.Drawn
+			stored.Generated = stored.Generated || a.Generated
 			stored.Fixed = stored.Fixed && slices.Contains(relation.Key, a.Name)
 			column.Description = fault.Shorten(a.Comment, maxComment)
 		}

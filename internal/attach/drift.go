@@ -28,7 +28,8 @@ func Drift(source *catalog.Source, now *Found) (lines []string) {
 			lines = append(lines, fmt.Sprintf("column %s (%s) was dropped", old.Name, describe(old)))
 			continue
 		}
-		if continued[a] = true; a.Name != old.Name {
+		continued[a] = true
+		if a.Name != old.Name {
 			lines = append(lines, fmt.Sprintf("column %s was renamed to %s", old.Name, a.Name))
 		}
 		differ("column "+a.Name, describe(old), describe(a))

@@ -33,7 +33,8 @@ var (
 func (f *Found) noteWhatTheDatabaseSets() {
 	for _, a := range f.Attributes {
 		a.Filled, a.Rewritten = a.Default != "", a.Generated
-		a.Varies, a.Drawn = a.Filled && !constant.MatchString(a.Default), drawn.MatchString(a.Default)
+		a.Varies = a.Filled && !constant.MatchString(a.Default)
+		a.Drawn = drawn.MatchString(a.Default)
 	}
 	for _, t := range f.Triggers {
 		compiled := !strings.Contains(t.Source, ";")
@@ -43,7 +44,8 @@ func (f *Found) noteWhatTheDatabaseSets() {
 		depth := 0
 		for statement := range strings.SplitSeq(comment.ReplaceAllString(t.Source, " "), ";") {
 			for _, word := range ifWord.FindAllStringSubmatch(statement, -1) {
-				if depth++; word[1] != "" {
+				depth++
+				if word[1] != "" {
 					depth -= 2
 				}
 			}
@@ -59,7 +61,8 @@ func (f *Found) noteAssignment(t trigger, statement string, conditional bool) {
 	}
 	written, value := match[1]+match[3], strings.ToLower(match[2])
 	name, quoted := strings.CutPrefix(written, `"`)
-	if name = strings.TrimSuffix(name, `"`); !quoted {
+	name = strings.TrimSuffix(name, `"`)
+	if !quoted {
 		name = strings.ToLower(name)
 	}
 	a := f.Attribute(name)

@@ -43,7 +43,10 @@ func Record(ctx context.Context, tx *database.Tx, actor Actor, entry Entry) erro
 		Reason: "Made at the command line.",
 	}
 	if person := actor.Person; person != nil {
-		action.PersonUID, action.Person, action.Via, action.Reason = &person.UID, person.Email, models.ViaBrowser, "Made in the browser."
+		action.PersonUID = &person.UID
+		action.Person = person.Email
+		action.Via = models.ViaBrowser
+		action.Reason = "Made in the browser."
 	}
 	if actor.Itself {
 		action.Person, action.Reason = "Remit", "Found by Remit itself."

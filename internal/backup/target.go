@@ -54,7 +54,10 @@ func withQuery(address *url.URL, query url.Values) string {
 func (t *target) run(ctx context.Context, in io.Reader, out io.Writer, program string, args ...string) error {
 	var said strings.Builder
 	cmd := exec.CommandContext(ctx, postgres.Program(ctx, t.major, program), args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = in, out, &said, append(os.Environ(), "PGPASSWORD="+t.password)
+	cmd.Stdin = in
+	cmd.Stdout = out
+	cmd.Stderr = &said
+	cmd.Env = append(os.Environ(), "PGPASSWORD="+t.password)
 	switch err := cmd.Run(); {
 	case errors.Is(err, exec.ErrNotFound):
 		return fmt.Errorf("%s is not installed; it comes with PostgreSQL's client programs, of version %s or later", program, t.major)

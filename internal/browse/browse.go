@@ -78,9 +78,11 @@ func (s *Service) Choices(ctx context.Context, view *policy.View, search, chosen
 		arguments = arguments.With("filter", exactjson.Text(searching([]*catalog.Column{label}, search)))
 	}
 	err = s.look(ctx, view, catalog.List, arguments, "look up "+view.Table.Plural(), func(call *toolbox.Call, view *policy.View) (err error) {
-		columns, q := []*catalog.Column{catalog.UID()}, tables.Query{Limit: maxChoices, Clip: 100}
+		columns := []*catalog.Column{catalog.UID()}
+		q := tables.Query{Limit: maxChoices, Clip: 100}
 		if label := catalog.LabelColumn(view.Columns); label != nil {
-			columns, q.Sort = append(columns, label), []tables.Order{{Field: policy.Field{Column: label}}}
+			columns = append(columns, label)
+			q.Sort = []tables.Order{{Field: policy.Field{Column: label}}}
 		}
 		if q.Filter, err = records.Filter(view, call); err != nil {
 			return err

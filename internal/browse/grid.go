@@ -95,7 +95,8 @@ func readGrid(ctx context.Context, session tables.Session, view *policy.View, q 
 	if len(grid.Rows) <= limit {
 		grid.Next = ""
 	}
-	if grid.Rows = grid.Rows[:min(len(grid.Rows), limit)]; q.Backward {
+	grid.Rows = grid.Rows[:min(len(grid.Rows), limit)]
+	if q.Backward {
 		slices.Reverse(grid.Rows)
 		grid.Previous, grid.Next = grid.Next, grid.Previous
 	}

@@ -99,7 +99,9 @@ func (d Document) length() int { return len(d.Description) + 8*len(d.Fields) }
 // add indexes the next tool and returns the stems of its subject. brevity discounts the words of a long text.
 func (x *Index) add(document Document, brevity float64) []string {
 	l := x.lexicon
-	name, title, description := x.stems.words(document.Name), x.stems.words(document.Title), x.stems.words(document.Description)
+	name := x.stems.words(document.Name)
+	title := x.stems.words(document.Title)
+	description := x.stems.words(document.Description)
 	op, verb := l.toolOperation(name, title, description)
 	x.tools = append(x.tools, tool{name: strings.ToLower(document.Name), operation: op, guessed: verb < 0, general: op.special()})
 	x.offers[op] = true

@@ -192,7 +192,8 @@ func (x *Index) mend(words []word) []float64 {
 		if len(w.text) < 4 || w.proper || listed || cue || x.postings[w.stem] != nil || l.senses[w.stem] != nil || l.vague[w.stem] {
 			continue
 		}
-		if tried++; tried > mostSlips {
+		tried++
+		if tried > mostSlips {
 			break
 		}
 		for _, known := range []stemmer{x.stems, l.stems} {

@@ -52,7 +52,8 @@ func (x *Index) score(r request) []float64 {
 	families := make([]match, x.families)
 	for i, t := range x.tools {
 		f := &families[t.family]
-		f.score, f.evidence = max(f.score, matches[i].score), max(f.evidence, matches[i].evidence)
+		f.score = max(f.score, matches[i].score)
+		f.evidence = max(f.evidence, matches[i].evidence)
 	}
 
 	bare := !slices.ContainsFunc(r.terms, func(t term) bool { return t.telling })
@@ -122,7 +123,8 @@ func (x *Index) match(r request) ([]match, []float64) {
 					covered[tool.firstWord+w] = max(covered[tool.firstWord+w], s.weight*min(1, 0.45+t.weight))
 				}
 				if m, sure := &matches[p.tool], t.weight*s.weight; p.to > 0 && p.to == len(tool.subject) && sure > max(m.number, -m.number) {
-					if m.number = -sure; t.plural {
+					m.number = -sure
+					if t.plural {
 						m.number = sure
 					}
 				}

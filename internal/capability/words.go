@@ -70,7 +70,8 @@ func (s stemmer) words(text string) []word {
 			text: lower, stem: s.stem(lower), opens: opens, possessive: suffix == "s",
 			proper: !opens && unicode.IsUpper(runes[start]) && !inWord(runes[start-1]),
 		})
-		if start, opens = end, false; suffix != "" {
+		start, opens = end, false
+		if suffix != "" {
 			start += 1 + len(suffix)
 		}
 		if suffix == "ve" {

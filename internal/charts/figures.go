@@ -112,7 +112,8 @@ func (f *Figures) sources(view *policy.View) map[catalog.ID][]catalog.ID {
 	add := func(field policy.Field) {
 		table := view.Table
 		if field.Via != nil {
-			from[table.ID], table = append(from[table.ID], field.Via.ID), view.Target(field.Via).Table
+			from[table.ID] = append(from[table.ID], field.Via.ID)
+			table = view.Target(field.Via).Table
 		}
 		from[table.ID] = append(from[table.ID], field.Column.ID)
 	}

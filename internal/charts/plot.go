@@ -48,7 +48,8 @@ func (f *Figures) Plot() plot.Chart {
 		for series, value := range row[f.Groups:] {
 			if f.Groups == 2 {
 				if series = slices.IndexFunc(chart.Series, func(s plot.Series) bool { return s.Name == label(row[1]) }); series < 0 {
-					series, chart.Series = len(chart.Series), append(chart.Series, plot.Series{Name: label(row[1])})
+					series = len(chart.Series)
+					chart.Series = append(chart.Series, plot.Series{Name: label(row[1])})
 				}
 			}
 			values := &chart.Series[series].Values

@@ -64,7 +64,8 @@ func history(thread *Thread, sight string) (messages []llm.Message) {
 		results := llm.Message{Role: llm.User}
 		for i, outcome := range turn.Outcomes {
 			content := outcome.Content
-			if size += len(content); outcome.Sight != "" && (outcome.Sight != sight || size > maxResults) {
+			size += len(content)
+			if outcome.Sight != "" && (outcome.Sight != sight || size > maxResults) {
 				content = fmt.Sprintf(`{"status":%q,"message":"The result is no longer at hand. Read again what you need."}`, outcome.Status)
 			}
 			results.Results = append(results.Results, llm.ToolResult{CallID: turn.Calls[i].ID, Content: content, IsError: outcome.Status != models.Executed})

@@ -41,7 +41,9 @@ func (s *Service) step(ctx context.Context, job stepJob) error {
 	if err := s.advance(ctx, thread); ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
-		thread.Status, thread.Failure, thread.AwaitingUID = models.Broken, actionlog.Failure(database.Explain(err)), nil
+		thread.Status = models.Broken
+		thread.Failure = actionlog.Failure(database.Explain(err))
+		thread.AwaitingUID = nil
 	}
 	if err := s.save(ctx, thread); !errors.Is(err, errBusy) {
 		return err
@@ -149,7 +151,11 @@ func (s *Service) askModel(ctx context.Context, thread *Thread, holding *gate.Ho
 // stands, since each of its calls is checked when it is made.
 func (s *Service) logTurn(ctx context.Context, thread *Thread, holding *gate.Holding, usage llm.Usage) error {
 	entry := gate.NewAction(gate.Request{Via: models.ViaChat, Tool: ModelTurn, Conversation: thread.UID.String()}, holding)
-	entry.Status, entry.Risk, entry.Arguments, entry.Summary, entry.Reason = models.Executed, models.Low, "{}", "ask the model", "A step of a conversation."
+	entry.Status = models.Executed
+	entry.Risk = models.Low
+	entry.Arguments = "{}"
+	entry.Summary = "ask the model"
+	entry.Reason = "A step of a conversation."
 	entry.InputTokens, entry.OutputTokens = usage.Input, usage.Output
 	for {
 		err := s.log.Append(entry, holding.App.Version)

@@ -140,7 +140,8 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	c.Apps.InspectWith(playbook.Inspector{Toolbox: c.Toolbox})
 	c.Playbooks = &playbook.Service{DB: db, Signals: c.signals, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Secrets: c.Secrets, Outbound: c.Outbound, Logger: c.Logger}
 	c.Notices = &notices.Service{DB: db, Gate: c.Gate, Log: c.Log, Outbound: c.Outbound, PublicURL: c.PublicURL}
-	c.Browse, c.Uploads = browse.New(db, c.Gate, c.Log), uploads.NewStore(db, c.Apps, c.Logger)
+	c.Browse = browse.New(db, c.Gate, c.Log)
+	c.Uploads = uploads.NewStore(db, c.Apps, c.Logger)
 	c.Chain, c.Retention = seal.Chain{DB: db}, retention.Service{DB: db, Apps: c.Apps}
 	c.Rewinds = rewind.New(db, c.signals, c.Apps, c.Gate, c.queue)
 	return c, nil

@@ -65,7 +65,8 @@ func euros(cents int) string { return fmt.Sprintf("%d.%02d", cents/100, cents%10
 
 // bill adds an invoice and, for most that are due, its payment.
 func (b *books) bill(number int, from supplier, vendor string, issued time.Time) {
-	cents, due := from.usual*55+b.random.IntN(from.usual*90), issued.AddDate(0, 0, from.terms)
+	cents := from.usual*55 + b.random.IntN(from.usual*90)
+	due := issued.AddDate(0, 0, from.terms)
 	invoice := record{
 		"uid": models.NewUID().String(), "invoice_number": fmt.Sprint("INV-", number), "vendor_uid": vendor, "amount": euros(cents), "status": "open",
 		"issued_on": issued.Format(time.DateOnly), "due_date": due.Format(time.DateOnly), "notes": from.goods + ", " + issued.Format("January"),

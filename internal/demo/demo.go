@@ -62,7 +62,8 @@ func Install(ctx context.Context, node *core.Core) (*Tour, error) {
 	s := &scene{node: node, app: app}
 	newest := s.call(ctx, "bookkeeper", "invoices_list", "", `{"filter":"status = 'open'","sort":"invoice_number desc","limit":1}`).Get("rows").Items
 	if len(newest) > 0 {
-		tour.Invoice, tour.InvoiceUID = newest[0].Get("invoice_number").Text, newest[0].Get("uid").Text
+		tour.Invoice = newest[0].Get("invoice_number").Text
+		tour.InvoiceUID = newest[0].Get("uid").Text
 	}
 	return tour, s.err
 }

@@ -28,7 +28,8 @@ func (s *scene) call(ctx context.Context, agent, tool, reasoning, arguments stri
 		Caller: gate.Caller{App: s.app.UID, Agent: s.app.Agent(agent).UID}, Via: models.ViaCommand,
 		Tool: tool, Reasoning: reasoning, Arguments: fmt.Appendf(nil, arguments, values...),
 	})
-	if s.err = err; err == nil {
+	s.err = err
+	if err == nil {
 		result, s.err = exactjson.ParseObject(envelope.Result)
 	}
 	return result

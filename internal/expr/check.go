@@ -101,7 +101,8 @@ func (c *checker) check(parsed *node) (*node, error) {
 }
 
 func (c *checker) resolve(n *node) (err error) {
-	if n.Field, err = c.Resolve(n.path); n.Const != nil {
+	n.Field, err = c.Resolve(n.path)
+	if n.Const != nil {
 		n.op, n.value = opLiteral, *n.Const
 	}
 	return err
@@ -164,7 +165,8 @@ func (c *checker) adapt(n, other *node) (err error) {
 func (c *checker) checkComparison(n *node) error {
 	left, right := n.args[0], n.args[1]
 	if n.op == "=" && (left.Kind == Null || right.Kind == Null) {
-		if n.op, n.args = opIsNull, []*node{left}; left.Kind == Null {
+		n.op, n.args = opIsNull, []*node{left}
+		if left.Kind == Null {
 			n.args[0] = right
 		}
 		return nil
@@ -216,10 +218,12 @@ func (c *checker) checkArithmetic(n *node) error {
 		slices.Reverse(n.args)
 	}
 	left, right := n.args[0], n.args[1]
-	if c.arithmetic++; c.arithmetic > maxArithmetic {
+	c.arithmetic++
+	if c.arithmetic > maxArithmetic {
 		return fmt.Errorf("passes the limit of %d arithmetic operations", maxArithmetic)
 	}
-	if c.years += right.value.length().Hours() / 24 / 365; c.years > maxYears {
+	c.years += right.value.length().Hours() / 24 / 365
+	if c.years > maxYears {
 		return fmt.Errorf("its durations pass the limit of %d years in all", maxYears)
 	}
 	if right.Kind == Duration {

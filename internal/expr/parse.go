@@ -116,7 +116,8 @@ func (p *parser) need(what operator) {
 }
 
 func (p *parser) nested(inner func() *node) *node {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail(fmt.Errorf("passes the nesting limit of %d", maxDepth))
 	}
 	defer func() { p.depth-- }()
@@ -157,7 +158,8 @@ func (p *parser) comparison() *node {
 		return apply(opNot, apply("=", left, p.sum()))
 	case "IS":
 		negated := p.take(opNot) != ""
-		if p.need("NULL"); negated {
+		p.need("NULL")
+		if negated {
 			return apply(opNot, apply(opIsNull, left))
 		}
 		return apply(opIsNull, left)
@@ -184,7 +186,8 @@ func (p *parser) membership(left *node) *node {
 		p.need(opAnd)
 		return apply(opAnd, apply(">=", left, low), apply("<=", left, p.sum()))
 	case opIn:
-		if p.need("("); p.take(")") != "" {
+		p.need("(")
+		if p.take(")") != "" {
 			return apply(opIn, left)
 		}
 		n := apply(opIn, left, p.sum())

@@ -80,7 +80,8 @@ func (c compiler) value(v Value, integer bool) string {
 	case Bool:
 		return v.String()
 	case Number:
-		if sqlType = "numeric"; integer {
+		sqlType = "numeric"
+		if integer {
 			sqlType = "bigint"
 		}
 	case Date:

@@ -11,7 +11,8 @@ import (
 // Shorten cuts text to at most n characters, marking the cut, and makes it safe to store.
 func Shorten(text string, n int) string {
 	for i := range text {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			text = text[:i] + "…"
 			break
 		}

@@ -80,7 +80,8 @@ func (h *History) Of(graduation *catalog.Graduation) Record {
 		if action.RowCount > policy.BulkRows || !policy.Covers(h.app, graduation, action, arguments) {
 			continue
 		}
-		if record.Decisions++; action.Status == models.Skipped || action.Status == models.Undone || action.OriginalArguments != "" {
+		record.Decisions++
+		if action.Status == models.Skipped || action.Status == models.Undone || action.OriginalArguments != "" {
 			record.Regrets = append(record.Regrets, action)
 		}
 	}

@@ -56,7 +56,8 @@ func (r *run) progress(phase Phase, rows, total int) {
 func (r *run) read(ctx context.Context, file *sheet.File) error {
 	rows := 0
 	tick := func() error {
-		if rows++; rows%progressRows == 0 {
+		rows++
+		if rows%progressRows == 0 {
 			r.progress(Reading, rows, 0)
 			return ctx.Err()
 		}
@@ -158,7 +159,8 @@ func (r *run) addTables(app *catalog.App) error {
 func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error {
 	rows, total := 0, 0
 	tick := func() {
-		if rows++; rows%progressRows == 0 {
+		rows++
+		if rows%progressRows == 0 {
 			r.progress(Copying, rows, total)
 		}
 	}
@@ -184,7 +186,9 @@ func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error
 	entry := audit.Entry{App: &app.UID, Act: "import"}
 	for i, load := range loads {
 		report := &r.report.Tables[i]
-		report.Created, report.Updated, report.Unchanged = load.Created, load.Updated, r.parts[i].sheet.Rows-load.Created-load.Updated
+		report.Created = load.Created
+		report.Updated = load.Updated
+		report.Unchanged = r.parts[i].sheet.Rows - load.Created - load.Updated
 		entry.Details = append(entry.Details, report.String())
 	}
 	into := r.parts[0].Table

@@ -112,7 +112,8 @@ func (r *Reply) settle(request Request) {
 		// A model that could not be forced often writes the arguments as its text.
 		unfenced := strings.TrimPrefix(strings.Trim(strings.TrimSpace(r.Text), "`"), "json")
 		if isObject(unfenced) {
-			r.Text, r.Calls = "", []ToolCall{{Name: request.ForceTool, Arguments: strings.TrimSpace(unfenced)}}
+			r.Text = ""
+			r.Calls = []ToolCall{{Name: request.ForceTool, Arguments: strings.TrimSpace(unfenced)}}
 		}
 	}
 

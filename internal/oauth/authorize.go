@@ -110,7 +110,8 @@ func (r *Request) answer(name, value string) string {
 	to := *r.Redirect
 	query := to.Query()
 	query.Set(name, value)
-	if query.Set("iss", r.issuer); r.state != "" {
+	query.Set("iss", r.issuer)
+	if r.state != "" {
 		query.Set("state", r.state)
 	}
 	to.RawQuery = query.Encode()

@@ -57,11 +57,14 @@ func (s *Service) Choose(ctx context.Context, viewer *policy.Access, uid uuid.UU
 			return fault.New(fault.Conflict, "The action is %s, and that is not a choice that you have for it.", action.Status)
 		}
 		from, summary := action.Status, "send a message again"
-		switch action.Error, action.Result = nil, ""; choice {
+		action.Error, action.Result = nil, ""
+		switch choice {
 		case SendAgain:
 			action.Status, err = models.Running, s.again(ctx, tx, sendJob{Action: uid})
 		case Arrived:
-			action.Status, action.Result, summary = models.Executed, outcome(true).String(), "confirm that a message arrived"
+			action.Status = models.Executed
+			action.Result = outcome(true).String()
+			summary = "confirm that a message arrived"
 		case GiveUp:
 			action.Status, summary = models.Failed, "give up on a message"
 			action.Error = actionlog.Failure(fault.New(fault.Conflict, "It may or may not have been sent, and a person chose to leave it at that."))

@@ -111,7 +111,8 @@ func smtpClient(address string) (*gomail.Client, error) {
 	if server.Scheme == "smtps" {
 		options, port = append(options, gomail.WithSSL()), 465
 	} else if netguard.Loopback(host) {
-		options, login = append(options, gomail.WithTLSPolicy(gomail.NoTLS)), gomail.SMTPAuthPlainNoEnc
+		options = append(options, gomail.WithTLSPolicy(gomail.NoTLS))
+		login = gomail.SMTPAuthPlainNoEnc
 	}
 	if given, err := strconv.Atoi(server.Port()); err == nil {
 		port = given
@@ -146,7 +147,8 @@ func addresses(field, text string) ([]*mail.Address, error) {
 func written(list []*mail.Address) string {
 	texts := make([]string, len(list))
 	for i, address := range list {
-		if texts[i] = address.Address; address.Name != "" {
+		texts[i] = address.Address
+		if address.Name != "" {
 			texts[i] = address.Name + " <" + address.Address + ">"
 		}
 	}

@@ -119,10 +119,12 @@ func (s *Service) clear(ctx context.Context, tx *database.Tx, action *models.Act
 }
 
 func (s *Service) settle(ctx context.Context, tx *database.Tx, action *models.Action, job sendJob, end delivery) error {
-	if job.Attempts++; end.status == models.Running && job.Attempts == maxAttempts {
+	job.Attempts++
+	if end.status == models.Running && job.Attempts == maxAttempts {
 		end = failed("%s Remit tried %d times, and nothing was sent.", end.failure.Message, maxAttempts)
 	}
-	if action.Status, action.Result, action.Error = end.status, "", nil; end.result.Given() {
+	action.Status, action.Result, action.Error = end.status, "", nil
+	if end.result.Given() {
 		action.Result = end.result.String()
 	}
 	if end.status == models.Running {

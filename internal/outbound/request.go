@@ -120,7 +120,8 @@ func (r *request) filled(ctx context.Context, store *secrets.Store, db database.
 				if part.Text, err = store.Get(ctx, db, part.Secret); err != nil {
 					return arguments, nil, err
 				}
-				if used = append(used, part.Text); binding.Path[0] == "url" {
+				used = append(used, part.Text)
+				if binding.Path[0] == "url" {
 					part.Text = secrets.InURL(part.Text)
 				}
 			}
@@ -139,7 +140,8 @@ func (r *request) send(ctx context.Context, s *Service, _ Providers) delivery {
 	var body io.Reader
 	header := http.Header{"User-Agent": {"Remit"}}
 	if given := arguments.Get("body"); given.Given() {
-		if body = strings.NewReader(bodyText(given)); json.Valid([]byte(bodyText(given))) {
+		body = strings.NewReader(bodyText(given))
+		if json.Valid([]byte(bodyText(given))) {
 			header.Set("Content-Type", "application/json")
 		}
 	}

@@ -52,7 +52,8 @@ func asText(text string) string {
 // plainBlocks does the same wherever a block holds text that Slack would parse.
 func plainBlocks(value exactjson.Value) exactjson.Value {
 	if kind := value.Get("type").Text; kind == "mrkdwn" || kind == "markdown" {
-		if value = value.With("text", exactjson.Text(asText(value.Get("text").Text))); kind == "mrkdwn" {
+		value = value.With("text", exactjson.Text(asText(value.Get("text").Text)))
+		if kind == "mrkdwn" {
 			value = value.With("verbatim", exactjson.Boolean(true))
 		}
 		return value

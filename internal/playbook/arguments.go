@@ -40,7 +40,8 @@ func (s scope) prepare(playbook *catalog.Playbook, tools *toolbox.Set, step *cat
 	if tools.Withheld(step.Tool) != nil {
 		return nil, fault.Field("tool", "the server of %s has changed it, so it is withheld until an admin accepts the difference", step.Tool)
 	}
-	if c.sender = c.tool; c.tool == nil {
+	c.sender = c.tool
+	if c.tool == nil {
 		return nil, fault.Field("tool", "%s holds no tool %s within this playbook's scope; its roles must grant it", playbook.Agent, fault.Quote(step.Tool))
 	}
 	if step.Tool == catalog.DraftForApproval {
@@ -124,7 +125,8 @@ func (c *call) render(path []string, written exactjson.Value, schema *toolbox.Sc
 			if schema != nil && schema.Row && schema.Property(key) == nil {
 				key = policy.AsUID(key)
 			}
-			if out.Items[i] = c.render(append(slices.Clone(path), key), item, c.schemaOf(path, schema, key)); written.Kind == exactjson.Object {
+			out.Items[i] = c.render(append(slices.Clone(path), key), item, c.schemaOf(path, schema, key))
+			if written.Kind == exactjson.Object {
 				out.Items[i].Key = key
 			}
 		}

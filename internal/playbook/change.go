@@ -42,7 +42,8 @@ func (s *Service) claimEvents(ctx context.Context) (claimed bool, err error) {
 		events, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (e *event, err error) {
 			var undo bool
 			e = &event{}
-			if err = row.Scan(&e.App, &e.Action, &e.Depth, &e.Table, &e.Before, &e.After, &undo); undo {
+			err = row.Scan(&e.App, &e.Action, &e.Depth, &e.Table, &e.Before, &e.After, &undo)
+			if undo {
 				return nil, err // an undo fires no playbook
 			}
 			return e, err

@@ -41,12 +41,14 @@ func (i Inspector) Playbook(app *catalog.App, playbook *catalog.Playbook) error 
 		return fault.Field("agent", "there is no agent %s", fault.Quote(playbook.Agent))
 	}
 	c := &checker{playbook: playbook}
-	if c.Take("guardrails", checkGuardrails(app, playbook.Guardrails)); c.Err() != nil {
+	c.Take("guardrails", checkGuardrails(app, playbook.Guardrails))
+	if c.Err() != nil {
 		return c.Err()
 	}
 	access := policy.For(app, policy.Caller{Agent: agent, Playbook: playbook})
 	c.tools = i.Toolbox.For(access)
-	if c.Take("trigger", checkTrigger(access)); c.Err() != nil {
+	c.Take("trigger", checkTrigger(access))
+	if c.Err() != nil {
 		return c.Err()
 	}
 	if playbook.TemplateID != "" && app.Template(playbook.TemplateID) == nil {
@@ -100,7 +102,8 @@ func (c *checker) steps(path string, steps []*catalog.Step, s scope) {
 	for i, step := range steps {
 		at := path + "." + strconv.Itoa(i)
 		_, err := s.holds(step.If)
-		if c.Take(at+".if", err); step.As != "" || step.ForEach != "" {
+		c.Take(at+".if", err)
+		if step.As != "" || step.ForEach != "" {
 			c.Take(at+".as", checkName(step.As))
 		}
 		switch {

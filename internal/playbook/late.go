@@ -44,7 +44,8 @@ func (c *call) bind(path []string, pieces []expr.Piece, schema *toolbox.Schema, 
 		}
 		binding.Parts = append(binding.Parts, part)
 	}
-	if c.bindings = append(c.bindings, binding); c.checking() {
+	c.bindings = append(c.bindings, binding)
+	if c.checking() {
 		return sample(schema, value{})
 	}
 	return exactjson.Text(binding.String()), nil

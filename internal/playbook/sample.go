@@ -63,7 +63,8 @@ func (c *call) result() *shape {
 			row.fields = append(row.fields, field.Name())
 		}
 	}
-	if result.members["rows"] = listOf(row); !c.lists() {
+	result.members["rows"] = listOf(row)
+	if !c.lists() {
 		result.members["row"], result.members["count"] = row, plain(catalog.TypeInteger)
 	}
 	return result

@@ -114,7 +114,8 @@ func (s scope) inRow(v value, path []string, walked string) (value, error) {
 	}
 	next := value{v.Get(field.Name()), &shape{column: field.Column}}
 	if follows {
-		if next.shape = (&shape{row: v.row.Target(reference)}); next.Given() && !s.checking() {
+		next.shape = (&shape{row: v.row.Target(reference)})
+		if next.Given() && !s.checking() {
 			if next.Value, err = s.fetch(next.row, next.Text); err != nil {
 				return value{}, err
 			}

@@ -60,8 +60,12 @@ func (s *Service) Drain(ctx context.Context) error {
 // start adds a run, unless one with the same Once exists, and reports whether it did.
 func start(ctx context.Context, tx *database.Tx, app *catalog.App, playbook *catalog.Playbook, run *models.Run) (bool, error) {
 	definition, _ := json.Marshal(playbook) // plain data cannot fail
-	run.UID, run.AppUID, run.Playbook, run.Definition = models.NewUID(), app.UID, playbook.Name, string(definition)
-	if run.Status, run.Depth = models.Working, run.Depth+1; run.Depth > playbook.Guardrails.Recursion() {
+	run.UID = models.NewUID()
+	run.AppUID = app.UID
+	run.Playbook = playbook.Name
+	run.Definition = string(definition)
+	run.Status, run.Depth = models.Working, run.Depth+1
+	if run.Depth > playbook.Guardrails.Recursion() {
 		run.Status = models.Broken
 		run.Message = fmt.Sprintf("The run did not start: playbooks have set each other off %d times in a row, which is this one's max_recursion.", run.Depth-1)
 	}

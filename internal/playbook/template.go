@@ -47,7 +47,8 @@ func (s scope) fill(template exactjson.Value, blocks bool) (out exactjson.Value,
 			template = inner
 		}
 	}
-	if out = template; template.Kind == exactjson.String {
+	out = template
+	if template.Kind == exactjson.String {
 		pieces, err := expr.Split(template.Text)
 		if err != nil {
 			return out, err
@@ -74,7 +75,8 @@ func (s scope) join(pieces []expr.Piece, escape func(string) string) (text strin
 			}
 			piece.Text = escape(expr.Words(v.Value))
 		}
-		if text += piece.Text; len(text) > maxText {
+		text += piece.Text
+		if len(text) > maxText {
 			return "", fault.New(fault.TooLarge, "the text passes the limit of 1 MiB")
 		}
 	}

@@ -87,7 +87,8 @@ func (w *walk) steps(ctx context.Context, prefix string, steps []*catalog.Step, 
 		case passed(taken):
 			s = s.withResult(step, i, prefix == "", value{parsed(taken.Result), w.resultShape(step, s)})
 		case taken.Status.Settled() && taken.Status != models.Unknown: // on that one, a person has yet to choose
-			status, w.stops = models.Broken, append(w.stops, fmt.Sprintf("Step %s (%s) is %s. %s", path, taken.Tool, taken.Status, taken.Message))
+			status = models.Broken
+			w.stops = append(w.stops, fmt.Sprintf("Step %s (%s) is %s. %s", path, taken.Tool, taken.Status, taken.Message))
 		default:
 			status = models.Waiting
 		}
@@ -142,7 +143,10 @@ func (w *walk) take(ctx context.Context, path string, step *catalog.Step, s scop
 		} else if err != nil {
 			taken = models.RunStep{Status: models.Refused, Message: message(err)}
 		}
-		taken.RunUID, taken.Path, taken.Tool, taken.CreatedAt = w.run.UID, path, cmp.Or(step.Tool, Loop), time.Now()
+		taken.RunUID = w.run.UID
+		taken.Path = path
+		taken.Tool = cmp.Or(step.Tool, Loop)
+		taken.CreatedAt = time.Now()
 		if err := w.record(ctx, taken); err != nil {
 			return taken, err
 		}

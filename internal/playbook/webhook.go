@@ -68,7 +68,8 @@ func verifyGitHub(secret string, header http.Header, body []byte, _ time.Time) (
 }
 
 func verifyStripe(secret string, header http.Header, body []byte, now time.Time) (string, error) {
-	parts, at := strings.Split(strings.ReplaceAll(header.Get("Stripe-Signature"), " ", ""), ","), ""
+	parts := strings.Split(strings.ReplaceAll(header.Get("Stripe-Signature"), " ", ""), ",")
+	at := ""
 	for _, part := range parts {
 		if seconds, found := strings.CutPrefix(part, "t="); found {
 			at = seconds

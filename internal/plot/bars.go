@@ -62,7 +62,8 @@ func drawColumns(page *canvas, data figures, f frame) {
 			if value == nil {
 				continue
 			}
-			x, height := f.centres[i]+(float64(colour)-(n-1)/2)*pitch, length(*value, f.y(*value)-zero)
+			x := f.centres[i] + (float64(colour)-(n-1)/2)*pitch
+			height := length(*value, f.y(*value)-zero)
 			top, labelAt := zero-height, zero-height-lineHeight/2
 			if value.IsNegative() {
 				top, labelAt = zero, zero+height+lineHeight/2+1

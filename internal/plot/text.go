@@ -47,7 +47,8 @@ func widest(texts []string) float64 {
 // fitting returns the length in bytes of the longest start of text that fits the room.
 func fitting(text string, room float64) int {
 	for i, r := range text {
-		if room -= runeWidth(r); room < -0.01 {
+		room -= runeWidth(r)
+		if room < -0.01 {
 			return i
 		}
 	}

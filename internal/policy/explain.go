@@ -35,7 +35,8 @@ func (a *Access) Explain(action string) (can bool, lines []string) {
 	decision := a.Decide(action)
 	can, lines = decision.Allowed, []string{decision.Reason}
 	if a.Agent.Paused {
-		can, lines = false, append(lines, a.Agent.Name+" is paused, so each of its calls is refused.")
+		can = false
+		lines = append(lines, a.Agent.Name+" is paused, so each of its calls is refused.")
 	}
 	for _, role := range a.App.Roles {
 		if !decision.Allowed && Grants(role, action) && !slices.Contains(a.Agent.Roles, role.Name) {
@@ -43,7 +44,8 @@ func (a *Access) Explain(action string) (can bool, lines []string) {
 		}
 	}
 	if noun, verb, _ := strings.Cut(action, ":"); a.App.Binding(noun) != nil && !a.App.Binding(noun).Server.Tool(verb).Offered() {
-		can, lines = false, append(lines, "The tool is withheld or gone. The page of "+noun+" says why.")
+		can = false
+		lines = append(lines, "The tool is withheld or gone. The page of "+noun+" says why.")
 	}
 	behind := slices.DeleteFunc(slices.Clone(a.App.Endpoints), func(e *catalog.Endpoint) bool { return e.Action != action })
 	if len(behind) > 0 && !slices.ContainsFunc(behind, func(e *catalog.Endpoint) bool { return e.Expose != nil }) {

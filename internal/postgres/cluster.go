@@ -102,7 +102,9 @@ func command(ctx context.Context, cluster *os.File, program string, args ...stri
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.ExtraFiles, cmd.Env = "/", []*os.File{cluster}, []string{"PATH=/usr/bin:/bin", "PGDATA=" + cluster.Name()}
+	cmd.Dir = "/"
+	cmd.ExtraFiles = []*os.File{cluster}
+	cmd.Env = []string{"PATH=/usr/bin:/bin", "PGDATA=" + cluster.Name()}
 	if owner := info.Sys().(*syscall.Stat_t); os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: owner.Uid, Gid: owner.Gid}}
 		if runtime.GOOS == "linux" {

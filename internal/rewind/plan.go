@@ -87,7 +87,8 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 	if err != nil {
 		return nil, err
 	}
-	salvage, session := tables.NewSalvage(nil), tables.Session{DB: s.db.Pool, Now: database.Now()}
+	salvage := tables.NewSalvage(nil)
+	session := tables.Session{DB: s.db.Pool, Now: database.Now()}
 	for batch := range slices.Chunk(withFate(steps, models.ToUndo), previewBatch) {
 		actions, err := s.headers(ctx, batch)
 		if err != nil {
@@ -119,7 +120,8 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 
 // settle gives a write's step its fate.
 func settle(step *models.RewindStep, restored int, kept []models.Kept) {
-	if step.Fate, step.Restored, step.Kept = models.Reversed, restored, kept; restored == 0 && len(kept) > 0 {
+	step.Fate, step.Restored, step.Kept = models.Reversed, restored, kept
+	if restored == 0 && len(kept) > 0 {
 		step.Fate = models.Left
 	}
 }

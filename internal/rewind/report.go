@@ -74,7 +74,8 @@ func (s *Service) report(ctx context.Context, r *models.Rewind, steps []*models.
 		for _, kept := range step.Kept {
 			// A runaway writes one cell many times, and the person's edit is in the way of each.
 			if key := kept.Row.String() + kept.Reason; kept.Row == uuid.Nil || !listed[key] {
-				report.Conflicts, listed[key] = append(report.Conflicts, Conflict{step.ActionUID, kept}), true
+				report.Conflicts = append(report.Conflicts, Conflict{step.ActionUID, kept})
+				listed[key] = true
 			}
 		}
 	}
@@ -82,10 +83,12 @@ func (s *Service) report(ctx context.Context, r *models.Rewind, steps []*models.
 }
 
 func (r *Report) count(step *models.RewindStep) {
-	if r.Writes++; step.Fate != models.ToUndo {
+	r.Writes++
+	if step.Fate != models.ToUndo {
 		r.Reached++
 	}
-	if r.Rows += step.Restored; step.Fate == models.Reversed {
+	r.Rows += step.Restored
+	if step.Fate == models.Reversed {
 		r.Undone++
 	}
 }

@@ -148,7 +148,8 @@ func (u *undoing) run(ctx context.Context, call *toolbox.Call) (outcome toolbox.
 	if err != nil {
 		return outcome, err
 	}
-	if settle(u.step, restored, kept); u.step.Fate == models.Left {
+	settle(u.step, restored, kept)
+	if u.step.Fate == models.Left {
 		return outcome, errNothingLeft
 	}
 	if err := record(ctx, call.Tx, u.step); err != nil {

@@ -214,7 +214,8 @@ func sorted(c call) (starlark.Value, error) {
 	if err := c.unpack("iterable", &items, "key??", &key, "reverse?", &reverse); err != nil {
 		return nil, err
 	}
-	c.args, c.kwargs = starlark.Tuple{items}, []starlark.Tuple{exactKey(key), {starlark.String("reverse"), reverse}}
+	c.args = starlark.Tuple{items}
+	c.kwargs = []starlark.Tuple{exactKey(key), {starlark.String("reverse"), reverse}}
 	return c.standard()
 }
 

@@ -74,7 +74,8 @@ func (w *xlsxWriter) Write(cells []catalog.Cell) (err error) {
 }
 
 func (w *xlsxWriter) append(values []any) error {
-	if w.rows++; w.rows > excelize.TotalRows {
+	w.rows++
+	if w.rows > excelize.TotalRows {
 		return fault.New(fault.TooLarge, "The rows pass the 1,048,576 that a sheet holds. Export as CSV, or filter them.")
 	}
 	return w.stream.SetRow("A"+strconv.Itoa(w.rows), values)

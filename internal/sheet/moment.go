@@ -61,12 +61,16 @@ func (m *moment) readClock(text string) bool {
 	if parts == nil {
 		return false
 	}
-	m.hour, m.minute, m.second, m.nanosecond = atoi(parts[1]), atoi(parts[2]), atoi(parts[3]), atoi((parts[4] + "000000000")[:9])
+	m.hour = atoi(parts[1])
+	m.minute = atoi(parts[2])
+	m.second = atoi(parts[3])
+	m.nanosecond = atoi((parts[4] + "000000000")[:9])
 	if half := parts[5]; half != "" {
 		if m.hour > 12 {
 			return false
 		}
-		if m.hour %= 12; half == "pm" {
+		m.hour %= 12
+		if half == "pm" {
 			m.hour += 12
 		}
 	}
@@ -97,7 +101,8 @@ func (m *moment) readDate(text string) bool {
 		day, year = year, day
 	case allDigits(month):
 		// With a short year, 1.2.10 is as likely a version, and 24-01-31 may start with its year.
-		if m.either = true; len(year) == 2 && !strings.Contains(text, "/") && (len(day+month) < 4 || !strings.Contains(text, ".")) {
+		m.either = true
+		if len(year) == 2 && !strings.Contains(text, "/") && (len(day+month) < 4 || !strings.Contains(text, ".")) {
 			return false
 		}
 	}

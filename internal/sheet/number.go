@@ -38,7 +38,8 @@ func parseNumber(text string) (n number, ok bool) {
 		}
 		text = numberMarks.Replace(norm.NFKC.String(text))
 	}
-	first, last := strings.IndexAny(text, "0123456789"), strings.LastIndexAny(text, "0123456789")
+	first := strings.IndexAny(text, "0123456789")
+	last := strings.LastIndexAny(text, "0123456789")
 	if first < 0 {
 		// A spreadsheet's accounting format shows zero as a dash beside the currency.
 		before, after, dash := strings.Cut(text, "-")
@@ -111,7 +112,8 @@ func (n *number) readDigits(text string) bool {
 		n.mark = mark
 		return n.readGroups(whole)
 	}
-	if n.whole = whole; len(n.fraction) == 3 && len(whole) <= 3 && whole[0] != '0' && n.exponent == "" {
+	n.whole = whole
+	if len(n.fraction) == 3 && len(whole) <= 3 && whole[0] != '0' && n.exponent == "" {
 		n.unsure = mark
 	} else {
 		n.mark = mark

@@ -156,7 +156,8 @@ func (s *Sheet) readHeader() error {
 		}
 		s.Columns = append(s.Columns, &Column{Header: cell, position: i})
 	}
-	if s.width = len(s.Columns); filled(header.Cells) > maxColumns {
+	s.width = len(s.Columns)
+	if filled(header.Cells) > maxColumns {
 		return s.Refuse(fault.TooLarge, header.Line, nil, fmt.Sprintf("passes the limit of %d columns", maxColumns))
 	}
 	return nil
@@ -193,7 +194,8 @@ func (s *Sheet) add(row Row) {
 		}
 		s.Columns[i].profile.add(row.Line, cell)
 	}
-	if s.Rows++; s.Rows <= sampleRows {
+	s.Rows++
+	if s.Rows <= sampleRows {
 		s.Sample = append(s.Sample, row)
 	}
 }
@@ -221,10 +223,13 @@ func (s *Sheet) finish() {
 		p := &column.profile
 		column.Name = Distinct(cmp.Or(Name(column.Header, "column"), "column_"+strconv.Itoa(column.position+1)), taken)
 		style, assumed := s.style(column)
-		column.Style, column.Type, column.WhyText = style, p.infer(column.Name, style.DecimalMark), p.whyText()
+		column.Style = style
+		column.Type = p.infer(column.Name, style.DecimalMark)
+		column.WhyText = p.whyText()
 		column.AmbiguousDates = p.unsureDate && style.DateOrder == ""
 		column.AmbiguousNumbers = p.unsurePoint.line+p.unsureComma.line > 0 && style.DecimalMark == ""
-		if column.First = firstValue(p.distinct); len(p.distinct) <= maxValues {
+		column.First = firstValue(p.distinct)
+		if len(p.distinct) <= maxValues {
 			column.Values = p.distinct
 		}
 		s.noteDoubts(column, assumed)

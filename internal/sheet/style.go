@@ -8,7 +8,8 @@ func (s *Sheet) style(c *Column) (style Style, assumed bool) {
 	var dayFirst, monthFirst, point, comma bool
 	for _, column := range s.Columns {
 		if other := &column.profile; other.dated() {
-			dayFirst, monthFirst = dayFirst || other.order == DayFirst, monthFirst || other.order == MonthFirst
+			dayFirst = dayFirst || other.order == DayFirst
+			monthFirst = monthFirst || other.order == MonthFirst
 		} else if other.numeric() {
 			point, comma = point || other.point, comma || other.comma
 		}

@@ -212,7 +212,8 @@ func (s Session) Aggregate(ctx context.Context, view *policy.View, a *Aggregatio
 		if output.From.Column != nil {
 			field = st.field(output.From)
 		}
-		computed, texts = append(computed, output.sql(field)+" AS "+alias), append(texts, clipped(output.Type, "a."+alias, a.Clip))
+		computed = append(computed, output.sql(field)+" AS "+alias)
+		texts = append(texts, clipped(output.Type, "a."+alias, a.Clip))
 		if i < a.Groups {
 			groups = append(groups, strconv.Itoa(i+1))
 		}

@@ -55,7 +55,9 @@ func (b *Border) count(ctx context.Context) ([]tally, error) {
 	var schemas, names []string // the stored OIDs are stale after a restore, until the next look for drift
 	var seen []bool
 	for _, table := range b.access.App.AttachedTables() {
-		ids, schemas, names = append(ids, table.ID), append(schemas, table.Source.Schema), append(names, table.Source.Table)
+		ids = append(ids, table.ID)
+		schemas = append(schemas, table.Source.Schema)
+		names = append(names, table.Source.Table)
 		seen = append(seen, table.Source.Journaled() && len(table.Source.Drift) == 0)
 	}
 	rows, _ := b.DB.Query(ctx, `
@@ -105,7 +107,9 @@ func (b *Border) Crossings(ctx context.Context, effect journal.Effect) (crossing
 	}
 	for _, t := range end {
 		if i := slices.IndexFunc(b.start, func(was tally) bool { return was.RelationName == t.RelationName }); i >= 0 {
-			t.Inserted, t.Updated, t.Deleted = t.Inserted-b.start[i].Inserted, t.Updated-b.start[i].Updated, t.Deleted-b.start[i].Deleted
+			t.Inserted = t.Inserted - b.start[i].Inserted
+			t.Updated = t.Updated - b.start[i].Updated
+			t.Deleted = t.Deleted - b.start[i].Deleted
 		}
 		passedOn := slices.ContainsFunc(effect, func(c journal.Change) bool {
 			return c.Op() == catalog.Delete && slices.Contains(t.DeletedFrom, c.Table) || c.Op() == catalog.Update && slices.Contains(t.UpdatedIn, c.Table)

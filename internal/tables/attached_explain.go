@@ -66,11 +66,13 @@ func explainAttached(view *policy.View, op catalog.Op, err error) error {
 	if _, explained := errors.AsType[*fault.Error](err); !ok || explained {
 		return err
 	}
-	own, table := view.Table, view.Access.App.AttachedAs(catalog.RelationName{Schema: pg.SchemaName, Table: pg.TableName})
+	own := view.Table
+	table := view.Access.App.AttachedAs(catalog.RelationName{Schema: pg.SchemaName, Table: pg.TableName})
 	if table != nil {
 		view = view.Access.View(table)
 	}
-	constraint, columns := catalog.Constraint{Columns: []string{pg.ColumnName}}, []*catalog.Column(nil)
+	constraint := catalog.Constraint{Columns: []string{pg.ColumnName}}
+	columns := []*catalog.Column(nil)
 	if i := slices.IndexFunc(view.Table.Source.Relation.Constraints, func(c catalog.Constraint) bool { return c.Name == pg.ConstraintName }); i >= 0 {
 		constraint = view.Table.Source.Relation.Constraints[i]
 	}

@@ -86,7 +86,8 @@ func layered(viewer *policy.Access, effect journal.Effect) (layers [][]tableChan
 	for _, change := range effect {
 		i := slices.IndexFunc(left, func(t tableChanges) bool { return t.view.Table.ID == change.Table })
 		if i < 0 {
-			i, left = len(left), append(left, tableChanges{view: viewer.View(viewer.App.TableByID(change.Table))})
+			i = len(left)
+			left = append(left, tableChanges{view: viewer.View(viewer.App.TableByID(change.Table))})
 		}
 		left[i].changes = append(left[i].changes, change)
 	}

@@ -95,7 +95,8 @@ func (s Session) updateAttached(ctx context.Context, view *policy.View, uids []s
 func (s Session) keepKey(ctx context.Context, view *policy.View, uids []string, r record) error {
 	for _, part := range keyOf(view.Table).parts {
 		value, set := r[part.Name]
-		if delete(r, part.Name); !set {
+		delete(r, part.Name)
+		if !set {
 			continue
 		}
 		st := s.on(view)
@@ -122,7 +123,8 @@ func (s *statement) storedRowsIn(table *catalog.Table, uids []string) string {
 func (s *statement) together(ctx context.Context, op catalog.Op, writes []string) error {
 	sql := writes[0]
 	for i, write := range writes[1:] {
-		if sql = fmt.Sprintf("w%d AS (%s) %s", i, write, sql); i < len(writes)-2 {
+		sql = fmt.Sprintf("w%d AS (%s) %s", i, write, sql)
+		if i < len(writes)-2 {
 			sql = ", " + sql
 		} else {
 			sql = "WITH " + sql

@@ -140,7 +140,8 @@ func (s *stage) send(to io.Writer) error {
 		row = append(strconv.AppendInt(row[:0], int64(line), 10), '\t')
 		row = append(row, models.NewUID().String()...)
 		for _, cell := range cells {
-			if row = append(row, '\t'); cell == nil {
+			row = append(row, '\t')
+			if cell == nil {
 				row = append(row, `\N`...)
 			} else {
 				row = append(row, escape.Replace(*cell)...)

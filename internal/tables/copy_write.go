@@ -29,7 +29,8 @@ func (s *stage) write(ctx context.Context) error {
 	names, values, assignments := []string{"uid"}, []string{"s.uid"}, "updated_at = now()"
 	for _, column := range s.Columns {
 		if !column.Builtin() {
-			names, values = append(names, quote(column.Name)), append(values, s.stored(column.Column))
+			names = append(names, quote(column.Name))
+			values = append(values, s.stored(column.Column))
 			assignments += ", " + quote(column.Name) + " = s." + stagedValue(column.Column)
 		}
 	}
@@ -61,7 +62,8 @@ func (s *stage) longestIndexed(ctx context.Context) (worst *BadRow, err error) {
 			return nil, err
 		}
 		if f != nil && f.other > longest {
-			longest, worst = f.other, &BadRow{fault.Invalid, f.line, column.Column, "is too long for a unique or indexed column (about 2,700 bytes)"}
+			longest = f.other
+			worst = &BadRow{fault.Invalid, f.line, column.Column, "is too long for a unique or indexed column (about 2,700 bytes)"}
 		}
 	}
 	return worst, nil

@@ -87,7 +87,8 @@ func (m *migration) convert(ctx context.Context, table string, was, column *cata
 		read, err := pgx.ForEachRow(rows, []any{&after, &text}, func() error {
 			cell, whole := convertValue(was, column, text, location)
 			if !whole {
-				if lost++; lost == 1 {
+				lost++
+				if lost == 1 {
 					example = ", such as " + fault.Quote(text)
 				}
 			}
@@ -96,7 +97,8 @@ func (m *migration) convert(ctx context.Context, table string, was, column *cata
 			}
 			return nil
 		})
-		if m.err, more = err, read.RowsAffected() == convertBatch; err == nil && len(uids) > 0 {
+		m.err, more = err, read.RowsAffected() == convertBatch
+		if err == nil && len(uids) > 0 {
 			_, m.err = m.db.Exec(ctx, "UPDATE "+table+" t SET "+name+" = v.cell FROM unnest($1::text[]::uuid[], $2::text[]) v (uid, cell) WHERE t.uid = v.uid", uids, cells)
 		}
 	}

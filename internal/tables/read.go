@@ -87,7 +87,8 @@ func (s Session) List(ctx context.Context, view *policy.View, q Query, visit fun
 	if q.Limit > 0 {
 		tail += " LIMIT " + strconv.Itoa(q.Limit)
 	}
-	if tail += at.offset(); q.Lock {
+	tail += at.offset()
+	if q.Lock {
 		tail += st.forUpdate()
 	}
 	return st.each(ctx, "SELECT "+strings.Join(selected, ", ")+st.learning()+st.from()+" WHERE "+where+tail, func(cells []catalog.Cell) bool {

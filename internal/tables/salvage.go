@@ -73,7 +73,9 @@ func (v *Salvage) Revert(ctx context.Context, s Session, access *policy.Access, 
 
 // Survey reads what Sift needs to know for some writes. It takes no lock, and reads no row twice.
 func (v *Salvage) Survey(ctx context.Context, s Session, access *policy.Access, writes []journal.Change) error {
-	app, wanted, created := access.App, map[*catalog.Table][]string{}, map[*catalog.Table][]string{}
+	app := access.App
+	wanted := map[*catalog.Table][]string{}
+	created := map[*catalog.Table][]string{}
 	want := func(table *catalog.Table, uid string) {
 		if _, known := v.rows[uid]; !known {
 			v.rows[uid], wanted[table] = nil, append(wanted[table], uid)
@@ -84,7 +86,8 @@ func (v *Salvage) Survey(ctx context.Context, s Session, access *policy.Access, 
 		if table == nil {
 			continue
 		}
-		if want(table, write.UID.String()); write.Op() == catalog.Create {
+		want(table, write.UID.String())
+		if write.Op() == catalog.Create {
 			created[table] = append(created[table], write.UID.String())
 		}
 		for _, column := range table.Columns {
@@ -128,7 +131,8 @@ func (v *Salvage) Sift(access *policy.Access, writes []journal.Change) (rest []j
 		kept = append(kept, models.Kept{Table: table.Name, Row: change.UID, Label: catalog.Label(table.AllColumns(), row), Columns: columns, Reason: reason})
 	}
 	for _, change := range effect {
-		view, now := access.View(access.App.TableByID(change.Table)), v.rows[change.UID.String()]
+		view := access.View(access.App.TableByID(change.Table))
+		now := v.rows[change.UID.String()]
 		switch op := change.Op(); {
 		case op == catalog.Delete && now != nil:
 			keep(change, nil, "It is there again.")

@@ -35,7 +35,9 @@ func fold(tools []*Tool) []*Tool {
 			continue
 		}
 		one := *same[0]
-		one.Name, one.Title, one.Description = foldedName(op), about[op][0], about[op][1]+" findCapability gives a table's columns."
+		one.Name = foldedName(op)
+		one.Title = about[op][0]
+		one.Description = about[op][1] + " findCapability gives a table's columns."
 		one.Input, one.Table, one.Roles = Object(TableSchema(tableNames(same))), nil, nil
 		for _, tool := range same {
 			for _, property := range tool.Input.Properties {
@@ -71,7 +73,8 @@ func TableSchema(names []string) *Schema {
 
 func withoutColumns(s *Schema) *Schema {
 	generic := *s
-	if generic.Properties = nil; s.Items != nil {
+	generic.Properties = nil
+	if s.Items != nil {
 		generic.Items = withoutColumns(s.Items)
 	}
 	return &generic

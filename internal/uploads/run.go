@@ -48,7 +48,8 @@ func (s *Store) Wait() { s.importing.Wait() }
 func (s *Store) run(ctx context.Context, actor audit.Actor, upload *models.Upload, job importer.Job, choices url.Values) error {
 	var latest atomic.Pointer[importer.Progress]
 	latest.Store(&importer.Progress{Phase: importer.Reading})
-	job.Options.FileName, job.Progress = upload.Name, func(progress importer.Progress) { latest.Store(&progress) }
+	job.Options.FileName = upload.Name
+	job.Progress = func(progress importer.Progress) { latest.Store(&progress) }
 	ended := make(chan *models.ImportOutcome)
 	go func() { ended <- s.outcome(ctx, actor, upload, job, choices) }()
 	for {
@@ -87,7 +88,8 @@ func (s *Store) outcome(ctx context.Context, actor audit.Actor, upload *models.U
 	}
 	outcome := &models.ImportOutcome{App: report.App.Slug}
 	for _, table := range report.Tables {
-		outcome.Tables, outcome.Lines = append(outcome.Tables, table.Table), append(outcome.Lines, table.String())
+		outcome.Tables = append(outcome.Tables, table.Table)
+		outcome.Lines = append(outcome.Lines, table.String())
 		outcome.Notes = append(outcome.Notes, table.Notes...)
 	}
 	return outcome

@@ -57,7 +57,9 @@ func (c *Client) Do(method, path, body string) *Response {
 	if err != nil {
 		t.Error(err)
 	}
-	answer.Status, answer.Header, answer.Body = response.StatusCode, response.Header, string(raw)
+	answer.Status = response.StatusCode
+	answer.Header = response.Header
+	answer.Body = string(raw)
 	return answer
 }
 

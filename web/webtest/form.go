@@ -27,7 +27,8 @@ func (p *Page) Press(label string, pairs ...string) *Page {
 	if name := attribute(button, "name"); name != "" {
 		values.Add(name, attribute(button, "value"))
 	}
-	address, header := p.resolve(cmp.Or(attribute(button, "formaction"), attribute(form, "action"))), p.from()
+	address := p.resolve(cmp.Or(attribute(button, "formaction"), attribute(form, "action")))
+	header := p.from()
 	if attribute(form, "method") != "post" {
 		address.RawQuery = values.Encode()
 		return p.browser.send(http.MethodGet, address.String(), header, nil)

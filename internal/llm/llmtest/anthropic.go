@@ -101,7 +101,8 @@ func (anthropic) encode(answer Answer) object {
 		if arguments := []byte(cmp.Or(call.Arguments, "{}")); json.Valid(arguments) {
 			input = json.RawMessage(arguments)
 		}
-		content, stop = append(content, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": input}), "tool_use"
+		content = append(content, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": input})
+		stop = "tool_use"
 	}
 	if answer.Truncated {
 		stop = "max_tokens"

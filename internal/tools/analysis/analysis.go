@@ -88,7 +88,8 @@ func chartTool(table *toolbox.Schema, store *charts.Store) *toolbox.Tool {
 			if err != nil {
 				return toolbox.Outcome{}, err
 			}
-			figures.Title, figures.Kind = call.Arguments.Get("title").Text, plot.Kind(call.Arguments.Get("type").Text)
+			figures.Title = call.Arguments.Get("title").Text
+			figures.Kind = plot.Kind(call.Arguments.Get("type").Text)
 			uid, address, err := store.Save(ctx, call, view, query, figures)
 			out := exactjson.AppendString([]byte(`{"chart_uid":"`+uid.String()+`","url":`), address)
 			return toolbox.Outcome{Result: appendFigures(append(out, ','), figures, call.MaxBytes), Summary: "draw a chart of " + view.Table.Plural()}, err

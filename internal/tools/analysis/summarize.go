@@ -77,8 +77,10 @@ func summarize(ctx context.Context, call *toolbox.Call, view *policy.View) ([]by
 		if err != nil {
 			return nil, err
 		}
-		if size += len(encoded); size > call.MaxBytes {
-			s.Columns, s.ColumnsCut = s.Columns[:i], "The result reached its size limit. aggregateRecords can measure the other columns."
+		size += len(encoded)
+		if size > call.MaxBytes {
+			s.Columns = s.Columns[:i]
+			s.ColumnsCut = "The result reached its size limit. aggregateRecords can measure the other columns."
 			break
 		}
 	}

@@ -112,7 +112,9 @@ func apply(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 		return toolbox.Outcome{}, err
 	}
 	original, _ := exactjson.Parse([]byte(call.Action.OriginalArguments)) // there are none unless a person has edited the call
-	r, places, deadline := &run{call: call, results: names{}}, placesIn(original.Get("steps").Items, items), time.Now().Add(timeLimit)
+	r := &run{call: call, results: names{}}
+	places := placesIn(original.Get("steps").Items, items)
+	deadline := time.Now().Add(timeLimit)
 
 	results := exactjson.Value{Kind: exactjson.Array}
 	for i, step := range steps {
@@ -142,7 +144,8 @@ func (r *run) take(ctx context.Context, step toolbox.Step, place, maxBytes int) 
 	if step.Arguments, err = step.Tool.Input.Check(step.Arguments); err != nil {
 		return result, err
 	}
-	if r.named += len(step.Arguments.Get("rows").Items) + len(step.Arguments.Get("uids").Items); r.named > records.MaxRows {
+	r.named += len(step.Arguments.Get("rows").Items) + len(step.Arguments.Get("uids").Items)
+	if r.named > records.MaxRows {
 		return result, fault.New(fault.TooLarge, "Together the steps pass the limit of 1,000 rows named in one call.")
 	}
 	call := r.call.Within(place, step.Arguments)
@@ -160,11 +163,13 @@ func (r *run) take(ctx context.Context, step toolbox.Step, place, maxBytes int) 
 	if err := call.CheckEffect(ctx, step.Tool.Authority(call.Access), effect); err != nil {
 		return result, err
 	}
-	if r.written, r.outcome.Rows = r.written+len(writes), r.outcome.Rows+len(effect); r.outcome.Rows > journal.MaxRows {
+	r.written, r.outcome.Rows = r.written+len(writes), r.outcome.Rows+len(effect)
+	if r.outcome.Rows > journal.MaxRows {
 		return result, journal.ErrTooLarge
 	}
 	r.outcome.Risk = r.outcome.Risk.AtLeast(step.Tool.Risk).AtLeast(outcome.Risk)
-	r.outcome.Facts, r.outcome.Steps = append(r.outcome.Facts, outcome.Facts...), append(r.outcome.Steps, step)
+	r.outcome.Facts = append(r.outcome.Facts, outcome.Facts...)
+	r.outcome.Steps = append(r.outcome.Steps, step)
 	return exactjson.Parse(outcome.Result)
 }
 

@@ -70,11 +70,13 @@ func (e *embeddings) compare(ctx context.Context, model, query string, documents
 			asked = append(asked, texts[i])
 		}
 		answered, usage, err := client.Embed(ctx, asked)
-		if tokens += usage.Input; err != nil {
+		tokens += usage.Input
+		if err != nil {
 			return nil, tokens, err
 		}
 		for j, i := range batch {
-			if vectors[i] = answered[j]; i > 0 {
+			vectors[i] = answered[j]
+			if i > 0 {
 				e.remember(key(i), answered[j])
 			}
 		}

@@ -93,7 +93,8 @@ func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 		} else {
 			outcome.Result, err = s.runScript(ctx, endpoint, input, call)
 		}
-		outcome.Summary, outcome.Basis = actionlog.RunSummary(tool.Name), hex.EncodeToString(basis[:])
+		outcome.Summary = actionlog.RunSummary(tool.Name)
+		outcome.Basis = hex.EncodeToString(basis[:])
 		return outcome, err
 	}
 	return tool

@@ -153,7 +153,8 @@ func (h *host) Aggregate(ctx context.Context, asked script.Aggregation) ([]scrip
 
 // values checks what a script would write, and counts the write.
 func (h *host) values(ctx context.Context, view *policy.View, given exactjson.Value, isNew bool) (catalog.Row, error) {
-	if h.written++; h.written > journal.MaxRows {
+	h.written++
+	if h.written > journal.MaxRows {
 		return nil, journal.ErrTooLarge
 	}
 	checked, err := records.RowSchema(view, "", "", isNew).Check(given)

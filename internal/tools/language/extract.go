@@ -64,7 +64,8 @@ func extract(ctx context.Context, r *reader) (result exactjson.Value, err error)
 	rows, size := exactjson.Value{Kind: exactjson.Array}, 0
 	for i, item := range r.items {
 		row := typed(item.uid, fields, answers[item.id])
-		if size += len(row.String()); size > r.call.MaxBytes && i > 0 {
+		size += len(row.String())
+		if size > r.call.MaxBytes && i > 0 {
 			r.items = r.items[:i]
 			break
 		}

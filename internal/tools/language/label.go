@@ -32,7 +32,8 @@ func labelTool(table *toolbox.Schema) *toolbox.Tool {
 }
 
 func label(ctx context.Context, r *reader) (result exactjson.Value, err error) {
-	kind, labels := r.call.Arguments.Get("kind").Text, r.call.Arguments.Get("labels").Strings()
+	kind := r.call.Arguments.Get("kind").Text
+	labels := r.call.Arguments.Get("labels").Strings()
 	for i := range labels {
 		labels[i] = strings.TrimSpace(labels[i])
 	}

@@ -39,7 +39,8 @@ func Tools(source *provider.Models) toolbox.Family {
 				result, err := work(ctx, r)
 				outcome := toolbox.Outcome{Summary: "have the model read a text", InputTokens: r.usage.Input, OutputTokens: r.usage.Output}
 				if r.view != nil {
-					result, outcome.Summary = r.counted(result), "have the model read "+r.view.Table.Plural()
+					result = r.counted(result)
+					outcome.Summary = "have the model read " + r.view.Table.Plural()
 				}
 				outcome.Result = result.Append(nil)
 				return outcome, err

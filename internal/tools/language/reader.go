@@ -73,7 +73,8 @@ func (r *reader) load(ctx context.Context, argument string, names ...string) (er
 				continue
 			}
 			text := fault.Shorten(*cell, maxCell)
-			if size += len(text); text != *cell {
+			size += len(text)
+			if text != *cell {
 				r.cuts++
 			}
 			row = row.With(query.Fields[i].Name(), exactjson.Text(text))
@@ -118,7 +119,8 @@ func (r *reader) batches() (all []batch) {
 			continue
 		}
 		length := len(item.value.String())
-		if size += length; len(all) == 0 || len(all[len(all)-1]) == batchRows || size > batchText {
+		size += length
+		if len(all) == 0 || len(all[len(all)-1]) == batchRows || size > batchText {
 			all, size = append(all, nil), length
 		}
 		all[len(all)-1] = append(all[len(all)-1], item)

@@ -31,7 +31,10 @@ func Tools(access *policy.Access, _ []*toolbox.Tool) []*toolbox.Tool {
 				continue
 			}
 			tool := build(view)
-			tool.Name, tool.Table, tool.Op, tool.WritesRows = Name(view.Table, op), view.Table, op, !tool.ReadOnly
+			tool.Name = Name(view.Table, op)
+			tool.Table = view.Table
+			tool.Op = op
+			tool.WritesRows = !tool.ReadOnly
 			tool.Roles = access.Decide(policy.TableAction(view.Table, op)).Roles
 			if about := view.Table.Description; about != "" {
 				tool.Description += " About the table: " + about

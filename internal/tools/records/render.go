@@ -88,7 +88,8 @@ func prefix(text string, n int) string {
 // skip drops the first n characters of text.
 func skip(text string, n int) string {
 	for i := range text {
-		if n--; n < 0 {
+		n--
+		if n < 0 {
 			return text[i:]
 		}
 	}

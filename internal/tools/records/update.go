@@ -17,7 +17,8 @@ func updateTool(view *policy.View) *toolbox.Tool {
 	)
 	choices := "uid or uids"
 	if view.May(catalog.List) {
-		input.Properties, choices = append(input.Properties, FilterSchema("In place of uid: the rows that match")), "uid, uids or filter"
+		input.Properties = append(input.Properties, FilterSchema("In place of uid: the rows that match"))
+		choices = "uid, uids or filter"
 	}
 	input.Properties = append(input.Properties, RowSchema(view, "values", "The columns to set. null empties one; the rest stay as they are.", false).Needed())
 	return &toolbox.Tool{

@@ -33,7 +33,8 @@ func draft(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, er
 		if err != nil {
 			return outcome, err
 		}
-		if draft.Owner = &owner.Person.UID; call.Access.Playbook == nil && !owner.Allows(policy.DecideApprovals) {
+		draft.Owner = &owner.Person.UID
+		if call.Access.Playbook == nil && !owner.Allows(policy.DecideApprovals) {
 			return outcome, fault.New(fault.Forbidden, "%s may not decide approvals", owner.Person.Email).At("owner")
 		}
 	}

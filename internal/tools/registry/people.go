@@ -36,7 +36,8 @@ func notifyTool() *toolbox.Tool {
 			if note.Link, err = localLink(call.Access.App, call.Arguments.Get("link").Text); err != nil {
 				return outcome, err
 			}
-			if note.PersonUID = reader.Person.UID; len(note.Body) > 20_000 {
+			note.PersonUID = reader.Person.UID
+			if len(note.Body) > 20_000 {
 				return outcome, fault.Field("body", "passes the limit of 20,000 bytes")
 			}
 			outcome = toolbox.Outcome{Result: fmt.Appendf(nil, `{"notification_uid":%q}`, note.UID), Summary: "notify " + reader.Person.Email}

@@ -33,7 +33,8 @@ func definitionsOf(listed []*sdk.Tool, used []string) map[string]catalog.ToolDef
 		} else if !apps.RemoteToolName(name) {
 			definition = catalog.ToolDefinition{Flaw: "Its name must be 1 to 128 letters, digits, spaces and _ - . / :"}
 		}
-		definition.Title, definition.Description = clean.Replace(definition.Title), clean.Replace(definition.Description)
+		definition.Title = clean.Replace(definition.Title)
+		definition.Description = clean.Replace(definition.Description)
 		definitions[name] = definition
 	}
 	return definitions
@@ -42,8 +43,11 @@ func definitionsOf(listed []*sdk.Tool, used []string) map[string]catalog.ToolDef
 func definitionOf(tool *sdk.Tool, used []string) catalog.ToolDefinition {
 	d := catalog.ToolDefinition{Title: tool.Title, Description: tool.Description}
 	if hints := tool.Annotations; hints != nil {
-		d.Title, d.ReadOnly, d.Writes = cmp.Or(d.Title, hints.Title), hints.ReadOnlyHint, !hints.ReadOnlyHint
-		d.Destructive, d.Idempotent = hints.DestructiveHint != nil && *hints.DestructiveHint, hints.IdempotentHint
+		d.Title = cmp.Or(d.Title, hints.Title)
+		d.ReadOnly = hints.ReadOnlyHint
+		d.Writes = !hints.ReadOnlyHint
+		d.Destructive = hints.DestructiveHint != nil && *hints.DestructiveHint
+		d.Idempotent = hints.IdempotentHint
 	}
 	input, _ := json.Marshal(tool.InputSchema) // both were JSON a moment ago
 	output, _ := json.Marshal(tool.OutputSchema)

@@ -165,7 +165,8 @@ func readResult(result *sdk.CallToolResult, used []string) actionlog.Ending {
 		for _, block := range value.Get("content").Items {
 			said = cmp.Or(said, block.Get("text").Text)
 		}
-		end.Status, end.Failure = models.Failed, fault.New(fault.Upstream, "The tool reported an error: %s", fault.Shorten(said, 1000))
+		end.Status = models.Failed
+		end.Failure = fault.New(fault.Upstream, "The tool reported an error: %s", fault.Shorten(said, 1000))
 	}
 	return end
 }

@@ -70,7 +70,9 @@ func (t *target) transport(complaints io.Writer) sdk.Transport {
 	}
 	command := exec.Command(t.Command[0], t.Command[1:]...)
 	// Remit's environment holds the keys to everything. Only PATH is passed on, without which no script finds its interpreter.
-	command.Env, command.Stderr, command.WaitDelay = []string{"PATH=" + os.Getenv("PATH")}, complaints, time.Second
+	command.Env = []string{"PATH=" + os.Getenv("PATH")}
+	command.Stderr = complaints
+	command.WaitDelay = time.Second
 	for name, value := range t.Env {
 		command.Env = append(command.Env, name+"="+value)
 	}
