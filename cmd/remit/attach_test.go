@@ -9,7 +9,7 @@ import (
 func TestAttachAndDetach(t *testing.T) {
 	address := pgtest.URL(t)
 	sh := embedded(t).with("REMIT_DATABASE_URL=" + address)
-	execute(sh, address, `CREATE TABLE public."Order Details" (id serial PRIMARY KEY, "Unit Price" real, photo bytea)`)
+	sh.execute(address, `CREATE TABLE public."Order Details" (id serial PRIMARY KEY, "Unit Price" real, photo bytea)`)
 	sh.pipe("app: shop", "apply", "-")
 
 	sh.contains(sh.run("attach", "shop", "public.Order Details", "--dry-run"), "CREATE TRIGGER remit_journal", `ON TABLE public."Order Details"`, "Dry run")
@@ -20,7 +20,7 @@ func TestAttachAndDetach(t *testing.T) {
 	sh.equal(stdout, "- attach public.\"Order Details\" as order_details (unit_price)\n")
 	sh.contains(stderr, "photo is left out")
 
-	execute(sh, address, `ALTER TABLE public."Order Details" ADD note text`)
+	sh.execute(address, `ALTER TABLE public."Order Details" ADD note text`)
 	_, stderr, err = sh.try("", "attach", "shop", "public.Order Details")
 	sh.must(err)
 	sh.contains(stderr, "column note (text) was added", "--accept")

@@ -8,8 +8,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"remit/internal/postgres/pgtest"
 )
 
@@ -53,7 +51,7 @@ func TestABackupComesBackWholeAndSendsNothingAgain(t *testing.T) {
 	address := emptyDatabase(s)
 	moved := s.with("REMIT_DATABASE_URL=" + address + "&pool_max_conns=5")
 	moved.run("restore", "saved")
-	execute(s, address, "UPDATE remit.actions SET send_at = now() WHERE status = 'running'; UPDATE remit.river_job SET scheduled_at = now()")
+	s.execute(address, "UPDATE remit.actions SET send_at = now() WHERE status = 'running'; UPDATE remit.river_job SET scheduled_at = now()")
 	second := moved.serve()
 	second.url += "/shop"
 	s.equal(second.call(key, "items_list", "{}").String(), rows)
@@ -74,7 +72,7 @@ func TestABackupComesBackWholeAndSendsNothingAgain(t *testing.T) {
 func TestACascadeBeyondAttachedTablesIsStillNoticedAfterARestore(t *testing.T) {
 	address := pgtest.URL(t)
 	s := embedded(t).with("REMIT_DATABASE_URL=" + address)
-	execute(s, address, `CREATE TABLE public.items (id int PRIMARY KEY); CREATE TABLE public.labels (item int REFERENCES public.items ON DELETE CASCADE);
+	s.execute(address, `CREATE TABLE public.items (id int PRIMARY KEY); CREATE TABLE public.labels (item int REFERENCES public.items ON DELETE CASCADE);
 		INSERT INTO public.items VALUES (1); INSERT INTO public.labels VALUES (1)`)
 	s.pipe(strings.Replace(mailingShop, "columns: {name: text}", "attach: public.items", 1), "apply", "-")
 	key, token := s.run("key", "create", "shop", "doer"), s.admin()
@@ -90,15 +88,6 @@ func TestACascadeBeyondAttachedTablesIsStillNoticedAfterARestore(t *testing.T) {
 
 func emptyDatabase(s *shell) string {
 	address := pgtest.URL(s.T)
-	execute(s, address, "DROP SCHEMA remit CASCADE")
+	s.execute(address, "DROP SCHEMA remit CASCADE")
 	return address
-}
-
-func execute(s *shell, address, sql string) {
-	s.Helper()
-	conn, err := pgx.Connect(s.Context(), address)
-	s.must(err)
-	defer conn.Close(s.Context())
-	_, err = conn.Exec(s.Context(), sql)
-	s.must(err)
 }

@@ -17,9 +17,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"remit/internal/exactjson"
 	"remit/internal/postgres/pgtest"
 	"remit/internal/script"
+	"remit/web/webtest"
 )
 
 const (
@@ -110,10 +113,8 @@ func (s *shell) find(text, pattern string) string {
 
 func (s *shell) eventually(what string, done func() bool) {
 	s.Helper()
-	for start := time.Now(); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Since(start) > time.Minute {
-			s.Fatal("gave up waiting until", what)
-		}
+	if !webtest.Poll(time.Minute, done) {
+		s.Fatal("gave up waiting until", what)
 	}
 }
 
@@ -241,4 +242,14 @@ func (s *server) expect(status int, method, path, secret, body string) (answer e
 func (s *server) call(key, tool, arguments string) exactjson.Value {
 	s.Helper()
 	return s.expect(http.StatusOK, http.MethodPost, "/agent/tools/"+tool, key, arguments).Get("result")
+}
+
+// execute runs SQL behind Remit's back.
+func (s *shell) execute(address, sql string) {
+	s.Helper()
+	conn, err := pgx.Connect(s.Context(), address)
+	s.must(err)
+	defer conn.Close(s.Context())
+	_, err = conn.Exec(s.Context(), sql)
+	s.must(err)
 }

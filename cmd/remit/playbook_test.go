@@ -69,21 +69,17 @@ playbooks:
 	conn, err := pgx.Connect(t.Context(), address)
 	sh.must(err)
 	defer conn.Close(t.Context())
-	sql := func(statement string) {
-		_, err := conn.Exec(t.Context(), statement)
-		sh.must(err)
-	}
 	count := func(rows string) (n string) {
 		sh.must(conn.QueryRow(t.Context(), "SELECT count(*)::text FROM "+rows).Scan(&n))
 		return n
 	}
-	sql(create)
+	sh.execute(address, create)
 	sh.pipe(file, "apply", "-")
 
-	sql("DROP TABLE public.things; " + create)
+	sh.execute(address, "DROP TABLE public.things; "+create)
 	sh.contains(sh.run("attach", "shop", "public.things", "--accept", "--dry-run"), `CREATE TRIGGER "remit_watch_shop"`)
 	sh.run("attach", "shop", "public.things", "--accept")
-	sql("INSERT INTO public.things VALUES (1)")
+	sh.execute(address, "INSERT INTO public.things VALUES (1)")
 	sh.equal(count("remit.events"), "1")
 
 	_, stderr, err := sh.try("", "detach", "shop", "things")

@@ -19,7 +19,7 @@ func TestADatabaseOfAnEarlierReleaseOpensWhole(t *testing.T) {
 	file, err := filepath.Abs("testdata/schema9.backup")
 	s.must(err)
 	s.run("restore", file)
-	execute(s, address, "UPDATE remit.actions SET expires_at = now() + interval '1 day' WHERE status = 'pending'")
+	s.execute(address, "UPDATE remit.actions SET expires_at = now() + interval '1 day' WHERE status = 'pending'")
 
 	site := s.serve()
 	s.equal(site.greeting, "Remit is at "+site.url+"\n")

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
 	"remit/internal/exactjson"
@@ -31,6 +32,11 @@ func (c Client) With(name, value string) *Client {
 	}
 	c.header.Set(name, value)
 	return &c
+}
+
+// OverMCP returns the client with the headers that the MCP route asks for.
+func (c Client) OverMCP() *Client {
+	return c.With("Content-Type", "application/json").With("Accept", "application/json, text/event-stream")
 }
 
 // Do makes a request. One that gets no answer fails the test, and has status 0.
@@ -88,6 +94,17 @@ func (c *Client) Action(uid string) *Response {
 func (c *Client) Decide(verb, uid, body string) *Response {
 	c.Site.T.Helper()
 	return c.Do(http.MethodPost, "/api/apps/"+c.App+"/actions/"+uid+"/"+verb, body)
+}
+
+// AtOnce makes n requests at the same time, and returns their answers in order.
+func AtOnce(n int, request func(i int) *Response) []*Response {
+	answers := make([]*Response, n)
+	var running sync.WaitGroup
+	for i := range answers {
+		running.Go(func() { answers[i] = request(i) })
+	}
+	running.Wait()
+	return answers
 }
 
 // Response is an answer, read whole.

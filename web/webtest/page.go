@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/net/html"
 )
@@ -83,6 +84,18 @@ func (p Page) In(tag, text string) *Page {
 func (p *Page) Follow(label string) *Page {
 	p.t.Helper()
 	return p.browser.send(http.MethodGet, p.resolve(attribute(p.labelled("a", label), "href")).String(), p.from(), nil)
+}
+
+// Until opens the page again and again, until it shows a text.
+func (p *Page) Until(text string) *Page {
+	p.t.Helper()
+	Poll(30*time.Second, func() bool {
+		if !strings.Contains(p.Shown(), text) {
+			p = p.browser.Get(p.URL.Path)
+		}
+		return strings.Contains(p.Shown(), text)
+	})
+	return p.Want(http.StatusOK, text)
 }
 
 // labelled finds the first element whose text is the label or, failing that, starts with it.

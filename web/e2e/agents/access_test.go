@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"remit/internal/catalog"
+	"remit/web/webtest"
 )
 
 func TestAWriteNeitherTouchesNorMovesARowOutsideTheLimit(t *testing.T) {
@@ -14,7 +15,7 @@ func TestAWriteNeitherTouchesNorMovesARowOutsideTheLimit(t *testing.T) {
 	clerk.Call("invoices_create", `{"rows":[{"number":"C","amount":1},{"number":"D","amount":1000}]}`).Want(403)
 	clerk.Call("invoices_create", `{"values":{"number":"C"}}`).Want(403) // null is not under 1000
 	clerk.Call("invoices_update", `{"filter":"true","values":{"notes":"x"}}`).Want(200, `"count":1`)
-	b.holds("A 1 x,B 5000", "SELECT string_agg(concat_ws(' ', number, amount, notes), ',' ORDER BY number) FROM app_books.invoices")
+	b.WantValue("A 1 x,B 5000", "SELECT string_agg(concat_ws(' ', number, amount, notes), ',' ORDER BY number) FROM app_books.invoices")
 }
 
 func TestRolesCombine(t *testing.T) {
@@ -28,7 +29,7 @@ func TestRolesCombine(t *testing.T) {
 		a.Roles = append(a.Roles, &catalog.Role{Name: "auditor", Grants: []string{"invoices:list", "vendors:list"}, Rows: map[string]string{"invoices": "amount > 8000"}})
 		a.Agent("clerk").Roles = []string{"clerk", "auditor"}
 	})
-	sameList(t, each(clerk.Call("invoices_list", ""), "result.rows", "number"), "small", "large")
+	webtest.SameList(t, each(clerk.Call("invoices_list", ""), "result.rows", "number"), "small", "large")
 	clerk.Call("invoices_get", `{"uid":%q}`, large).Want(404)
 	clerk.Call("invoices_update", `{"uid":%q,"values":{"notes":"x"}}`, large).Want(403)
 	clerk.Call("vendors_list", "").Want(200, "Acme").Lacks("MARKER", "rows_limited")
@@ -50,7 +51,7 @@ func TestALimitMayNameTheCallerOrFollowAReference(t *testing.T) {
 		{"vendor.region = 'west'", []string{"keeper"}},
 	} {
 		b.change(func(a *catalog.App) { a.Role("all").Rows = map[string]string{"memos": c.limit} })
-		sameList(t, each(b.robot.Call("memos_list", "").Want(200, `"rows_limited":true`), "result.rows", "author"), c.want...)
+		webtest.SameList(t, each(b.robot.Call("memos_list", "").Want(200, `"rows_limited":true`), "result.rows", "author"), c.want...)
 	}
 	b.robot.Call("memos_create", `{"values":{"vendor_uid":%q}}`, west).Want(200)
 	b.robot.Call("memos_update", `{"filter":"true","values":{"vendor_uid":%q}}`, east).Want(403)
@@ -62,7 +63,7 @@ func TestAReadonlyColumnIsSeenAndNotSet(t *testing.T) {
 	uid := clerk.Call("invoices_create", `{"values":{"number":"A","amount":1}}`).Want(200, `"status":"open"`).Text("result.row.uid")
 	clerk.Call("invoices_update", `{"uid":%q,"values":{"status":"paid"}}`, uid).Want(422, "values.status: is readonly")
 	clerk.Do("GET", "/agent/tools/invoices_update", "").Want(200, `"notes"`).Lacks(`"status"`)
-	b.holds("open", "SELECT status FROM app_books.invoices")
+	b.WantValue("open", "SELECT status FROM app_books.invoices")
 }
 
 func TestACallerThatCannotReadGetsOnlyUIDs(t *testing.T) {
@@ -71,10 +72,10 @@ func TestACallerThatCannotReadGetsOnlyUIDs(t *testing.T) {
 	created := writer.Call("invoices_create", `{"values":{"number":"A","vendor_uid":%q}}`, vendor).Want(200)
 	uid := created.Text("result.row.uid")
 	onlyUID := `{"count":1,"row":{"uid":"` + uid + `"}}`
-	same(t, created.At("result").String(), onlyUID)
-	same(t, writer.Call("invoices_update", `{"uid":%q,"values":{"amount":1}}`, uid).At("result").String(), onlyUID)
+	webtest.Same(t, created.At("result").String(), onlyUID)
+	webtest.Same(t, writer.Call("invoices_update", `{"uid":%q,"values":{"amount":1}}`, uid).At("result").String(), onlyUID)
 	writer.Call("invoices_update", `{"filter":"amount = 1","values":{"amount":2}}`).Want(422, "filter")
-	b.holds("1", "SELECT amount FROM app_books.invoices")
+	b.WantValue("1", "SELECT amount FROM app_books.invoices")
 }
 
 func TestFollowingAReferenceNeedsTheRightToReadThere(t *testing.T) {
@@ -117,7 +118,7 @@ func TestDeleteStrategies(t *testing.T) {
 	b.has(2, "payments")
 
 	card := b.Admin("books").Action(b.hold("vendors_delete", by, vendor, "cascade"))
-	sameList(t, each(card, "action.changes", "table"), "vendors", "invoices", "payments", "payments")
+	webtest.SameList(t, each(card, "action.changes", "table"), "vendors", "invoices", "payments", "payments")
 	b.robot.Call("vendors_delete", by, vendor, "nullify").Want(200, `"count":1`)
 	b.has(1, "invoices WHERE vendor_uid IS NULL")
 	b.robot.Call("invoices_delete", by, invoice, "cascade").Want(200, `"count":3`)

@@ -13,8 +13,8 @@ func TestAHeldCallWaitsWithoutWritingOrLocking(t *testing.T) {
 	admin, uid := b.Admin("books"), b.invoice("A", 500)
 	answer := b.keeper.With("Remit-Reasoning", "It is a duplicate.").Call("invoices_delete", `{"uid":%q}`, uid)
 	held := answer.Want(202, `"ok":false`, `"risk":"high"`, `"message":"Not run yet`, b.URL+"/autopilot").UID()
-	b.holds(uid, "SELECT uid FROM app_books.invoices FOR UPDATE NOWAIT")
-	b.holds("0", "SELECT count(*) FROM remit.journal WHERE action_uid = $1", held)
+	b.WantValue(uid, "SELECT uid FROM app_books.invoices FOR UPDATE NOWAIT")
+	b.WantValue("0", "SELECT count(*) FROM remit.journal WHERE action_uid = $1", held)
 
 	admin.Action(held).Want(200, `"agent":"keeper"`, `"reasoning":"It is a duplicate."`, `"op":"delete"`, `"amount":500`, `"after":null`,
 		`"revision":1`, `"decided_by":null`, `"owner":null`, `"original_arguments":null`, `"undoable":true`, "needs approval")
@@ -36,8 +36,8 @@ func TestAHeldCreateSurvivesARestartWithItsUID(t *testing.T) {
 	shown := admin.Action(held).Text("action.changes.0.uid")
 	b.Stop()
 	b.Site = b.Node()
-	same(t, admin.On(b.Site).Decide("approve", held, "").Want(200).Text("result.row.uid"), shown)
-	b.holds(shown, "SELECT uid FROM app_books.memos")
+	webtest.Same(t, admin.On(b.Site).Decide("approve", held, "").Want(200).Text("result.row.uid"), shown)
+	b.WantValue(shown, "SELECT uid FROM app_books.memos")
 }
 
 func TestAnApprovedWriteIsStampedWhenItCommits(t *testing.T) {
@@ -47,16 +47,16 @@ func TestAnApprovedWriteIsStampedWhenItCommits(t *testing.T) {
 	b.set("invoices", uid, `{"notes":"meanwhile"}`)
 	meanwhile := b.Value("SELECT updated_at FROM app_books.invoices")
 	admin.Decide("approve", held, "").Want(200)
-	b.holds("true", "SELECT updated_at > $1::text::timestamptz FROM app_books.invoices", meanwhile)
+	b.WantValue("true", "SELECT updated_at > $1::text::timestamptz FROM app_books.invoices", meanwhile)
 }
 
 func TestTheSameHeldCallIsOneAction(t *testing.T) {
 	b := openBooks(t)
 	nodes := []*webtest.Client{b.keeper, b.keeper.On(b.Node())}
 	spellings := []string{`{"values":{"order":"a","whole":1}}`, `{"rows":null, "values":"{\"whole\":\"1\",\"order\":\"a\"}"}`}
-	answers := atOnce(12, func(i int) *webtest.Response { return nodes[i%2].Call("samples_create", spellings[i/6]) })
+	answers := webtest.AtOnce(12, func(i int) *webtest.Response { return nodes[i%2].Call("samples_create", spellings[i/6]) })
 	for _, answer := range answers {
-		same(t, answer.Want(202).UID(), answers[0].UID())
+		webtest.Same(t, answer.Want(202).UID(), answers[0].UID())
 	}
 	b.keeper.With("Remit-Conversation", "another").Call("samples_create", spellings[0]).Want(202).Lacks(answers[0].UID())
 	b.keeper.Do("DELETE", "/agent/actions/"+answers[0].UID(), "").Want(200)
@@ -68,9 +68,9 @@ func TestIdempotencyKeys(t *testing.T) {
 	const memo = `{"values":{"author":"a"}}`
 	keyed := b.robot.With("Idempotency-Key", "k")
 	nodes := []*webtest.Client{keyed, keyed.On(b.Node())}
-	answers := atOnce(12, func(i int) *webtest.Response { return nodes[i%2].Call("memos_create", memo) })
+	answers := webtest.AtOnce(12, func(i int) *webtest.Response { return nodes[i%2].Call("memos_create", memo) })
 	for _, answer := range answers {
-		same(t, answer.Want(200).Body, answers[0].Body)
+		webtest.Same(t, answer.Want(200).Body, answers[0].Body)
 	}
 	rpc(b.robot, "/mcp", "tools/call", `{"name":"memos_create","arguments":`+memo+`,"_meta":{"remit/idempotencyKey":"k"}}`).Want(200, answers[0].UID())
 	keyed.Call("memos_create", `{"values":{"author":"b"}}`).Want(409, `"code":"conflict"`)
@@ -94,11 +94,11 @@ func TestMoreThan25RowsAreHighRisk(t *testing.T) {
 	risk := func(tool, arguments string, args ...any) string {
 		return b.keeper.Call(tool, arguments, args...).Want(202).Text("risk")
 	}
-	same(t, risk("memos_create", `{"rows":%s}`, repeated(25, `{}`)), "moderate")
-	same(t, risk("memos_create", `{"rows":%s}`, repeated(26, `{}`)), "high")
+	webtest.Same(t, risk("memos_create", `{"rows":%s}`, repeated(25, `{}`)), "moderate")
+	webtest.Same(t, risk("memos_create", `{"rows":%s}`, repeated(26, `{}`)), "high")
 	b.robot.Call("samples_create", `{"rows":%s}`, repeated(26, `{"whole":#,"order":"same"}`)).Want(200, `"risk":"high"`, `"count":26`)
-	same(t, risk("samples_update", `{"filter":"whole > 0","values":{"order":"same"}}`), "moderate")
-	same(t, risk("samples_update", `{"filter":"whole >= 0","values":{"order":"same"}}`), "high")
+	webtest.Same(t, risk("samples_update", `{"filter":"whole > 0","values":{"order":"same"}}`), "moderate")
+	webtest.Same(t, risk("samples_update", `{"filter":"whole >= 0","values":{"order":"same"}}`), "high")
 	b.keeper.Call("samples_list", "").Want(200, `"risk":"low"`)
 }
 
@@ -116,8 +116,8 @@ func TestEditThenApprove(t *testing.T) {
 
 	edit(held, uid, `{"amount":50}`).Want(200)
 	outcome := b.keeper.Call("awaitApproval", `{"action_uid":%q}`, held).Want(200, `"note":"Less."`)
-	sameList(t, []string{outcome.UID(), outcome.Text("arguments.values.amount"), outcome.Text("result.row.amount")}, held, "50", "50")
-	same(t, admin.Action(held).Text("action.original_arguments.values.amount"), "500")
+	webtest.SameList(t, []string{outcome.UID(), outcome.Text("arguments.values.amount"), outcome.Text("result.row.amount")}, held, "50", "50")
+	webtest.Same(t, admin.Action(held).Text("action.original_arguments.values.amount"), "500")
 
 	// An edit that reaches a row which the card did not show, or overwrites a newer value, returns the card.
 	held = b.hold("invoices_update", `{"uid":%q,"values":{"amount":500}}`, uid)
@@ -126,7 +126,7 @@ func TestEditThenApprove(t *testing.T) {
 	held = b.hold("invoices_update", `{"uid":%q,"values":{"amount":500}}`, uid)
 	b.set("invoices", uid, `{"amount":60}`)
 	edit(held, uid, `{"amount":7}`).Want(409, `"code":"stale"`)
-	b.holds("60,7", "SELECT string_agg(amount::text, ',' ORDER BY number) FROM app_books.invoices")
+	b.WantValue("60,7", "SELECT string_agg(amount::text, ',' ORDER BY number) FROM app_books.invoices")
 }
 
 func TestAHeldCallThatEndsWithoutRunning(t *testing.T) {
@@ -148,7 +148,7 @@ func TestAHeldCallThatEndsWithoutRunning(t *testing.T) {
 		}},
 		{"cancelled", func(held string) { b.keeper.Do("DELETE", "/books/agent/actions/"+held, "").Want(200) }},
 		{"expired", func(held string) {
-			b.holds("7 days", "SELECT expires_at - created_at FROM remit.actions WHERE uid = $1", held)
+			b.WantValue("7 days", "SELECT expires_at - created_at FROM remit.actions WHERE uid = $1", held)
 			b.Exec("UPDATE remit.actions SET expires_at = now() WHERE uid = $1", held)
 			admin.Do("GET", "/api/apps/books/actions?status=pending", "").Want(200).Lacks(held)
 			admin.Do("GET", "/api/apps/books/actions?status=expired", "").Want(200, held)
@@ -163,8 +163,8 @@ func TestAHeldCallThatEndsWithoutRunning(t *testing.T) {
 		b.Apply(booksFile)
 		admin.Decide("approve", held, "").Want(409, `"code":"conflict"`, c.status)
 		b.keeper.Do("DELETE", "/agent/actions/"+held, "").Want(409)
-		same(t, b.keeper.Outcome(held).Want(200, `"ok":false`).Text("status"), c.status)
-		b.holds("1", "SELECT amount FROM app_books.invoices")
+		webtest.Same(t, b.keeper.Outcome(held).Want(200, `"ok":false`).Text("status"), c.status)
+		b.WantValue("1", "SELECT amount FROM app_books.invoices")
 	}
 }
 
@@ -192,7 +192,7 @@ func TestWaitingEndsWithADecisionOnAnotherNode(t *testing.T) {
 			return admin.Decide("approve", held, "")
 		},
 	}
-	for _, answer := range atOnce(len(requests), func(i int) *webtest.Response { return requests[i]() }) {
+	for _, answer := range webtest.AtOnce(len(requests), func(i int) *webtest.Response { return requests[i]() }) {
 		answer.Want(200, held, `"author":"a"`)
 	}
 	b.robot.Call("awaitApproval", `{"action_uid":%q}`, held).Want(404, "no tool") // none of its calls can pause

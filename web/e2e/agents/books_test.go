@@ -3,9 +3,7 @@ package agents_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"remit/internal/catalog"
@@ -118,17 +116,9 @@ func (b books) change(edit func(*catalog.App)) {
 	b.Change("books", edit)
 }
 
-// holds checks the one value of a query.
-func (b books) holds(want, sql string, args ...any) {
-	b.T.Helper()
-	if got := b.Value(sql, args...); got != want {
-		b.T.Errorf("%s = %s, want %s", sql, got, want)
-	}
-}
-
 func (b books) has(rows int, table string) {
 	b.T.Helper()
-	b.holds(fmt.Sprint(rows), "SELECT count(*) FROM app_books."+table)
+	b.WantValue(fmt.Sprint(rows), "SELECT count(*) FROM app_books."+table)
 }
 
 // repeated returns a JSON list of n items, in each of which # stands for its index.
@@ -154,38 +144,10 @@ func toolNames(agent *webtest.Client) []string {
 	return each(agent.Do("GET", "/agent/tools", "").Want(200), "tools", "name")
 }
 
-func atOnce(n int, request func(i int) *webtest.Response) []*webtest.Response {
-	answers := make([]*webtest.Response, n)
-	var running sync.WaitGroup
-	for i := range answers {
-		running.Go(func() { answers[i] = request(i) })
-	}
-	running.Wait()
-	return answers
-}
-
-func same[T comparable](t testing.TB, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got  %.2000v\nwant %.2000v", fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
-func sameList(t testing.TB, got []string, want ...string) {
-	t.Helper()
-	if !slices.Equal(got, want) {
-		t.Errorf("got  %q\nwant %q", got, want)
-	}
-}
-
 // rpc sends one message as a client of the older handshake would.
 func rpc(agent *webtest.Client, path, method, params string) *webtest.Response {
 	agent.Site.T.Helper()
-	return overMCP(agent).Do("POST", path, fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params))
-}
-
-func overMCP(agent *webtest.Client) *webtest.Client {
-	return agent.With("Content-Type", "application/json").With("Accept", "application/json, text/event-stream")
+	return agent.OverMCP().Do("POST", path, fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params))
 }
 
 func rpcCall(agent *webtest.Client, tool, arguments string) *webtest.Response {

@@ -14,7 +14,7 @@ func TestAnActionIsUnknownToOthers(t *testing.T) {
 	b.Apply(strings.Replace(booksFile, "app: books", "app: other", 1))
 	held, stranger := b.hold("memos_create", `{"values":{}}`), b.Agent("other", "keeper")
 	for _, agent := range []*webtest.Client{b.robot, stranger} {
-		same(t, agent.Outcome(held).Want(404).Body, agent.Outcome(missing).Body)
+		webtest.Same(t, agent.Outcome(held).Want(404).Body, agent.Outcome(missing).Body)
 		agent.Do("DELETE", "/agent/actions/"+held, "").Want(404)
 	}
 	stranger.Call("awaitApproval", `{"action_uid":%q}`, held).Want(404)
@@ -26,7 +26,7 @@ func TestAnActionIsUnknownToOthers(t *testing.T) {
 		person.Action(held).Want(404)
 		person.Do("GET", "/api/apps/"+person.App+"/actions?tool=memos_create", "").Want(200).Lacks(held)
 		for _, verb := range []string{"approve", "skip"} {
-			same(t, person.Decide(verb, held, "").Want(404).Body, person.Decide(verb, missing, "").Body)
+			webtest.Same(t, person.Decide(verb, held, "").Want(404).Body, person.Decide(verb, missing, "").Body)
 		}
 	}
 	b.keeper.Outcome(held).Want(200, `"status":"pending"`)
@@ -66,7 +66,7 @@ func TestARowThatLeavesTheDecidersSightIsNotApproved(t *testing.T) {
 	b.set("invoices", uid, `{"amount":5000}`)
 	lee.Decide("approve", held, "").Want(409, `"code":"stale"`)
 	lee.Decide("approve", held, `{"revision":2}`).Want(403)
-	b.holds("NULL", "SELECT notes FROM app_books.invoices")
+	b.WantValue("NULL", "SELECT notes FROM app_books.invoices")
 }
 
 // An edit runs with the agent's rights, which may be wider than the editor's.
@@ -95,7 +95,7 @@ func TestAnEditTellsTheEditorNothingHidden(t *testing.T) {
 
 	held = b.hold("invoices_update", `{"filter":"number = 'A'","values":{"notes":"x"}}`)
 	guess := `{"filter":"number LIKE '%s%%'","values":{"notes":"x"}}`
-	same(t, edit(held, guess, "M").Want(403).Body, edit(held, guess, "Z").Body)
+	webtest.Same(t, edit(held, guess, "M").Want(403).Body, edit(held, guess, "Z").Body)
 	edit(held, `{"filter":"number = 'A'","values":{"notes":"y"}}`).Want(200)
 }
 
@@ -113,11 +113,11 @@ func TestListingActions(t *testing.T) {
 	first, second := b.hold("memos_create", `{"values":{}}`), b.hold("samples_create", `{"values":{}}`)
 	read := b.robot.Call("memos_list", "").UID()
 	list := func(query string) *webtest.Response { return admin.Do("GET", "/api/apps/books/actions?"+query, "") }
-	sameList(t, each(list("status=pending"), "actions", "uid"), second, first)
-	sameList(t, each(list("agent=robot"), "actions", "uid"), read)
-	sameList(t, each(list("tool=memos_create&agent=keeper"), "actions", "uid"), first)
+	webtest.SameList(t, each(list("status=pending"), "actions", "uid"), second, first)
+	webtest.SameList(t, each(list("agent=robot"), "actions", "uid"), read)
+	webtest.SameList(t, each(list("tool=memos_create&agent=keeper"), "actions", "uid"), first)
 	last := list("agent=keeper&limit=1&cursor=" + list("agent=keeper&limit=1").Text("next_cursor")).Lacks("next_cursor")
-	sameList(t, each(last, "actions", "uid"), first)
+	webtest.SameList(t, each(last, "actions", "uid"), first)
 	list("agent=%00").Want(200, `"actions":[]`)
 	for _, field := range []string{"status", "limit", "cursor"} {
 		list(field+"=x").Want(422, field)

@@ -14,20 +14,20 @@ import (
 func TestARateLimitRefusesAFloodFromOneAgentOnly(t *testing.T) {
 	b := openBooks(t)
 	statuses := func(agent *webtest.Client, calls int) (all []string) {
-		for _, answer := range atOnce(calls, func(i int) *webtest.Response { return agent.Call("samples_create", `{"values":{"whole":%d}}`, i) }) {
+		for _, answer := range webtest.AtOnce(calls, func(i int) *webtest.Response { return agent.Call("samples_create", `{"values":{"whole":%d}}`, i) }) {
 			all = append(all, strconv.Itoa(answer.Status))
 		}
 		return slices.Sorted(slices.Values(all))
 	}
-	sameList(t, slices.Compact(statuses(b.robot, 30)), "200")
+	webtest.SameList(t, slices.Compact(statuses(b.robot, 30)), "200")
 
 	b.Admin("books")
 	settings := b.SignIn("admin@example.com").Get("/apps/books/agents/keeper")
 	settings.Press("Save", "rate_limit", "3 a fortnight").Want(422, "is not a rate").Marks("rate_limit")
 	settings.Press("Save", "rate_limit", "3 / Hour").Want(200)
-	sameList(t, statuses(b.keeper, 6), "202", "202", "202", "429", "429", "429")
-	b.holds("3", "SELECT count(*) FROM remit.actions WHERE status = 'pending'")
-	b.holds("3", "SELECT count(*) FROM remit.actions WHERE status = 'refused' AND error->>'code' = 'rate_limited'")
+	webtest.SameList(t, statuses(b.keeper, 6), "202", "202", "202", "429", "429", "429")
+	b.WantValue("3", "SELECT count(*) FROM remit.actions WHERE status = 'pending'")
+	b.WantValue("3", "SELECT count(*) FROM remit.actions WHERE status = 'refused' AND error->>'code' = 'rate_limited'")
 
 	refusal := b.keeper.Call("samples_list", "{}").Want(429, "rate_limit of 3/hour")
 	if seconds, _ := strconv.Atoi(refusal.Header.Get("Retry-After")); seconds < 600 || seconds > 1200 {
@@ -58,7 +58,7 @@ func TestAFloodOfSlowCallsLeavesConnectionsForTheInboxAndOtherAgents(t *testing.
 			return err
 		}
 		go func() {
-			flood <- atOnce(60, func(i int) *webtest.Response {
+			flood <- webtest.AtOnce(60, func(i int) *webtest.Response {
 				return b.robot.Call("samples_update", `{"uid":%q,"values":{"whole":%d}}`, row, i+1)
 			})
 		}()
@@ -68,7 +68,7 @@ func TestAFloodOfSlowCallsLeavesConnectionsForTheInboxAndOtherAgents(t *testing.
 		browser.Get("/autopilot").Want(200, "INV-1").Press("Approve").Want(200)
 		b.keeper.Outcome(held).Want(200, `"status":"executed"`)
 		b.keeper.Call("invoices_list", "{}").Want(200, "INV-1")
-		b.holds("8", blocked)
+		b.WantValue("8", blocked)
 		return nil
 	}))
 	for _, answer := range <-flood {
@@ -80,7 +80,7 @@ func TestAFloodOfHeldCallsDoesNotBuryAnotherAgents(t *testing.T) {
 	b := openBooks(t)
 	b.change(func(app *catalog.App) { app.Agent("robot").AutoApprove = false })
 	b.hold("invoices_create", `{"values":{"number":"INV-1","amount":1}}`)
-	for _, answer := range atOnce(60, func(i int) *webtest.Response { return b.robot.Call("samples_create", `{"values":{"whole":%d}}`, i) }) {
+	for _, answer := range webtest.AtOnce(60, func(i int) *webtest.Response { return b.robot.Call("samples_create", `{"values":{"whole":%d}}`, i) }) {
 		answer.Want(202)
 	}
 	b.Admin("books")

@@ -20,7 +20,7 @@ func TestMCPAnswersAlikeWithAndWithoutTheSDK(t *testing.T) {
 		info         = `"io.modelcontextprotocol/clientInfo":`
 	)
 	get := `"name":"samples_get","arguments":{"uid":"` + row + `"}`
-	old := overMCP(b.keeper).With("Mcp-Protocol-Version", "2025-11-25")
+	old := b.keeper.OverMCP().With("Mcp-Protocol-Version", "2025-11-25")
 	current := old.With("Mcp-Protocol-Version", "2026-07-28").With("Mcp-Method", "tools/call").With("Mcp-Name", "samples_get")
 	call := func(id, params string) string {
 		return `{"jsonrpc":"2.0","id":` + id + `,"method":"tools/call","params":{` + params + `}}`

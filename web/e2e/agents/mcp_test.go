@@ -32,7 +32,7 @@ func TestTheSDKsClientListsAndCalls(t *testing.T) {
 		transport := &sdk.StreamableClientTransport{Endpoint: b.URL + "/books/mcp", HTTPClient: &http.Client{Transport: bearer(b.keeper.Secret)}}
 		session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 		b.Must(err)
-		same(t, session.InitializeResult().ProtocolVersion, version)
+		webtest.Same(t, session.InitializeResult().ProtocolVersion, version)
 		call := func(tool, arguments string) (*sdk.CallToolResult, exactjson.Value) {
 			given, err := exactjson.Parse([]byte(arguments))
 			b.Must(err)
@@ -48,16 +48,16 @@ func TestTheSDKsClientListsAndCalls(t *testing.T) {
 			b.Must(err)
 			names = append(names, tool.Name)
 		}
-		sameList(t, names, toolNames(b.keeper)...)
+		webtest.SameList(t, names, toolNames(b.keeper)...)
 
 		result, envelope := call("samples_create", `{"values":{"whole":9007199254740993}}`)
-		same(t, result.IsError && result.StructuredContent == nil && envelope.Get("status").Text == "pending", true)
+		webtest.Same(t, result.IsError && result.StructuredContent == nil && envelope.Get("status").Text == "pending", true)
 		held := envelope.Get("action_uid").Text
 		admin.Action(held).Want(200, "Asked to.")
 		admin.Decide("approve", held, "").Want(200)
 		result, envelope = call("awaitApproval", `{"action_uid":"`+held+`"}`)
-		same(t, !result.IsError && result.StructuredContent != nil, true)
-		same(t, envelope.Get("result").Get("row").Get("whole").Text, "9007199254740993")
+		webtest.Same(t, !result.IsError && result.StructuredContent != nil, true)
+		webtest.Same(t, envelope.Get("result").Get("row").Get("whole").Text, "9007199254740993")
 
 		_, err = session.CallTool(t.Context(), &sdk.CallToolParams{Name: "secrets_list"})
 		if refusal, ok := errors.AsType[*jsonrpc.Error](err); !ok || refusal.Code != jsonrpc.CodeInvalidParams {
@@ -73,16 +73,16 @@ func TestCompactToolsFoldTheTables(t *testing.T) {
 	const route = "/books/mcp?tools=compact"
 	names := each(rpc(clerk, route, "tools/list", "{}").Lacks("memos", "iban"), "result.tools", "name")
 	tableTools := slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(name, "Record") && !strings.Contains(name, "_") })
-	sameList(t, tableTools, "aggregateRecords", "createRecord", "deleteRecord", "getRecord", "listRecords", "updateRecord")
+	webtest.SameList(t, tableTools, "aggregateRecords", "createRecord", "deleteRecord", "getRecord", "listRecords", "updateRecord")
 
 	call := func(tool, arguments string) *webtest.Response {
 		return rpc(clerk, route, "tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, tool, arguments))
 	}
 	call("createRecord", `{"table":"vendors","values":{"name":"Acme"}}`).Want(200, "Acme")
-	b.holds("vendors_create", "SELECT tool FROM remit.actions WHERE agent = 'clerk'")
+	b.WantValue("vendors_create", "SELECT tool FROM remit.actions WHERE agent = 'clerk'")
 	call("createRecord", `{"table":"vendors","values":{"name":"B","iban":"x"}}`).Want(200, "no such column")
-	same(t, strings.ReplaceAll(call("listRecords", `{"table":"memos"}`).Want(200, "no table").Body, "memos", "mimos"), call("listRecords", `{"table":"mimos"}`).Body)
-	same(t, rpcCall(clerk, "listRecords", `{"table":"vendors"}`).Text("error.code"), "-32602")
+	webtest.Same(t, strings.ReplaceAll(call("listRecords", `{"table":"memos"}`).Want(200, "no table").Body, "memos", "mimos"), call("listRecords", `{"table":"mimos"}`).Body)
+	webtest.Same(t, rpcCall(clerk, "listRecords", `{"table":"vendors"}`).Text("error.code"), "-32602")
 	rpc(clerk, "/mcp?tools=few", "tools/list", "{}").Want(422, "compact")
 }
 
@@ -90,7 +90,7 @@ func TestEachCallOfABatchPassesTheGate(t *testing.T) {
 	b := openBooks(t)
 	const call = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":{"values":{%s}}}}`
 	batch := "[" + fmt.Sprintf(call, 1, "vendors_create", `"name":"Acme"`) + "," + fmt.Sprintf(call, 2, "memos_create", "") + "]"
-	overMCP(b.Agent("books", "clerk")).Do("POST", "/mcp", batch).Want(200, "Acme", "-32602")
+	b.Agent("books", "clerk").OverMCP().Do("POST", "/mcp", batch).Want(200, "Acme", "-32602")
 	b.has(1, "vendors")
 	b.has(0, "memos")
 }
@@ -110,7 +110,7 @@ func TestARevokedKeyGets401OnEveryNodeAndSurface(t *testing.T) {
 		key, err := b.Auth.AgentKey(t.Context(), agent.Secret)
 		b.Must(err)
 		b.Must(b.Auth.RevokeKey(t.Context(), audit.Actor{}, key.UID.String()))
-		same(t, strings.HasPrefix(request(agent).Want(401, `"code":"unauthorized"`).Header.Get("WWW-Authenticate"), `Bearer realm="remit"`), true)
+		webtest.Same(t, strings.HasPrefix(request(agent).Want(401, `"code":"unauthorized"`).Header.Get("WWW-Authenticate"), `Bearer realm="remit"`), true)
 		request(agent.With("Authorization", "")).Want(401)
 	}
 	b.has(1, "memos")
@@ -133,6 +133,6 @@ func TestMCPNamesTheLimitOfABodyOfUnknownLength(t *testing.T) {
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	b.Must(err)
-	same(t, response.StatusCode, 413)
-	same(t, strings.Contains(string(body), `"code":"too_large"`), true)
+	webtest.Same(t, response.StatusCode, 413)
+	webtest.Same(t, strings.Contains(string(body), `"code":"too_large"`), true)
 }

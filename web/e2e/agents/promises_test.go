@@ -35,8 +35,8 @@ func TestPromise1AChangeOfPolicyBindsTheNextCallOnEveryNode(t *testing.T) {
 
 	rpcCall(far, "invoices_get", get).Want(200, `"structuredContent"`)
 	b.change(func(a *catalog.App) { a.Agent("robot").Roles = nil })
-	same(t, rpcCall(far, "invoices_get", get).Text("error.code"), "-32602")
-	sameList(t, toolNames(far), "findCapability")
+	webtest.Same(t, rpcCall(far, "invoices_get", get).Text("error.code"), "-32602")
+	webtest.SameList(t, toolNames(far), "findCapability")
 	b.Apply(booksFile)
 	rpc(far, "/mcp", "tools/list", "{}").Want(200, "invoices_get")
 
@@ -55,14 +55,14 @@ func TestPromise2EveryAnswerHasItsEntry(t *testing.T) {
 		{"vendors_create", "{\"values\":\xff\x00", "refused"},
 		{"no_such_tool", `{}`, "refused"},
 	} {
-		same(t, b.keeper.Call(c.tool, c.arguments).Text("status"), c.status)
-		b.holds(c.status, "SELECT status FROM remit.actions WHERE agent = 'keeper' AND tool = $1", c.tool)
+		webtest.Same(t, b.keeper.Call(c.tool, c.arguments).Text("status"), c.status)
+		b.WantValue(c.status, "SELECT status FROM remit.actions WHERE agent = 'keeper' AND tool = $1", c.tool)
 	}
 	rpc(b.keeper, "/mcp", "tools/call", `{"name":"memos_list","_meta":{"remit/idempotencyKey":7}}`).Want(200, "must be a string")
-	b.holds("refused mcp", "SELECT max(status || ' ' || via) FROM remit.actions WHERE tool = 'memos_list'")
+	b.WantValue("refused mcp", "SELECT max(status || ' ' || via) FROM remit.actions WHERE tool = 'memos_list'")
 
-	for _, answer := range atOnce(32, func(int) *webtest.Response { return b.keeper.Call("vendors_list", "") }) {
-		b.holds("1", "SELECT count(*) FROM remit.actions WHERE uid = $1", answer.Want(200).UID())
+	for _, answer := range webtest.AtOnce(32, func(int) *webtest.Response { return b.keeper.Call("vendors_list", "") }) {
+		b.WantValue("1", "SELECT count(*) FROM remit.actions WHERE uid = $1", answer.Want(200).UID())
 	}
 }
 
@@ -75,7 +75,7 @@ func TestPromise2NothingRunsWhileTheLogRefusesEntries(t *testing.T) {
 	b.robot.Call("invoices_get", `{"uid":%q}`, uid).Want(500).Lacks("MARKER", "broken")
 	b.robot.Call("invoices_create", `{"values":{"number":"B"}}`).Want(500)
 	admin.Decide("approve", held, "").Want(500)
-	b.holds("MARKER", "SELECT string_agg(number, ',') FROM app_books.invoices")
+	b.WantValue("MARKER", "SELECT string_agg(number, ',') FROM app_books.invoices")
 
 	b.Exec("ALTER TABLE remit.actions DROP CONSTRAINT broken")
 	admin.Decide("approve", held, "").Want(200)
@@ -88,10 +88,10 @@ func TestPromise3TwentyApprovalsOnTwoNodesWriteOnce(t *testing.T) {
 	nodes := []*webtest.Client{admin, admin.On(b.Node())}
 	held := b.hold("memos_create", `{"values":{"author":"once"}}`)
 	statuses := map[int]int{}
-	for _, answer := range atOnce(20, func(i int) *webtest.Response { return nodes[i%2].Decide("approve", held, "") }) {
+	for _, answer := range webtest.AtOnce(20, func(i int) *webtest.Response { return nodes[i%2].Decide("approve", held, "") }) {
 		statuses[answer.Status]++
 	}
-	same(t, fmt.Sprint(statuses), "map[200:1 409:19]")
+	webtest.Same(t, fmt.Sprint(statuses), "map[200:1 409:19]")
 	b.has(1, "memos")
 }
 
@@ -100,18 +100,18 @@ func TestPromise3OnlyTheEffectThatWasShownCommits(t *testing.T) {
 	admin, uid := b.Admin("books").On(b.Node()), b.invoice("A", 100)
 	stale := func(held string) {
 		t.Helper()
-		same(t, admin.Decide("approve", held, "").Want(409, `"code":"stale"`, `"status":"pending"`).Text("revision"), "2")
+		webtest.Same(t, admin.Decide("approve", held, "").Want(409, `"code":"stale"`, `"status":"pending"`).Text("revision"), "2")
 		admin.Decide("approve", held, "").Want(409, `"code":"stale"`) // revision 1 again
 	}
 
 	overwrite := b.hold("invoices_update", `{"uid":%q,"values":{"amount":200}}`, uid)
 	b.set("invoices", uid, `{"amount":150}`)
 	stale(overwrite)
-	b.holds("150", "SELECT amount FROM app_books.invoices")
-	same(t, admin.Action(overwrite).Text("action.changes.0.before.amount"), "150")
+	b.WantValue("150", "SELECT amount FROM app_books.invoices")
+	webtest.Same(t, admin.Action(overwrite).Text("action.changes.0.before.amount"), "150")
 	b.set("invoices", uid, `{"notes":"another column"}`)
 	admin.Decide("approve", overwrite, `{"revision":2}`).Want(200)
-	b.holds("200 another column", "SELECT amount || ' ' || notes FROM app_books.invoices")
+	b.WantValue("200 another column", "SELECT amount || ' ' || notes FROM app_books.invoices")
 
 	byFilter := b.hold("invoices_update", `{"filter":"amount > 0","values":{"status":"paid"}}`)
 	b.invoice("B", 1)
@@ -187,12 +187,12 @@ func TestPromise4AHiddenRowOrColumnNeverReachesTheCaller(t *testing.T) {
 		answer := clerk.Call("invoices_list", `{"filter":%q,"fields":["number","vendor.name"]}`, filter)
 		return each(answer.Want(200, `"rows_limited":true`).Lacks("MARKER"), "result.rows", "number")
 	}
-	sameList(t, numbers("amount = 1 OR true"), "A", "B")
-	sameList(t, numbers("1 / (amount - 5000) < 0"), "A", "B")
-	sameList(t, numbers("vendor.name LIKE 'M%'"))
-	sameList(t, numbers("vendor.name IS NULL"), "B")
+	webtest.SameList(t, numbers("amount = 1 OR true"), "A", "B")
+	webtest.SameList(t, numbers("1 / (amount - 5000) < 0"), "A", "B")
+	webtest.SameList(t, numbers("vendor.name LIKE 'M%'"))
+	webtest.SameList(t, numbers("vendor.name IS NULL"), "B")
 	clerk.Call("invoices_list", `{"filter":"true) OR (true"}`).Want(422)
-	sameList(t, slices.Concat(pages(clerk, "invoices_list", "vendor.name desc", 1, "number")...), "A", "B")
+	webtest.SameList(t, slices.Concat(pages(clerk, "invoices_list", "vendor.name desc", 1, "number")...), "A", "B")
 }
 
 func TestPromise4AStoredResultFollowsTheRightsOfToday(t *testing.T) {

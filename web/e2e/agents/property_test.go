@@ -22,8 +22,8 @@ func TestPromise1WhatIsOfferedIsWhatIsGranted(t *testing.T) {
 
 		rest := agent.Do("GET", "/agent/tools", "").Want(200)
 		listed := each(rest, "tools", "name")
-		same(t, slices.IsSorted(listed), true)
-		same(t, rpc(agent, "/mcp", "tools/list", "{}").At("result.tools").Sorted(), rest.At("tools").Sorted())
+		webtest.Same(t, slices.IsSorted(listed), true)
+		webtest.Same(t, rpc(agent, "/mcp", "tools/list", "{}").At("result.tools").Sorted(), rest.At("tools").Sorted())
 
 		for _, table := range tables {
 			for _, op := range catalog.Ops() {
@@ -97,8 +97,8 @@ func soundArguments(b books, table string, op catalog.Op) string {
 func wantUnknown(t *testing.T, agent *webtest.Client, name string) {
 	t.Helper()
 	want := fmt.Sprintf("There is no tool %q.", name)
-	same(t, agent.Call(name, "{}").Want(404).Text("error.message"), want)
-	same(t, agent.Do("GET", "/agent/tools/"+name, "").Want(404).Text("error.message"), want)
+	webtest.Same(t, agent.Call(name, "{}").Want(404).Text("error.message"), want)
+	webtest.Same(t, agent.Do("GET", "/agent/tools/"+name, "").Want(404).Text("error.message"), want)
 	refusal := rpcCall(agent, name, "{}")
-	same(t, refusal.Text("error.code")+" "+refusal.Text("error.message"), "-32602 "+want)
+	webtest.Same(t, refusal.Text("error.code")+" "+refusal.Text("error.message"), "-32602 "+want)
 }

@@ -57,7 +57,7 @@ func wantPortable(t *testing.T, schema exactjson.Value) {
 		wantPortable(t, items)
 	}
 	for _, property := range schema.Get("properties").Items {
-		same(t, propertyKey.MatchString(property.Key), true)
+		webtest.Same(t, propertyKey.MatchString(property.Key), true)
 		wantPortable(t, property)
 	}
 }
@@ -68,8 +68,8 @@ func TestEverySchemaIsPortable(t *testing.T) {
 		tools := rpc(b.keeper, route, "tools/list", "{}").Want(200, "awaitApproval").At("result.tools")
 		for _, tool := range tools.Items {
 			schema := tool.Get("inputSchema")
-			same(t, schema.Get("type").Text, "object")
-			same(t, toolName.MatchString(tool.Get("name").Text), true)
+			webtest.Same(t, schema.Get("type").Text, "object")
+			webtest.Same(t, toolName.MatchString(tool.Get("name").Text), true)
 			compile(t, schema)
 			wantPortable(t, schema)
 		}
@@ -100,9 +100,9 @@ func TestLongTableNamesGiveDistinctStableTools(t *testing.T) {
 	}
 	first := creators()[0]
 	site.Apply(wideApp(prefix+"a", prefix+"b"))
-	same(t, len(slices.Compact(creators())), 2)
+	webtest.Same(t, len(slices.Compact(creators())), 2)
 	robot.Call(first, `{"values":{}}`).Want(200)
-	same(t, site.Value("SELECT count(*) FROM app_wide."+prefix+"b"), "1")
+	webtest.Same(t, site.Value("SELECT count(*) FROM app_wide."+prefix+"b"), "1")
 }
 
 func TestNamesThatWouldBreakAToolAreRefused(t *testing.T) {
@@ -136,7 +136,7 @@ func TestWith500TablesAnswersStaySmall(t *testing.T) {
 		rpc(robot, "/mcp?tools=compact", "tools/call", `{"name":"listRecords","arguments":{"table":"unheard_of"}}`).Want(200, "no table"),
 		robot.Call("findCapability", `{"query":"list things"}`).Want(200, "_list"),
 	} {
-		same(t, len(answer.Body) < 16<<10, true)
+		webtest.Same(t, len(answer.Body) < 16<<10, true)
 	}
 	robot.Call("things_499_create", `{"values":{}}`).Want(200)
 }
@@ -144,17 +144,17 @@ func TestWith500TablesAnswersStaySmall(t *testing.T) {
 func TestOpenAPIDescribesTheToolbox(t *testing.T) {
 	b := openBooks(t)
 	document := b.keeper.Do("GET", "/books/agent/openapi.json", "").Want(200, `"openapi":"3.1.0"`)
-	same(t, document.Text("servers.0.url"), b.URL)
+	webtest.Same(t, document.Text("servers.0.url"), b.URL)
 	paths, tools := document.At("paths"), b.keeper.Do("GET", "/agent/tools", "").At("tools").Items
-	same(t, len(paths.Items), len(tools)+1)
+	webtest.Same(t, len(paths.Items), len(tools)+1)
 	for _, tool := range tools {
 		operation := paths.Get("/books/agent/tools/" + tool.Get("name").Text).Get("post")
-		same(t, operation.Get("operationId").Text, tool.Get("name").Text)
-		same(t, operation.Get("requestBody").Get("content").Get("application/json").Get("schema").String(), tool.Get("inputSchema").String())
+		webtest.Same(t, operation.Get("operationId").Text, tool.Get("name").Text)
+		webtest.Same(t, operation.Get("requestBody").Get("content").Get("application/json").Get("schema").String(), tool.Get("inputSchema").String())
 	}
 	components := document.At("components")
 	for _, reference := range regexp.MustCompile(`"\$ref":"#/components/(\w+)/(\w+)"`).FindAllStringSubmatch(document.Body, -1) {
-		same(t, components.Get(reference[1]).Get(reference[2]).Given(), true)
+		webtest.Same(t, components.Get(reference[1]).Get(reference[2]).Given(), true)
 	}
 	envelope := compile(t, document.At("components.schemas.Envelope"))
 	for _, tool := range []string{"memos_list", "memos_create", "memos_get"} {

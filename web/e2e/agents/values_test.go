@@ -37,12 +37,12 @@ func TestValuesComeBackExactly(t *testing.T) {
 	} {
 		uid := b.add("samples", `{%q:%s}`, c.column, c.given)
 		rows := b.robot.Call("samples_list", `{"filter":%q,"sort":"order, user desc","fields":["uid",%q]}`, c.filter, c.column).Want(200).At("result.rows")
-		same(t, rows.String(), fmt.Sprintf(`[{"uid":%q,%q:%s}]`, uid, c.column, c.want))
-		same(t, rpcCall(b.robot, "samples_get", `{"uid":"`+uid+`"}`).At("result.structuredContent.result.row."+c.column).String(), c.want)
+		webtest.Same(t, rows.String(), fmt.Sprintf(`[{"uid":%q,%q:%s}]`, uid, c.column, c.want))
+		webtest.Same(t, rpcCall(b.robot, "samples_get", `{"uid":"`+uid+`"}`).At("result.structuredContent.result.row."+c.column).String(), c.want)
 		b.robot.Call("samples_update", `{"uid":%q,"values":{%q:null}}`, uid, c.column).Want(200, `"`+c.column+`":null`)
 	}
 	rpcCall(b.robot, "samples_create", `{"values":{"whole":9007199254740993,"exact":100000000.00000001}}`).Want(200)
-	b.holds("9007199254740993 100000000.00000001", "SELECT sum(whole) || ' ' || sum(exact) FROM app_books.samples")
+	b.WantValue("9007199254740993 100000000.00000001", "SELECT sum(whole) || ' ' || sum(exact) FROM app_books.samples")
 }
 
 func TestBadInputNamesTheFieldAndWritesNothing(t *testing.T) {
@@ -91,7 +91,7 @@ func TestBadInputNamesTheFieldAndWritesNothing(t *testing.T) {
 		if got := answer.At("error.fields").Get(c.field).Text; !strings.Contains(got, c.says) {
 			t.Errorf("%s %s: want %s to say %q: %s", c.tool, arguments, c.field, c.says, answer.Body)
 		}
-		same(t, rpcCall(b.keeper, c.tool, arguments).Want(200, `"isError":true`).Text("result.content.0.text"), answer.Body)
+		webtest.Same(t, rpcCall(b.keeper, c.tool, arguments).Want(200, `"isError":true`).Text("result.content.0.text"), answer.Body)
 	}
 	b.keeper.Call("invoices_create", `{"values":{"number":"A"}}`).Want(409, "values.number")
 	b.keeper.Call("invoices_create", `{"rows":[{"number":"B"},{"number":"B"}]}`).Want(409, "number")
@@ -99,7 +99,7 @@ func TestBadInputNamesTheFieldAndWritesNothing(t *testing.T) {
 		b.keeper.Call("samples_create", body).Want(400, `"code":"invalid"`)
 	}
 	b.keeper.Call("samples_create", `[]`).Want(422)
-	b.holds("0", "SELECT count(*) FROM remit.actions WHERE agent = 'keeper' AND status <> 'refused'")
+	b.WantValue("0", "SELECT count(*) FROM remit.actions WHERE agent = 'keeper' AND status <> 'refused'")
 	b.has(1, "invoices")
 }
 
@@ -112,9 +112,9 @@ func TestPagingOverTiesAndNullsGivesEachRowOnce(t *testing.T) {
 	}
 	for _, sort := range []string{"", "exact", "exact desc", "order", "order desc, exact", "flag desc, moment", "uid desc", "created_at desc"} {
 		whole := pages(b.robot, "samples_list", sort, 50, "whole")
-		same(t, len(whole[0]), 14)
+		webtest.Same(t, len(whole[0]), 14)
 		for _, limit := range []int{1, 3} {
-			sameList(t, slices.Concat(pages(b.robot, "samples_list", sort, limit, "whole")...), whole[0]...)
+			webtest.SameList(t, slices.Concat(pages(b.robot, "samples_list", sort, limit, "whole")...), whole[0]...)
 		}
 	}
 	cursor := b.robot.Call("samples_list", `{"sort":"exact","limit":1}`).Text("result.next_cursor")
@@ -130,17 +130,17 @@ func TestALongCellIsCutAndCanBeReadToItsEnd(t *testing.T) {
 	b.Exec(`INSERT INTO app_books.samples (uid, created_at, updated_at, "order") SELECT gen_random_uuid(), now(), now(), repeat('"', 2000) FROM generate_series(1, 300)`)
 
 	list := b.robot.Call("samples_list", `{"limit":1000,"sort":"created_at"}`).Want(200, `"next_cursor"`, `"cut"`)
-	same(t, len(list.Body) <= 256<<10, true)
-	same(t, len(rpcCall(b.robot, "samples_list", `{"limit":1000}`).Want(200, "next_cursor").Text("result.content.0.text")) <= 64<<10, true)
-	same(t, len(slices.Concat(pages(b.robot, "samples_list", "", 1000, "uid")...)), 301)
+	webtest.Same(t, len(list.Body) <= 256<<10, true)
+	webtest.Same(t, len(rpcCall(b.robot, "samples_list", `{"limit":1000}`).Want(200, "next_cursor").Text("result.content.0.text")) <= 64<<10, true)
+	webtest.Same(t, len(slices.Concat(pages(b.robot, "samples_list", "", 1000, "uid")...)), 301)
 
 	read := list.Text("result.rows.0.order")
 	for offset := list.Text("result.cut.0.next_offset"); offset != ""; {
 		piece := b.robot.Call("samples_get", `{"uid":%q,"column":"order","offset":%s}`, uid, offset).Want(200)
-		same(t, len(piece.Body) <= 256<<10, true)
+		webtest.Same(t, len(piece.Body) <= 256<<10, true)
 		read, offset = read+piece.Text("result.row.order"), piece.Text("result.cut.0.next_offset")
 	}
-	same(t, read == cell, true)
+	webtest.Same(t, read == cell, true)
 }
 
 func TestLimitsAreNamed(t *testing.T) {
@@ -165,6 +165,6 @@ func TestLimitsAreNamed(t *testing.T) {
 	held := b.hold("samples_create", `{"values":{}}`)
 	b.Exec(`INSERT INTO remit.actions SELECT copy.* FROM remit.actions a, generate_series(2, 1000) n,
 		jsonb_populate_record(a, jsonb_build_object('uid', md5(n::text)::uuid, 'fingerprint', n::text)) copy WHERE a.uid = $1`, held)
-	same(t, b.keeper.Call("memos_create", `{"values":{}}`).Want(429, `"code":"rate_limited"`, "1,000").Header.Get("Retry-After"), "60")
-	same(t, b.hold("samples_create", `{"values":{}}`), held)
+	webtest.Same(t, b.keeper.Call("memos_create", `{"values":{}}`).Want(429, `"code":"rate_limited"`, "1,000").Header.Get("Retry-After"), "60")
+	webtest.Same(t, b.hold("samples_create", `{"values":{}}`), held)
 }

@@ -105,14 +105,6 @@ func inBothFormats(t *testing.T, test func(t *testing.T, provider string)) {
 	}
 }
 
-// want fails the test unless a query has the given value.
-func (b books) want(value, sql string, args ...any) {
-	b.T.Helper()
-	if got := b.Value(sql, args...); got != value {
-		b.T.Errorf("%s is %s, want %s", sql, got, value)
-	}
-}
-
 func holds(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {

@@ -85,7 +85,7 @@ func TestUndrawableChartIsNotSaved(t *testing.T) {
 	} {
 		agent.Call("chartData", `{"table": "invoices", `+arguments+`}`).Want(422, `"`+field+`":`)
 	}
-	b.want("0", "SELECT count(*) FROM remit.charts")
+	b.WantValue("0", "SELECT count(*) FROM remit.charts")
 }
 
 func TestSharedLinkHoldsTheApprovedFiguresUntilUndone(t *testing.T) {
@@ -95,7 +95,7 @@ func TestSharedLinkHoldsTheApprovedFiguresUntilUndone(t *testing.T) {
 	chart := draw(clerk, "vendor_uid")
 	b.agent("owner").Call("shareChart", `{"chart_uid": %q}`, chart).Want(404)
 	held := clerk.Call("shareChart", `{"chart_uid": %q}`, chart).Want(202, `"risk":"high"`).Lacks("/share/").UID()
-	b.want("0", "SELECT count(*) FROM remit.chart_links")
+	b.WantValue("0", "SELECT count(*) FROM remit.chart_links")
 
 	b.Exec("UPDATE app_books.invoices SET amount = 12.34 WHERE number = 'I-3'")
 	admin.Decide("approve", held, "").Want(409, `"stale"`)

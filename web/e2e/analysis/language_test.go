@@ -45,7 +45,7 @@ func TestModelToolsReadOnlyWhatTheCallerMay(t *testing.T) {
 		clerk := b.agent("clerk")
 		counted := []string{`"rows_read":4`, `"rows_matched":4`, `"rows_limited":true`}
 		labelled := clerk.Call("semanticAnalyze", sentiment).Want(200, `"counts":{"positive":2,"negative":1,"neutral":0}`).Want(200, counted...)
-		b.want("10 5", "SELECT input_tokens || ' ' || output_tokens FROM remit.actions WHERE uid = $1", labelled.UID())
+		b.WantValue("10 5", "SELECT input_tokens || ' ' || output_tokens FROM remit.actions WHERE uid = $1", labelled.UID())
 		clerk.Call("digest", `{"table": "invoices", "focus": "delays"}`).Want(200, `"text":"Mostly fine."`).Want(200, counted...)
 		clerk.Call("digest", `{"table": "invoices", "columns": ["vendor.name"]}`).Want(200)
 
@@ -57,7 +57,7 @@ func TestModelToolsReadOnlyWhatTheCallerMay(t *testing.T) {
 		prompts := strings.Join(model.Bodies(), "")
 		holds(t, prompts, "Late again", "Acme", "delays")
 		lacks(t, prompts, hidden()...)
-		b.want("0", "SELECT count(*) FROM remit.journal")
+		b.WantValue("0", "SELECT count(*) FROM remit.journal")
 	})
 }
 
@@ -97,7 +97,7 @@ func TestBadOutputIsRefused(t *testing.T) {
 	}
 	agent.Call("extractFields", `{"text": "three days", "fields": [{"name": "days", "type": "integer"}]}`).Want(502, "not usable")
 	agent.Call("digest", `{"table": "invoices"}`).Want(502, "no text")
-	b.want("190", "SELECT sum(input_tokens) FROM remit.actions") // what failed is counted too
+	b.WantValue("190", "SELECT sum(input_tokens) FROM remit.actions") // what failed is counted too
 }
 
 func impatient(c *core.Config) { c.Patience = time.Millisecond }
@@ -117,7 +117,7 @@ func TestSlowModelAnswersRunning(t *testing.T) {
 	release()
 	clerk.Do("GET", "/agent/actions/"+action+"?wait=25", "").Want(200, `"ok":true`, `"positive":2`)
 	clerk.Call("semanticAnalyze", sentiment).Want(200, action, `"positive":2`)
-	b.want("10", "SELECT sum(input_tokens) FROM remit.actions")
+	b.WantValue("10", "SELECT sum(input_tokens) FROM remit.actions")
 	if asked := len(model.Bodies()); asked != 1 {
 		t.Errorf("the model was asked %d times, want once", asked)
 	}

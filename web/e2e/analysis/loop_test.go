@@ -88,8 +88,8 @@ func TestLoopMakesSeveralCallsInATurn(t *testing.T) {
 		holds(t, first, "listRecords", "deleteRecord", "What we owe.", "vendor_uid", "search once more", time.Now().In(berlin).Format("2006-01-"))
 		lacks(t, first, "invoices_list")
 		lacks(t, strings.Join(model.Bodies(), ""), "MARKER", "margin", "iban")
-		b.want("2 20 10", "SELECT concat_ws(' ', count(*), sum(input_tokens), sum(output_tokens)) FROM remit.actions WHERE tool = $1", chat.ModelTurn)
-		b.want("chat", "SELECT via FROM remit.actions WHERE tool = 'vendors_list'")
+		b.WantValue("2 20 10", "SELECT concat_ws(' ', count(*), sum(input_tokens), sum(output_tokens)) FROM remit.actions WHERE tool = $1", chat.ModelTurn)
+		b.WantValue("chat", "SELECT via FROM remit.actions WHERE tool = 'vendors_list'")
 	})
 }
 
@@ -101,7 +101,7 @@ func TestHeldCallResumesAfterARestart(t *testing.T) {
 		conversation := waiting.Text("conversation_uid")
 		admin.Action(waiting.UID()).Want(200, `"reasoning":"It was asked for."`, `"tool":"invoices_update"`)
 		sayAgain(agent, conversation, "Hurry").Want(409)
-		b.want("Late again", firstNotes)
+		b.WantValue("Late again", firstNotes)
 
 		b.Stop()
 		b.Site = b.Node()
@@ -110,7 +110,7 @@ func TestHeldCallResumesAfterARestart(t *testing.T) {
 		reply := ended(agent.On(b.Site), conversation).Want(200, `"status":"completed"`).Text("reply")
 		holds(t, reply, `"note":"Be polite"`, `"arguments":`, "Asked kindly", "Great work")
 		lacks(t, reply, "Late again") // the second call waited for the first
-		b.want("1", "SELECT count(*) FROM remit.journal")
+		b.WantValue("1", "SELECT count(*) FROM remit.journal")
 		if asked := len(model.Bodies()); asked != 2 {
 			t.Errorf("the model was asked %d times, want twice", asked)
 		}
@@ -143,7 +143,7 @@ func TestSkipIsToldToTheModel(t *testing.T) {
 		waiting := say(agent, "Note it").Want(202)
 		b.Admin("books").Decide("skip", waiting.UID(), `{"note": "Not this week"}`).Want(200)
 		holds(t, ended(agent, waiting.Text("conversation_uid")).Want(200).Text("reply"), `"status":"skipped"`, "Not this week")
-		b.want("Late again", firstNotes)
+		b.WantValue("Late again", firstNotes)
 	})
 }
 
@@ -199,5 +199,5 @@ func TestTokensAreLoggedThoughTheAppChangesMeanwhile(t *testing.T) {
 	b.Change("books", func(app *catalog.App) { app.Name = "Ledgers" })
 	close(changed)
 	(<-answer).Want(200, "Hello.")
-	b.want(fmt.Sprint(10*len(model.Bodies())), "SELECT sum(input_tokens) FROM remit.actions")
+	b.WantValue(fmt.Sprint(10*len(model.Bodies())), "SELECT sum(input_tokens) FROM remit.actions")
 }

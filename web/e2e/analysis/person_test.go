@@ -64,7 +64,7 @@ func TestPersonIsAnUpperBound(t *testing.T) {
 	}
 	lacks(t, model.Bodies()[0], "deleteRecord", "shareChart")
 	lacks(t, strings.Join(model.Bodies(), ""), "MARKER", "margin", "iban", "Acme")
-	b.want("0", "SELECT count(*) FROM remit.journal")
+	b.WantValue("0", "SELECT count(*) FROM remit.journal")
 }
 
 func TestConversationIsOnlyItsOwners(t *testing.T) {

@@ -25,7 +25,7 @@ func TestFortyCallsOfTwentyFiveRowsAreStopped(t *testing.T) {
 			answer.Want(202)
 		}
 	}
-	d.want("200", "SELECT count(*) FROM remit.journal")
+	d.WantValue("200", "SELECT count(*) FROM remit.journal")
 	d.admin.Action(last).Want(200, "The budget is 210 rows written per day, 200 is used, and this call adds 25: 15 too much.")
 
 	// Neither an undo nor an approval moves the meter, and neither a wrapper nor low risk passes it.
@@ -59,8 +59,8 @@ func TestCallsRacingOnTwoNodesNeverPassABudget(t *testing.T) {
 				racing.Go(func() { clients[i%2].Call("bills_update", `{"uid": %q, "values": {"amount": 99}}`, bill(i+1)) })
 			}
 			racing.Wait()
-			d.want(c.ran, "SELECT count(*) FROM app_depot.bills WHERE amount = 99")
-			d.want("40", "SELECT count(*) FROM remit.actions WHERE agent = 'free' AND status IN ('executed', 'pending')")
+			d.WantValue(c.ran, "SELECT count(*) FROM app_depot.bills WHERE amount = 99")
+			d.WantValue("40", "SELECT count(*) FROM remit.actions WHERE agent = 'free' AND status IN ('executed', 'pending')")
 		})
 	}
 }

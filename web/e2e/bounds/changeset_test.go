@@ -18,11 +18,11 @@ func TestAChangesetIsOneActionWithOneUndo(t *testing.T) {
 		step("bills_update", `{"uids": ["$new", "$two.rows.1.uid"], "values": {"notes": "$new"}}`),
 		step("pay", `{"bill_uid": "$new", "amount": 1000}`),
 	)).Want(200, `"risk":"high"`, `"transfer_uid"`)
-	d.want("N paid $new $acme,Y open $new $acme", `
+	d.WantValue("N paid $new $acme,Y open $new $acme", `
 		SELECT string_agg(concat_ws(' ', number, state, notes, name), ',' ORDER BY number) FROM app_depot.bills b JOIN app_depot.suppliers s ON s.uid = b.supplier_uid`)
-	d.want(done.UID(), "SELECT string_agg(DISTINCT action_uid::text, ',') FROM remit.journal")
+	d.WantValue(done.UID(), "SELECT string_agg(DISTINCT action_uid::text, ',') FROM remit.journal")
 	d.admin.Decide("undo", done.UID(), "{}").Want(200)
-	d.want(before, everything)
+	d.WantValue(before, everything)
 
 	d.Change("depot", func(app *catalog.App) { app.Role("clerk").Grants = []string{"bills:list", "tools:send_email"} })
 	d.free.Call("applyChanges", steps(pay(1, "1"))).Want(404, `There is no tool \"applyChanges\"`)
@@ -60,11 +60,11 @@ func TestAChangesetWhoseLastStepFailsWritesNothing(t *testing.T) {
 			step("suppliers_create", `{"values": {"name": "Acme"}}`), named("paid", pay(1, "60")),
 			named("many", step("bills_update", `{"uids": %s, "values": {"notes": "x"}}`, bills(3, 2))), c.last,
 		)).Want(c.status, c.text)
-		d.want(before, everything)
+		d.WantValue(before, everything)
 	}
 	d.free.Call("applyChanges", steps()).Want(422, "must not be empty")
 	d.free.Call("applyChanges", steps(slices.Repeat([]string{pay(1, "0")}, 101)...)).Want(413)
-	d.want("0", "SELECT count(*) FROM remit.journal")
+	d.WantValue("0", "SELECT count(*) FROM remit.journal")
 }
 
 func TestTheWrapperLowersNoRisk(t *testing.T) {
@@ -79,7 +79,7 @@ func TestTheWrapperLowersNoRisk(t *testing.T) {
 	careful.Call("applyChanges", steps(slices.Repeat([]string{stamp}, 26)...)).Want(202, `"risk":"high"`)
 	d.free.Call("applyChanges", steps(pay(1, "50"))).Want(200)
 	d.free.Call("applyChanges", steps(stamp, pay(2, "51"))).Want(202)
-	d.want("2 1 0", "SELECT concat_ws(' ', (SELECT count(*) FROM app_depot.flags), (SELECT count(*) FROM app_depot.transfers), (SELECT count(notes) FROM app_depot.bills))")
+	d.WantValue("2 1 0", "SELECT concat_ws(' ', (SELECT count(*) FROM app_depot.flags), (SELECT count(*) FROM app_depot.transfers), (SELECT count(notes) FROM app_depot.bills))")
 }
 
 func TestPayingFortyBillsIsOneDecisionAndStepsCanBeDropped(t *testing.T) {
@@ -91,11 +91,11 @@ func TestPayingFortyBillsIsOneDecisionAndStepsCanBeDropped(t *testing.T) {
 		all = append(all, pay(n, "100"))
 	}
 	held := careful.Call("applyChanges", steps(all...)).Want(202).UID()
-	d.want("1 0", "SELECT concat_ws(' ', count(*), (SELECT count(*) FROM app_depot.transfers)) FROM remit.actions WHERE status = 'pending'")
+	d.WantValue("1 0", "SELECT concat_ws(' ', count(*), (SELECT count(*) FROM app_depot.transfers)) FROM remit.actions WHERE status = 'pending'")
 	browser.Get("/autopilot").Want(200, "40 steps as one change", "40 transfers", "Amount totals 4,000.").
 		Follow("Edit or drop steps").Want(200, "pay B-7, 100").Press("Approve with these values", "drop", "0", "drop", "6").Want(200, "Approved")
-	d.want("38 3800", "SELECT concat_ws(' ', count(*), sum(amount)) FROM app_depot.transfers")
-	d.want("B-1,B-7", "SELECT string_agg(number, ',' ORDER BY uid) FROM app_depot.bills WHERE state = 'open' AND uid <= $1", bill(40))
+	d.WantValue("38 3800", "SELECT concat_ws(' ', count(*), sum(amount)) FROM app_depot.transfers")
+	d.WantValue("B-1,B-7", "SELECT string_agg(number, ',' ORDER BY uid) FROM app_depot.bills WHERE state = 'open' AND uid <= $1", bill(40))
 	if told := careful.Outcome(held).Want(200); len(told.At("arguments.steps").Items) != 38 || len(told.At("result.results").Items) != 38 {
 		t.Errorf("the agent is told %s", told.Body)
 	}
@@ -108,7 +108,7 @@ func TestPayingFortyBillsIsOneDecisionAndStepsCanBeDropped(t *testing.T) {
 	form.Press("Preview", "drop", "0", "drop", "1", "drop", "2").Want(422, "skip the call")
 	form.Press("Preview", "drop", "0", "steps.2.arguments.values.amount", "lots").Want(422).Marks("steps.2.arguments.values.amount")
 	form.Press("Preview", "drop", "0", "steps.2.arguments.values.amount", "7").Want(200, "Nothing has run yet").Press("Approve").Want(200, "Approved")
-	d.want("7 Acme 38", "SELECT concat_ws(' ', amount, name, (SELECT count(*) FROM app_depot.transfers)) FROM app_depot.bills JOIN app_depot.suppliers s ON s.uid = supplier_uid")
+	d.WantValue("7 Acme 38", "SELECT concat_ws(' ', amount, name, (SELECT count(*) FROM app_depot.transfers)) FROM app_depot.bills JOIN app_depot.suppliers s ON s.uid = supplier_uid")
 
 	// Through the API too, the steps that are left make the very rows that were shown.
 	held = careful.Call("applyChanges", steps(pay(60, "1"), step("suppliers_create", `{"values": {"name": "Bolt"}}`))).Want(202).UID()
@@ -122,7 +122,7 @@ func TestPayingFortyBillsIsOneDecisionAndStepsCanBeDropped(t *testing.T) {
 	held = careful.Call("applyChanges", steps(note("never shown"), note("shown"))).Want(202).UID()
 	d.admin.Decide("approve", held, `{"arguments": `+steps(note("never shown"))+`}`).Want(409, "stale")
 	d.admin.Action(held).Want(200, `"revision":2`, `"notes":"never shown"`)
-	d.want("0", "SELECT count(notes) FROM app_depot.bills")
+	d.WantValue("0", "SELECT count(notes) FROM app_depot.bills")
 	d.holds()
 }
 
@@ -139,5 +139,5 @@ func TestAHeldChangesetRunsOnlyAsItWasShown(t *testing.T) {
 	decider.Decide("approve", held, `{"revision": 2}`).Want(409, "stale")
 	d.Change("depot", func(app *catalog.App) { app.Table("bills").Locks = []catalog.Op{catalog.Update} })
 	decider.Decide("approve", held, `{"revision": 3}`).Want(409, "failed")
-	d.want("0", "SELECT count(*) FROM remit.journal")
+	d.WantValue("0", "SELECT count(*) FROM remit.journal")
 }

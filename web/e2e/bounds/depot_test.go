@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"remit/internal/core"
 	"remit/internal/outbound/smtptest"
@@ -127,21 +126,6 @@ func steps(all ...string) string { return `{"steps": [` + strings.Join(all, ",")
 
 func pay(n int, amount string) string {
 	return step("pay", `{"bill_uid": %q, "amount": %s}`, bill(n), amount)
-}
-
-func (d depot) want(want, sql string, args ...any) {
-	d.T.Helper()
-	if got := d.Value(sql, args...); got != want {
-		d.T.Fatalf("%s\n got %.3000s\nwant %.3000s", sql, got, want)
-	}
-}
-
-func (d depot) await(want, sql string) {
-	d.T.Helper()
-	for deadline := time.Now().Add(40 * time.Second); d.Value(sql) != want && time.Now().Before(deadline); {
-		time.Sleep(20 * time.Millisecond)
-	}
-	d.want(want, sql)
 }
 
 // everything is every row of every table, but for when it was last written.

@@ -52,7 +52,7 @@ func (d depot) previewThenRewind(since time.Time) *webtest.Response {
 	const state = "SELECT concat((SELECT version FROM remit.apps), (SELECT string_agg(status, '' ORDER BY uid) FROM remit.actions), (" + everything + "))"
 	before := d.Value(state)
 	preview := d.rewind(since, true)
-	d.want(before, state)
+	d.WantValue(before, state)
 	report := d.rewind(since, false)
 	for _, key := range []string{"writes", "undone", "rows", "conflicts", "cancelled", "not_recallable"} {
 		if said, did := preview.At(key).String(), report.At(key).String(); said != did {
@@ -99,8 +99,8 @@ func (d depot) runAway(writes, rows int) {
 		d.free.Call("bills_delete", `{"uid": %q}`, bill(n+10)).Want(200)
 	}
 	person.Wait()
-	d.await("1 0", "SELECT concat_ws(' ', (SELECT count(*) FROM remit.actions WHERE status = 'pending'), (SELECT count(*) FROM remit.runs WHERE status = 'running') + (SELECT count(*) FROM remit.events))")
-	d.await("1", "SELECT count(*) FROM remit.actions WHERE tool = 'send_email' AND status = 'executed'")
+	d.AwaitValue("1 0", "SELECT concat_ws(' ', (SELECT count(*) FROM remit.actions WHERE status = 'pending'), (SELECT count(*) FROM remit.runs WHERE status = 'running') + (SELECT count(*) FROM remit.events))")
+	d.AwaitValue("1", "SELECT count(*) FROM remit.actions WHERE tool = 'send_email' AND status = 'executed'")
 }
 
 // expected is everything as it should be once a runaway is rewound.
@@ -116,10 +116,10 @@ func TestARunawayIsRewoundAroundAPersonsEdits(t *testing.T) {
 	d.note(100, "before the time")
 	expected, since := d.expected(), time.Now()
 	d.runAway(5000, 25)
-	d.want("true", "SELECT count(*) > 5000 AND count(DISTINCT table_id) = 4 FROM remit.journal")
+	d.WantValue("true", "SELECT count(*) > 5000 AND count(DISTINCT table_id) = 4 FROM remit.journal")
 
 	report := d.previewThenRewind(since)
-	d.want(expected, everything)
+	d.WantValue(expected, everything)
 	if conflicts := report.At("conflicts").Items; len(conflicts) != 10 || conflicts[9].Get("row").Text != "B-10" || conflicts[0].Get("columns").String() != `["amount"]` {
 		t.Errorf("the conflicts are %s", report.At("conflicts"))
 	}
@@ -127,12 +127,12 @@ func TestARunawayIsRewoundAroundAPersonsEdits(t *testing.T) {
 		len(cancelled.Items) != 2 || !strings.Contains(cancelled.String(), "boss@later.example") || !strings.Contains(cancelled.String(), "boss@held.example") {
 		t.Errorf("gone: %s; cancelled: %s", gone, cancelled)
 	}
-	d.want("failed", "SELECT status FROM remit.runs WHERE playbook = 'mail'")
+	d.WantValue("failed", "SELECT status FROM remit.runs WHERE playbook = 'mail'")
 	d.free.Call("bills_list", "{}").Want(403, "paused")
 	if again := d.rewind(since, false); again.Text("writes") != "0" || len(d.mail.Mails()) != 1 {
 		t.Errorf("%d mails were sent, and a second rewind says %s", len(d.mail.Mails()), again.Body)
 	}
-	d.want(expected, everything)
+	d.WantValue(expected, everything)
 	d.holds()
 }
 
@@ -148,7 +148,7 @@ func BenchmarkRewindOfFiveThousandCalls(b *testing.B) {
 		b.StartTimer()
 		d.rewind(since, false)
 		b.StopTimer()
-		d.want(expected, everything)
+		d.WantValue(expected, everything)
 	}
 }
 
@@ -187,8 +187,8 @@ func TestRewindKeepsWhateverOthersHaveBuiltOn(t *testing.T) {
 	d.Agent("depot", "watcher").Call("flags_create", `{"values": {"name": "another agent's"}}`).Want(200)
 
 	d.previewThenRewind(since).Want(200, "a lock forbids", "It has since been deleted.", "referred to by rows of bills", "changed in iban, so it is not deleted")
-	d.want("B-1 a open,B-2 theirs open,B-7 paid", "SELECT string_agg(concat_ws(' ', number, notes, state), ',' ORDER BY uid) FROM app_depot.bills WHERE notes IS NOT NULL OR state = 'paid'")
-	d.want("changed needed used 1 1", "SELECT concat_ws(' ', string_agg(name, ' ' ORDER BY name), (SELECT count(*) FROM app_depot.transfers), (SELECT count(*) FROM app_depot.flags)) FROM app_depot.suppliers")
+	d.WantValue("B-1 a open,B-2 theirs open,B-7 paid", "SELECT string_agg(concat_ws(' ', number, notes, state), ',' ORDER BY uid) FROM app_depot.bills WHERE notes IS NOT NULL OR state = 'paid'")
+	d.WantValue("changed needed used 1 1", "SELECT concat_ws(' ', string_agg(name, ' ' ORDER BY name), (SELECT count(*) FROM app_depot.transfers), (SELECT count(*) FROM app_depot.flags)) FROM app_depot.suppliers")
 	d.holds()
 }
 
@@ -210,7 +210,7 @@ func TestARewindGoesOnAfterItsNodeStops(t *testing.T) {
 	browser := d.SignIn("admin@example.com")
 	uid, err := d.Rewinds.Start(t.Context(), d.Gate.Viewer(d.App("depot"), d.adminPerson()), models.ViaREST, "free", since)
 	d.Must(err)
-	d.await("2", "SELECT count(*) FROM remit.rewind_steps WHERE fate <> 'to_undo'")
+	d.AwaitValue("2", "SELECT count(*) FROM remit.rewind_steps WHERE fate <> 'to_undo'")
 	browser.Get("/apps/depot/agents/free/rewind/"+uid.String()).Want(200, "Under way: 2 of 4 writes")
 	d.admin.Do(http.MethodGet, "/api/apps/depot/rewinds/"+uid.String(), "").Want(202, `"ok":false`, `"reached":2`)
 	d.admin.Do(http.MethodPost, "/api/apps/depot/agents/free/rewind", `{"since": "2020-01-01T00:00:00Z"}`).Want(409, "already being rewound")
@@ -219,8 +219,8 @@ func TestARewindGoesOnAfterItsNodeStops(t *testing.T) {
 	d.Must(held.Close(t.Context()))
 	d.Site = d.Node()
 	d.admin.On(d.Site).Do(http.MethodGet, "/api/apps/depot/rewinds/"+uid.String()+"?wait=25", "").Want(200, `"completed"`, `"undone":2`)
-	d.want("B-1 a", "SELECT string_agg(number || ' ' || notes, ',') FROM app_depot.bills")
-	d.want("2", "SELECT count(*) FROM remit.actions WHERE tool = 'undo' AND status = 'executed'")
+	d.WantValue("B-1 a", "SELECT string_agg(number || ' ' || notes, ',') FROM app_depot.bills")
+	d.WantValue("2", "SELECT count(*) FROM remit.actions WHERE tool = 'undo' AND status = 'executed'")
 }
 
 func (d depot) adminPerson() *models.Person {
@@ -249,10 +249,10 @@ func TestRewindOnThePageAndItsRefusals(t *testing.T) {
 	form.Press("Preview", "since", "soon").Want(422).Marks("since")
 	preview := form.Press("Preview").Want(200, "It would undo 2 of 3 writes", "bills: <script>", "changed in notes").Press("Pause it now").Want(200, "paused", "It would undo")
 	report := preview.Press("Rewind free to").Want(200).URL.Path
-	d.await("completed", "SELECT status FROM remit.rewinds")
+	d.AwaitValue("completed", "SELECT status FROM remit.rewinds")
 	browser.Get(report).Want(200, "Undid 2 of 3 writes", "1 conflict", "free stays paused")
 	browser.Get("/autopilot/log").Want(200, "rewind free to")
-	d.want("theirs", "SELECT string_agg(notes, ',') FROM app_depot.bills")
+	d.WantValue("theirs", "SELECT string_agg(notes, ',') FROM app_depot.bills")
 }
 
 func TestARewindStopsARunThatIsStillWriting(t *testing.T) {
@@ -268,12 +268,12 @@ playbooks:
 `)
 	before, since := d.Value(everything), time.Now()
 	d.free.Call("bills_update", `{"uids": %s, "values": {"notes": "a"}}`, bills(1, 10)).Want(200)
-	d.await("true", "SELECT count(*) > 0 FROM app_depot.flags")
+	d.AwaitValue("true", "SELECT count(*) > 0 FROM app_depot.flags")
 	d.rewind(since, false)
 	d.Stop() // which waits for the runs' workers
 	d.Site = d.Node()
-	d.want("0", "SELECT count(*) FROM remit.runs WHERE status IN ('running', 'waiting')")
-	d.want(before, everything)
+	d.WantValue("0", "SELECT count(*) FROM remit.runs WHERE status IN ('running', 'waiting')")
+	d.WantValue(before, everything)
 }
 
 // Whatever an agent and a person do in turn, the preview is the report, and each cell ends as the person last left it.
@@ -301,7 +301,7 @@ func TestRewindOfRandomHistories(t *testing.T) {
 				}
 			}
 			d.previewThenRewind(since)
-			d.want("0 0", `SELECT concat_ws(' ', (SELECT count(*) FROM (TABLE expected EXCEPT SELECT uid, amount, notes FROM app_depot.bills) wrong),
+			d.WantValue("0 0", `SELECT concat_ws(' ', (SELECT count(*) FROM (TABLE expected EXCEPT SELECT uid, amount, notes FROM app_depot.bills) wrong),
 				(SELECT count(*) FROM app_depot.suppliers))`)
 		})
 	}

@@ -118,7 +118,7 @@ func TestNoCallWaitsForTheChainAndTwoNodesMakeOne(t *testing.T) {
 	d.free.Call("bills_list", "{}").Want(200)
 	d.note(1, "a")
 	d.admin.Decide("undo", undone, "{}").Want(200)
-	d.want(sealed, "SELECT count(*) FROM remit.seals")
+	d.WantValue(sealed, "SELECT count(*) FROM remit.seals")
 	d.Must(stuck.Rollback(t.Context()))
 
 	var racing sync.WaitGroup
@@ -134,11 +134,11 @@ func TestNoCallWaitsForTheChainAndTwoNodesMakeOne(t *testing.T) {
 		})
 	}
 	racing.Wait()
-	d.await("0", "SELECT count(*) FROM remit.unsealed")
+	d.AwaitValue("0", "SELECT count(*) FROM remit.unsealed")
 	if verdict := d.verify(); len(verdict.Breaks) > 0 || fmt.Sprint(verdict.Entries) != d.Value("SELECT count(*) FROM remit.actions") {
 		t.Errorf("%+v", verdict)
 	}
-	d.want("executed,undone", "SELECT string_agg(status, ',' ORDER BY position) FROM remit.seals WHERE action_uid = $1", undone)
+	d.WantValue("executed,undone", "SELECT string_agg(status, ',' ORDER BY position) FROM remit.seals WHERE action_uid = $1", undone)
 }
 
 // The export is checked here as the docs say that anyone can, with none of the product's code.
@@ -179,7 +179,7 @@ func TestAPrunedLogStillVerifiesAndKeepsNoRowData(t *testing.T) {
 	d := open(t, reacting)
 	careful := d.Agent("depot", "careful").With("Remit-Reasoning", "MARKER")
 	old := d.note(1, "urgent MARKER").UID()
-	d.await("completed", "SELECT max(status) FROM remit.runs")
+	d.AwaitValue("completed", "SELECT max(status) FROM remit.runs")
 	d.free.Call("bills_update", `{"uid": %q, "values": {"MARKER": 1}}`, bill(1)).Want(422)
 	d.free.Call("notify_user", `{"user_id": "admin@example.com", "title": "MARKER"}`).Want(200)
 	edited := careful.Call("bills_update", `{"uid": %q, "values": {"notes": "MARKER"}}`, bill(2)).Want(202).UID()
@@ -190,13 +190,13 @@ func TestAPrunedLogStillVerifiesAndKeepsNoRowData(t *testing.T) {
 	anchor := d.verify().Head
 
 	d.Must(d.Retention.Sweep(t.Context()))
-	d.want("0", "SELECT count(pruned_at) FROM remit.actions")
+	d.WantValue("0", "SELECT count(pruned_at) FROM remit.actions")
 	pruned, err := d.Retention.Prune(t.Context(), audit.Actor{}, cutoff)
 	if verdict := d.verify(anchor); err != nil || pruned != 6 || verdict.Pruned != pruned || len(verdict.Breaks) > 0 {
 		t.Fatalf("pruned %d: %v %+v", pruned, err, verdict)
 	}
 	for table := range strings.FieldsSeq(d.Value("SELECT string_agg(tablename, ' ') FROM pg_tables WHERE schemaname = 'remit'")) {
-		d.want("NULL", "SELECT max(t::text) FROM remit."+table+" t WHERE t::text LIKE '%MARKER%' AND t::text NOT LIKE '%"+waiting+"%'")
+		d.WantValue("NULL", "SELECT max(t::text) FROM remit."+table+" t WHERE t::text LIKE '%MARKER%' AND t::text NOT LIKE '%"+waiting+"%'")
 	}
 	d.admin.Action(old).Want(200, `"pruned":true`, `"undoable":false`, `"tool":"bills_update"`, `"arguments":null`)
 	d.admin.Decide("undo", old, "{}").Want(409, "pruned")

@@ -67,7 +67,7 @@ func (s shop) forward(method, address string) {
 func (s shop) nowhereStored(text string) {
 	s.T.Helper()
 	for table := range strings.SplitSeq(s.Value("SELECT string_agg(tablename, ',') FROM pg_tables WHERE schemaname = 'remit'"), ",") {
-		s.want("0", "SELECT count(*) FROM remit."+table+" t WHERE strpos(t::text, $1) > 0 OR strpos(t::text, encode(convert_to($1, 'UTF8'), 'hex')) > 0", text)
+		s.WantValue("0", "SELECT count(*) FROM remit."+table+" t WHERE strpos(t::text, $1) > 0 OR strpos(t::text, encode(convert_to($1, 'UTF8'), 'hex')) > 0", text)
 	}
 }
 
@@ -81,7 +81,7 @@ func TestForwardIsSentOnceAndOnlyWhenApproved(t *testing.T) {
 	admin.Decide("skip", agent.Call("post", `{"memo": "skipped"}`).Want(202).UID(), "").Want(200)
 	held := agent.Call("post", `{"memo": "{{ secrets.ledger_key }}"}`).Want(202).UID()
 	admin.Action(held).Want(200, "POST "+service.URL, `"undoable":false`).Lacks("MARKER")
-	s.want("0", "SELECT count(*) FROM remit.river_job")
+	s.WantValue("0", "SELECT count(*) FROM remit.river_job")
 	service.got(t)
 
 	nodes := []*webtest.Client{admin, admin.On(s.Node())}
@@ -100,7 +100,7 @@ func TestChangedForwardReturnsTheCard(t *testing.T) {
 	held := s.agent("careful").Call("post", "{}").Want(202).UID()
 	s.Change("shop", func(app *catalog.App) { app.Endpoint("post").Forward.URL += "/elsewhere" })
 	s.Admin("shop").Decide("approve", held, "").Want(409, `"stale"`)
-	s.want("0", "SELECT count(*) FROM remit.river_job")
+	s.WantValue("0", "SELECT count(*) FROM remit.river_job")
 	service.got(t)
 }
 

@@ -34,8 +34,8 @@ func TestCardShowsAllThatAScriptWrites(t *testing.T) {
 	}
 	manager.Decide("approve", held, "").Want(200)
 	agent.Outcome(held).Want(200, `"result":{"left":0.00}`).Lacks("refunded")
-	s.want(card.Text("action.changes.0.uid"), "SELECT uid FROM app_shop.refunds")
-	s.want("refunded", "SELECT status FROM app_shop.orders")
+	s.WantValue(card.Text("action.changes.0.uid"), "SELECT uid FROM app_shop.refunds")
+	s.WantValue("refunded", "SELECT status FROM app_shop.orders")
 }
 
 func TestTwentyAtOnceNeverOverpay(t *testing.T) {
@@ -47,7 +47,7 @@ func TestTwentyAtOnceNeverOverpay(t *testing.T) {
 	if got[200] != 3 || got[422] != 17 {
 		t.Errorf("the answers were %v, want three that ran and 17 refusals", got)
 	}
-	s.want("90", "SELECT sum(amount) FROM app_shop.refunds")
+	s.WantValue("90", "SELECT sum(amount) FROM app_shop.refunds")
 }
 
 func TestTwentyApprovedAtOnceNeverOverpay(t *testing.T) {
@@ -61,7 +61,7 @@ func TestTwentyApprovedAtOnceNeverOverpay(t *testing.T) {
 	if got := atOnce(20, func(i int) *webtest.Response { return admin.Decide("approve", held[i], "") }); got[200] != 1 || got[409] != 19 {
 		t.Errorf("the answers were %v, want one that ran and 19 conflicts", got)
 	}
-	s.want("100", "SELECT sum(amount) FROM app_shop.refunds")
+	s.WantValue("100", "SELECT sum(amount) FROM app_shop.refunds")
 }
 
 func TestScriptsCannotBothFindARowAbsent(t *testing.T) {
@@ -73,7 +73,7 @@ func TestScriptsCannotBothFindARowAbsent(t *testing.T) {
 	if got := atOnce(12, func(i int) *webtest.Response { return agent.Call([]string{"plain", "spelt"}[i%2], "{}") }); got[200] != 1 || got[422] != 11 {
 		t.Errorf("the answers were %v, want one that ran and 11 refusals", got)
 	}
-	s.want("1", "SELECT count(*) FROM app_shop.customers")
+	s.WantValue("1", "SELECT count(*) FROM app_shop.customers")
 }
 
 func TestUnexposedOrUngrantedIsAbsentOnEveryRoute(t *testing.T) {
@@ -146,7 +146,7 @@ func TestScriptsWritesAreCounted(t *testing.T) {
 	agent := s.agent("careful")
 	agent.Call("few", "{}").Want(200, `"risk":"low"`)
 	agent.Call("many", "{}").Want(202, `"risk":"high"`)
-	s.want("25", "SELECT count(*) FROM app_shop.customers")
+	s.WantValue("25", "SELECT count(*) FROM app_shop.customers")
 }
 
 func TestRunawayScriptFailsAlone(t *testing.T) {
@@ -160,15 +160,15 @@ func TestRunawayScriptFailsAlone(t *testing.T) {
 	go func() { spun <- agent.Call("spin", "{}") }()
 	const writing = "SELECT count(*) > 0 FROM pg_locks WHERE relation = 'app_shop.customers'::regclass AND mode = 'RowExclusiveLock' " +
 		"AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
-	s.until(writing)
+	s.AwaitValue("true", writing)
 	agent.Call("orders_list", "{}").Want(200)
 	agent.Call("refund_order", refund, order, "1").Want(200)
-	s.want("true", writing) // so neither call waited for the loop to end
+	s.WantValue("true", writing) // so neither call waited for the loop to end
 	(<-spun).Want(422, "5 s")
 
 	agent.Call("swell", "{}").Want(422, "128 MiB")
 	agent.Call("refund_order", refund, order, "1").Want(200)
-	s.want("0", "SELECT count(*) FROM app_shop.customers")
+	s.WantValue("0", "SELECT count(*) FROM app_shop.customers")
 }
 
 func TestFloodOfOneEndpointLeavesRoomForOthers(t *testing.T) {
@@ -183,7 +183,7 @@ func TestFloodOfOneEndpointLeavesRoomForOthers(t *testing.T) {
 
 	calls, flood := 2*int(s.DB.Pool.Config().MaxConns), make(chan map[int]int)
 	go func() { flood <- atOnce(calls, func(int) *webtest.Response { return agent.Call("stuck", "{}") }) }()
-	s.until("SELECT count(*) >= 3 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
+	s.AwaitValue("true", "SELECT count(*) >= 3 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")
 	agent.Call("orders_list", "{}").Want(200)
 	agent.Call("refund_order", refund, order, "1").Want(200)
 	s.Must(tx.Rollback(t.Context()))
@@ -212,7 +212,7 @@ func TestDryRunShowsResultAndEffect(t *testing.T) {
 			t.Errorf("the dry run gave %s and %d changes", rehearsal.Result, len(rehearsal.Card.Changes))
 		}
 	})
-	s.want("0", "SELECT count(*) FROM remit.actions WHERE tool = 'refund_order'")
+	s.WantValue("0", "SELECT count(*) FROM remit.actions WHERE tool = 'refund_order'")
 }
 
 // rehearse is an admin's dry run.

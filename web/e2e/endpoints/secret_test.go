@@ -35,7 +35,7 @@ func TestWrongKeyIsRefusedAndNeverReplaced(t *testing.T) {
 	fresh := secrets.NewStore(s.DB, secrets.KeySource{Given: otherKey})
 	s.Must(fresh.Reset(t.Context(), audit.Actor{}))
 	s.Must(fresh.CheckKey(t.Context(), true))
-	s.want("0", "SELECT count(*) FROM remit.secrets")
+	s.WantValue("0", "SELECT count(*) FROM remit.secrets")
 }
 
 func TestRotation(t *testing.T) {

@@ -3,9 +3,7 @@ package endpoints
 
 import (
 	"net/http"
-	"sync"
 	"testing"
-	"time"
 
 	"remit/internal/catalog"
 	"remit/models"
@@ -121,14 +119,6 @@ func (s shop) script(name string, lines ...string) {
 	s.expose(catalog.Endpoint{Name: name, Script: source})
 }
 
-// want fails the test unless a query has the given value.
-func (s shop) want(value, sql string, args ...any) {
-	s.T.Helper()
-	if got := s.Value(sql, args...); got != value {
-		s.T.Errorf("%s is %s, want %s", sql, got, value)
-	}
-}
-
 // contents is every row of the app, but for when it was last written.
 func (s shop) contents() (all string) {
 	s.T.Helper()
@@ -148,32 +138,16 @@ func (s shop) unchanged(act func()) {
 	}
 }
 
-// atOnce makes n requests at the same time, and counts their answers by status.
+// atOnce makes requests at the same time, and counts their answers by status.
 func atOnce(n int, request func(i int) *webtest.Response) map[int]int {
-	statuses := make([]int, n)
-	var requests sync.WaitGroup
-	for i := range n {
-		requests.Go(func() { statuses[i] = request(i).Status })
-	}
-	requests.Wait()
 	counts := map[int]int{}
-	for _, status := range statuses {
-		counts[status]++
+	for _, answer := range webtest.AtOnce(n, request) {
+		counts[answer.Status]++
 	}
 	return counts
 }
 
 func overMCP(agent *webtest.Client, method, params string) *webtest.Response {
-	return agent.With("Content-Type", "application/json").With("Accept", "application/json, text/event-stream").
+	return agent.OverMCP().
 		Do(http.MethodPost, "/shop/mcp", `{"jsonrpc": "2.0", "id": 1, "method": "`+method+`", "params": `+params+`}`)
-}
-
-// until waits for a query to be true.
-func (s shop) until(sql string) {
-	s.T.Helper()
-	for deadline := time.Now().Add(30 * time.Second); s.Value(sql) != "true"; time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.T.Fatalf("%s never became true", sql)
-		}
-	}
 }

@@ -21,7 +21,7 @@ func TestUndoRestoresACascadeWithWhatWasHidden(t *testing.T) {
 		held := agent.Call("customers_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, customer).Want(202).UID()
 		manager.Decide("undo", held, "").Want(403)
 		manager.Decide("approve", held, "").Want(200)
-		s.want("0", "SELECT count(*) FROM app_shop.refunds")
+		s.WantValue("0", "SELECT count(*) FROM app_shop.refunds")
 
 		undo := manager.Decide("undo", held, "").Want(200, `"count":3`).UID() // the approver holds no grant to write
 		manager.Action(held).Want(200, `"status":"undone"`, `"undone_by_uid":"`+undo, `"undoable":false`)
@@ -42,11 +42,11 @@ func TestUndoIsForThoseAnswerable(t *testing.T) {
 	if got := atOnce(10, func(int) *webtest.Response { return admin.Decide("undo", written, "") }); got[200] != 1 || got[409] != 9 {
 		t.Errorf("the answers were %v, want one undo and nine conflicts", got)
 	}
-	s.want("captured 0", "SELECT status || ' ' || (SELECT count(*) FROM app_shop.refunds) FROM app_shop.orders")
+	s.WantValue("captured 0", "SELECT status || ' ' || (SELECT count(*) FROM app_shop.refunds) FROM app_shop.orders")
 
 	// An undo is an action as any other.
 	admin.Decide("undo", admin.Action(written).Text("action.undone_by_uid"), "").Want(200)
-	s.want("refunded 1", "SELECT status || ' ' || (SELECT count(*) FROM app_shop.refunds) FROM app_shop.orders")
+	s.WantValue("refunded 1", "SELECT status || ' ' || (SELECT count(*) FROM app_shop.refunds) FROM app_shop.orders")
 	admin.Action(written).Want(200, `"status":"executed"`, `"undoable":true`)
 }
 
@@ -57,7 +57,7 @@ func TestUndoKeepsALaterChangeToAnotherColumn(t *testing.T) {
 	first := agent.Call("orders_update", change, order, `{"total": 200, "number": "A-1"}`).Want(200).UID()
 	agent.Call("orders_update", change, order, `{"note": "later", "number": "A-2"}`).Want(200)
 	s.Admin("shop").Decide("undo", first, "").Want(200)
-	s.want("A-2 100 later", "SELECT concat_ws(' ', number, total, note) FROM app_shop.orders")
+	s.WantValue("A-2 100 later", "SELECT concat_ws(' ', number, total, note) FROM app_shop.orders")
 }
 
 func TestUndoNamesConflictsAndChangesNothing(t *testing.T) {
@@ -130,7 +130,7 @@ func TestRevertChangesWalksBackAConversation(t *testing.T) {
 
 	for _, want := range []string{"5 one", "5"} {
 		mine.Call("revertChanges", "{}").Want(200, `"count":1`, `"risk":"moderate"`)
-		s.want(want, "SELECT concat_ws(' ', total, note) FROM app_shop.orders")
+		s.WantValue(want, "SELECT concat_ws(' ', total, note) FROM app_shop.orders")
 	}
 	s.unchanged(func() {
 		mine.Call("revertChanges", "{}").Want(422, elsewhere)
@@ -141,7 +141,7 @@ func TestRevertChangesWalksBackAConversation(t *testing.T) {
 	})
 	s.Exec("UPDATE remit.actions SET created_at = now() - interval '23 hours' WHERE uid = $1", elsewhere)
 	agent.Call("revertChanges", `{"action_uid": %q}`, elsewhere).Want(200)
-	s.want("100", "SELECT total FROM app_shop.orders")
+	s.WantValue("100", "SELECT total FROM app_shop.orders")
 }
 
 func TestRevertChangesNeedsTheGrantsOfTheInverse(t *testing.T) {
@@ -182,6 +182,6 @@ func TestRevertChangesIsHeldOrCancels(t *testing.T) {
 	admin.Decide("approve", agent.Call("customers_create", `{"values": {"name": "Bo"}}`).UID(), "").Want(200)
 
 	admin.Decide("approve", revert, "").Want(200)
-	s.want("Bo", "SELECT string_agg(name, ',') FROM app_shop.customers")
+	s.WantValue("Bo", "SELECT string_agg(name, ',') FROM app_shop.customers")
 	admin.Action(created).Want(200, `"status":"undone"`)
 }

@@ -93,10 +93,3 @@ func (c *client) list(path, token string) *webtest.Response {
 	return (&webtest.Client{Site: c.Site, Secret: token}).With("Content-Type", "application/json").With("Accept", "application/json, text/event-stream").
 		Do(http.MethodPost, path, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
 }
-
-func same[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}

@@ -51,12 +51,12 @@ func TestTheSDKsClientConnectsAndCanDoOnlyWhatBothMay(t *testing.T) {
 			return result.Content[0].(*sdk.TextContent).Text
 		}
 		rows := call("notes_list", `{}`)
-		same(t, strings.Contains(rows, "hello") && !strings.Contains(rows, "MARKER"), true)
-		same(t, strings.Contains(call("notes_create", `{"values":{"text":"new"}}`), `"pending"`), true)
-		same(t, strings.Contains(call("notes_delete", `{}`), "There is no tool"), true)
-		same(t, strings.Contains(call("loans_list", `{}`), "There is no tool"), true)
+		webtest.Same(t, strings.Contains(rows, "hello") && !strings.Contains(rows, "MARKER"), true)
+		webtest.Same(t, strings.Contains(call("notes_create", `{"values":{"text":"new"}}`), `"pending"`), true)
+		webtest.Same(t, strings.Contains(call("notes_delete", `{}`), "There is no tool"), true)
+		webtest.Same(t, strings.Contains(call("loans_list", `{}`), "There is no tool"), true)
 	}
-	same(t, c.Value("SELECT DISTINCT agent || ' ' || person FROM remit.actions WHERE tool = 'notes_list'"), "keeper ada@example.com")
+	webtest.Same(t, c.Value("SELECT DISTINCT agent || ' ' || person FROM remit.actions WHERE tool = 'notes_list'"), "keeper ada@example.com")
 }
 
 // documents serves metadata documents over TLS on loopback, and counts its requests.
@@ -96,5 +96,5 @@ func TestADocumentAtAPrivateAddressIsNotFetched(t *testing.T) {
 	c := open(t)
 	server, requests := documents(t)
 	c.ada.Get(c.authorize("client_id", server.URL+"/client.json")).Want(400, "not at a public address")
-	same(t, requests.Load(), 0)
+	webtest.Same(t, requests.Load(), 0)
 }

@@ -14,6 +14,7 @@ import (
 
 	"remit/internal/audit"
 	"remit/internal/catalog"
+	"remit/web/webtest"
 )
 
 func TestAFaultyRequestIsNotRedirected(t *testing.T) {
@@ -31,8 +32,8 @@ func TestAFaultyRequestIsNotRedirected(t *testing.T) {
 	c.ada.Get(c.authorize("resource", c.URL+"/other/mcp")).Want(200, "You may use no agent")
 
 	denied := c.ada.Get(c.authorize()).Want(200, "<b>Notes</b>").Press("Deny").URL.Query()
-	same(t, denied.Encode(), url.Values{"error": {"access_denied"}, "state": {"a&b"}, "iss": {c.URL}}.Encode())
-	same(t, c.Value("SELECT count(*) FROM remit.connections"), "0")
+	webtest.Same(t, denied.Encode(), url.Values{"error": {"access_denied"}, "state": {"a&b"}, "iss": {c.URL}}.Encode())
+	webtest.Same(t, c.Value("SELECT count(*) FROM remit.connections"), "0")
 
 	for _, redirect := range []string{"http://client.example/back", "javascript:alert(1)", "https://a@client.example/", "https://client.example/#x", "https://bücher.example/", "/back"} {
 		c.register(`{"redirect_uris":["`+redirect+`"]}`).Want(400, "invalid_redirect_uri")
@@ -74,7 +75,7 @@ func TestARefreshTokenRotatesAndASecondUseEndsTheConnection(t *testing.T) {
 	c.refresh(first).Want(400, "invalid_grant")
 	c.refresh(renewed.Text("refresh_token")).Want(400, "invalid_grant")
 	c.list("/books/mcp", renewed.Text("access_token")).Want(401)
-	same(t, c.Value("SELECT count(*) FROM remit.actions WHERE summary LIKE '%used twice'"), "1")
+	webtest.Same(t, c.Value("SELECT count(*) FROM remit.actions WHERE summary LIKE '%used twice'"), "1")
 
 	_, contested := c.connect()
 	var racing sync.WaitGroup
@@ -87,7 +88,7 @@ func TestARefreshTokenRotatesAndASecondUseEndsTheConnection(t *testing.T) {
 		})
 	}
 	racing.Wait()
-	same(t, won.Load(), 1)
+	webtest.Same(t, won.Load(), 1)
 }
 
 func TestATokenWorksOnlyOnItsOwnRouteAndInItsTime(t *testing.T) {
@@ -95,7 +96,7 @@ func TestATokenWorksOnlyOnItsOwnRouteAndInItsTime(t *testing.T) {
 	c.Apply(strings.Replace(booksFile, "app: books", "app: other", 1))
 	access, refresh := c.connect()
 	challenge := c.list("/other/mcp", access).Want(401).Header.Get("WWW-Authenticate")
-	same(t, challenge, `Bearer realm="remit", resource_metadata="`+c.URL+`/.well-known/oauth-protected-resource/other/mcp"`)
+	webtest.Same(t, challenge, `Bearer realm="remit", resource_metadata="`+c.URL+`/.well-known/oauth-protected-resource/other/mcp"`)
 	for _, path := range []string{"/mcp", "/books/agent/tools/notes_list", "/books/endpoints/x", "/api/apps/books/actions/x/approve"} {
 		c.list(path, access).Want(401)
 	}
@@ -125,7 +126,7 @@ func TestConnectionsAreListedAndEnd(t *testing.T) {
 	stream, err := (&http.Client{Timeout: 30 * time.Second}).Do(request)
 	c.Must(err)
 	defer stream.Body.Close()
-	same(t, stream.StatusCode, http.StatusOK)
+	webtest.Same(t, stream.StatusCode, http.StatusOK)
 	c.ada.Get(page).Want(200, "<b>Notes</b>").Press("Revoke").Want(200, "No connections")
 	(&client{Site: c.Node()}).list("/books/mcp", access).Want(401)
 	c.refresh(refresh).Want(400)

@@ -66,7 +66,7 @@ func TestATokenThatProvesNothingOrNamesNoOneInvitedIsRefused(t *testing.T) {
 		_, page := c.signIn(with(refusal.claims))
 		page.Want(http.StatusForbidden, refusal.why)
 	}
-	c.want("0 0 3", admitted)
+	c.WantValue("0 0 3", admitted)
 }
 
 // callback is where Allow would lead, with one parameter replaced if a name is given.
@@ -90,14 +90,14 @@ func TestAnAnswerCountsOnlyInTheBrowserThatAskedAndOnlyOnce(t *testing.T) {
 	// Another's code, with this browser's own state, fails PKCE.
 	theirs := callback(begin(c.Browser()), "", "").Query().Get("code")
 	browser.Get(callback(begin(browser), "code", theirs).String()).Want(http.StatusBadGateway, "did not confirm")
-	c.want("0 0 2", admitted)
+	c.WantValue("0 0 2", admitted)
 
 	answer, copied := callback(begin(browser), "", ""), c.Browser()
 	copied.Jar.SetCookies(answer, browser.Jar.Cookies(answer))
 	browser.Get(answer.String()).Want(http.StatusOK, "Your account", kim)
 	browser.Get(answer.String()).Want(http.StatusUnauthorized, "Start again")
 	copied.Get(answer.String()).Want(http.StatusBadGateway, "did not confirm")
-	c.want("1 1 2", admitted)
+	c.WantValue("1 1 2", admitted)
 	if strings.Contains(c.log.String(), answer.Query().Get("code")) {
 		t.Error("the log holds the code:", c.log)
 	}

@@ -58,13 +58,6 @@ func (c *company) signIn(account openidtest.Account) (*webtest.Browser, *webtest
 	return browser, begin(browser).Follow("Allow")
 }
 
-func (c *company) want(want, sql string) {
-	c.T.Helper()
-	if got := c.Value(sql); got != want {
-		c.T.Errorf("%s\ngot %q, want %q", sql, got, want)
-	}
-}
-
 func TestAnInvitedPersonSignsInWithNoPassword(t *testing.T) {
 	c := open(t)
 	admin := c.SignIn("admin@example.com")
@@ -79,7 +72,7 @@ func TestAnInvitedPersonSignsInWithNoPassword(t *testing.T) {
 	admin.Get("/settings/people").In("tr", kim).Want(http.StatusOK, "active", "member")
 	c.Browser().Get(c.invitation).Want(http.StatusNotFound)
 	c.Browser().Post("/login", url.Values{"email": {kim}, "password": {""}}).Want(http.StatusUnauthorized)
-	c.want(kim, "SELECT person FROM remit.actions WHERE tool LIKE '%person.bind'")
+	c.WantValue(kim, "SELECT person FROM remit.actions WHERE tool LIKE '%person.bind'")
 }
 
 func TestAfterTheFirstSignInOnlyTheSubjectCounts(t *testing.T) {
@@ -105,7 +98,7 @@ func TestASubjectOfAnotherIssuerIsNobody(t *testing.T) {
 	c.Exec("UPDATE remit.people SET issuer = 'https://former.example', subject = email")
 	_, page := c.signIn(openidtest.Verified("admin@example.com", kim))
 	page.Want(http.StatusOK, "Your account", kim).Lacks("admin@example.com")
-	c.want(c.provider.Config.Issuer, "SELECT issuer FROM remit.people WHERE NOT admin")
+	c.WantValue(c.provider.Config.Issuer, "SELECT issuer FROM remit.people WHERE NOT admin")
 }
 
 func TestProvidersSayWhoseEmailItIsInSeveralWays(t *testing.T) {

@@ -37,13 +37,6 @@ func logged(t *testing.T, level slog.Level) (*webtest.Site, *webtest.Log) {
 	return site, log
 }
 
-func equal(t *testing.T, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 // sabotage makes every insert of an item run a statement of PL/pgSQL.
 func sabotage(site *webtest.Site, statement string) {
 	site.Exec(`CREATE OR REPLACE FUNCTION public.sabotage() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ` + statement + `; RETURN NEW; END $$;
@@ -51,7 +44,7 @@ func sabotage(site *webtest.Site, statement string) {
 }
 
 func overMCP(agent *webtest.Client, tool, arguments string) *webtest.Response {
-	return agent.With("Content-Type", "application/json").With("Accept", "application/json, text/event-stream").Do(http.MethodPost, "/shop/mcp",
+	return agent.OverMCP().Do(http.MethodPost, "/shop/mcp",
 		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+tool+`","arguments":`+arguments+`}}`)
 }
 
@@ -65,10 +58,10 @@ func TestRequestsThatLeaveNoActionAreLoggedAndGoodOnesAreNot(t *testing.T) {
 	site.Stop()
 
 	fields := []string{"route", "status", "code", "client"}
-	equal(t, log.About(badKey, fields...), "POST /:app/agent/tools/:name|401|unauthorized|198.51.100.7")
-	equal(t, log.About(oversize, "status", "code", "agent"), "413|too_large|"+agent)
-	equal(t, log.About(lost, fields...), "none|404|not_found|127.0.0.1")
-	equal(t, log.About(good, fields...), "")
+	webtest.Same(t, log.About(badKey, fields...), "POST /:app/agent/tools/:name|401|unauthorized|198.51.100.7")
+	webtest.Same(t, log.About(oversize, "status", "code", "agent"), "413|too_large|"+agent)
+	webtest.Same(t, log.About(lost, fields...), "none|404|not_found|127.0.0.1")
+	webtest.Same(t, log.About(good, fields...), "")
 }
 
 func TestAnInternalErrorNamesTheRequestWhoseLinesHaveItsCause(t *testing.T) {
@@ -103,7 +96,7 @@ func TestOnlyATrustedProxysWellFormedRequestIDIsKept(t *testing.T) {
 		return (&webtest.Client{Site: site}).With("X-Request-Id", given).Do(http.MethodGet, "/healthz", "").Header.Get("X-Request-Id")
 	}
 	const good = "0f8fad5b-d9cb-469f-a165-70867728950e"
-	equal(t, idOn(near, good), good)
+	webtest.Same(t, idOn(near, good), good)
 	seen := map[string]bool{}
 	for _, id := range []string{idOn(far, good), idOn(near, ""), idOn(near, "short"), idOn(near, `forged" level=ERROR`), idOn(near, strings.Repeat("a", 65))} {
 		if !regexp.MustCompile(`^[0-9a-f]{16}$`).MatchString(id) || seen[id] {

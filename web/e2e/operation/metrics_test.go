@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"remit/web/webtest"
 )
@@ -27,15 +26,6 @@ func sample(site *webtest.Site, series string) float64 {
 	value, err := strconv.ParseFloat(match[1], 64)
 	site.Must(err)
 	return value
-}
-
-func eventually(t *testing.T, what string, done func() bool) {
-	t.Helper()
-	for start := time.Now(); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Since(start) > time.Minute {
-			t.Fatal("gave up waiting until", what)
-		}
-	}
 }
 
 func TestMetricsCountCallsAndWhatWaitsUnderLabelsThatNoUserChose(t *testing.T) {
@@ -87,11 +77,11 @@ func TestStalledSealingShowsAsFailuresAndLag(t *testing.T) {
 	site := webtest.New(t)
 	site.Exec("ALTER TABLE remit.seals ADD CONSTRAINT stall CHECK (false)")
 	site.Apply(shop)
-	eventually(t, "sealing has failed and lags", func() bool {
+	webtest.Eventually(t, "sealing has failed and lags", func() bool {
 		return sample(site, `remit_background_failures_total{task="seal the log"}`) > 1 && sample(site, "remit_seal_lag_seconds") > 2
 	})
 	site.Exec("ALTER TABLE remit.seals DROP CONSTRAINT stall")
-	eventually(t, "sealing has caught up", func() bool { return sample(site, "remit_seal_lag_seconds") < 2 })
+	webtest.Eventually(t, "sealing has caught up", func() bool { return sample(site, "remit_seal_lag_seconds") < 2 })
 }
 
 func TestAScrapeAnswersWithoutTheDatabase(t *testing.T) {

@@ -16,5 +16,5 @@ func TestANodeThatStopsRecordsHowItsImportEnded(t *testing.T) {
 	site.SignIn("admin@example.com").Get("/apps/shop/import").Upload("Upload and preview", "items.csv", "name\nlamp\n").
 		Press("Import", "sheet.0.into", "items").Want(http.StatusOK, "the import goes on")
 	site.Stop()
-	equal(t, site.Node().Value("SELECT outcome->'lines'->>0 FROM remit.uploads"), "items: 1 created, 0 updated, 0 unchanged")
+	webtest.Same(t, site.Node().Value("SELECT outcome->'lines'->>0 FROM remit.uploads"), "items: 1 created, 0 updated, 0 unchanged")
 }

@@ -50,7 +50,7 @@ func TestToolIsTried(t *testing.T) {
 	page = page.Press("Dry run", "values.amount", "5").Want(200, "would wait in the inbox", "Amount 500 5")
 	b.admin.Get("/autopilot").Want(200, "Nothing waits for you")
 	page.Press("Make the call").Want(200, "pending").Follow("Open the action").Want(200, "junior wants to", "admin@example.com made this call")
-	b.want("500", first("amount"))
+	b.WantValue("500", first("amount"))
 }
 
 func TestConnectConfirmsTheFirstCall(t *testing.T) {
@@ -88,7 +88,7 @@ func TestEndpointIsWrittenTriedAndExposed(t *testing.T) {
 	page = page.Press("Dry run", "try.amount", "x").Want(422).Marks("try.amount")
 	page.Press("Dry run", "try.amount", "1", "script", strings.Replace(payScript, `{"paid": input["amount"]}`, `input["nope"]`, 1)).Want(422, "Line 6: return")
 	page = page.Press("Dry run", "try.amount", "0.01").Want(200, "nothing was kept", "Amount 500 499.99")
-	b.want("500", first("amount"))
+	b.WantValue("500", first("amount"))
 	if len(b.App("books").Endpoints) > 0 {
 		t.Error("a dry run saved the endpoint")
 	}

@@ -5,12 +5,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"remit/internal/core"
 	"remit/internal/llm"
 	"remit/internal/llm/llmtest"
-	"remit/web/webtest"
 )
 
 func TestChartIsDrawnSharedAndRevoked(t *testing.T) {
@@ -47,16 +45,6 @@ func TestModelIsSetAndTested(t *testing.T) {
 	b.admin.Get(home + "/chat").Lacks("No model is set")
 }
 
-// until looks at a page again until it shows a text.
-func until(browser *webtest.Browser, page *webtest.Page, text string) *webtest.Page {
-	browser.Site.T.Helper()
-	for tries := 0; tries < 600 && !strings.Contains(page.Shown(), text); tries++ {
-		time.Sleep(50 * time.Millisecond)
-		page = browser.Get(page.URL.Path)
-	}
-	return page.Want(200, text)
-}
-
 func TestChatShowsItsCardInLineAndSafeMarkdown(t *testing.T) {
 	t.Parallel()
 	model := llmtest.New(t, llm.Anthropic, llmtest.Script(
@@ -68,15 +56,15 @@ func TestChatShowsItsCardInLineAndSafeMarkdown(t *testing.T) {
 	b := open(t, func(c *core.Config) { c.Model = model.Config() })
 	clerk := b.clerk()
 	clerk.Post(home+"/chat", form("agent", "night", "message", "Hello")).Want(403)
-	page := until(clerk, clerk.Get(home+"/chat").Press("Send", "message", "Make it 50"), "keeper for clerk@example.com wants to update invoice I-1")
+	page := clerk.Get(home+"/chat").Press("Send", "message", "Make it 50").Until("keeper for clerk@example.com wants to update invoice I-1")
 	b.admin.Get(page.URL.Path).Want(404)
-	page = until(clerk, page.Want(200, "Amount 500 50").Press("Approve"), "Done.")
-	b.want("50", first("amount"))
+	page = page.Want(200, "Amount 500 50").Press("Approve").Until("Done.")
+	b.WantValue("50", first("amount"))
 
 	reply := page.In("main", "Done.").Want(200, "pixel", "<img src=x>", "<script>alert(1)</script>")
 	if images := reply.Attributes("img", "src"); len(images) != 1 || !strings.HasSuffix(images[0], "/chart.svg") || len(reply.Texts("script")) > 0 ||
 		!slices.Contains(reply.Texts("strong"), "Done.") || strings.Contains(page.Body, "javascript:") {
 		t.Errorf("the thread is %s", page.Body)
 	}
-	until(clerk, until(clerk, page, "Send").Press("Send", "message", "Thanks"), "You are welcome.")
+	page.Until("Send").Press("Send", "message", "Thanks").Until("You are welcome.")
 }

@@ -99,14 +99,6 @@ func (b books) hold(values string) string {
 	return b.agent("keeper").Call("invoices_update", `{"uid": %q, "values": %s}`, firstInvoice, values).Want(202).UID()
 }
 
-// want fails the test unless a query has the given value.
-func (b books) want(value, sql string) {
-	b.T.Helper()
-	if got := b.Value(sql); got != value {
-		b.T.Errorf("%s is %s, want %s", sql, got, value)
-	}
-}
-
 // first is the query for an expression over the first invoice.
 func first(expression string) string {
 	return "SELECT " + expression + " FROM app_books.invoices WHERE uid = '" + firstInvoice + "'"

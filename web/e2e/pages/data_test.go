@@ -137,15 +137,15 @@ func TestRowIsCreatedEditedAndDeleted(t *testing.T) {
 	page = page.Press("Create invoice", "values.number", "I-9", "values.due", "2026-02-30").Want(422).Marks("values.due")
 	page = page.Press("Create invoice", "values.due", "2026-02-28", "values.received", "2026-07-01T12:00").Want(200, "The invoice is created.")
 	const made = "SELECT concat_ws(' ', units, amount, notes, received AT TIME ZONE 'UTC') FROM app_books.invoices WHERE number = 'I-9'"
-	b.want("9007199254740993 2026-07-01 10:00:00", made)
+	b.WantValue("9007199254740993 2026-07-01 10:00:00", made)
 
 	b.Exec("UPDATE app_books.invoices SET notes = 'meanwhile'")
 	page = page.Press("Save", "values.amount", "100000000.00000001", "values.received", "").Want(200, "Saved.")
-	b.want("9007199254740993 100000000.00000001 meanwhile", made)
+	b.WantValue("9007199254740993 100000000.00000001 meanwhile", made)
 	asked := page.Press("Save").Want(200, "Nothing was changed.").Press("Delete…").Want(200, "100,000,000.00000001")
-	b.want("5", "SELECT count(*) FROM app_books.invoices")
+	b.WantValue("5", "SELECT count(*) FROM app_books.invoices")
 	asked.Press("Delete invoice I-9").Want(200, "The invoice is deleted.")
-	b.want("4", "SELECT count(*) FROM app_books.invoices")
+	b.WantValue("4", "SELECT count(*) FROM app_books.invoices")
 }
 
 func TestDeleteShowsItsCascadeFirst(t *testing.T) {
@@ -154,9 +154,9 @@ func TestDeleteShowsItsCascadeFirst(t *testing.T) {
 	asked := b.admin.Get(home+"/tables/vendors/rows/"+acme).Press("Delete…").Want(200, "2 rows of invoices").Lacks("deleteStrategy").Press("Delete what refers to it too…").Want(200, "I-1", "I-4")
 	b.Exec("UPDATE app_books.invoices SET vendor_uid = $1 WHERE number = 'I-2'", acme)
 	asked = asked.Press("Delete vendor").Want(409, "I-2")
-	b.want("4", "SELECT count(*) FROM app_books.invoices")
+	b.WantValue("4", "SELECT count(*) FROM app_books.invoices")
 	asked.Press("Delete vendor").Want(200, "The vendor is deleted.")
-	b.want("I-3", "SELECT string_agg(number, ' ') FROM app_books.invoices")
+	b.WantValue("I-3", "SELECT string_agg(number, ' ') FROM app_books.invoices")
 }
 
 func TestMemberEditsOnlyWhatTheirRoleAllows(t *testing.T) {
@@ -169,11 +169,11 @@ func TestMemberEditsOnlyWhatTheirRoleAllows(t *testing.T) {
 	clerk.Post(invoices+"/rows/"+hiddenInvoice, form("values.amount", "1")).Want(404)
 	clerk.Get(home+"/tables/vendors/rows/"+acme).Lacks("values.name", "Delete…")
 	clerk.Get(home + "/tables/vendors/new").Want(404)
-	b.want("0", "SELECT count(*) FROM remit.journal")
+	b.WantValue("0", "SELECT count(*) FROM remit.journal")
 
 	// The reference to a row that they cannot see survives their edit.
 	clerk.Get(invoices).In("tr", "I-3").Want(200, "hidden").Follow("Open").Press("Save", "values.amount", "7").Want(200, "Saved.")
-	b.want("7 true", "SELECT amount || ' ' || (vendor_uid IS NOT NULL) FROM app_books.invoices WHERE number = 'I-3'")
+	b.WantValue("7 true", "SELECT amount || ' ' || (vendor_uid IS NOT NULL) FROM app_books.invoices WHERE number = 'I-3'")
 }
 
 // BenchmarkGrid gets the first and the last page of a million rows, through the whole server.

@@ -15,7 +15,7 @@ func TestAppIsCreatedRenamedAndDeleted(t *testing.T) {
 	page = page.Press("Save", "timezone", "Asia/Tokyo").Want(200, "Saved")
 	page.Follow("Download").Want(200, "app: help_desk", "name: Support", "Asia/Tokyo")
 	page.Press("Delete the app", "confirm", "books").Want(422).Marks("confirm").Press("Delete the app", "confirm", "help_desk").Want(200, "Support is deleted.")
-	b.want("books", "SELECT string_agg(slug, ' ') FROM remit.apps")
+	b.WantValue("books", "SELECT string_agg(slug, ' ') FROM remit.apps")
 }
 
 func TestTableIsBuiltByHand(t *testing.T) {
@@ -58,13 +58,13 @@ func TestLossIsShownFirst(t *testing.T) {
 	asked := b.admin.Get(invoices+"/columns/notes").Press("Drop the column…").Want(200, "Nothing has changed yet", "This destroys 3 ")
 	b.Exec("UPDATE app_books.invoices SET notes = 'x'")
 	asked = asked.Press("Make this change").Want(200, "Nothing has changed yet", "This destroys 4 ")
-	b.want("x", first("notes"))
+	b.WantValue("x", first("notes"))
 	asked.Press("Make this change").Want(200, "Saved").Lacks(">notes<")
 
 	b.admin.Get(invoices+"/columns/private").Press("Drop the column…").Want(422, "clerk") // a row limit needs it
 	b.admin.Get(home+"/tables/vendors/design").Press("Drop the table…").Want(422, "vendor_uid")
 	b.admin.Get(invoices+"/columns/amount").Press("Save column", "type", "integer").Want(200, "Nothing has changed yet", "This destroys 1 ")
-	b.want("0.10", "SELECT amount FROM app_books.invoices WHERE number = 'I-2'")
+	b.WantValue("0.10", "SELECT amount FROM app_books.invoices WHERE number = 'I-2'")
 	b.admin.Get(invoices+"/design").Press("Drop the table…").Want(200, "This destroys 4 rows").Press("Make this change").Want(200, "Saved")
 	b.admin.Get(invoices).Want(404)
 }

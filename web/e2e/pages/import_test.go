@@ -42,7 +42,7 @@ func TestNewAppFromAWorkbook(t *testing.T) {
 	preview = b.imported(preview, "app", "books", "sheet.0.1.type", "names a row of the sheet Customers", "sheet.0.3.type", "leave it out", "sheet.0.2.name", "sum_due")
 	preview.Want(409).Marks("app").Holds("sheet.0.2.name", "sum_due")
 	done := b.imported(preview, "app", "").Want(200, "Imported shop.xlsx")
-	b.want("Ann 05023 1200.00", "SELECT concat_ws(' ', name, zip, sum_due) FROM app_shop.orders o JOIN app_shop.customers c ON c.uid = o.customer_uid WHERE order_no = 'A1'")
+	b.WantValue("Ann 05023 1200.00", "SELECT concat_ws(' ', name, zip, sum_due) FROM app_shop.orders o JOIN app_shop.customers c ON c.uid = o.customer_uid WHERE order_no = 'A1'")
 	assistant := webtest.Client{Site: b.Site, App: "shop", Secret: secretOn(done.Follow("Connect assistant").Press("Create a key"))}
 	assistant.Do("GET", "/shop/agent/tools", "").Want(200, "orders_update").Lacks("orders_delete", "junk")
 }
@@ -52,7 +52,7 @@ func TestImportIntoATableByKey(t *testing.T) {
 	b := open(t)
 	preview := b.admin.Get(invoices).In("main", "Invoices").Follow("Import").Upload(upload, "march.csv", "Number;Vendor;Sum;Due\nI-1;Bolt;1,5;01/02/2026\nI-7;Acme;2,25;03/04/2026\n")
 	preview = b.imported(preview.Holds("sheet.0.into", "invoices"), "sheet.0.key", "number", "sheet.0.2.name", "amount").Want(422, "Due", "say which beside that column").Lacks("--date").Holds("sheet.0.key", "number", "sheet.0.2.name", "amount")
-	b.want("4", "SELECT count(*) FROM app_books.invoices")
+	b.WantValue("4", "SELECT count(*) FROM app_books.invoices")
 	b.imported(preview, "sheet.0.3.dates", "Day first: 1 February").Want(200, "Imported march.csv").Follow("See the rows").Want(200, "I-1 Bolt 1.5", "2026-02-01", "I-7 Acme 2.25", "2026-04-03", "5 rows")
 }
 
@@ -70,7 +70,7 @@ func TestBadFileImportsNothing(t *testing.T) {
 	preview = preview.Press("Import", "sheet.0.into", "vendors").Want(200, "Update the rows that match on")
 	b.imported(preview, "sheet.0.1.name", "leave it out").Want(200, "Imported parts.csv")
 	preview.Press("Import", "sheet.0.1.name", "leave it out").Want(200, "Imported parts.csv")
-	b.want("5", "SELECT count(*) FROM app_books.vendors")
+	b.WantValue("5", "SELECT count(*) FROM app_books.vendors")
 }
 
 func TestExportImportsAgain(t *testing.T) {
@@ -84,7 +84,7 @@ func TestExportImportsAgain(t *testing.T) {
 		file := grid.Follow(format).Want(200).Body
 		b.Exec("UPDATE app_books.invoices SET amount = 0, notes = NULL, vendor_uid = NULL, units = 0, received = NULL")
 		b.imported(b.admin.Get(home+"/import").Upload(upload, "invoices."+format, file), "sheet.0.key", "uid").Want(200, "Imported")
-		b.want(before, all)
+		b.WantValue(before, all)
 	}
 }
 
@@ -94,5 +94,5 @@ func TestCommaThatWasTakenForThousandsIsCorrected(t *testing.T) {
 	preview := b.admin.Get(home+"/import").Upload(upload, "parts.csv", "name,kilos\nnut,\"1,250\"\n").Want(200, "is read as marking thousands").Lacks("--decimal")
 	preview = b.imported(preview, "sheet.0.1.numbers", "The comma: 1.234,5").Want(422, "kilos") // it is no integer then
 	b.imported(preview, "sheet.0.1.type", "decimal").Want(200, "Imported").Lacks("thousands")
-	b.want("1.250", "SELECT kilos FROM app_books.parts")
+	b.WantValue("1.250", "SELECT kilos FROM app_books.parts")
 }

@@ -14,12 +14,12 @@ func TestApproveAndSkip(t *testing.T) {
 	inbox.Lacks(`data-key="a"`).Press("Skip", "note", "Keep it").Want(200, "Skipped: delete invoice I-1.", "Nothing waits")
 	keeper.Outcome(deletion).Want(200, `"status":"skipped"`, "Keep it")
 	inbox.Press("Approve").Want(409)
-	b.want("500", first("amount"))
+	b.WantValue("500", first("amount"))
 
 	update := b.hold(`{"amount": 50}`)
 	b.admin.Get("/autopilot").Want(200, "Amount 500 50").Press("Approve").Want(200, "Approved:")
 	keeper.Outcome(update).Want(200, `"status":"executed"`)
-	b.want("50", first("amount"))
+	b.WantValue("50", first("amount"))
 }
 
 func TestCardReturnsIfTheRowChanged(t *testing.T) {
@@ -29,9 +29,9 @@ func TestCardReturnsIfTheRowChanged(t *testing.T) {
 	inbox := b.admin.Get("/autopilot")
 	b.Exec("UPDATE app_books.invoices SET amount = 600")
 	again := inbox.Press("Approve").Want(409, "Amount 600 50")
-	b.want("600", first("amount"))
+	b.WantValue("600", first("amount"))
 	again.Press("Approve").Want(200, "Approved:")
-	b.want("50", first("amount"))
+	b.WantValue("50", first("amount"))
 }
 
 func TestEditKeepsNumbersExactAndTheRestAlone(t *testing.T) {
@@ -44,9 +44,9 @@ func TestEditKeepsNumbersExactAndTheRestAlone(t *testing.T) {
 	edit = edit.Press("Approve with these values", "values.amount", "much", "values.margin", "1.10").Want(422).Marks("values.amount")
 	edit.Holds("values.amount", "much", "values.margin", "1.10")
 	card := edit.Press("Preview the new effect", "values.amount", "100000000.00000002").Want(200, "Nothing has run yet", "100,000,000.00000002")
-	b.want("500", first("amount"))
+	b.WantValue("500", first("amount"))
 	card.Follow("Edit").Press("Approve with these values", "values.vendor_uid", "Bolt", "note", "Corrected").Want(200, "Approved:")
-	b.want("100000000.00000002 9007199254740993 1.10 t t f", first(`concat_ws(' ', amount, units, margin, notes = E'a\r\nb', received = '2026-03-01 10:00:00.5Z', vendor_uid = '`+acme+`')`))
+	b.WantValue("100000000.00000002 9007199254740993 1.10 t t f", first(`concat_ws(' ', amount, units, margin, notes = E'a\r\nb', received = '2026-03-01 10:00:00.5Z', vendor_uid = '`+acme+`')`))
 	b.agent("keeper").Outcome(action).Want(200, "100000000.00000002", "Corrected")
 }
 
@@ -57,7 +57,7 @@ func TestEditOfSeveralNewRows(t *testing.T) {
 	edit := b.admin.Get("/autopilot").Follow("Edit")
 	edit.Press("Approve with these values", "rows.1.name", "Acme").Want(409).Holds("rows.1.name", "Acme")
 	edit.Press("Approve with these values", "rows.1.name", "Dynamo").Want(200, "Approved:")
-	b.want("Cog Dynamo", "SELECT string_agg(name, ' ' ORDER BY name) FROM app_books.vendors WHERE private IS NULL")
+	b.WantValue("Cog Dynamo", "SELECT string_agg(name, ' ' ORDER BY name) FROM app_books.vendors WHERE private IS NULL")
 }
 
 func TestMemberCannotApproveWhatIsHiddenFromThem(t *testing.T) {
@@ -69,7 +69,7 @@ func TestMemberCannotApproveWhatIsHiddenFromThem(t *testing.T) {
 	clerk.Get(path + "/edit").Want(403).Lacks(hidden()...)
 	clerk.Post(path+"/approve", form("revision", "1")).Want(403).Lacks(hidden()...)
 	card.Press("Skip").Want(200, "Skipped").Lacks(hidden()...)
-	b.want("500", first("amount"))
+	b.WantValue("500", first("amount"))
 }
 
 func TestUndoFromActivityAndHistory(t *testing.T) {
@@ -82,10 +82,10 @@ func TestUndoFromActivityAndHistory(t *testing.T) {
 	row := b.admin.Get(invoices+"/rows/"+firstInvoice).Press("Save", "values.amount", "2").Want(200, "Saved.")
 
 	stale.Press("Undo").Want(409, "amount")
-	b.want("2", first("amount"))
+	b.WantValue("2", first("amount"))
 	row.In("tr", "admin@example.com").Press("Undo").Want(200, "Undone:").Holds("values.amount", "1")
 	stale.Press("Undo").Want(200, "Undone:")
-	b.want("500", first("amount"))
+	b.WantValue("500", first("amount"))
 	b.admin.Get("/autopilot/log").In("tr", "night").Follow("night").Want(200, "undone").Follow("A later action").Want(200, "Amount 1 500")
 }
 

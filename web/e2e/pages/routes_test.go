@@ -78,7 +78,7 @@ func TestNoRouteIsOpenWithoutItsSignIn(t *testing.T) {
 			}
 		}
 	}
-	b.want(before, changes)
+	b.WantValue(before, changes)
 }
 
 func TestNoFormIsTakenFromAnotherSite(t *testing.T) {
@@ -94,7 +94,7 @@ func TestNoFormIsTakenFromAnotherSite(t *testing.T) {
 			}
 		}
 	}
-	b.want(before, changes)
+	b.WantValue(before, changes)
 }
 
 func TestNothingIsDecidedByGet(t *testing.T) {
@@ -111,5 +111,5 @@ func TestNothingIsDecidedByGet(t *testing.T) {
 			t.Errorf("GET %s answers %d, with the policy %q", route.Path, page.Status, page.Header.Get("Content-Security-Policy"))
 		}
 	}
-	b.want(before, changes)
+	b.WantValue(before, changes)
 }

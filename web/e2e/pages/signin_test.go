@@ -112,7 +112,7 @@ func TestLastAdminStays(t *testing.T) {
 	self := b.admin.Get("/settings/people").In("table", "Person").Follow("admin@example.com")
 	self.Press("Make a member").Want(409)
 	self.Press("Disable").Want(409)
-	b.want("true", "SELECT admin AND NOT disabled FROM remit.people WHERE email = 'admin@example.com'")
+	b.WantValue("true", "SELECT admin AND NOT disabled FROM remit.people WHERE email = 'admin@example.com'")
 }
 
 func TestMembersPage(t *testing.T) {

@@ -28,7 +28,7 @@ playbooks:
       - {tool: deals_create, values: {name: greeted}}`)
 			w.answerWith(func(string) error { return io.EOF }, nil)
 			w.fire("greet", "{}")
-			w.until("1", "SELECT count(*) FROM remit.actions WHERE status = 'unknown'")
+			w.AwaitValue("1", "SELECT count(*) FROM remit.actions WHERE status = 'unknown'")
 			w.settled("waiting")
 			w.is("0", "SELECT count(*) FROM app_crm.deals")
 

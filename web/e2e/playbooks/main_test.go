@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"remit/internal/core"
 	"remit/internal/outbound"
@@ -131,22 +130,10 @@ func (w *world) wantSent(mails, posts int) ([]string, []post) {
 	return m, p
 }
 
-// until waits for a query's value. The deadline only ends a test that has failed.
-func (w *world) until(want, sql string, args ...any) {
-	w.T.Helper()
-	got := ""
-	for deadline := time.Now().Add(40 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if got = w.Value("SELECT ("+sql+")", args...); got == want {
-			return
-		}
-	}
-	w.T.Fatalf("%s is %s, want %s. Runs: %s", sql, got, want, w.Value("SELECT string_agg(status || ' ' || message, '; ') FROM remit.runs"))
-}
-
 // settled waits until playbooks have nothing left to do, and the runs' statuses are as given, oldest first.
 func (w *world) settled(statuses string) {
 	w.T.Helper()
-	w.until(statuses, "SELECT coalesce(string_agg(status, ' ' ORDER BY uid), '') || repeat('!', (SELECT count(*) FROM remit.events)::int) FROM remit.runs")
+	w.AwaitValue(statuses, "SELECT coalesce(string_agg(status, ' ' ORDER BY uid), '') || repeat('!', (SELECT count(*) FROM remit.events)::int) FROM remit.runs")
 }
 
 func (w *world) is(want, sql string) {

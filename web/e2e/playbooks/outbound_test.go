@@ -82,7 +82,7 @@ func TestRunOrHold(t *testing.T) {
 		name := fmt.Sprint("p", i)
 		w.apply(fmt.Sprintf("graduations: [%s]\nplaybooks:\n  %s: &p {agent: %s, trigger: {type: user_triggered}, guardrails: {risk_tier: %s}, steps: [%s]}\n  other: *p",
 			c.graduation, name, c.agent, c.tier, c.step))
-		w.until(c.want, "SELECT CASE WHEN send_at IS NOT NULL THEN 'delayed' ELSE status END FROM remit.actions WHERE run_uid = $1", w.fire(name, ""))
+		w.AwaitValue(c.want, "SELECT CASE WHEN send_at IS NOT NULL THEN 'delayed' ELSE status END FROM remit.actions WHERE run_uid = $1", w.fire(name, ""))
 	}
 	w.wantSent(1, 1)
 }
@@ -118,12 +118,12 @@ func TestBarredRecipientsAreCheckedWhenDraftingAndSending(t *testing.T) {
 	w.Exec("INSERT INTO app_crm.lists (barred) VALUES ('ann@acme.example'), ('late@acme.example')")
 	w.admin.Decide("approve", held, "").Want(403, "failed")
 	w.skipDelays()
-	w.until("failed", "SELECT status FROM remit.actions WHERE uid = $1", delayed)
+	w.AwaitValue("failed", "SELECT status FROM remit.actions WHERE uid = $1", delayed)
 	w.wantSent(0, 0)
 }
 
 func (w *world) skipDelays() {
-	w.until("0", "SELECT count(*) FROM remit.river_job WHERE state IN ('available', 'running')")
+	w.AwaitValue("0", "SELECT count(*) FROM remit.river_job WHERE state IN ('available', 'running')")
 	w.Exec("UPDATE remit.actions SET send_at = now() WHERE send_at IS NOT NULL; UPDATE remit.river_job SET state = 'available', scheduled_at = now() WHERE state = 'scheduled'")
 }
 
@@ -136,8 +136,8 @@ func TestRecallSuspendsTheGraduation(t *testing.T) {
 	w.admin.Decide("undo", recalled, "").Want(200)
 	w.auto.Outcome(recalled).Want(200, "undone")
 	w.skipDelays()
-	w.until("executed", "SELECT status FROM remit.actions WHERE uid = $1", kept)
-	w.until("0", "SELECT count(*) FROM remit.river_job WHERE state <> 'completed'")
+	w.AwaitValue("executed", "SELECT status FROM remit.actions WHERE uid = $1", kept)
+	w.AwaitValue("0", "SELECT count(*) FROM remit.river_job WHERE state <> 'completed'")
 	if mails, _ := w.wantSent(1, 0); !strings.Contains(mails[0], "Kept") {
 		t.Fatal(mails[0])
 	}
@@ -191,7 +191,7 @@ func TestFailingProviders(t *testing.T) {
 	browser.Get("/autopilot/outbox").Want(200, "channel_not_found", "mailbox is full")
 	browser.Get("/autopilot/actions/" + email).Press("It arrived").Want(200)
 	browser.Get("/autopilot/actions/" + post).Press("Send it again, even if that makes two").Want(200)
-	w.until("2", "SELECT count(*) FROM remit.actions WHERE status = 'executed' AND uid IN ($1, $2)", email, post)
+	w.AwaitValue("2", "SELECT count(*) FROM remit.actions WHERE status = 'executed' AND uid IN ($1, $2)", email, post)
 	w.wantSent(2, 5)
 }
 

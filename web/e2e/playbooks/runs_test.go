@@ -87,7 +87,7 @@ func TestOneCronOnTwoNodesFiresOnceWhenTheClocksChange(t *testing.T) {
 	w.Stop()
 	w.Site = other
 	second := other.Node()
-	w.until("1", "SELECT count(next_at) FROM remit.playbook_states")
+	w.AwaitValue("1", "SELECT count(next_at) FROM remit.playbook_states")
 	for _, night := range []string{"2099-10-24T22:00:00Z", "2100-03-27T22:00:00Z"} {
 		from, _ := time.Parse(time.RFC3339, night)
 		w.Exec("DELETE FROM remit.runs; UPDATE remit.playbook_states SET next_at = '2090-01-01'")
@@ -132,7 +132,7 @@ func TestARunSurvivesRestartsAndRepeatsNoStep(t *testing.T) {
 	w.Exec("SET TIME ZONE 'America/Chicago'; UPDATE app_crm.deals SET stage = 'won'; RESET TIME ZONE")
 	crash("waiting")
 	w.SignIn("seller@example.com").Get("/autopilot").Want(200, "Tell Contact of one?", "Check one").Press("yes").Want(200)
-	w.until("1", "SELECT count(*) FROM remit.actions WHERE tool = 'send_email'")
+	w.AwaitValue("1", "SELECT count(*) FROM remit.actions WHERE tool = 'send_email'")
 	crash("waiting")
 	w.admin.Decide("approve", w.held(), "").Want(200)
 	crash("completed")
@@ -152,10 +152,10 @@ func TestANodeThatDiesWhileSendingLeavesTheChoiceToAPerson(t *testing.T) {
 	t.Parallel()
 	w := start(t, "graduations: [{tool: send_email}]")
 	begun, waiting := w.auto.Call("send_email", hello).UID(), w.auto.Call("send_email", strings.Replace(hello, "ann", "bob", 1)).UID()
-	w.until("2", "SELECT count(*) FROM remit.river_job WHERE state = 'scheduled'")
+	w.AwaitValue("2", "SELECT count(*) FROM remit.river_job WHERE state = 'scheduled'")
 	w.Exec("INSERT INTO remit.sends (action_uid) VALUES ($1)", begun)
 	w.Exec("UPDATE remit.actions SET send_at = now(); UPDATE remit.river_job SET state = 'running', scheduled_at = now(), attempted_at = now() - interval '20s'")
-	w.until("unknown executed", "SELECT string_agg(status, ' ' ORDER BY uid) FROM remit.actions WHERE uid IN ($1, $2)", begun, waiting)
+	w.AwaitValue("unknown executed", "SELECT string_agg(status, ' ' ORDER BY uid) FROM remit.actions WHERE uid IN ($1, $2)", begun, waiting)
 	w.wantSent(1, 0)
 }
 
@@ -215,7 +215,7 @@ playbooks:
 	run := w.fire("each", "")
 	w.settled("waiting")
 	w.admin.Decide("approve", w.Value("SELECT uid FROM remit.actions WHERE step = '2.2.1'"), "").Want(200)
-	w.until("round", "SELECT string_agg(title, ' ') FROM remit.notifications")
+	w.AwaitValue("round", "SELECT string_agg(title, ' ') FROM remit.notifications")
 	w.admin.Decide("skip", w.held(), `{"note":"not this one"}`).Want(200)
 	w.settled("completed")
 	w.is("round b", "SELECT string_agg(title, ' ' ORDER BY uid) FROM remit.notifications")
@@ -234,7 +234,7 @@ playbooks:
 	w.deal("b", "")
 	for playbook, cause := range map[string]string{"records": "max_records_per_call", "steps": "max_steps", "drafts": "rate_limit_per_user", "allowed": "allowed recipients"} {
 		run := w.fire(playbook, "")
-		w.until("failed", "SELECT status FROM remit.runs WHERE uid = $1", run)
+		w.AwaitValue("failed", "SELECT status FROM remit.runs WHERE uid = $1", run)
 		w.run(run).Want(200, cause)
 	}
 	w.is("0", "SELECT sum(nudges) FROM app_crm.deals")
@@ -346,7 +346,7 @@ func BenchmarkDataChange(b *testing.B) {
 	for b.Loop() {
 		before := time.Now()
 		w.Exec("INSERT INTO app_crm.deals (name) VALUES ('d')")
-		w.until(strconv.Itoa(len(took)+1), "SELECT count(*) FROM remit.runs WHERE status = 'waiting'")
+		w.AwaitValue(strconv.Itoa(len(took)+1), "SELECT count(*) FROM remit.runs WHERE status = 'waiting'")
 		micros, err := strconv.ParseInt(w.Value("SELECT (extract(epoch FROM max(created_at)) * 1e6)::bigint FROM remit.actions"), 10, 64)
 		if err != nil {
 			b.Fatal(err)
@@ -369,7 +369,7 @@ func BenchmarkDataChange(b *testing.B) {
 	})
 	for batch := 1; batch <= 10; batch++ {
 		w.Exec("INSERT INTO app_crm.deals (name) SELECT 'd' FROM generate_series(1, 100)")
-		w.until(strconv.Itoa(1000*batch), "SELECT count(*) FROM remit.runs WHERE status = 'waiting' AND playbook <> 'p'")
+		w.AwaitValue(strconv.Itoa(1000*batch), "SELECT count(*) FROM remit.runs WHERE status = 'waiting' AND playbook <> 'p'")
 	}
 	b.ReportMetric(float64(runtime.NumGoroutine()-goroutines), "goroutines-added")
 }

@@ -17,15 +17,16 @@ import (
 	"remit/internal/audit"
 	"remit/internal/catalog"
 	"remit/internal/core"
+	"remit/web/webtest"
 )
 
 func TestOnlyGrantedToolsAreOffered(t *testing.T) {
 	d := openDesk(t, newTracker(t, false))
-	sameList(t, names(d.helper), "awaitApproval", "create_issue", "delete_issue", "findCapability", "get_issue")
+	webtest.SameList(t, names(d.helper), "awaitApproval", "create_issue", "delete_issue", "findCapability", "get_issue")
 	d.helper.Do(http.MethodGet, "/agent/tools/create_issue", "").Want(200, `"remit/riskLevel":"moderate"`, "draft-07", `"minLength":2`)
 
 	reader := d.Agent("desk", "reader")
-	sameList(t, names(reader), "awaitApproval", "findCapability", "get_issue")
+	webtest.SameList(t, names(reader), "awaitApproval", "findCapability", "get_issue")
 	reader.Call("delete_issue", `{}`).Want(404)
 	reader.Call("findCapability", `{"query":"delete an issue"}`).Want(200).Lacks("delete_issue")
 	reader.Call("get_issue", `{"id":9007199254740993}`).Want(200, `"risk":"low"`, `"structuredContent":{"id":9007199254740993}`)
@@ -39,7 +40,7 @@ func TestAWriteIsHeldAndThenHappensOnce(t *testing.T) {
 	d := openDesk(t, newTracker(t, false))
 	admin, second := d.Admin("desk"), d.Node()
 	held := d.helper.Call("create_issue", `{"title":"Leak"}`).Want(202, `"pending"`).UID()
-	same(t, d.helper.Call("create_issue", `{"title":"Leak"}`).UID(), held)
+	webtest.Same(t, d.helper.Call("create_issue", `{"title":"Leak"}`).UID(), held)
 	admin.Decide("skip", d.helper.Call("delete_issue", `{}`).Want(202, `"high"`).UID(), "").Want(200)
 	admin.Decide("approve", held, `{"arguments":{"title":"x"}}`).Want(422, "title")
 	d.tracker.got(t)
@@ -75,7 +76,7 @@ func TestArgumentsAreCheckedAgainstTheServersSchema(t *testing.T) {
 	} {
 		d.helper.Call("create_issue", arguments).Want(422, problem)
 	}
-	same(t, d.Value("SELECT count(*) FROM remit.actions WHERE status = 'pending'"), "0")
+	webtest.Same(t, d.Value("SELECT count(*) FROM remit.actions WHERE status = 'pending'"), "0")
 	d.Agent("desk", "trusted").Call("create_issue", `{"title":"12","points":"3","span":null}`).Want(200)
 	d.tracker.got(t, `create_issue{"title":"12","points":3}`)
 }
@@ -100,26 +101,26 @@ func TestAResultPassesThroughWhole(t *testing.T) {
 		return says(strings.Repeat("x", 5<<20)), nil
 	})
 	d := openDesk(t, tr)
-	same(t, d.helper.Call("get_all", `{}`).Want(200).At("result").String(), whole)
+	webtest.Same(t, d.helper.Call("get_all", `{}`).Want(200).At("result").String(), whole)
 	d.helper.Call("get_error", `{}`).Want(502, `"failed"`, `"isError":true`, "no such issue for Bearer [secret]")
 	d.helper.Call("get_refusal", `{}`).Want(502, `"failed"`, "-32602: bad key [secret]")
 	d.helper.Call("get_much", `{}`).Want(200, "limit of 4 MiB").Lacks("xxx")
-	same(t, d.Value("SELECT count(*) FROM remit.actions a WHERE strpos(a::text, $1) > 0", trackerKey), "0")
+	webtest.Same(t, d.Value("SELECT count(*) FROM remit.actions a WHERE strpos(a::text, $1) > 0", trackerKey), "0")
 
 	for _, version := range []string{"2026-07-28", "2025-11-25"} {
 		session := connect(t, d.helper, version, nil)
 		result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "get_all"})
 		d.Must(err)
-		same(t, result.Meta["trace"], "t1")
+		webtest.Same(t, result.Meta["trace"], "t1")
 		passed, _ := json.Marshal(&sdk.CallToolResult{Meta: sdk.Meta{"trace": "t1"}, Content: result.Content, StructuredContent: result.StructuredContent})
-		same(t, string(passed), whole)
+		webtest.Same(t, string(passed), whole)
 
 		result, err = session.CallTool(t.Context(), &sdk.CallToolParams{Name: "get_error"})
 		d.Must(err)
-		same(t, result.IsError && result.Content[0].(*sdk.TextContent).Text == "no such issue for Bearer [secret]", true)
+		webtest.Same(t, result.IsError && result.Content[0].(*sdk.TextContent).Text == "no such issue for Bearer [secret]", true)
 		result, err = session.CallTool(t.Context(), &sdk.CallToolParams{Name: "delete_issue"})
 		d.Must(err)
-		same(t, result.IsError && strings.Contains(result.Content[0].(*sdk.TextContent).Text, `"pending"`), true)
+		webtest.Same(t, result.IsError && strings.Contains(result.Content[0].(*sdk.TextContent).Text, `"pending"`), true)
 	}
 }
 
@@ -143,7 +144,7 @@ func TestAServerThatIsDownFailsOnlyItsOwnCalls(t *testing.T) {
 
 	d.tracker.stop()
 	d.helper.Call("get_issue", `{}`).Want(502, `"failed"`, "The call was not made.")
-	same(t, list(d.helper).Body, before)
+	webtest.Same(t, list(d.helper).Body, before)
 	d.Must(d.Secrets.Remove(t.Context(), audit.Actor{}, "tracker_key"))
 	d.helper.Call("delete_issue", `{}`).Want(503, "tracker_key is not set")
 	d.tracker.got(t, "get_issue{}")

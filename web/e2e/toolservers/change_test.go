@@ -16,6 +16,7 @@ import (
 	"remit/internal/audit"
 	"remit/internal/catalog"
 	"remit/internal/fault"
+	"remit/web/webtest"
 )
 
 func TestAChangedDescriptionWithholdsTheToolAndMakesItsHeldCallsStale(t *testing.T) {
@@ -31,7 +32,7 @@ func TestAChangedDescriptionWithholdsTheToolAndMakesItsHeldCallsStale(t *testing
 	admin.Decide("approve", first, "").Want(409, `"stale"`, `"pending"`, `"revision":2`)
 	admin.Decide("approve", first, `{"revision":2}`).Want(409, `"stale"`, "accepted the difference")
 	admin.Decide("approve", first, `{"revision":3,"arguments":{"title":"Edited"}}`).Want(409, `"stale"`)
-	same(t, fault.Is(d.Remote.Accept(t.Context(), audit.Actor{}, "tracker", "create_issue", "an older digest"), fault.Stale), true)
+	webtest.Same(t, fault.Is(d.Remote.Accept(t.Context(), audit.Actor{}, "tracker", "create_issue", "an older digest"), fault.Stale), true)
 
 	d.accept("create_issue")
 	list(elsewhere).Want(200, "quote every invoice")
@@ -54,7 +55,7 @@ func TestAToolCannotPassForNewByLeavingAndComingBack(t *testing.T) {
 	d := openDesk(t, newTracker(t, false))
 	version := d.App("desk").Version
 	d.discover()
-	same(t, d.App("desk").Version, version)
+	webtest.Same(t, d.App("desk").Version, version)
 
 	d.tracker.RemoveTools("get_issue")
 	d.discover()
@@ -70,13 +71,13 @@ func TestAToolCannotPassForNewByLeavingAndComingBack(t *testing.T) {
 func TestDiscoveryRunsWhenDueAndWhenTheServerAnnounces(t *testing.T) {
 	d := openDesk(t, newTracker(t, true))
 	d.tracker.echo("get_label", "", anyObject)
-	eventually(t, "an announced tool is listed", func() bool { return slices.Contains(names(d.helper), "get_label") })
+	webtest.Eventually(t, "an announced tool is listed", func() bool { return slices.Contains(names(d.helper), "get_label") })
 
 	silent := newTracker(t, false)
 	d.Apply(fmt.Sprintf(deskFile, silent.http.URL))
-	eventually(t, "a new connection is asked", func() bool { return !slices.Contains(names(d.helper), "get_label") })
+	webtest.Eventually(t, "a new connection is asked", func() bool { return !slices.Contains(names(d.helper), "get_label") })
 	silent.echo("get_board", "", anyObject)
-	eventually(t, "a server that is due is asked", func() bool {
+	webtest.Eventually(t, "a server that is due is asked", func() bool {
 		d.Exec("UPDATE remit.tool_servers SET due_at = now()")
 		return slices.Contains(names(d.helper), "get_board")
 	})
@@ -102,11 +103,11 @@ func TestABadToolIsWithheldAndTheRestWork(t *testing.T) {
 	})
 	tr.echo("get_odd", "A NUL \x00 and "+trackerKey, `{"type":"object","properties":{"to":{"type":"string","pattern":"^(?!x)"}}}`)
 	d := openDesk(t, tr)
-	sameList(t, names(d.helper), "awaitApproval", "create_issue", "delete_issue", "findCapability", "get_issue", "get_odd")
+	webtest.SameList(t, names(d.helper), "awaitApproval", "create_issue", "delete_issue", "findCapability", "get_issue", "get_odd")
 	list(d.helper).Lacks(trackerKey)
 	d.helper.Call("get_odd", `{"to":"y"}`).Want(200)
 	for name := range bad {
-		same(t, d.App("desk").Binding("tracker").Server.Tool(name).Accepted.Flaw != "", true)
+		webtest.Same(t, d.App("desk").Binding("tracker").Server.Tool(name).Accepted.Flaw != "", true)
 	}
 }
 
@@ -120,7 +121,7 @@ func TestOnlyAClashGetsAPrefix(t *testing.T) {
 	d.Apply(strings.Replace(fmt.Sprintf(deskFile, tr.http.URL), "roles:\n",
 		"  wiki: {url: '"+wiki.http.URL+"', headers: {Authorization: 'Bearer {{ secrets.tracker_key }}'}}\nroles:\n", 1))
 	d.Must(d.Remote.Discover(t.Context(), "wiki"))
-	sameList(t, names(d.helper), "awaitApproval", "boards_list", "create_issue", "delete_issue", "findCapability",
+	webtest.SameList(t, names(d.helper), "awaitApproval", "boards_list", "create_issue", "delete_issue", "findCapability",
 		"tracker_findCapability", "tracker_get_issue", "tracker_notes_list")
 	d.helper.Call("tracker_get_issue", `{}`).Want(200)
 	d.helper.Call("boards_list", `{}`).Want(200)
@@ -145,12 +146,12 @@ func TestTheAppFile(t *testing.T) {
 	d.Must(err)
 	plan, err := apply(string(exported), apps.Options{})
 	d.Must(err)
-	same(t, len(plan.Steps), 0)
+	webtest.Same(t, len(plan.Steps), 0)
 
 	const url = "url: 'http://127.0.0.1:1'"
 	plan, err = apply("{app: other, tool_servers: {wiki: {"+url+"}}}", apps.Options{DryRun: true})
 	d.Must(err)
-	same(t, plan.Steps[len(plan.Steps)-1].Text, "add tool server wiki")
+	webtest.Same(t, plan.Steps[len(plan.Steps)-1].Text, "add tool server wiki")
 	for rest, problem := range map[string]string{
 		"tool_servers: {wiki: {}}":                                           "no such tool server",
 		"tool_servers: {tracker: {" + url + "}}":                             "desk uses it too",
@@ -168,7 +169,7 @@ func TestTheAppFile(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", rest, err, problem)
 		}
 	}
-	same(t, d.Value("SELECT string_agg(name, ' ') FROM remit.tool_servers"), "tracker")
+	webtest.Same(t, d.Value("SELECT string_agg(name, ' ') FROM remit.tool_servers"), "tracker")
 
 	// Levels are each app's own.
 	d.Apply("{app: other, tool_servers: {tracker: {}}, roles: {r: {grants: ['tracker:*']}}, agents: {a: {roles: [r]}}}")

@@ -17,6 +17,7 @@ import (
 	"remit/internal/core"
 	"remit/internal/llm"
 	"remit/internal/llm/llmtest"
+	"remit/web/webtest"
 )
 
 func TestTwentyFiveAreListedAndTwentySixAreNot(t *testing.T) {
@@ -58,14 +59,14 @@ func TestTwentyFiveAreListedAndTwentySixAreNot(t *testing.T) {
 			t.Errorf("with 26 tools, %s lists %.2000s", surface, listed)
 		}
 	}
-	sameList(t, names(d.Agent("desk", "reader")), "awaitApproval", "findCapability", "get_issue")
+	webtest.SameList(t, names(d.Agent("desk", "reader")), "awaitApproval", "findCapability", "get_issue")
 
-	same(t, d.helper.Call("findCapability", `{"query":"forecast for Oslo"}`).Text("result.tools.0.name"), "get_weather")
+	webtest.Same(t, d.helper.Call("findCapability", `{"query":"forecast for Oslo"}`).Text("result.tools.0.name"), "get_weather")
 	d.helper.Do(http.MethodGet, "/agent/tools/get_weather", "").Want(200, "forecast")
 	d.helper.Call("get_weather", `{}`).Want(200)
 	d.helper.Call("callCapability", `{"name":"get_weather","arguments":"{\"n\":1}"}`).Want(200, `"low"`, "get_weather ran")
 	held := d.helper.Call("callCapability", `{"name":"create_issue","arguments":{"title":"One"}}`).Want(202, `"moderate"`).UID()
-	same(t, d.helper.Call("create_issue", `{"title":"One"}`).UID(), held)
+	webtest.Same(t, d.helper.Call("create_issue", `{"title":"One"}`).UID(), held)
 	d.helper.Call("callCapability", `{"name":"create_issue"}`).Want(422, "title")
 	d.helper.Call("callCapability", `{"name":"notes_list"}`).Want(404)
 	d.helper.Call("callCapability", `{"name":"callCapability","arguments":{"name":"get_issue"}}`).Want(422)
@@ -94,7 +95,7 @@ func TestClientsThatListenHearOfChangesToTheirOwnTools(t *testing.T) {
 	}
 	// A stream opens a moment after its session, so the tools keep changing until all have heard.
 	told, changes := map[string]bool{}, 0
-	eventually(t, "every client has heard", func() bool {
+	webtest.Eventually(t, "every client has heard", func() bool {
 		changes++
 		d.tracker.RemoveTools(fmt.Sprint("get_", changes-1))
 		d.tracker.echo(fmt.Sprint("get_", changes), "", anyObject)
@@ -104,7 +105,7 @@ func TestClientsThatListenHearOfChangesToTheirOwnTools(t *testing.T) {
 		}
 		return len(told) >= 4
 	})
-	same(t, told["reader"], false)
+	webtest.Same(t, told["reader"], false)
 }
 
 func TestAStreamEndsWithItsKey(t *testing.T) {
@@ -121,5 +122,5 @@ func TestAStreamEndsWithItsKey(t *testing.T) {
 	d.Must(d.Auth.RevokeKey(t.Context(), audit.Actor{}, d.helper.Secret))
 	stream, err := io.ReadAll(response.Body)
 	d.Must(err)
-	same(t, string(stream), ": listening\n\n")
+	webtest.Same(t, string(stream), ": listening\n\n")
 }

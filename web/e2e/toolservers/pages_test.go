@@ -30,12 +30,12 @@ func TestFromConnectingToApprovingInThePages(t *testing.T) {
 	held := helper.Call("create_issue", `{"title":"<b>Leak</b>"}`).Want(202).UID()
 	card := browser.Get("/autopilot/actions/"+held).Want(200, "create_issue on the tool server tracker", "<b>Leak</b>")
 	browser.Get("/autopilot/actions/"+held+"/edit").Press("Approve", "points", "3").Want(200)
-	same(t, len(card.Texts("b")), 0)
+	webtest.Same(t, len(card.Texts("b")), 0)
 	tr.got(t, `create_issue{"title":"<b>Leak</b>","points":3}`)
 
 	tr.echo("create_issue", "Open an <i>urgent</i>\u200b issue.", issueSchema)
 	review = review.Press("Check for changes").Want(200, "create_issue has changed, and is withheld")
-	sameList(t, review.Texts("ins"), "<i>urgent</i>‹U+200B›")
+	webtest.SameList(t, review.Texts("ins"), "<i>urgent</i>‹U+200B›")
 	list(helper).Lacks("create_issue")
 	review = review.Press("Accept the change").Want(200, "is accepted", "Save levels")
 	list(helper).Want(200, "urgent")
@@ -45,12 +45,12 @@ func TestFromConnectingToApprovingInThePages(t *testing.T) {
 	review.Press("Check for changes")
 	browser.Get("/apps/desk/roles/clerk").Press("Save role", "grants", "tracker:*").Press("Save role").Want(200)
 	browser.Get("/apps/desk/roles/clerk").Press("Save role").Want(200, "Nothing was changed")
-	sameList(t, s.App("desk").Role("clerk").Grants, "tracker:create_issue", "tracker:*")
+	webtest.SameList(t, s.App("desk").Role("clerk").Grants, "tracker:create_issue", "tracker:*")
 
 	server.Press("Remove").Want(409, "bound to desk")
 	review.Press("Unbind").Want(200, "Remove tool server tracker").Press("Make this change").Want(200, "Bind tracker")
 	server.Press("Remove").Want(200, "No tool servers yet")
-	sameList(t, names(helper), "findCapability")
-	same(t, s.Value("SELECT string_agg(tool, ' ' ORDER BY uid) FROM remit.actions WHERE tool LIKE 'admin.tool_server%' AND person_uid IS NOT NULL"),
+	webtest.SameList(t, names(helper), "findCapability")
+	webtest.Same(t, s.Value("SELECT string_agg(tool, ' ' ORDER BY uid) FROM remit.actions WHERE tool LIKE 'admin.tool_server%' AND person_uid IS NOT NULL"),
 		"admin.tool_server.connect admin.tool_server.accept admin.tool_server.remove")
 }

@@ -54,7 +54,7 @@ func TestACommandGetsNoneOfRemitsEnvironmentAndIsRestarted(t *testing.T) {
 	s := openLocal(t, true)
 	s.Must(s.Remote.Discover(t.Context(), "local"))
 	helper := s.Agent("desk", "helper")
-	same(t, helper.Call("get_env", `{}`).Want(200).Text("result.content.0.text"), "PATH="+os.Getenv("PATH")+"\nTOKEN=[secret]")
+	webtest.Same(t, helper.Call("get_env", `{}`).Want(200).Text("result.content.0.text"), "PATH="+os.Getenv("PATH")+"\nTOKEN=[secret]")
 	helper.Call("get_crash", `{}`).Want(502, `"unknown"`)
 	helper.Call("get_env", `{}`).Want(200)
 
@@ -64,12 +64,12 @@ func TestACommandGetsNoneOfRemitsEnvironmentAndIsRestarted(t *testing.T) {
 
 func TestACommandNeedsTheOperatorsLeave(t *testing.T) {
 	s := openLocal(t, false)
-	same(t, errors.Is(s.Remote.Discover(t.Context(), "local"), remote.ErrNoStdio), true)
-	sameList(t, names(s.Agent("desk", "helper")), "findCapability")
+	webtest.Same(t, errors.Is(s.Remote.Discover(t.Context(), "local"), remote.ErrNoStdio), true)
+	webtest.SameList(t, names(s.Agent("desk", "helper")), "findCapability")
 
 	s.Admin("desk")
 	browser := s.SignIn("admin@example.com")
 	browser.Get("/settings/tool-servers/local").Want(200, "not started with --allow-stdio-servers")
 	browser.Post("/settings/tool-servers/_new", map[string][]string{"name": {"more"}, "command": {"true"}}).Want(503, "--allow-stdio-servers")
-	same(t, s.Value("SELECT count(*) FROM remit.tool_servers"), "1")
+	webtest.Same(t, s.Value("SELECT count(*) FROM remit.tool_servers"), "1")
 }
