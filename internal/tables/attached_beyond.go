@@ -107,9 +107,9 @@ func (b *Border) Crossings(ctx context.Context, effect journal.Effect) (crossing
 	}
 	for _, t := range end {
 		if i := slices.IndexFunc(b.start, func(was tally) bool { return was.RelationName == t.RelationName }); i >= 0 {
-			t.Inserted = t.Inserted - b.start[i].Inserted
-			t.Updated = t.Updated - b.start[i].Updated
-			t.Deleted = t.Deleted - b.start[i].Deleted
+			t.Inserted -= b.start[i].Inserted
+			t.Updated -= b.start[i].Updated
+			t.Deleted -= b.start[i].Deleted
 		}
 		passedOn := slices.ContainsFunc(effect, func(c journal.Change) bool {
 			return c.Op() == catalog.Delete && slices.Contains(t.DeletedFrom, c.Table) || c.Op() == catalog.Update && slices.Contains(t.UpdatedIn, c.Table)

@@ -14,8 +14,8 @@ import (
 
 func (r *reader) complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
 	reply, err := r.client.Complete(ctx, request)
-	r.usage.Input = r.usage.Input + reply.Usage.Input
-	r.usage.Output = r.usage.Output + reply.Usage.Output
+	r.usage.Input += reply.Usage.Input
+	r.usage.Output += reply.Usage.Output
 	return reply, err
 }
 
