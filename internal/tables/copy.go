@@ -2,6 +2,7 @@ package tables
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -125,7 +126,8 @@ func (s *stage) fill(ctx context.Context) error {
 		err = copyErr
 	}
 	if err != nil {
-		return err
+		// Cancelling closes the connection, and pgx may report only that.
+		return cmp.Or(ctx.Err(), err)
 	}
 	_, err = s.exec(ctx, "ANALYZE %s", s.name)
 	return err
