@@ -110,11 +110,11 @@ func took(seconds *float64) string {
 	case seconds == nil:
 		return "–"
 	case *seconds < 90:
-		return strconv.Itoa(int(*seconds)) + " s"
+		return strconv.Itoa(int(*seconds)) + "\u00a0s"
 	case *seconds < 90*60:
-		return strconv.Itoa(int(*seconds/60)) + " min"
+		return strconv.Itoa(int(*seconds/60)) + "\u00a0min"
 	}
-	return strconv.FormatFloat(*seconds/3600, 'f', 1, 64) + " h"
+	return strconv.FormatFloat(*seconds/3600, 'f', 1, 64) + "\u00a0h"
 }
 
 func figure(n int) string { return grouped(strconv.Itoa(n)) }

@@ -10,6 +10,7 @@ import (
 
 // SVG sends a chart. It carries its own styles, and can run nothing.
 func SVG(c echo.Context, chart plot.Chart) error {
+	chart.Narrow = c.QueryParam("narrow") != ""
 	c.Response().Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; sandbox")
 	return c.Blob(http.StatusOK, "image/svg+xml", chart.SVG())
 }

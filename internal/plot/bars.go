@@ -18,7 +18,7 @@ const (
 func drawBars(page *canvas, data figures) {
 	data = data.limitSeries(page)
 	page.legend(data.series)
-	f := newFrame(data, scaleFromZero(data.values()))
+	f := newFrame(page, data, scaleFromZero(data.values()))
 	if data.dates != nil || len(data.labels)*len(data.series) <= maxColumns && f.fitsLevel(data.labels) {
 		drawColumns(page, data, f)
 		return
@@ -103,7 +103,7 @@ func drawRows(page *canvas, data figures) {
 		if value.IsZero() {
 			return 0
 		}
-		return length(value, ratio(value, high.Sub(low))*(rightEdge-valueRoom-6-left))
+		return length(value, ratio(value, high.Sub(low))*(page.right()-valueRoom-6-left))
 	}
 	zero := left + reach(low)
 
@@ -111,7 +111,7 @@ func drawRows(page *canvas, data figures) {
 		if beside {
 			page.text(left-8, page.y+lineHeight*float64(len(data.series))/2, "end", label)
 		} else {
-			page.text(margin, page.y+lineHeight/2, "name", shorten(label, innerWidth))
+			page.text(margin, page.y+lineHeight/2, "name", shorten(label, page.inner()))
 			page.y += lineHeight
 		}
 		top := page.y

@@ -27,14 +27,14 @@ func parseDate(label string) (time.Time, bool) {
 // calendar is an axis of dates, on which a missing period leaves a gap.
 type calendar struct {
 	first, last time.Time
-	left        float64
+	left, right float64
 	months      int     // 12, 3 or 1 if every date starts a year, a quarter or a month; otherwise 0
 	timed       bool    // some date has a time of day
 	period      float64 // the least time between two groups, in seconds
 }
 
-func newCalendar(dates []time.Time, left float64) calendar {
-	c := calendar{first: dates[0], last: dates[len(dates)-1], left: left}
+func newCalendar(dates []time.Time, left, right float64) calendar {
+	c := calendar{first: dates[0], last: dates[len(dates)-1], left: left, right: right}
 	c.timed = slices.ContainsFunc(dates, func(t time.Time) bool { return t.Unix()%day != 0 })
 	for _, months := range []int{1, 3, 12} {
 		if !c.timed && !slices.ContainsFunc(dates, func(t time.Time) bool { return t.Day() != 1 || monthNumber(t)%months != 0 }) {
@@ -65,7 +65,7 @@ func (c calendar) seconds(t time.Time) float64 {
 
 // width returns the room that a stretch of time takes.
 func (c calendar) width(seconds float64) float64 {
-	return (rightEdge - c.left) * seconds / (c.seconds(c.last) + c.period)
+	return (c.right - c.left) * seconds / (c.seconds(c.last) + c.period)
 }
 
 func (c calendar) slot() float64 { return c.width(c.period) }
@@ -140,7 +140,7 @@ func (c calendar) draw(page *canvas) {
 	page.y += 6 + lineHeight
 	for _, t := range c.ticks() {
 		page.rule(c.x(t.at), axis, c.x(t.at), axis+4, "axis")
-		x := min(c.x(t.at), pageWidth-2-widest([]string{t.name, t.context})/2)
+		x := min(c.x(t.at), page.width-2-widest([]string{t.name, t.context})/2)
 		page.text(x, axis+6+lineHeight/2, "middle", t.name)
 		if half := textWidth(t.context) / 2; t.context != context && x-half >= free {
 			page.text(x, axis+6+lineHeight*1.5, "soft middle", t.context)

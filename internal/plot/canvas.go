@@ -6,14 +6,13 @@ import (
 	"strings"
 )
 
-// The page is narrow beside its type, so that text is still over 10 px when shown 360 px wide.
 const (
-	pageWidth  = 480.0
-	margin     = 14.0
-	rightEdge  = pageWidth - margin
-	innerWidth = pageWidth - 2*margin
-	fontSize   = 14.0
-	lineHeight = 18.0
+	usualWidth = 480.0
+	// narrowWidth keeps text near 12 px in a panel on a phone.
+	narrowWidth = 360.0
+	margin      = 14.0
+	fontSize    = 14.0
+	lineHeight  = 18.0
 	// toBaseline is how far below its middle a line of text stands.
 	toBaseline = 5.0
 	// zoom is the size at which the picture asks to be shown.
@@ -28,15 +27,19 @@ var style string
 // canvas is a page that is filled from the top down, and ends with its notes.
 type canvas struct {
 	body  strings.Builder
+	width float64
 	y     float64 // where the free space begins
 	notes []string
 }
 
-func newCanvas(title string) *canvas {
-	c := &canvas{y: margin}
+func (c *canvas) right() float64 { return c.width - margin }
+func (c *canvas) inner() float64 { return c.width - 2*margin }
+
+func newCanvas(title string, width float64) *canvas {
+	c := &canvas{width: width, y: margin}
 	if title = strings.Join(strings.Fields(title), " "); title != "" {
 		const boldAndLarger, headingHeight = 1.3, 22
-		for _, line := range wrap(title, innerWidth/boldAndLarger, 3) {
+		for _, line := range wrap(title, c.inner()/boldAndLarger, 3) {
 			c.text(margin, c.y+headingHeight/2, "heading", line)
 			c.y += headingHeight
 		}
@@ -82,13 +85,13 @@ func (c *canvas) legend(all []series) {
 	}
 	x := margin
 	for colour, s := range all {
-		name := shorten(orBlank(s.name), innerWidth-keyWidth)
+		name := shorten(orBlank(s.name), c.inner()-keyWidth)
 		width := keyWidth + textWidth(name)
-		if x > margin && x+width > rightEdge {
+		if x > margin && x+width > c.right() {
 			x, c.y = margin, c.y+rowHeight
 		}
 		c.key(x, c.y+rowHeight/2, colour, name)
-		x += width + 14
+		x += width + 18
 	}
 	c.y += rowHeight + 8
 }
@@ -96,7 +99,7 @@ func (c *canvas) legend(all []series) {
 // caption says what the figures are, if they have a name.
 func (c *canvas) caption(name string) {
 	if name != "" {
-		c.text(margin, c.y+lineHeight/2, "soft", shorten(name, innerWidth))
+		c.text(margin, c.y+lineHeight/2, "soft", shorten(name, c.inner()))
 		c.y += lineHeight
 	}
 	c.y += 8
@@ -105,7 +108,7 @@ func (c *canvas) caption(name string) {
 // message stands in for a chart.
 func (c *canvas) message(text string) {
 	const height = 140
-	c.text(pageWidth/2, c.y+height/2, "soft middle", text)
+	c.text(c.width/2, c.y+height/2, "soft middle", text)
 	c.y += height
 }
 
@@ -114,7 +117,7 @@ func (c *canvas) document(title string) []byte {
 	notes := strings.Join(c.notes, " ")
 	if notes != "" {
 		c.y += 8
-		for _, line := range wrap(notes, innerWidth, 10) {
+		for _, line := range wrap(notes, c.inner(), 10) {
 			c.text(margin, c.y+lineHeight/2, "soft", line)
 			c.y += lineHeight
 		}
@@ -126,5 +129,5 @@ func (c *canvas) document(title string) []byte {
 <style>%s</style>
 <rect class="paper" width="100%%" height="100%%"/>
 %s</svg>
-`, pageWidth, height, pageWidth*zoom, height*zoom, escape(title), escape(notes), style, c.body.String())
+`, c.width, height, c.width*zoom, height*zoom, escape(title), escape(notes), style, c.body.String())
 }

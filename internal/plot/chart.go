@@ -28,6 +28,8 @@ type Chart struct {
 	Series []Series
 	// Time says that the labels are ISO dates or times, in order, to be placed on a calendar.
 	Time bool
+	// Narrow lays the chart out for a phone.
+	Narrow bool
 }
 
 // Series has a value for each of a chart's labels: exact decimal text, or nil for none.
@@ -38,7 +40,11 @@ type Series struct {
 
 // SVG draws the chart. Any chart can be drawn: one with no figures says that it has none.
 func (c Chart) SVG() []byte {
-	page := newCanvas(c.Title)
+	width := usualWidth
+	if c.Narrow {
+		width = narrowWidth
+	}
+	page := newCanvas(c.Title, width)
 	data := c.figures(page)
 	switch {
 	case len(data.values()) == 0:

@@ -129,7 +129,9 @@ func TestRandomChartsAreLegible(t *testing.T) {
 			})
 			chart.Series = append(chart.Series, numbers(strings.Repeat("name ", s*s), values...))
 		}
-		draw(t, chart).checkLayout(t)
+		for _, chart.Narrow = range []bool{false, true} {
+			draw(t, chart).checkLayout(t)
+		}
 	}
 }
 

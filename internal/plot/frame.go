@@ -19,20 +19,20 @@ type frame struct {
 }
 
 // newFrame spaces the groups evenly, or by date, beside the room that the scale's labels need.
-func newFrame(data figures, s scale) frame {
+func newFrame(page *canvas, data figures, s scale) frame {
 	f := frame{scale: s}
 	for _, tick := range s.ticks() {
 		f.left = max(f.left, margin+textWidth(s.label(tick))+8)
 	}
 	if data.dates != nil {
-		days := newCalendar(data.dates, f.left)
+		days := newCalendar(data.dates, f.left, page.right())
 		f.slot = days.slot()
 		for _, date := range data.dates {
 			f.centres = append(f.centres, days.x(date))
 		}
 		return f
 	}
-	f.slot = (rightEdge - f.left) / float64(len(data.labels))
+	f.slot = (page.right() - f.left) / float64(len(data.labels))
 	for i := range data.labels {
 		f.centres = append(f.centres, f.left+(float64(i)+0.5)*f.slot)
 	}
@@ -49,13 +49,13 @@ func (f *frame) draw(page *canvas, data figures, above, below float64) {
 		if tick.IsZero() {
 			class = "axis"
 		}
-		page.rule(f.left, f.y(tick), rightEdge, f.y(tick), class)
+		page.rule(f.left, f.y(tick), page.right(), f.y(tick), class)
 		page.text(f.left-8, f.y(tick), "soft end", f.scale.label(tick))
 	}
 	page.y = f.top + frameHeight + below
 	switch {
 	case data.dates != nil:
-		newCalendar(data.dates, f.left).draw(page)
+		newCalendar(data.dates, f.left, page.right()).draw(page)
 	case f.fitsLevel(data.labels):
 		f.drawLevel(page, data.labels)
 	default:

@@ -16,7 +16,7 @@ func drawLines(page *canvas, data figures, filled bool) {
 	if filled {
 		s = scaleFromZero(data.values())
 	}
-	f := newFrame(data, s)
+	f := newFrame(page, data, s)
 	f.draw(page, data, 0, 0)
 
 	dotted := f.slot >= 12 && len(data.series) <= 4

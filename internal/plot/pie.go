@@ -37,13 +37,13 @@ func drawPie(page *canvas, data figures) {
 	for colour, part := range parts {
 		share := ratio(part.value, total)
 		page.add(`<path class="slice c%d" d="%s"><title>%s</title></path>`,
-			colour, wedge(pageWidth/2, centre, turned, turned+share), escape(part.name+": "+separated(part.value.String())))
+			colour, wedge(page.width/2, centre, turned, turned+share), escape(part.name+": "+separated(part.value.String())))
 		turned += share
 
 		middle := page.y + rowHeight/2
-		page.key(margin, middle, colour, shorten(part.name, innerWidth-keyWidth-valueRoom-shareRoom-10))
-		page.text(rightEdge-shareRoom, middle, "end", full(part.value))
-		page.text(rightEdge, middle, "soft end", percent(share))
+		page.key(margin, middle, colour, shorten(part.name, page.inner()-keyWidth-valueRoom-shareRoom-10))
+		page.text(page.right()-shareRoom, middle, "end", full(part.value))
+		page.text(page.right(), middle, "soft end", percent(share))
 		page.y += rowHeight
 	}
 }
