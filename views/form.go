@@ -95,6 +95,13 @@ func (f Field) with(name, value string) Field {
 	return f
 }
 
+func (f Field) focused(now bool) Field {
+	if now {
+		return f.with("autofocus", "")
+	}
+	return f
+}
+
 // Example sets what an empty input shows.
 func (f Field) Example(text string) Field { return f.with("placeholder", text) }
 
