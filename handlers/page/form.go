@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -41,7 +42,7 @@ func AgainAt(c echo.Context, err error, path string, show echo.HandlerFunc) erro
 	}
 	r := &rejected{status: handlers.Status(shown), fields: FieldsAt(shown, path)}
 	for _, name := range slices.Sorted(maps.Keys(r.fields)) {
-		r.problems = append(r.problems, strings.TrimPrefix(name, "values.")+": "+r.fields[name])
+		r.problems = append(r.problems, spoken(name)+": "+r.fields[name])
 	}
 	if len(r.problems) == 0 {
 		r.problems = []string{shown.Message}
@@ -49,6 +50,16 @@ func AgainAt(c echo.Context, err error, path string, show echo.HandlerFunc) erro
 	handlers.RetryAfter(c, shown)
 	c.Set(rejectionKey, r)
 	return show(c)
+}
+
+// spoken names a field as its form shows it, where a changeset's steps count from 1.
+func spoken(field string) string {
+	if parts := strings.SplitN(field, ".", 3); len(parts) == 3 && parts[0] == "steps" {
+		if place, err := strconv.Atoi(parts[1]); err == nil {
+			return fmt.Sprintf("Step %d, %s", place+1, spoken(strings.TrimPrefix(parts[2], "arguments.")))
+		}
+	}
+	return strings.TrimPrefix(field, "values.")
 }
 
 // FieldsAt returns an error's fields by their names in a form that edits what stands at path.

@@ -106,7 +106,7 @@ func TestPayingFortyBillsIsOneDecisionAndStepsCanBeDropped(t *testing.T) {
 	form.Press("Preview", "drop", "1").Want(422, "Step 3 uses $s from step 2. Drop both, or keep step 2.").Holds("drop", "1")
 	form.Press("Preview", "drop", "1", "drop", "2", "steps.0.arguments.amount", "1000").Want(422, "Step 1: only 100 is owed")
 	form.Press("Preview", "drop", "0", "drop", "1", "drop", "2").Want(422, "skip the call")
-	form.Press("Preview", "drop", "0", "steps.2.arguments.values.amount", "lots").Want(422).Marks("steps.2.arguments.values.amount")
+	form.Press("Preview", "drop", "0", "steps.2.arguments.values.amount", "lots").Want(422, "Step 3, amount: must be a number").Marks("steps.2.arguments.values.amount")
 	form.Press("Preview", "drop", "0", "steps.2.arguments.values.amount", "7").Want(200, "Nothing has run yet").Press("Approve").Want(200, "Approved")
 	d.WantValue("7 Acme 38", "SELECT concat_ws(' ', amount, name, (SELECT count(*) FROM app_depot.transfers)) FROM app_depot.bills JOIN app_depot.suppliers s ON s.uid = supplier_uid")
 
