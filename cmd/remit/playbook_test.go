@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -81,6 +82,14 @@ playbooks:
 	sh.run("attach", "shop", "public.things", "--accept")
 	sh.execute(address, "INSERT INTO public.things VALUES (1)")
 	sh.equal(count("remit.events"), "1")
+
+	for i, loss := range []string{"ALTER TABLE public.things DISABLE TRIGGER remit_watch_shop", "DROP TRIGGER remit_watch_shop ON public.things"} {
+		sql(loss)
+		sh.contains(sh.pipe(file, "apply", "-"), "remit_watch_shop was dropped or disabled")
+		sh.run("attach", "shop", "public.things", "--accept")
+		sql("UPDATE public.things SET id = id + 1")
+		sh.equal(count("remit.events"), strconv.Itoa(i+2))
+	}
 
 	_, stderr, err := sh.try("", "detach", "shop", "things")
 	sh.must(err)

@@ -12,6 +12,7 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
+	"remit/internal/tables"
 )
 
 // resolution fills in, from the database, all that an admin does not say of an app's attached tables.
@@ -104,7 +105,7 @@ func (r *resolution) admit(table *catalog.Table, candidates []attach.Candidate, 
 func (r *resolution) compare(table *catalog.Table, now *attach.Found) {
 	source, old := table.Source, r.before.TableByID(table.ID)
 	if old != nil {
-		source.Relation, source.Drift = old.Source.Relation, attach.Drift(old.Source, now)
+		source.Relation, source.Drift = old.Source.Relation, attach.Drift(old.Source, tables.Triggers(r.before, old), now)
 	}
 	drifted := len(source.Drift) > 0
 	switch {

@@ -9,8 +9,8 @@ import (
 )
 
 // Drift says how a table differs from what an admin accepted. Only what shapes its tools counts: comments, indexes,
-// checks, triggers and partitions may change freely. now is nil if the table is gone.
-func Drift(source *catalog.Source, now *Found) (lines []string) {
+// checks, partitions and any trigger but ours may change freely. now is nil if the table is gone.
+func Drift(source *catalog.Source, ours []string, now *Found) (lines []string) {
 	if now == nil {
 		return []string{source.String() + " is gone: it was dropped or renamed"}
 	}
@@ -48,8 +48,10 @@ func Drift(source *catalog.Source, now *Found) (lines []string) {
 			lines = append(lines, key+" was added")
 		}
 	}
-	if source.Journaled() && !now.Journaled {
-		lines = append(lines, "Remit's trigger was dropped or disabled")
+	for _, name := range ours {
+		if !slices.Contains(now.Firing, name) {
+			lines = append(lines, "Remit's trigger "+name+" was dropped or disabled")
+		}
 	}
 	return lines
 }

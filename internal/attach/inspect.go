@@ -20,8 +20,8 @@ type Found struct {
 	catalog.RelationName
 	catalog.Relation
 	Triggers []trigger `json:"triggers"`
-	// Journaled means that Remit's trigger is on the table and on each of its partitions, and enabled.
-	Journaled bool `json:"journaled"`
+	// Firing names the triggers that are on the table and on each of its partitions, and enabled.
+	Firing []string `json:"firing"`
 }
 
 // Inspect describes those of the tables' relations that exist. db must be a transaction.

@@ -66,8 +66,8 @@ SELECT json_build_object(
         FROM pg_trigger g JOIN pg_proc p ON p.oid = g.tgfoid
         WHERE g.tgrelid = ANY (family.oids) AND g.tgtype & 3 = 3 AND g.tgenabled IN ('O', 'A')),
 
-    'journaled', (SELECT count(*) = cardinality(family.oids) FROM pg_trigger
-        WHERE tgrelid = ANY (family.oids) AND tgname = 'remit_journal' AND tgenabled IN ('O', 'A')))
+    'firing', ARRAY(SELECT tgname FROM pg_trigger WHERE tgrelid = ANY (family.oids) AND tgenabled IN ('O', 'A') AND NOT tgisinternal
+        GROUP BY tgname HAVING count(*) = cardinality(family.oids)))
 FROM unnest($1::text[], $2::text[]) wanted (schema, name)
 JOIN pg_namespace n ON n.nspname = wanted.schema
 JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = wanted.name AND c.relkind IN ('r', 'p', 'v', 'm', 'f')

@@ -15,6 +15,17 @@ import (
 // givenSetting lists, between commas, the ids of the columns that Remit's current statement sets.
 const givenSetting = "remit.given"
 
+// Triggers names those that Remit has put on an attached table.
+func Triggers(app *catalog.App, table *catalog.Table) []string {
+	switch {
+	case !table.Source.Journaled():
+		return nil
+	case app.Watches(table):
+		return []string{journalTrigger, watchTrigger(app)}
+	}
+	return []string{journalTrigger}
+}
+
 // TriggerSQL is all that a change of an app does to its attached tables. The trigger of a table in taken is made anew.
 // before is nil for a new app.
 func TriggerSQL(before, after *catalog.App, taken []*catalog.Table) (statements []string) {

@@ -9,6 +9,8 @@ import (
 	"remit/internal/journal"
 )
 
+const journalTrigger = "remit_journal"
+
 func journalFunction(app *catalog.App, table *catalog.Table) string {
 	return quote(app.Schema()) + "." + constraintName(table.ID, "journal")
 }
@@ -36,7 +38,7 @@ END $$`, journalFunction(app, table), literal(journal.ActionSetting), table.ID, 
 }
 
 func journalTriggerSQL(app *catalog.App, table *catalog.Table) string {
-	return fmt.Sprintf(`CREATE TRIGGER remit_journal AFTER INSERT OR UPDATE OR DELETE ON %s
+	return fmt.Sprintf(`CREATE TRIGGER `+journalTrigger+` AFTER INSERT OR UPDATE OR DELETE ON %s
 		FOR EACH ROW WHEN (current_setting(%s, true) <> '') EXECUTE FUNCTION %s()`,
 		storedName(app, table), literal(journal.ActionSetting), journalFunction(app, table))
 }

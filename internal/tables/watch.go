@@ -12,6 +12,8 @@ import (
 // Quiet is SQL after which the transaction's writes fire no playbook, as an import's and a change of schema's must not.
 const Quiet = "SET LOCAL remit.quiet = 'on'"
 
+func watchTrigger(app *catalog.App) string { return "remit_watch_" + app.Slug }
+
 func watchFunction(app *catalog.App, table *catalog.Table) string {
 	return quote(app.Schema()) + "." + constraintName(table.ID, "watch")
 }
@@ -44,7 +46,7 @@ END `, imageSQL(app, table, "OLD"), imageSQL(app, table, "NEW"), literal(app.UID
 SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC' SET DateStyle = 'ISO' SET extra_float_digits = 1 AS %s;
 CREATE TRIGGER %s AFTER INSERT OR UPDATE OR DELETE ON %s
 FOR EACH ROW WHEN (current_setting('remit.quiet', true) IS DISTINCT FROM 'on') EXECUTE FUNCTION %[1]s()`,
-		watchFunction(app, table), dollarQuoted(body), quote("remit_watch_"+app.Slug), storedName(app, table))
+		watchFunction(app, table), dollarQuoted(body), quote(watchTrigger(app)), storedName(app, table))
 }
 
 func (m *migration) dropOutdatedWatches(ctx context.Context) {
