@@ -119,21 +119,28 @@ func (l *Log) Settled(ctx context.Context, uid string, patience time.Duration, k
 	return action, err
 }
 
-// Overdue reports whether a held action has waited too long, whether or not Sweep has got to it.
+// Overdue reports whether a held action has waited too long, whether or not Expire has got to it.
 func Overdue(action *models.Action) bool {
 	return action.Status == models.Pending && action.ExpiresAt != nil && !action.ExpiresAt.After(time.Now())
 }
 
-// Sweep expires the held actions that are overdue, fails the slow reads that a dead node left running, and
-// forgets idempotency keys that no longer count.
+// Sweep forgets idempotency keys that no longer count.
 func (l *Log) Sweep(ctx context.Context) error {
-	if err := expire(ctx, l.db.Pool); err != nil {
-		return err
-	}
+	_, err := l.db.Pool.Exec(ctx, "DELETE FROM remit.idempotency_keys WHERE created_at < $1", time.Now().Add(-keyLifetime))
+	return err
+}
+
+// Renew puts off the time at which a slow read counts as abandoned.
+func (l *Log) Renew(ctx context.Context, uid uuid.UUID, lease time.Duration) error {
+	_, err := l.db.Pool.Exec(ctx, "UPDATE remit.actions SET expires_at = $2 WHERE uid = $1 AND status = 'running'", uid, time.Now().Add(lease))
+	return err
+}
+
+// FailAbandoned ends the slow reads that a stopped node left running.
+func (l *Log) FailAbandoned(ctx context.Context) error {
 	_, err := l.db.Pool.Exec(ctx, `
-		WITH forgotten AS (DELETE FROM remit.idempotency_keys WHERE created_at < $1)
-		UPDATE remit.actions SET status = 'failed', error = $2 WHERE risk = 'low' AND status = 'running' AND expires_at < $3`,
-		time.Now().Add(-keyLifetime), Failure(fault.New(fault.Unavailable, "Remit stopped before the answer came. Call again.")), time.Now())
+		UPDATE remit.actions SET status = 'failed', error = $1 WHERE risk = 'low' AND status = 'running' AND expires_at < $2`,
+		Failure(fault.New(fault.Unavailable, "Remit stopped before the answer came. Call again.")), time.Now())
 	return err
 }
 

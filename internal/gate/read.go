@@ -18,6 +18,8 @@ const (
 	slowLimit = 10 * time.Minute
 	// slowKept is how long after such a tool ends that repeating its call fetches the answer.
 	slowKept = 2 * time.Minute
+	// slowLease is how long a running one counts as alive unless its node says so again.
+	slowLease = 20 * time.Second
 )
 
 // logRead logs how a tool that changes nothing has ended.
@@ -85,12 +87,24 @@ func (c *call) readSlowly(ctx context.Context) (*models.Action, error) {
 		return c.logRead(ctx, end.outcome, end.err)
 	case <-time.After(c.patience):
 	}
-	c.action.ExpiresAt = new(time.Now().Add(slowLimit))
+	c.action.ExpiresAt = new(time.Now().Add(slowLease))
 	answer, err := c.logRead(ctx, toolbox.Outcome{Running: true}, nil)
 	if answer == c.action {
-		go func(action models.Action) { c.settleRead(ctx, &action, <-ended) }(*answer)
+		go func(action models.Action) { c.settleRead(ctx, &action, c.keepAlive(ctx, &action, ended)) }(*answer)
 	}
 	return answer, err
+}
+
+// keepAlive renews a running read's lease until it ends, so that one whose node has stopped soon fails.
+func (g *Gate) keepAlive(ctx context.Context, action *models.Action, ended <-chan ending) ending {
+	for {
+		select {
+		case end := <-ended:
+			return end
+		case <-time.After(slowLease / 4):
+			_ = g.log.Renew(ctx, action.UID, slowLease) // a lease outlasts a few failures, and settleRead reports a lost one
+		}
+	}
 }
 
 func (g *Gate) settleRead(ctx context.Context, action *models.Action, end ending) {

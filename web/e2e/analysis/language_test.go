@@ -123,6 +123,34 @@ func TestSlowModelAnswersRunning(t *testing.T) {
 	}
 }
 
+func TestARunningAnalysisFailsOnlyOnceItsNodeIsGone(t *testing.T) {
+	t.Parallel()
+	released := make(chan struct{})
+	defer close(released)
+	b, _ := openWith(t, llm.OpenAI, func(request llm.Request) llmtest.Answer {
+		<-released
+		return forEachRow(judge)(request)
+	}, impatient)
+	clerk, doomed := b.agent("clerk"), b.Node()
+	action := clerk.On(doomed).Call("semanticAnalyze", sentiment).Want(202).UID()
+	lapse := func() {
+		b.Exec("UPDATE remit.actions SET expires_at = expires_at - interval '11 seconds' WHERE status = 'running'")
+	}
+
+	lapse()
+	for b.Value("SELECT expires_at > now() + interval '10 seconds' FROM remit.actions WHERE status = 'running'") != "true" {
+		time.Sleep(50 * time.Millisecond)
+	}
+	doomed.Stop()
+	lapse()
+	lapse()
+	b.Must(b.Log.FailAbandoned(t.Context()))
+	clerk.Do("GET", "/agent/actions/"+action, "").Want(200, `"status":"failed"`, "Call again")
+	if again := clerk.Call("semanticAnalyze", sentiment).Want(202).UID(); again == action {
+		t.Error("calling again joined the abandoned action")
+	}
+}
+
 func TestModelIsSetByAnAdmin(t *testing.T) {
 	t.Parallel()
 	b, model := open(t), llmtest.New(t, llm.Anthropic, forEachRow(judge))
