@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/mail"
 	"net/textproto"
@@ -66,7 +67,7 @@ func (m *email) send(ctx context.Context, _ *Service, providers Providers) deliv
 	if err != nil {
 		return failed("%v", err)
 	}
-	message := gomail.NewMsg()
+	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	if err := message.From(providers.MailFrom); len(m.from) > 0 {
 		message.FromMailAddress(m.from[0])
 	} else if err != nil {
@@ -76,7 +77,9 @@ func (m *email) send(ctx context.Context, _ *Service, providers Providers) deliv
 	message.CcMailAddress(m.cc...)
 	message.Subject(m.subject)
 	message.SetBodyString(gomail.TypeTextPlain, m.body)
-	message.SetMessageID()
+	// The library's own id would end in this machine's name, which is no business of the recipient's.
+	sender := message.GetFrom()[0].Address
+	message.SetMessageIDWithValue(rand.Text() + sender[strings.LastIndex(sender, "@"):])
 	if err := client.DialWithContext(ctx); err != nil {
 		if refusal, ok := errors.AsType[*textproto.Error](err); ok && refusal.Code >= 500 {
 			return failed("The mail server refused Remit: %v", refusal)

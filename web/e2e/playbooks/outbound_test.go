@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/mail"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -96,6 +97,11 @@ func TestTextStaysText(t *testing.T) {
 	mails, posts := w.wantSent(1, 1)
 	if strings.Contains(mails[0], "\nBcc:") || !strings.Contains(mails[0], "Subject: Hi Bcc:") || !strings.Contains(mails[0], "{{ secrets.key }}") {
 		t.Errorf("the email is %s", mails[0])
+	}
+	if message, err := mail.ReadMessage(strings.NewReader(mails[0])); err != nil {
+		t.Error(err)
+	} else if _, domain, _ := strings.Cut(message.Header.Get("From"), "@"); !strings.HasSuffix(message.Header.Get("Message-ID"), "@"+domain) {
+		t.Errorf("the message's id is not in its sender's domain: %v", message.Header)
 	}
 	if form := posts[0].form(); form.Get("text") != "&lt;!channel&gt; &amp; co" || strings.Contains(form.Get("blocks"), "<") {
 		t.Errorf("Slack got %v", form)
