@@ -91,7 +91,7 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 	if madeForReader := MadeBy(action, reader) && action.Sight == reader.Sight(); !madeForReader && !rowless && !reader.SeesEverything() {
 		result, _ := exactjson.Parse(e.Result) // a result too deep to read again is as good as empty
 		e.Result = outline(result).Append(nil)
-		e.Message = "The result was made under other rights than yours are now, so it shows only uids and counts."
+		e.Message = "The result may hold what is hidden from you, so it shows only uids and counts."
 	}
 	return e
 }

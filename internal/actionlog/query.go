@@ -127,7 +127,7 @@ func (l *Log) Shares(ctx context.Context, q Query) (shares []Share, err error) {
 // or Card.
 func (l *Log) List(ctx context.Context, q Query) (actions []*models.Action, next string, err error) {
 	if q.Status != "" && !slices.Contains(models.Statuses(), q.Status) {
-		return nil, "", fault.Field("status", "must be one of %v", models.Statuses())
+		return nil, "", fault.Field("status", "there is no status %s%s", fault.Quote(string(q.Status)), fault.Hint(string(q.Status), models.Statuses()))
 	}
 	if err := expire(ctx, l.db.Pool); err != nil {
 		return nil, "", err

@@ -25,7 +25,11 @@ func Quote(text string) string { return strconv.Quote(Shorten(text, 80)) }
 
 // Hint ends a message about an unknown name with the nearest of the known ones, or a short list of them.
 // The caller passes only names that the reader may see.
-func Hint(name string, known []string) string {
+func Hint[T ~string](name string, choices []T) string {
+	known := make([]string, len(choices))
+	for i, choice := range choices {
+		known[i] = string(choice)
+	}
 	name = strings.ToLower(Shorten(name, 80))
 	nearest, best := "", len(name)/3+2
 	for _, candidate := range known {
