@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"testing"
+	"time"
 
 	"remit/internal/expr"
 	"remit/internal/postgres/pgtest"
@@ -90,5 +91,39 @@ func TestTheEvaluatorAndItsSQLAgree(t *testing.T) {
 	}
 	if min(outcomes[true], outcomes[false]) < 20_000 {
 		t.Errorf("the conditions hardly told rows apart: %v", outcomes)
+	}
+}
+
+// PostgreSQL also knows these names as abbreviations, which have no summer time.
+func TestADayEndsWithItsZonesSummerTime(t *testing.T) {
+	db := pgtest.Open(t)
+	parsed, err := expr.Parse("at = '2026-07-02'")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"CET", "EET", "WET", "UTC", "America/New_York"} {
+		zone, err := time.LoadLocation(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		condition, err := parsed.Check(expr.Scope{Location: zone, Resolve: func([]string) (expr.Field, error) { return columns["at"], nil }})
+		if err != nil {
+			t.Fatal(err)
+		}
+		midnight := time.Date(2026, 7, 2, 0, 0, 0, 0, zone)
+		for at, want := range map[time.Time]bool{midnight: true, midnight.Add(-time.Second): false} {
+			args := []any{at}
+			sql := condition.SQL(now, func([]string) string { return "$1::timestamptz" }, func(text string) string {
+				args = append(args, text)
+				return fmt.Sprint("$", len(args))
+			})
+			var matched bool
+			if err := db.Pool.QueryRow(t.Context(), "SELECT "+sql, args...).Scan(&matched); err != nil {
+				t.Fatal(err)
+			}
+			if holds := condition.Holds(now, row{"at": at.Format(time.RFC3339)}.value); matched != want || holds != want {
+				t.Errorf("%s in %s: SQL says %t and the evaluator %t, want %t", at, name, matched, holds, want)
+			}
+		}
 	}
 }

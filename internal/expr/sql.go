@@ -12,6 +12,10 @@ func (c *Condition) SQL(now time.Time, column func(path []string) string, bind f
 	return "(" + compiler{c, now, column, bind}.sql(c.root) + ")"
 }
 
+// ZoneSQL names a zone for AT TIME ZONE. The colon makes PostgreSQL read a name such as CET as the zone, and not as a
+// fixed offset.
+func ZoneSQL(zone *time.Location) string { return ":" + zone.String() }
+
 type compiler struct {
 	*Condition
 	now    time.Time
@@ -34,7 +38,7 @@ func (c compiler) sql(n *node) string {
 	case opIsNull:
 		return "(" + c.operand(n.args[0]) + " IS NULL)"
 	case opDay:
-		return "(" + c.sql(n.args[0]) + " AT TIME ZONE " + c.bind(c.location.String()) + "::text)::date"
+		return "(" + c.sql(n.args[0]) + " AT TIME ZONE " + c.bind(ZoneSQL(c.location)) + "::text)::date"
 	case opIn:
 		if len(n.args) == 1 {
 			return "FALSE"

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"remit/internal/catalog"
+	"remit/internal/expr"
 	"remit/internal/fault"
 	"remit/internal/policy"
 )
@@ -124,8 +125,7 @@ func planGroup(view *policy.View, source string, zone *time.Location) (Output, e
 	}
 	local := "::timestamp"
 	if t == catalog.TypeTimestamp {
-		// The colon makes PostgreSQL read a name such as CET as the zone, and not as a fixed offset.
-		local = "::timestamptz AT TIME ZONE " + literal(":"+zone.String())
+		local = "::timestamptz AT TIME ZONE " + literal(expr.ZoneSQL(zone))
 	}
 	return Output{Name: name + "_" + period, Type: catalog.TypeDate, From: field, Op: period, sql: func(field string) string {
 		return "date_trunc(" + literal(period) + ", " + field + local + ")::date"
