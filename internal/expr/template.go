@@ -99,7 +99,7 @@ func appendFilled(words []string, template string, value func(*Expr) (exactjson.
 		case !part.Given():
 			return appendNull(words, before), nil
 		case pattern:
-			filled.Text += strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`).Replace(Words(part))
+			filled.Text += escapeWildcards(Words(part))
 		case len(pieces) == 1:
 			filled = part
 		default:

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"unicode/utf8"
 
 	"remit/internal/catalog"
 	"remit/internal/fault"
@@ -122,45 +121,6 @@ func (s *Sheet) Refuse(code fault.Code, line int, column *Column, problem string
 		place = "sheet " + fault.Quote(s.Name) + ", " + place
 	}
 	return fault.New(code, "%s: %s", place, problem)
-}
-
-func (s *Sheet) readHeader() error {
-	wanted := s.file.options.HeaderLine
-	rows, err := firstRows(func(visit func(Row) error) error { return s.file.each(s.Name, visit) }, max(topRows, wanted))
-	if err != nil {
-		return err
-	}
-	if len(rows) == 0 {
-		return &fault.Error{Code: fault.Invalid, Message: "There is nothing to import: no header and no rows.", Cause: ErrEmpty}
-	}
-	at := findHeader(rows, s.file.separator == 0)
-	if wanted != 0 {
-		if at = slices.IndexFunc(rows, func(row Row) bool { return row.Line == wanted }); at < 0 {
-			return s.Refuse(fault.Invalid, wanted, nil, "is empty, so it cannot be the header")
-		}
-	}
-	header := rows[at]
-	s.HeaderLine, s.header = header.Line, header.Cells
-	if data := slices.IndexFunc(header.Cells, isData); wanted == 0 && data >= 0 {
-		if !slices.ContainsFunc(header.Cells, func(cell string) bool { return cell != "" && !isData(cell) }) {
-			return s.Refuse(fault.Invalid, header.Line, nil, "holds values, not the names of columns; add a header, or name its line with --header-line")
-		}
-		s.note("Line %d is taken as the header, although %s looks like a value.", header.Line, fault.Quote(header.Cells[data]))
-	}
-	if at > 0 {
-		s.note("The header is on line %d; what is above it is left out.", header.Line)
-	}
-	for i, cell := range header.Cells {
-		if !utf8.ValidString(cell) {
-			return s.Refuse(fault.Invalid, header.Line, nil, errEncoding.Error())
-		}
-		s.Columns = append(s.Columns, &Column{Header: cell, position: i})
-	}
-	s.width = len(s.Columns)
-	if filled(header.Cells) > maxColumns {
-		return s.Refuse(fault.TooLarge, header.Line, nil, fmt.Sprintf("passes the limit of %d columns", maxColumns))
-	}
-	return nil
 }
 
 // eachWhole visits the rows below the header, with every cell that the file has.
