@@ -66,7 +66,7 @@ func (t *tokenList) Run(ctx context.Context, node *core.Core) error {
 			return err
 		}
 		for _, token := range tokens {
-			rows = append(rows, credentialRow(token.Credential, person.Email))
+			rows = append(rows, credentialRow(token, person.Email))
 		}
 	}
 	return printTable(rows)

@@ -9,7 +9,6 @@ import (
 	"remit/handlers/page"
 	"remit/internal/auth"
 	"remit/internal/fault"
-	"remit/models"
 	"remit/views"
 )
 
@@ -22,16 +21,13 @@ func (h Handler) account(c echo.Context, created views.Secret) error {
 	if err != nil {
 		return err
 	}
-	var list []models.Credential
-	for _, token := range tokens {
-		list = append(list, token.Credential)
-	}
+
 	choice, err := h.Notices.Choice(c.Request().Context(), handlers.Who(c).Person)
 	if err != nil {
 		return err
 	}
 	notices := page.Form(c, path+"/notices", url.Values{"channel": {choice.Channel}, "address": {choice.Address}})
-	return h.Show(c, views.Account(page.Form(c, path+"/password", nil), notices, page.Form(c, path+"/tokens", nil), list, created))
+	return h.Show(c, views.Account(page.Form(c, path+"/password", nil), notices, page.Form(c, path+"/tokens", nil), tokens, created))
 }
 
 func (h Handler) ChangePassword(c echo.Context) error {

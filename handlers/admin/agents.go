@@ -1,25 +1,16 @@
 package admin
 
 import (
-	"cmp"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
-	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/actionlog"
 	"remit/internal/apps"
-	"remit/internal/auth"
 	"remit/internal/budget"
 	"remit/internal/catalog"
 	"remit/internal/gate"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
-	"remit/internal/tools/records"
-	"remit/internal/tools/remote"
 	"remit/views"
 )
 
@@ -82,60 +73,17 @@ func (h Handler) agent(c echo.Context, created views.Secret) error {
 	return h.Show(c, views.Agent(p))
 }
 
-// explain answers for an action, or for a tool by the action behind it.
-func (h Handler) explain(holding *gate.Holding, asked string) (can bool, lines []string) {
-	actions := map[string]string{actionlog.ShareChart: policy.ShareCharts}
-	for _, table := range holding.App.Tables {
-		for _, op := range catalog.Ops() {
-			actions[records.Name(table, op)] = policy.TableAction(table, op)
-		}
-	}
-	for _, name := range catalog.RegistryTools() {
-		actions[name] = policy.UseTool(name)
-	}
-	for _, endpoint := range holding.App.Endpoints {
-		actions[h.Endpoints.Tool(endpoint).Name] = endpoint.Action
-	}
-	for _, bound := range remote.BoundTo(holding.App) {
-		actions[bound.As] = bound.Action()
-	}
-	action, tool := cmp.Or(actions[asked], asked), holding.Tools().Get(asked)
-	switch {
-	case actions[asked] == "" && tool != nil && !holding.Agent.Paused:
-		can, lines = true, []string{"It holds " + asked + ", which follows from its other tools."}
-	case actions[asked] == "" && apps.OwnTool(asked):
-		return false, []string{asked + " follows from other tools: analysis from a table that it may list, revertChanges and applyChanges from one that it may write, " +
-			"and awaitApproval from a call that can wait. A paused agent can call none."}
-	default:
-		can, lines = holding.Explain(action)
-	}
-	if i := slices.IndexFunc(holding.Tools().All, func(t *toolbox.Tool) bool { return actions[t.Name] == action }); i >= 0 {
-		tool = holding.Tools().All[i]
-	}
-	if !can || tool == nil {
-		return can, lines
-	}
-	if verdict := holding.Usually(tool.Name, tool.Risk); !verdict.Runs {
-		return true, append([]string{"It can, by " + tool.Name + ", but each call waits for a person. " + verdict.Reason}, lines...)
-	}
-	return true, append([]string{"It can, by " + tool.Name + "."}, lines...)
-}
-
 func onAgent(c echo.Context, edit func(*catalog.App, *catalog.Agent)) func(*catalog.App) error {
-	return func(app *catalog.App) error {
-		agent, err := named(c, "agent", app.Agent)
-		if err == nil {
-			edit(app, agent)
-		}
-		return err
-	}
+	return on(c, "agent", (*catalog.App).Agent, edit)
 }
 
 func (h Handler) SaveAgent(c echo.Context) error {
 	name := identifier(c, "name")
 	return h.apply(c, change{path: "agents." + name, form: h.Agent, next: page.Here(c, "agents", name), edit: onAgent(c, func(app *catalog.App, agent *catalog.Agent) {
 		apps.RenameAgent(app, agent, name)
-		agent.Roles, agent.AutoApprove, agent.Instructions = page.Posted(c)["roles"], page.Ticked(c, "auto_approve"), page.Lines(c, "instructions")
+		agent.Roles = page.Posted(c)["roles"]
+		agent.AutoApprove = page.Ticked(c, "auto_approve")
+		agent.Instructions = page.Lines(c, "instructions")
 		agent.RateLimit = page.Text(c, "rate_limit")
 	})})
 }
@@ -146,32 +94,4 @@ func (h Handler) PauseAgent(c echo.Context) error {
 
 func (h Handler) DropAgent(c echo.Context) error {
 	return h.apply(c, change{confirm: true, form: h.Agent, next: page.Here(c, "agents"), back: agentPath(c), edit: onAgent(c, apps.DropAgent)})
-}
-
-func (h Handler) newKey(c echo.Context) (views.Secret, error) {
-	agent, err := named(c, "agent", currentApp(c).Agent)
-	if err != nil {
-		return views.Secret{}, err
-	}
-	expires, err := auth.ParseExpiry(page.Text(c, "expires"))
-	if err != nil {
-		return views.Secret{}, err
-	}
-	key, err := h.Auth.CreateKey(c.Request().Context(), handlers.Who(c).Actor(), currentApp(c), agent, expires)
-	return views.Secret{About: "This is the new key of " + agent.Name + ".", Text: key}, err
-}
-
-func (h Handler) CreateKey(c echo.Context) error {
-	key, err := h.newKey(c)
-	if err != nil {
-		return page.Again(c, err, h.Agent)
-	}
-	return h.agent(c, key)
-}
-
-func (h Handler) RevokeKey(c echo.Context) error {
-	if err := h.Auth.RevokeKey(c.Request().Context(), handlers.Who(c).Actor(), c.Param("uid")); err != nil {
-		return page.Again(c, err, h.Agent)
-	}
-	return h.Done(c, agentPath(c), "The key is revoked.")
 }

@@ -89,7 +89,9 @@ func (h Handler) AppSettings(c echo.Context) error {
 
 func (h Handler) SaveApp(c echo.Context) error {
 	return h.apply(c, change{form: h.AppSettings, next: page.Here(c, "settings"), edit: func(app *catalog.App) error {
-		app.Name, app.Timezone, app.ApprovalExpiry = page.Text(c, "name"), page.Text(c, "timezone"), page.Text(c, "approval_expiry")
+		app.Name = page.Text(c, "name")
+		app.Timezone = page.Text(c, "timezone")
+		app.ApprovalExpiry = page.Text(c, "approval_expiry")
 		return nil
 	}})
 }

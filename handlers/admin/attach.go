@@ -38,7 +38,8 @@ func (h Handler) Accept(c echo.Context) error {
 // SaveSource changes whether an attached table is written, and which of its columns are shown.
 func (h Handler) SaveSource(c echo.Context) error {
 	return h.review(c, change{path: "tables." + c.Param("table"), form: h.Design, next: designPath(c), back: designPath(c), edit: onAttached(c, func(source *catalog.Source) {
-		source.ReadOnly, source.Only = page.Ticked(c, "read_only"), splitList(page.Lines(c, "columns"), "\n")
+		source.ReadOnly = page.Ticked(c, "read_only")
+		source.Only = splitList(page.Lines(c, "columns"), "\n")
 	})})
 }
 

@@ -69,7 +69,8 @@ func (h Handler) SaveLevels(c echo.Context) error {
 			if level == "" && page.Ticked(c, "confirm") {
 				level = page.Text(c, "starting."+tool)
 			}
-			if binding.Risk[tool] = models.Risk(level); level == "" {
+			binding.Risk[tool] = models.Risk(level)
+			if level == "" {
 				delete(binding.Risk, tool)
 			}
 		}
@@ -79,11 +80,6 @@ func (h Handler) SaveLevels(c echo.Context) error {
 
 func (h Handler) Unbind(c echo.Context) error {
 	back := page.Here(c, bindingsPage, c.Param("server"))
-	return h.apply(c, change{confirm: true, form: h.Review, next: page.Here(c, bindingsPage), back: back, edit: func(app *catalog.App) error {
-		binding, err := named(c, "server", app.Binding)
-		if err == nil {
-			apps.Unbind(app, binding)
-		}
-		return err
-	}})
+	return h.apply(c, change{confirm: true, form: h.Review, next: page.Here(c, bindingsPage), back: back,
+		edit: on(c, "server", (*catalog.App).Binding, apps.Unbind)})
 }

@@ -34,9 +34,15 @@ func named[T any](c echo.Context, kind string, find func(string) *T) (*T, error)
 	return nil, fault.New(fault.NotFound, "There is no such %s.", kind)
 }
 
-// identifier tidies a typed name: "Due date" is due_date. What it cannot tidy, validation refuses.
-func identifier(c echo.Context, field string) string {
-	return strings.ToLower(strings.Join(strings.Fields(page.Text(c, field)), "_"))
+// on makes an edit of what a parameter of the route names an edit of its app. find is such as (*catalog.App).Agent.
+func on[T any](c echo.Context, kind string, find func(*catalog.App, string) *T, edit func(*catalog.App, *T)) func(*catalog.App) error {
+	return func(app *catalog.App) error {
+		found, err := named(c, kind, func(name string) *T { return find(app, name) })
+		if err == nil {
+			edit(app, found)
+		}
+		return err
+	}
 }
 
 // change is what one form does to the request's app.

@@ -12,30 +12,6 @@ import (
 	"remit/views"
 )
 
-// splitList reads a list that was typed with a separator, and drops what is blank.
-func splitList(text, separator string) (items []string) {
-	for item := range strings.SplitSeq(text, separator) {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-func optional(text string) catalog.Cell {
-	if text == "" {
-		return nil
-	}
-	return &text
-}
-
-func orEmpty(cell catalog.Cell) string {
-	if cell == nil {
-		return ""
-	}
-	return *cell
-}
-
 func readColumn(c echo.Context) catalog.Column {
 	column := catalog.Column{
 		Name: page.Text(c, "name"), Type: catalog.Type(page.Text(c, "type")), Description: page.Text(c, "description"), Default: optional(page.Text(c, "default")),

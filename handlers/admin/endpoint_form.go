@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -91,24 +90,4 @@ func inInputRows(c echo.Context, err error, path string) error {
 		problems.Add(field, "%s", text)
 	}
 	return cmp.Or(problems.Err(), err)
-}
-
-// pairLines writes names and values one on each line, and readPairs reads them back.
-func pairLines(pairs map[string]string, separator string) string {
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(pairs)) {
-		lines = append(lines, name+separator+pairs[name])
-	}
-	return strings.Join(lines, "\n")
-}
-
-func readPairs(c echo.Context, field, separator string) (pairs map[string]string) {
-	for _, line := range splitList(page.Lines(c, field), "\n") {
-		if pairs == nil {
-			pairs = map[string]string{}
-		}
-		name, value, _ := strings.Cut(line, separator)
-		pairs[strings.TrimSpace(name)] = strings.TrimSpace(value)
-	}
-	return pairs
 }

@@ -48,7 +48,8 @@ func (h Handler) endpoint(c echo.Context, trial views.Trial) error {
 		return err
 	}
 	p := views.EndpointPage{Name: shown.Name, Trial: trial, Form: page.Form(c, page.Here(c, "endpoints", c.Param("endpoint")), endpointValues(shown))}
-	if p.Inputs = max(2, len(shown.Input)+1); page.Posted(c).Has("action") {
+	p.Inputs = max(2, len(shown.Input)+1)
+	if page.Posted(c).Has("action") {
 		shown, p.Inputs = readEndpoint(c), inputRows(c)
 	}
 	if page.Text(c, "do") == "more" {
@@ -122,9 +123,7 @@ func (h Handler) dryRun(c echo.Context, endpoint *catalog.Endpoint) error {
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && len(refusal.Fields) > 0 {
 		var problems fault.Problems
-		for name, text := range refusal.Fields {
-			problems.Add("try."+name, "%s", text)
-		}
+		problems.Take("try", refusal)
 		err = problems.Err()
 	}
 	return page.Again(c, withScriptDetail(err), h.Endpoint)

@@ -150,6 +150,7 @@ func starter(app *catalog.App, job importer.Job, wanted bool) *catalog.App {
 			role.Grants = append(role.Grants, policy.TableAction(&catalog.Table{Name: target.Table}, op))
 		}
 	}
-	app.Roles, app.Agents = []*catalog.Role{role}, []*catalog.Agent{{Name: "assistant", Roles: []string{role.Name}}}
+	app.Roles = []*catalog.Role{role}
+	app.Agents = []*catalog.Agent{{Name: "assistant", Roles: []string{role.Name}}}
 	return app
 }

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"embed"
 	"fmt"
 	"net/url"
 	"slices"
@@ -17,30 +16,10 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/fault"
 	"remit/internal/playbook"
-	"remit/internal/policy"
 	"remit/views"
 )
 
 const runsShown = 25
-
-// recipes are playbooks to start from. The first line of each says what it is.
-//
-//go:embed recipes/*.yaml
-var recipes embed.FS
-
-// recipe returns a recipe's title, and its text filled in for the request's app.
-func recipe(c echo.Context, name string) (title, source string) {
-	text, _ := recipes.ReadFile("recipes/" + name + ".yaml") // with no such recipe, the editor starts empty
-	title, source, _ = strings.Cut(strings.TrimPrefix(string(text), "# "), "\n")
-	app, agent, table := currentApp(c), "my_agent", "my_table"
-	for _, candidate := range slices.Backward(app.Agents) {
-		access := policy.For(app, policy.Caller{Agent: candidate})
-		if listable := access.Tables(catalog.List); len(listable) > 0 && (agent == "my_agent" || access.Allows(policy.UseTool("*"))) {
-			agent, table = candidate.Name, listable[0].Table.Name
-		}
-	}
-	return title, strings.NewReplacer("AGENT", agent, "TABLE", table, "EMAIL", handlers.Who(c).Person.Email).Replace(source)
-}
 
 func (h Handler) playbookRows(c echo.Context, playbooks ...*catalog.Playbook) (rows []views.PlaybookRow, err error) {
 	ctx, app := c.Request().Context(), currentApp(c)
@@ -110,7 +89,9 @@ func (h Handler) Playbook(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		p.PlaybookRow, source, p.HookURL = rows[0], string(exported), h.PublicURL.JoinPath(currentApp(c).Slug, "hooks", stored.Name).String()
+		p.PlaybookRow = rows[0]
+		source = string(exported)
+		p.HookURL = h.PublicURL.JoinPath(currentApp(c).Slug, "hooks", stored.Name).String()
 		if p.Runs, err = h.Playbooks.Runs(c.Request().Context(), currentApp(c), stored.Name, c.QueryParam("cursor"), runsShown); err != nil {
 			return err
 		}
@@ -146,23 +127,14 @@ func (h Handler) SavePlaybook(c echo.Context) error {
 	}})
 }
 
-func onPlaybook(c echo.Context, edit func(*catalog.App, *catalog.Playbook)) func(*catalog.App) error {
-	return func(app *catalog.App) error {
-		stored, err := named(c, "playbook", app.Playbook)
-		if err == nil {
-			edit(app, stored)
-		}
-		return err
-	}
-}
-
 func (h Handler) PausePlaybook(c echo.Context) error {
 	return h.apply(c, change{form: h.Playbook, next: page.Next(c, page.Here(c, "playbooks")),
-		edit: onPlaybook(c, func(_ *catalog.App, p *catalog.Playbook) { p.Paused = page.Ticked(c, "paused") })})
+		edit: on(c, "playbook", (*catalog.App).Playbook, func(_ *catalog.App, p *catalog.Playbook) { p.Paused = page.Ticked(c, "paused") })})
 }
 
 func (h Handler) DropPlaybook(c echo.Context) error {
-	return h.apply(c, change{confirm: true, form: h.Playbook, next: page.Here(c, "playbooks"), back: page.Here(c, "playbooks", c.Param("playbook")), edit: onPlaybook(c, apps.DropPlaybook)})
+	return h.apply(c, change{confirm: true, form: h.Playbook, next: page.Here(c, "playbooks"), back: page.Here(c, "playbooks", c.Param("playbook")),
+		edit: on(c, "playbook", (*catalog.App).Playbook, apps.DropPlaybook)})
 }
 
 func (h Handler) Simulate(c echo.Context) error {

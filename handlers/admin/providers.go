@@ -50,7 +50,9 @@ func (h Handler) ProviderList(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	current, fixed, values := providers.Fields(), new(h.Outbound.Fixed()).Fields(), url.Values{}
+	current := providers.Fields()
+	fixed := new(h.Outbound.Fixed()).Fields()
+	values := url.Values{}
 	for name, value := range current {
 		values.Set(name, *value)
 	}
@@ -59,7 +61,8 @@ func (h Handler) ProviderList(c echo.Context) error {
 		form := views.ProviderForm{Form: page.Form(c, providersPath+"/"+spec.name, values), Title: spec.title, TestTo: spec.testTo}
 		for _, setting := range spec.settings {
 			field := form.Field(setting.Kind, setting.Name, setting.Label)
-			if field.Hint = setting.Hint; setting.Kind == views.Password && *current[setting.Name] != "" {
+			field.Hint = setting.Hint
+			if setting.Kind == views.Password && *current[setting.Name] != "" {
 				field.Hint += " One is stored; left empty, it stays."
 			}
 			if *fixed[setting.Name] != "" {
@@ -86,9 +89,11 @@ func (h Handler) SaveProvider(c echo.Context) error {
 			values[setting.Name] = typed
 		}
 	}
-	err, done := h.Outbound.SetProviders(ctx, handlers.Who(c).Actor(), spec.title, values), "Saved."
+	err := h.Outbound.SetProviders(ctx, handlers.Who(c).Actor(), spec.title, values)
+	done := "Saved."
 	if err == nil && page.Ticked(c, "test") && spec.tool != "" {
-		err, done = h.Outbound.Send(ctx, spec.tool, page.Text(c, "to"), "A test from Remit", "This is a test from Remit. The settings work."), "Saved, and the provider took the test message."
+		err = h.Outbound.Send(ctx, spec.tool, page.Text(c, "to"), "A test from Remit", "This is a test from Remit. The settings work.")
+		done = "Saved, and the provider took the test message."
 	}
 	if err != nil {
 		return page.Again(c, err, h.ProviderList)

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"net/url"
 	"slices"
@@ -117,47 +116,7 @@ func (h Handler) SaveRole(c echo.Context) error {
 	return h.apply(c, change{edit: edit, path: path, form: h.Role, next: page.Here(c, "roles")})
 }
 
-// toolChanges compares each agent's toolbox in two versions of an app.
-func (h Handler) toolChanges(before, after *catalog.App) (all []views.ToolChanges) {
-	for _, agent := range after.Agents {
-		had, has := h.shapes(before, before.AgentByUID(agent.UID)), h.shapes(after, agent)
-		changes := views.ToolChanges{Agent: agent.Name}
-		for _, name := range slices.Sorted(maps.Keys(has)) {
-			if shape, held := had[name]; !held {
-				changes.Gains = append(changes.Gains, name)
-			} else if shape != has[name] {
-				changes.Changes = append(changes.Changes, name)
-			}
-			delete(had, name)
-		}
-		if changes.Loses = slices.Sorted(maps.Keys(had)); len(changes.Gains)+len(changes.Loses)+len(changes.Changes) > 0 {
-			all = append(all, changes)
-		}
-	}
-	return all
-}
-
-// shapes gives for each of an agent's tools a text that differs if its columns or its rows do.
-func (h Handler) shapes(app *catalog.App, agent *catalog.Agent) map[string]string {
-	shapes := map[string]string{}
-	for _, tool := range h.Toolbox.For(policy.For(app, policy.Caller{Agent: agent})).All {
-		if shapes[tool.Name] = ""; tool.Table != nil {
-			definition, _ := json.Marshal(tool.Definition()) // a definition is plain data
-			shapes[tool.Name] = string(definition)
-			for _, role := range tool.Roles {
-				shapes[tool.Name] += app.Role(role).Rows[tool.Table.Name]
-			}
-		}
-	}
-	return shapes
-}
-
 func (h Handler) DropRole(c echo.Context) error {
-	return h.apply(c, change{confirm: true, form: h.Role, next: page.Here(c, "roles"), back: page.Here(c, "roles", c.Param("role")), edit: func(app *catalog.App) error {
-		role, err := named(c, "role", app.Role)
-		if err == nil {
-			apps.DropRole(app, role.Name)
-		}
-		return err
-	}})
+	return h.apply(c, change{confirm: true, form: h.Role, next: page.Here(c, "roles"), back: page.Here(c, "roles", c.Param("role")),
+		edit: on(c, "role", (*catalog.App).Role, func(app *catalog.App, role *catalog.Role) { apps.DropRole(app, role.Name) })})
 }

@@ -23,7 +23,8 @@ func (h Handler) servers(c echo.Context) ([]views.ToolServer, error) {
 	health, err := h.Remote.Health(c.Request().Context())
 	all := make([]views.ToolServer, len(servers))
 	for i, server := range servers {
-		if all[i] = (views.ToolServer{ToolServer: server, Health: health[server.Name]}); server.Stdio() && !h.AllowStdioServers {
+		all[i] = (views.ToolServer{ToolServer: server, Health: health[server.Name]})
+		if server.Stdio() && !h.AllowStdioServers {
 			all[i].Failure = remote.ErrNoStdio.Message
 		}
 	}
@@ -71,7 +72,10 @@ func (h Handler) Server(c echo.Context) error {
 
 // SaveServer stores a connection, then tries it. One that does not work is kept, and its page says why.
 func (h Handler) SaveServer(c echo.Context) error {
-	ctx, actor, name, save := c.Request().Context(), handlers.Who(c).Actor(), c.Param("server"), h.Apps.ReconnectServer
+	ctx := c.Request().Context()
+	actor := handlers.Who(c).Actor()
+	name := c.Param("server")
+	save := h.Apps.ReconnectServer
 	if name == newName {
 		name, save = identifier(c, "name"), h.Apps.ConnectServer
 	}

@@ -72,8 +72,5 @@ func (h Handler) SaveTable(c echo.Context) error {
 
 func (h Handler) DropTable(c echo.Context) error {
 	return h.apply(c, change{confirm: true, form: h.Design, next: page.Here(c, "tables"), back: designPath(c),
-		edit: onTable(c, func(app *catalog.App, table *catalog.Table) error {
-			apps.DropTable(app, table)
-			return nil
-		})})
+		edit: on(c, "table", (*catalog.App).Table, apps.DropTable)})
 }

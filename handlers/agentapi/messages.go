@@ -26,7 +26,8 @@ type reply struct {
 func (h Handler) replyOf(thread *chat.Thread) reply {
 	r := reply{Reply: thread.Reply(), ConversationUID: thread.UID.String(), Status: thread.Status, Error: thread.Failure}
 	if thread.Status == models.Waiting {
-		r.ActionUID, r.URL = thread.AwaitingUID.String(), h.PublicURL.JoinPath(actionlog.Path(*thread.AwaitingUID)).String()
+		r.ActionUID = thread.AwaitingUID.String()
+		r.URL = h.PublicURL.JoinPath(actionlog.Path(*thread.AwaitingUID)).String()
 	}
 	return r
 }

@@ -92,7 +92,8 @@ func (h Handler) Edit(c echo.Context) error {
 		return page.Again(c, err, h.EditPage)
 	}
 	d, decide := decision(c), h.Gate.Revise
-	if d.Arguments = edited.Append(nil); page.Ticked(c, "approve") {
+	d.Arguments = edited.Append(nil)
+	if page.Ticked(c, "approve") {
 		decide = h.Gate.Approve
 	}
 	envelope, err := decide(c.Request().Context(), d)
@@ -118,4 +119,11 @@ func (h Handler) Undo(c echo.Context) error {
 		return page.Again(c, err, h.Action)
 	}
 	return h.Done(c, page.Next(c, actionlog.Path(card.Action.UID)), "Undone: "+card.Headline+".")
+}
+
+func (h Handler) Answer(c echo.Context) error {
+	if _, err := h.Gate.Answer(c.Request().Context(), decision(c), page.Lines(c, "answer")); err != nil {
+		return page.Again(c, err, h.Action)
+	}
+	return h.Done(c, page.Next(c, "/autopilot"), "Your answer is given.")
 }

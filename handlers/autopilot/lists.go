@@ -55,12 +55,16 @@ func (h Handler) inbox(c echo.Context, chosen *views.Card) error {
 	return h.Show(c, views.Inbox(entries, shown, chosen != nil, extras))
 }
 
+// chosenApps is the person's access to the app that the address names or, if it names none, to each of theirs.
+func chosenApps(c echo.Context) []*policy.Access {
+	slug := c.QueryParam("app")
+	return slices.DeleteFunc(slices.Clone(handlers.Who(c).Viewers), func(v *policy.Access) bool { return slug != "" && v.App.Slug != slug })
+}
+
 // filteredQuery narrows a list by the app and the agent that its address names.
 func filteredQuery(c echo.Context) actionlog.Query {
 	q := query(c)
-	if slug := c.QueryParam("app"); slug != "" {
-		q.Viewers = slices.DeleteFunc(slices.Clone(q.Viewers), func(v *policy.Access) bool { return v.App.Slug != slug })
-	}
+	q.Viewers = chosenApps(c)
 	q.Agent, q.Playbook = c.QueryParam("agent"), c.QueryParam("playbook")
 	return q
 }
@@ -105,7 +109,9 @@ func (h Handler) Action(c echo.Context) error {
 func (h Handler) LogPage(c echo.Context) error {
 	q := filteredQuery(c)
 	q.Everywhere = c.QueryParam("app") == "" && handlers.Who(c).Person.Admin
-	q.Status, q.Tool, q.Notable = models.Status(c.QueryParam("status")), c.QueryParam("tool"), c.QueryParam("views") == ""
+	q.Status = models.Status(c.QueryParam("status"))
+	q.Tool = c.QueryParam("tool")
+	q.Notable = c.QueryParam("views") == ""
 	entries, err := h.Entries(c, q)
 	if err != nil {
 		return err
@@ -121,4 +127,17 @@ func (h Handler) Activity(c echo.Context) error {
 		return err
 	}
 	return h.Show(c, views.Activity(entries))
+}
+
+// cards presents a page of actions in full.
+func (h Handler) cards(c echo.Context, q actionlog.Query) (cards []views.Card, next string, err error) {
+	actions, next, err := h.Log.List(c.Request().Context(), q)
+	for _, action := range actions {
+		card, err := h.Card(c, action.UID.String())
+		if err != nil {
+			return nil, "", err
+		}
+		cards = append(cards, *card)
+	}
+	return cards, next, err
 }

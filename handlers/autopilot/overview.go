@@ -6,21 +6,18 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"remit/handlers"
 	"remit/handlers/page"
 	"remit/internal/actionlog"
 	"remit/internal/budget"
 	"remit/internal/fault"
-	"remit/internal/policy"
 	"remit/views"
 )
 
 // surveyed reads which calls an overview is about.
 func surveyed(c echo.Context) (actionlog.Query, actionlog.Span) {
-	q, spans := actionlog.Query{Viewers: handlers.Who(c).Viewers, Agent: c.QueryParam("agent")}, actionlog.Spans()
-	if slug := c.QueryParam("app"); slug != "" {
-		q.Viewers = slices.DeleteFunc(slices.Clone(q.Viewers), func(v *policy.Access) bool { return v.App.Slug != slug })
-	}
+	q := actionlog.Query{Viewers: chosenApps(c), Agent: c.QueryParam("agent")}
+	spans := actionlog.Spans()
+
 	if i := slices.IndexFunc(spans, func(s actionlog.Span) bool { return s.Name == c.QueryParam("last") }); i >= 0 {
 		return q, spans[i]
 	}
@@ -28,7 +25,8 @@ func surveyed(c echo.Context) (actionlog.Query, actionlog.Span) {
 }
 
 func (h Handler) Overview(c echo.Context) (err error) {
-	ctx, p := c.Request().Context(), views.OverviewPage{Filter: views.Form{Values: c.QueryParams()}}
+	ctx := c.Request().Context()
+	p := views.OverviewPage{Filter: views.Form{Values: c.QueryParams()}}
 	q, span := surveyed(c)
 	p.Filter.Values.Set("last", span.Name)
 	if p.Figures, err = h.Log.Figures(ctx, q, span, page.Zone(c)); err != nil {

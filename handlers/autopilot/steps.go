@@ -48,7 +48,8 @@ func editingOf(viewer *policy.Access, tool *toolbox.Tool, value exactjson.Value,
 	e := editing{whole: inputsOf(viewer, tool, value)}
 	for i, step := range steps {
 		arguments := inputsOf(viewer, step.Tool, step.Arguments)
-		arguments.Prefix, arguments.Pinned = "steps."+strconv.Itoa(i)+".arguments.", changeset.IsReference
+		arguments.Prefix = "steps." + strconv.Itoa(i) + ".arguments."
+		arguments.Pinned = changeset.IsReference
 		e.steps = append(e.steps, editedStep{step.Tool, arguments})
 	}
 	return e

@@ -47,7 +47,8 @@ func after(c echo.Context, view *policy.View, uid string) string {
 func blank(c echo.Context, view *policy.View) page.Arguments {
 	row := catalog.Row{}
 	for _, column := range view.Writable {
-		if row[column.ID] = column.Default; column.Type == catalog.TypeReference && c.QueryParam(column.Name) != "" {
+		row[column.ID] = column.Default
+		if column.Type == catalog.TypeReference && c.QueryParam(column.Name) != "" {
 			row[column.ID] = new(c.QueryParam(column.Name))
 		}
 	}

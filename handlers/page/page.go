@@ -16,6 +16,7 @@ import (
 	"remit/handlers"
 	"remit/internal/actionlog"
 	"remit/internal/auth"
+	"remit/internal/catalog"
 	"remit/internal/core"
 	"remit/internal/fault"
 	"remit/views"
@@ -139,7 +140,7 @@ func Partial(c echo.Context) bool { return c.Request().Header.Get("HX-Request") 
 // Zone is the viewer's time zone, which the pages' script leaves in a cookie. Without it, it is the app's.
 func Zone(c echo.Context) *time.Location {
 	if cookie, err := c.Cookie("remit_zone"); err == nil {
-		if zone, err := time.LoadLocation(cookie.Value); err == nil && zone != time.Local {
+		if zone, err := catalog.ParseZone(cookie.Value); err == nil {
 			return zone
 		}
 	}

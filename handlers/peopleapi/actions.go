@@ -48,7 +48,8 @@ func (h Handler) List(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		if size += len(encoded); i > 0 && size > maxBytes {
+		size += len(encoded)
+		if i > 0 && size > maxBytes {
 			page.Next = listed[i-1].UID.String()
 			break
 		}

@@ -68,7 +68,8 @@ func (h Handler) Conversation(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		if card.Next = talk.Form.Action; card.Action.Status == models.Pending {
+		card.Next = talk.Form.Action
+		if card.Action.Status == models.Pending {
 			talk.Card = card
 		}
 	}

@@ -142,8 +142,8 @@ func (s *Service) TokenPerson(ctx context.Context, secret string) (*models.Perso
 }
 
 // Tokens lists a person's tokens, newest first.
-func (s *Service) Tokens(ctx context.Context, person uuid.UUID) (tokens []models.Token, err error) {
-	err = s.db.Gorm(ctx).Order("uid DESC").Find(&tokens, "person_uid = ?", person).Error
+func (s *Service) Tokens(ctx context.Context, person uuid.UUID) (tokens []models.Credential, err error) {
+	err = s.db.Gorm(ctx).Model(&models.Token{}).Order("uid DESC").Find(&tokens, "person_uid = ?", person).Error
 	return tokens, err
 }
 

@@ -15,34 +15,10 @@ import (
 )
 
 const (
-	secretsPath = "/settings/secrets"
-	modelPath   = "/settings/model"
+	modelPath = "/settings/model"
 	// testTime leaves room for a local model to load.
 	testTime = time.Minute
 )
-
-func (h Handler) SecretList(c echo.Context) error {
-	list, err := h.Secrets.List(c.Request().Context())
-	if err != nil {
-		return err
-	}
-	return h.Show(c, views.Secrets(list, page.Form(c, secretsPath, nil)))
-}
-
-func (h Handler) SetSecret(c echo.Context) error {
-	name := page.Text(c, "name")
-	if err := h.Secrets.Set(c.Request().Context(), handlers.Who(c).Actor(), name, page.Text(c, "value")); err != nil {
-		return page.Again(c, err, h.SecretList)
-	}
-	return h.Done(c, secretsPath, "The secret "+name+" is set.")
-}
-
-func (h Handler) RemoveSecret(c echo.Context) error {
-	if err := h.Secrets.Remove(c.Request().Context(), handlers.Who(c).Actor(), c.Param("name")); err != nil {
-		return page.Again(c, err, h.SecretList)
-	}
-	return h.Done(c, secretsPath, "The secret is removed.")
-}
 
 func (h Handler) ModelPage(c echo.Context) error {
 	choice, err := h.Models.Choice(c.Request().Context())
@@ -65,7 +41,10 @@ func (h Handler) SaveModel(c echo.Context) error {
 	if page.Posted(c).Has("provider") {
 		config := llm.Config{Provider: page.Text(c, "provider")}
 		if config.Provider != "" {
-			config.Model, config.URL, config.Key, config.EmbeddingModel = page.Text(c, "model"), page.Text(c, "url"), page.Text(c, "key"), page.Text(c, "embedding_model")
+			config.Model = page.Text(c, "model")
+			config.URL = page.Text(c, "url")
+			config.Key = page.Text(c, "key")
+			config.EmbeddingModel = page.Text(c, "embedding_model")
 		}
 		if err := h.Models.Save(ctx, handlers.Who(c).Actor(), config); err != nil {
 			return page.Again(c, err, h.ModelPage)

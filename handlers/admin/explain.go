@@ -1,0 +1,55 @@
+package admin
+
+import (
+	"cmp"
+	"slices"
+
+	"remit/internal/actionlog"
+	"remit/internal/apps"
+	"remit/internal/catalog"
+	"remit/internal/gate"
+	"remit/internal/policy"
+	"remit/internal/toolbox"
+	"remit/internal/tools/records"
+	"remit/internal/tools/remote"
+)
+
+// explain answers for an action, or for a tool by the action behind it.
+func (h Handler) explain(holding *gate.Holding, asked string) (can bool, lines []string) {
+	actions := map[string]string{actionlog.ShareChart: policy.ShareCharts}
+	for _, table := range holding.App.Tables {
+		for _, op := range catalog.Ops() {
+			actions[records.Name(table, op)] = policy.TableAction(table, op)
+		}
+	}
+	for _, name := range catalog.RegistryTools() {
+		actions[name] = policy.UseTool(name)
+	}
+	for _, endpoint := range holding.App.Endpoints {
+		actions[h.Endpoints.Tool(endpoint).Name] = endpoint.Action
+	}
+	for _, bound := range remote.BoundTo(holding.App) {
+		actions[bound.As] = bound.Action()
+	}
+	action, tool := cmp.Or(actions[asked], asked), holding.Tools().Get(asked)
+	switch {
+	case actions[asked] == "" && tool != nil && !holding.Agent.Paused:
+		can = true
+		lines = []string{"It holds " + asked + ", which follows from its other tools."}
+	case actions[asked] == "" && apps.OwnTool(asked):
+		return false, []string{asked + " follows from other tools: analysis from a table that it may list, revertChanges and applyChanges from one that it may write, " +
+			"and awaitApproval from a call that can wait. A paused agent can call none."}
+	default:
+		can, lines = holding.Explain(action)
+	}
+	if i := slices.IndexFunc(holding.Tools().All, func(t *toolbox.Tool) bool { return actions[t.Name] == action }); i >= 0 {
+		tool = holding.Tools().All[i]
+	}
+	if !can || tool == nil {
+		return can, lines
+	}
+	if verdict := holding.Usually(tool.Name, tool.Risk); !verdict.Runs {
+		return true, append([]string{"It can, by " + tool.Name + ", but each call waits for a person. " + verdict.Reason}, lines...)
+	}
+	return true, append([]string{"It can, by " + tool.Name + "."}, lines...)
+}

@@ -1,0 +1,38 @@
+package admin
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"remit/handlers"
+	"remit/handlers/page"
+	"remit/internal/auth"
+	"remit/views"
+)
+
+func (h Handler) newKey(c echo.Context) (views.Secret, error) {
+	agent, err := named(c, "agent", currentApp(c).Agent)
+	if err != nil {
+		return views.Secret{}, err
+	}
+	expires, err := auth.ParseExpiry(page.Text(c, "expires"))
+	if err != nil {
+		return views.Secret{}, err
+	}
+	key, err := h.Auth.CreateKey(c.Request().Context(), handlers.Who(c).Actor(), currentApp(c), agent, expires)
+	return views.Secret{About: "This is the new key of " + agent.Name + ".", Text: key}, err
+}
+
+func (h Handler) CreateKey(c echo.Context) error {
+	key, err := h.newKey(c)
+	if err != nil {
+		return page.Again(c, err, h.Agent)
+	}
+	return h.agent(c, key)
+}
+
+func (h Handler) RevokeKey(c echo.Context) error {
+	if err := h.Auth.RevokeKey(c.Request().Context(), handlers.Who(c).Actor(), c.Param("uid")); err != nil {
+		return page.Again(c, err, h.Agent)
+	}
+	return h.Done(c, agentPath(c), "The key is revoked.")
+}

@@ -1,0 +1,33 @@
+package autopilot
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"remit/handlers"
+	"remit/handlers/page"
+	"remit/views"
+)
+
+func (h Handler) Notifications(c echo.Context) error {
+	who := handlers.Who(c)
+	list, err := h.Notices.Notifications(c.Request().Context(), who.Person, who.Viewers)
+	if err != nil {
+		return err
+	}
+	return h.Show(c, views.Notifications(list))
+}
+
+func (h Handler) MarkRead(c echo.Context) error {
+	who := handlers.Who(c)
+	if err := h.Notices.MarkRead(c.Request().Context(), who.Person, who.Viewers, page.Posted(c)["uid"]); err != nil {
+		return err
+	}
+	return h.Done(c, "/autopilot/notifications", "")
+}
+
+func (h Handler) FinishTask(c echo.Context) error {
+	if err := h.Notices.Finish(c.Request().Context(), handlers.Who(c).Caller, c.Param("uid")); err != nil {
+		return page.Again(c, err, h.Inbox)
+	}
+	return h.Done(c, "/autopilot", "The task is done.")
+}

@@ -1,0 +1,80 @@
+package web
+
+import (
+	"remit/handlers/account"
+	"remit/handlers/admin"
+	"remit/handlers/autopilot"
+	"remit/handlers/data"
+	"remit/handlers/gallery"
+	"remit/handlers/talk"
+	"remit/internal/openid"
+)
+
+func (s *Server) memberRoutes() []Route {
+	self := account.Handler{Pages: s.pages}
+	inbox := autopilot.Handler{Pages: s.pages}
+	shape := admin.Handler{Pages: s.pages}
+	rows := data.Handler{Pages: s.pages}
+	charts := gallery.Handler{Pages: s.pages}
+	chat := talk.Handler{Pages: s.pages}
+	return []Route{
+		get("/login", Visitor, self.LoginPage),
+		post("/login", Visitor, self.Login),
+		get(openid.StartPath, Visitor, self.ToProvider),
+		get(openid.CallbackPath, Visitor, self.FromProvider),
+		post("/logout", Visitor, self.Logout),
+		get("/setup/:secret", Visitor, self.LinkPage),
+		post("/setup/:secret", Visitor, self.UseLink),
+		get("/invite/:secret", Visitor, self.LinkPage),
+		post("/invite/:secret", Visitor, self.UseLink),
+		get("/share/:token", Visitor, charts.Shared),
+		get("/share/:token/chart.svg", Visitor, charts.SharedSVG),
+
+		get("/", SignedIn, self.Start),
+		get("/settings/account", SignedIn, self.Account),
+		post("/settings/account/password", SignedIn, self.ChangePassword),
+		post("/settings/account/tokens", SignedIn, self.CreateToken),
+		post("/settings/account/tokens/:uid/revoke", SignedIn, self.RevokeToken),
+
+		get("/autopilot", SignedIn, inbox.Inbox),
+		get("/autopilot/overview", SignedIn, inbox.Overview),
+		get("/autopilot/overview/:chart/chart.svg", SignedIn, inbox.OverviewChart),
+		get("/autopilot/count", SignedIn, inbox.Count),
+		get("/autopilot/log", SignedIn, inbox.LogPage),
+		get("/autopilot/activity", SignedIn, inbox.Activity),
+		get("/autopilot/actions/:uid", SignedIn, inbox.Action),
+		get("/autopilot/actions/:uid/edit", SignedIn, inbox.EditPage),
+		post("/autopilot/actions/:uid/edit", SignedIn, inbox.Edit),
+		post("/autopilot/actions/:uid/approve", SignedIn, inbox.Approve),
+		post("/autopilot/actions/:uid/skip", SignedIn, inbox.Skip),
+		post("/autopilot/actions/:uid/undo", SignedIn, inbox.Undo),
+
+		get("/apps", SignedIn, shape.AppList),
+		get("/apps/:app", Member, shape.Home),
+		get("/apps/:app/tables", Member, shape.Tables),
+		get("/apps/:app/tables/:table", Member, rows.Grid),
+		get("/apps/:app/tables/:table/export", Member, rows.Export),
+		get("/apps/:app/tables/:table/choices", Member, rows.Choices),
+		get("/apps/:app/tables/:table/new", Member, rows.NewRow),
+		post("/apps/:app/tables/:table/new", Member, rows.CreateRow),
+		get("/apps/:app/tables/:table/rows/:uid", Member, rows.Row),
+		post("/apps/:app/tables/:table/rows/:uid", Member, rows.UpdateRow),
+		post("/apps/:app/tables/:table/rows/:uid/delete", Member, rows.DeleteRow),
+
+		get("/apps/:app/charts", Member, charts.Gallery),
+		get("/apps/:app/charts/new", Member, charts.New),
+		post("/apps/:app/charts/new", Member, charts.Create),
+		get("/apps/:app/charts/:uid", Member, charts.Chart),
+		get("/apps/:app/charts/:uid/chart.svg", Member, charts.SVG),
+		get("/apps/:app/charts/:uid/figures.csv", Member, charts.CSV),
+		post("/apps/:app/charts/:uid/delete", Member, charts.Delete),
+		post("/apps/:app/charts/:uid/links", Member, charts.Share),
+		post("/apps/:app/charts/:uid/links/:link/revoke", Member, charts.Revoke),
+
+		get("/apps/:app/chat", Member, chat.List),
+		post("/apps/:app/chat", Member, chat.Start),
+		get("/apps/:app/chat/:uid", Member, chat.Conversation),
+		post("/apps/:app/chat/:uid", Member, chat.Send),
+		post("/apps/:app/chat/:uid/stop", Member, chat.Stop),
+	}
+}

@@ -1,0 +1,64 @@
+package web
+
+import (
+	"net/http"
+
+	"remit/handlers/agentapi"
+	"remit/handlers/consent"
+	"remit/handlers/mcp"
+	"remit/handlers/peopleapi"
+	"remit/internal/oauth"
+)
+
+func (s *Server) programRoutes() []Route {
+	agents := agentapi.Handler{Core: s.Core}
+	people := peopleapi.Handler{Core: s.Core}
+	overMCP := mcp.New(s.Core)
+	routes := []Route{
+		get("/healthz", Anyone, healthy),
+		get("/readyz", Anyone, s.ready),
+		get("/static/:file", Anyone, staticFile),
+
+		get("/api/apps/:app/actions", Token, people.List),
+		get("/api/apps/:app/actions/:uid", Token, people.Get),
+		post("/api/apps/:app/actions/:uid/approve", Token, people.Approve),
+		post("/api/apps/:app/actions/:uid/skip", Token, people.Skip),
+		post("/api/apps/:app/actions/:uid/undo", Token, people.Undo),
+
+		post("/api/apps/:app/agents/:agent/rewind", Token, people.Rewind),
+		get("/api/apps/:app/rewinds/:uid", Token, people.RewindReport),
+		post("/:app/endpoints/:name", AgentOrToken, agents.Endpoint),
+		post("/endpoints/:name", Agent, agents.Endpoint),
+	}
+	// A key names its app, so an agent may leave that out.
+	for _, app := range []string{"/:app", ""} {
+		routes = append(routes,
+			get(app+"/agent/tools", Agent, agents.Tools),
+			get(app+"/agent/tools/:name", Agent, agents.Tool),
+			post(app+"/agent/tools/:name", Agent, agents.Call),
+			get(app+"/agent/actions/:uid", Agent, agents.Action),
+			Route{Method: http.MethodDelete, Path: app + "/agent/actions/:uid", Guard: Agent, Handle: agents.Cancel},
+			post(app+"/agent/messages", Agent, agents.Message),
+			get(app+"/agent/messages/:uid", Agent, agents.Conversation),
+			get(app+"/agent/openapi.json", Agent, agents.OpenAPI),
+			post(app+"/mcp", AgentOrConnection, overMCP.Serve),
+			get(app+"/mcp", AgentOrConnection, overMCP.Listen),
+		)
+	}
+	return routes
+}
+
+func (s *Server) oauthRoutes() []Route {
+	h := consent.Handler{Pages: s.pages}
+	return []Route{
+		get(consent.ResourcePath+"/mcp", Anyone, h.Resource),
+		get(consent.ResourcePath+"/:slug/mcp", Anyone, h.Resource),
+		get(consent.ServerPath, Anyone, h.Server),
+		{Method: http.MethodPost, Path: consent.RegisterPath, Guard: Anyone, Handle: h.Register, MaxBody: oauth.MaxMetadata},
+		post(consent.TokenPath, Anyone, h.Token),
+		get(consent.AuthorizePath, SignedIn, h.Ask),
+		post(consent.AuthorizePath, SignedIn, h.Answer),
+		get("/settings/account/connections", SignedIn, h.Connections),
+		post("/settings/account/connections/:uid/revoke", SignedIn, h.Revoke),
+	}
+}
