@@ -84,10 +84,10 @@ playbooks:
 	sh.equal(count("remit.events"), "1")
 
 	for i, loss := range []string{"ALTER TABLE public.things DISABLE TRIGGER remit_watch_shop", "DROP TRIGGER remit_watch_shop ON public.things"} {
-		sql(loss)
+		sh.execute(address, loss)
 		sh.contains(sh.pipe(file, "apply", "-"), "remit_watch_shop was dropped or disabled")
 		sh.run("attach", "shop", "public.things", "--accept")
-		sql("UPDATE public.things SET id = id + 1")
+		sh.execute(address, "UPDATE public.things SET id = id + 1")
 		sh.equal(count("remit.events"), strconv.Itoa(i+2))
 	}
 
