@@ -1,3 +1,4 @@
+// Package oauth_test tests OAuth for MCP clients, through a running server.
 package oauth_test
 
 import (

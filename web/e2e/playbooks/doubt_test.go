@@ -30,13 +30,13 @@ playbooks:
 			w.fire("greet", "{}")
 			w.AwaitValue("1", "SELECT count(*) FROM remit.actions WHERE status = 'unknown'")
 			w.settled("waiting")
-			w.is("0", "SELECT count(*) FROM app_crm.deals")
+			w.WantValue("0", "SELECT count(*) FROM app_crm.deals")
 
 			w.answerWith(nil, nil)
 			uid := w.Value("SELECT uid FROM remit.actions WHERE status = 'unknown'")
 			w.SignIn("admin@example.com").Get("/autopilot/actions/" + uid).Press(c.choice).Want(200)
 			w.settled(c.run)
-			w.is(c.deals, "SELECT count(*) FROM app_crm.deals")
+			w.WantValue(c.deals, "SELECT count(*) FROM app_crm.deals")
 			w.wantSent(c.mails, 0)
 		})
 	}
@@ -53,6 +53,6 @@ func TestAMessageThatArrivesWhileTheDatabaseIsAwayIsNotInDoubt(t *testing.T) {
 		END $$;
 		CREATE TRIGGER away BEFORE UPDATE ON remit.actions FOR EACH ROW WHEN (NEW.status = 'executed') EXECUTE FUNCTION public.away()`)
 	w.auto.Call("send_email", hello).Want(200, `"delivered":true`)
-	w.is("3", "SELECT last_value FROM public.tries")
+	w.WantValue("3", "SELECT last_value FROM public.tries")
 	w.wantSent(1, 0)
 }

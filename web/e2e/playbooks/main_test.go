@@ -1,3 +1,4 @@
+// Package playbooks tests playbooks, graduations and what they send, through a running server.
 package playbooks
 
 import (
@@ -136,12 +137,6 @@ func (w *world) settled(statuses string) {
 	w.AwaitValue(statuses, "SELECT coalesce(string_agg(status, ' ' ORDER BY uid), '') || repeat('!', (SELECT count(*) FROM remit.events)::int) FROM remit.runs")
 }
 
-func (w *world) is(want, sql string) {
-	w.T.Helper()
-	if got := w.Value(sql); got != want {
-		w.T.Fatalf("%s is %s, want %s", sql, got, want)
-	}
-}
 
 func (w *world) fire(playbook, body string) string {
 	w.T.Helper()

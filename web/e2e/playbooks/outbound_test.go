@@ -28,7 +28,7 @@ func TestPromise5NothingLeavesUnapprovedOrTwice(t *testing.T) {
 	} {
 		held = append(held, w.auto.Call(tool, arguments).Want(202, "pending").UID())
 	}
-	w.is("0", "SELECT count(*) FROM remit.river_job")
+	w.WantValue("0", "SELECT count(*) FROM remit.river_job")
 	w.wantSent(0, 0)
 	var approvals atomic.Int32
 	var racing sync.WaitGroup
@@ -116,7 +116,7 @@ func TestBarredRecipientsAreCheckedWhenDraftingAndSending(t *testing.T) {
 	w.auto.Call("send_email", `{"to":"ann@acme.example.org","subject":"s","body":"b"}`).Want(403, "not among the allowed")
 	w.auto.Call("send_sms", `{"to":"+49305550100","body":"b"}`).Want(403, "must not be contacted")
 	w.auto.Call("draft_for_approval", `{"underlying":"send_email","payload":{"to":"bob@acme.example","subject":"s","body":"b"}}`).Want(403)
-	w.is("0", "SELECT count(*) FROM remit.actions WHERE status = 'pending'")
+	w.WantValue("0", "SELECT count(*) FROM remit.actions WHERE status = 'pending'")
 
 	held := w.auto.Call("send_email", hello).Want(202).UID()
 	delayed := w.auto.Call("send_email", strings.Replace(hello, "ann", "late", 1)).Want(202, "running", "recalled").UID()
@@ -150,7 +150,7 @@ func TestRecallSuspendsTheGraduation(t *testing.T) {
 	w.apply("")
 	w.apply(strings.Replace(graduated, "auto_with_undo", "auto", 1))
 	w.auto.Call("send_email", hello).Want(202, "pending")
-	w.is("2", "SELECT count(*) FROM remit.actions WHERE tool LIKE 'admin.app.%' AND arguments LIKE '%without a clean history%'")
+	w.WantValue("2", "SELECT count(*) FROM remit.actions WHERE tool LIKE 'admin.app.%' AND arguments LIKE '%without a clean history%'")
 	w.SignIn("admin@example.com").Get("/apps/crm/graduations").Want(200, "Suspended by an undo").Press("Resume").Want(200, "applies again")
 	w.auto.Call("send_email", strings.Replace(hello, "Hello", "Again", 1)).Want(200)
 }
@@ -247,7 +247,7 @@ playbooks:
 		t.Errorf("the service got %v", posts)
 	}
 	for _, table := range []string{"actions", "runs", "run_steps", "river_job"} {
-		w.is("0", "SELECT count(*) FROM remit."+table+" t WHERE t::text LIKE '%s3cr3t%'")
+		w.WantValue("0", "SELECT count(*) FROM remit."+table+" t WHERE t::text LIKE '%s3cr3t%'")
 	}
 }
 

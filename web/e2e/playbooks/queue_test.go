@@ -31,6 +31,6 @@ playbooks:
 		INSERT INTO public.parts VALUES (1, 1);
 		INSERT INTO app_shop.notes (text) VALUES ('after')`)
 	w.settled("completed")
-	w.is("notes", "SELECT playbook FROM remit.runs")
-	w.is("parts", "SELECT playbook FROM remit.playbook_states WHERE problem LIKE 'A change could not be judged%'")
+	w.WantValue("notes", "SELECT playbook FROM remit.runs")
+	w.WantValue("parts", "SELECT playbook FROM remit.playbook_states WHERE problem LIKE 'A change could not be judged%'")
 }

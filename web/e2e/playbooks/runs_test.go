@@ -54,13 +54,13 @@ func TestALoopDraftsAndARefusedRoundEndsAlone(t *testing.T) {
 	w.deal("d", "dan@acme.example")
 	browser := w.SignIn("admin@example.com")
 	browser.Get("/apps/crm/playbooks/chase").Press("Simulate").Want(200, "Dear Contact of d, 1200.50 from Acme", "rate_limit_per_recipient")
-	w.is("0 0", "SELECT (SELECT sum(nudges) FROM app_crm.deals) || ' ' || count(*) FROM remit.actions WHERE run_uid IS NOT NULL")
+	w.WantValue("0 0", "SELECT (SELECT sum(nudges) FROM app_crm.deals) || ' ' || count(*) FROM remit.actions WHERE run_uid IS NOT NULL")
 
 	run := w.fire("chase", "")
 	w.settled("completed")
 	w.run(run).Want(200, "2 rounds ended early", "rate_limit_per_recipient")
-	w.is("1 0 0 1", "SELECT string_agg(nudges::text, ' ' ORDER BY name) FROM app_crm.deals")
-	w.is("true", "SELECT nudged_on = (now() AT TIME ZONE 'Europe/Berlin')::date FROM app_crm.deals WHERE name = 'd'")
+	w.WantValue("1 0 0 1", "SELECT string_agg(nudges::text, ' ' ORDER BY name) FROM app_crm.deals")
+	w.WantValue("true", "SELECT nudged_on = (now() AT TIME ZONE 'Europe/Berlin')::date FROM app_crm.deals WHERE name = 'd'")
 	w.wantSent(0, 0)
 	seller.Action(w.held()).Want(200, "It is about the deal a'", "1200.50 from Acme")
 	seller.Decide("approve", w.held(), "").Want(200)
@@ -92,12 +92,12 @@ func TestOneCronOnTwoNodesFiresOnceWhenTheClocksChange(t *testing.T) {
 		from, _ := time.Parse(time.RFC3339, night)
 		w.Exec("DELETE FROM remit.runs; UPDATE remit.playbook_states SET next_at = '2090-01-01'")
 		w.Must(w.Playbooks.FireSchedules(t.Context(), from))
-		w.is("1", "SELECT count(*) FROM remit.runs") // all that was missed fires once
+		w.WantValue("1", "SELECT count(*) FROM remit.runs") // all that was missed fires once
 		for at := from; at.Before(from.Add(8 * time.Hour)); at = at.Add(15 * time.Minute) {
 			w.Must(w.Playbooks.FireSchedules(t.Context(), at))
 			w.Must(second.Playbooks.FireSchedules(t.Context(), at))
 		}
-		w.is("2", "SELECT count(*) FROM remit.runs")
+		w.WantValue("2", "SELECT count(*) FROM remit.runs")
 	}
 }
 
@@ -137,7 +137,7 @@ func TestARunSurvivesRestartsAndRepeatsNoStep(t *testing.T) {
 	w.admin.Decide("approve", w.held(), "").Want(200)
 	crash("completed")
 	w.wantSent(1, 0)
-	w.is("1 Done", "SELECT (SELECT count(*) FROM app_crm.tasks) || ' ' || string_agg(title, ' ') FROM remit.notifications")
+	w.WantValue("1 Done", "SELECT (SELECT count(*) FROM app_crm.tasks) || ' ' || string_agg(title, ' ') FROM remit.notifications")
 
 	browser := w.SignIn("seller@example.com")
 	browser.Get("/autopilot").Want(200, "1 new notification").Press("Done").Want(200, "The task is done").Lacks("Check one")
@@ -145,7 +145,7 @@ func TestARunSurvivesRestartsAndRepeatsNoStep(t *testing.T) {
 		t.Errorf("the links are %v", links)
 	}
 	w.apply(review)
-	w.is("done", "SELECT status FROM app_crm.tasks")
+	w.WantValue("done", "SELECT status FROM app_crm.tasks")
 }
 
 func TestANodeThatDiesWhileSendingLeavesTheChoiceToAPerson(t *testing.T) {
@@ -170,7 +170,7 @@ func TestWhatDoesNotFireAPlaybook(t *testing.T) {
 	w.Change("crm", func(app *catalog.App) { app.Playbooks[0].Paused = true })
 	w.Exec("UPDATE app_crm.deals SET stage = 'won'")
 	w.apply(review)
-	w.is("0", "SELECT count(*) FROM pg_trigger WHERE tgname LIKE 'remit_watch%'")
+	w.WantValue("0", "SELECT count(*) FROM pg_trigger WHERE tgname LIKE 'remit_watch%'")
 	w.Change("crm", func(app *catalog.App) { app.Playbooks[0].Paused = false })
 	w.admin.Decide("undo", w.auto.Call("deals_update", `{"uid":%q,"values":{"stage":"lead"}}`, deal).Want(200).UID(), "").Want(200)
 	w.settled("")
@@ -190,7 +190,7 @@ playbooks:
     steps: [{tool: deals_update, uid: "{{ trigger.record.uid }}", values: {amount: "{{ trigger.record.amount * 2 }}"}}]`)
 	w.deal("one", "")
 	w.settled("completed completed completed failed")
-	w.is("2 2401.00", "SELECT nudges || ' ' || amount FROM app_crm.deals")
+	w.WantValue("2 2401.00", "SELECT nudges || ' ' || amount FROM app_crm.deals")
 	w.SignIn("admin@example.com").Get("/apps/crm/playbooks/b").Want(200, "max_recursion")
 }
 
@@ -218,7 +218,7 @@ playbooks:
 	w.AwaitValue("round", "SELECT string_agg(title, ' ') FROM remit.notifications")
 	w.admin.Decide("skip", w.held(), `{"note":"not this one"}`).Want(200)
 	w.settled("completed")
-	w.is("round b", "SELECT string_agg(title, ' ' ORDER BY uid) FROM remit.notifications")
+	w.WantValue("round b", "SELECT string_agg(title, ' ' ORDER BY uid) FROM remit.notifications")
 	w.run(run).Want(200, "skipped", "not this one")
 }
 
@@ -237,7 +237,7 @@ playbooks:
 		w.AwaitValue("failed", "SELECT status FROM remit.runs WHERE uid = $1", run)
 		w.run(run).Want(200, cause)
 	}
-	w.is("0", "SELECT sum(nudges) FROM app_crm.deals")
+	w.WantValue("0", "SELECT sum(nudges) FROM app_crm.deals")
 }
 
 func TestAPlaybookIsCheckedWhenSaved(t *testing.T) {
@@ -307,7 +307,7 @@ playbooks:
 	signed("stripe", "{}", time.Now().Add(-time.Hour)).Do(http.MethodPost, "/crm/hooks/hook", "{}").Want(401)
 	run := signed("github", "{}", time.Now()).Do(http.MethodPost, "/crm/hooks/hook", "{}").Text("run_uid")
 	w.settled("completed completed completed failed")
-	w.is("300000000.00000003", "SELECT sum(amount) FROM app_crm.deals")
+	w.WantValue("300000000.00000003", "SELECT sum(amount) FROM app_crm.deals")
 	w.run(run).Want(200, `there is no \"name\" in trigger.body`)
 	w.SignIn("admin@example.com").Get("/apps/crm/playbooks").Want(200, "more than 5 minutes from now")
 }

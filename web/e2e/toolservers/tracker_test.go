@@ -1,3 +1,4 @@
+// Package toolservers_test tests third parties' MCP servers as Remit's tools, through a running server.
 package toolservers_test
 
 import (
