@@ -137,7 +137,6 @@ func (w *world) settled(statuses string) {
 	w.AwaitValue(statuses, "SELECT coalesce(string_agg(status, ' ' ORDER BY uid), '') || repeat('!', (SELECT count(*) FROM remit.events)::int) FROM remit.runs")
 }
 
-
 func (w *world) fire(playbook, body string) string {
 	w.T.Helper()
 	return w.admin.Do(http.MethodPost, "/api/apps/crm/playbooks/"+playbook+"/run", body).Want(200).Text("run_uid")
