@@ -372,7 +372,7 @@ func Graduations(p GraduationsPage) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = input(p.Bars.Field(Lines, "allowed_recipients", "Allowed recipients").hint("One on each line. If there are any, nobody else is.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = input(p.Bars.Field(Lines, "allowed_recipients", "Allowed recipients").hint("One on each line. Leave it empty to allow anyone.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -396,7 +396,7 @@ func Graduations(p GraduationsPage) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = section("Who may be sent anything").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = section("Who can be contacted").Render(templ.WithChildren(ctx, templ_7745c5c3_Var15), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

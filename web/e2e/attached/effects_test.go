@@ -101,7 +101,7 @@ func TestCascadeBeyondWhatIsAttached(t *testing.T) {
 	undo(agent, agent.Call("orders_delete", `{"uid": %q}`, s.uid(agent, "orders", "status = 'second'")).Want(200)).Want(200)
 
 	removal := held.Call("orders_delete", `{"uid": %q}`, s.uid(agent, "orders", "status = 'first'")).Want(202)
-	s.SignIn("admin@example.com").Get("/autopilot/actions/"+removal.UID()).Want(200, "deletes 2 rows of shop.labels, which is not attached", "could not be undone")
+	s.SignIn("admin@example.com").Get("/autopilot/actions/"+removal.UID()).Want(200, "deletes 2 rows of shop.labels, which is not attached", "If approved, this cannot be undone")
 	s.sql("INSERT INTO labels VALUES (1, 'c')")
 	admin.Decide("approve", removal.UID(), "").Want(409, "stale")
 	admin.Decide("approve", removal.UID(), `{"revision": 2}`).Want(200)

@@ -18,6 +18,18 @@ func TestAppIsCreatedRenamedAndDeleted(t *testing.T) {
 	b.WantValue("books", "SELECT string_agg(slug, ' ') FROM remit.apps")
 }
 
+func TestSidebarSaysHowManyTablesItLeavesOut(t *testing.T) {
+	t.Parallel()
+	b := open(t)
+	file := "app: wide\ntables:\n"
+	for _, letter := range "abcdefghijklmn" {
+		file += "  shelf_" + string(letter) + ": {columns: {name: text}}\n"
+	}
+	b.Apply(file)
+	b.admin.Get(home + "/roles").Lacks("more…")
+	b.admin.Get("/apps/wide/roles").Want(200, "Shelf l").Lacks("Shelf m").Follow("2 more…").Want(200, "Shelf n")
+}
+
 func TestTableIsBuiltByHand(t *testing.T) {
 	t.Parallel()
 	b := open(t)
