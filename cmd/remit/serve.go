@@ -60,6 +60,7 @@ func (s *serveCommand) config() core.Config {
 }
 
 func (s *serveCommand) Run(ctx context.Context, at *installation) error {
+	paceCollector()
 	listener, err := net.Listen("tcp", s.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)

@@ -3,10 +3,11 @@ package actionlog
 import (
 	"context"
 	"errors"
-	"sync"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"remit/internal/database"
 	"remit/models"
@@ -16,82 +17,53 @@ import (
 // the call must be judged again.
 var ErrOutdated = errors.New("the app's policy has changed")
 
-// Insert logs an action in the transaction of its writes.
-func Insert(ctx context.Context, tx *database.Tx, action *models.Action, version int64) error {
-	row, err := rowOf(action)
-	if err != nil {
-		return err
-	}
-	inserted, err := tx.Exec(ctx, insertSQL, insertArguments(appVersion{*action.AppUID, version}, row)...)
-	if err == nil && inserted.RowsAffected() == 0 {
-		return ErrOutdated
-	}
-	return err
+// Insert logs an action in the transaction of its writes, which must keep the app from changing.
+func Insert(ctx context.Context, tx *database.Tx, action *models.Action) error {
+	var batch pgx.Batch
+	batch.Queue(insertSQL, newActions{fieldsOf(action)})
+	return tx.Queue(ctx, &batch)
 }
 
-// group is the entries that wait for the next commit.
-type group struct {
-	mu         sync.Mutex
-	waiting    []entry
-	committing bool
+// appendSQL adds entries only if their app is still at the given version. Checking the version here, in a statement
+// that runs anyway, is what lets a read go without a query of its own for it.
+const appendSQL = insertSQL + " WHERE EXISTS (SELECT FROM remit.apps WHERE uid = $2 AND version = $3)"
+
+// appVersion is the policy under which a call was judged.
+type appVersion struct {
+	app     uuid.UUID
+	version int64
 }
 
 type entry struct {
-	under appVersion
-	row   []byte
-	done  chan error
+	under    appVersion
+	fields   pgtype.CompositeFields
+	outdated bool
 }
 
 // Append logs an action that wrote nothing, and returns once its entry is durable. Entries that arrive during one
-// commit share the next, so a lone call waits for no one and a thousand calls need few flushes.
+// commit share the next, so a thousand calls need few flushes.
 func (l *Log) Append(action *models.Action, version int64) error {
-	row, err := rowOf(action)
-	if err != nil {
+	e := &entry{under: appVersion{*action.AppUID, version}, fields: fieldsOf(action)}
+	if err := l.appends.Join(e, l.commit); err != nil || !e.outdated {
 		return err
 	}
-	e := entry{appVersion{*action.AppUID, version}, row, make(chan error, 1)}
-	l.group.mu.Lock()
-	l.group.waiting = append(l.group.waiting, e)
-	if !l.group.committing {
-		l.group.committing = true
-		go l.commitGroups()
-	}
-	l.group.mu.Unlock()
-	return <-e.done
-}
-
-func (l *Log) commitGroups() {
-	for {
-		l.group.mu.Lock()
-		entries := l.group.waiting
-		l.group.waiting, l.group.committing = nil, len(entries) > 0
-		l.group.mu.Unlock()
-		if len(entries) == 0 {
-			return
-		}
-		l.commit(entries)
-	}
+	return ErrOutdated
 }
 
 // commit sends a statement for each app among the entries, as one batch, which PostgreSQL runs as one transaction.
-func (l *Log) commit(entries []entry) {
-	rows, outdated := map[appVersion][][]byte{}, map[appVersion]bool{}
+func (l *Log) commit(entries []*entry) error {
+	rows := map[appVersion]newActions{}
 	for _, e := range entries {
-		rows[e.under] = append(rows[e.under], e.row)
+		rows[e.under] = append(rows[e.under], e.fields)
 	}
 	var batch pgx.Batch
 	for under, rows := range rows {
-		batch.Queue(insertSQL, insertArguments(under, rows...)...).Exec(func(inserted pgconn.CommandTag) error {
-			outdated[under] = inserted.RowsAffected() == 0
+		batch.Queue(appendSQL, rows, under.app, under.version).Exec(func(inserted pgconn.CommandTag) error {
+			for _, e := range entries {
+				e.outdated = e.outdated || (e.under == under && inserted.RowsAffected() == 0)
+			}
 			return nil
 		})
 	}
-	err := l.db.Pool.SendBatch(context.Background(), &batch).Close()
-	for _, e := range entries {
-		if err == nil && outdated[e.under] {
-			e.done <- ErrOutdated
-		} else {
-			e.done <- err
-		}
-	}
+	return l.db.Pool.SendBatch(context.Background(), &batch).Close()
 }

@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"remit/internal/convoy"
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/policy"
@@ -29,7 +30,7 @@ type Log struct {
 	db        *database.DB
 	signals   *database.Signals
 	publicURL *url.URL
-	group     group
+	appends   convoy.Line[*entry]
 }
 
 // New returns the log in db. publicURL is where people reach the inbox.

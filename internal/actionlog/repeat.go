@@ -78,6 +78,9 @@ func optional(err error) error {
 	return err
 }
 
+// Exists reports, once the batch has run, whether there is an earlier action.
+func (p *Precedent) Exists() bool { return cmp.Or(p.step, p.first, p.twin) != nil }
+
 // Found returns the earlier action once the batch has run, or nil if the call is a new one.
 func (p *Precedent) Found(ctx context.Context, tx *database.Tx) (*models.Action, error) {
 	earlier := cmp.Or(p.step, p.first, p.twin)
@@ -97,11 +100,12 @@ func (p *Precedent) Bind(ctx context.Context, tx *database.Tx, answer *models.Ac
 	if p.Key == "" || p.first != nil {
 		return nil
 	}
-	_, err := tx.Exec(ctx, `
+	var batch pgx.Batch
+	batch.Queue(`
 		INSERT INTO remit.idempotency_keys (caller_uid, key, fingerprint, action_uid, created_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (caller_uid, key) DO UPDATE SET fingerprint = $3, action_uid = $4, created_at = $5`,
 		p.caller(), p.Key, p.Digest, answer.UID, time.Now())
-	return err
+	return tx.Queue(ctx, &batch)
 }
 
 // SlowTwin returns the same read if it outlasted its caller's patience and is still running or has just ended, or nil.
@@ -122,7 +126,7 @@ func MakeRoom(ctx context.Context, tx *database.Tx, action *models.Action) (*mod
 	batch.Queue(lockSQL, "held"+action.AgentUID.String())
 	precedent := Precedent{Call: action}
 	precedent.askTwin(&batch)
-	if err := tx.SendBatch(ctx, &batch).Close(); err != nil {
+	if err := tx.Send(ctx, &batch); err != nil {
 		return nil, err
 	}
 	if twin, err := precedent.Found(ctx, tx); twin != nil || err != nil {

@@ -6,6 +6,7 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"unicode/utf8"
@@ -55,6 +56,7 @@ func (s *Service) argon(ctx context.Context, password string, salt []byte, memor
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
+	runtime.GC() // so that the hash does not come on top of garbage
 	key := argon2.IDKey([]byte(password), salt, passes, memory, 1, 32)
 	// Left to itself, the collector would take the hash's memory for the heap's new size, and let the heap double from there.
 	debug.FreeOSMemory()

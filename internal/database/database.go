@@ -27,7 +27,6 @@ type Querier interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
-	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
 }
 
 // DB is one pool of connections, seen through pgx, database/sql and GORM.
@@ -62,7 +61,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		maps.DeleteFunc(config.ConnConfig.RuntimeParams, func(given, _ string) bool { return strings.EqualFold(given, name) })
 		config.ConnConfig.RuntimeParams[name] = value
 	}
-	config.AfterConnect = teachUIDs
+	config.AfterConnect = teachTypes
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)

@@ -14,6 +14,7 @@ import (
 	"remit/internal/database"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
+	"remit/internal/journal"
 	"remit/internal/logs"
 	"remit/internal/tables"
 	"remit/internal/toolbox"
@@ -105,6 +106,8 @@ type call struct {
 	// resumed is when a held call was taken up again. It is zero on a first run.
 	resumed time.Time
 	shown   *tables.Shown
+	// writes is what the trial under way has written.
+	writes journal.Reading
 	// charged is set once the request has been counted against its agent's rate limit.
 	charged bool
 }
@@ -178,7 +181,11 @@ func (c *call) session(tx *database.Tx) tables.Session {
 	if tx == nil {
 		return tables.Session{DB: c.db.Pool, Now: c.action.CreatedAt}
 	}
-	return tables.Session{DB: tx, Now: c.action.CreatedAt, Stamp: c.resumed, Shown: c.shown}
+	session := tables.Session{DB: tx, Now: c.action.CreatedAt, Stamp: c.resumed, Shown: c.shown}
+	if c.native() {
+		session.Finally = c.writes.Ask
+	}
+	return session
 }
 
 // refuse logs why an attempt failed, and returns what the caller must be told.

@@ -40,7 +40,7 @@ func (c *call) draft(ctx context.Context, tx *database.Tx, draft toolbox.Draft) 
 	}
 	twin, err := held.hold(ctx, tx, t)
 	if err == nil && twin == nil {
-		err = actionlog.Insert(ctx, tx, action, c.holding.App.Version)
+		err = actionlog.Insert(ctx, tx, action)
 	}
 	if err == nil {
 		_, err = tx.Exec(ctx, fmt.Sprintf("RELEASE SAVEPOINT trial; SET LOCAL %s = '%s'", journal.ActionSetting, c.action.UID))

@@ -44,7 +44,7 @@ func (c *call) logRead(ctx context.Context, outcome toolbox.Outcome, err error) 
 			if err != nil {
 				return nil, err
 			}
-			return action, actionlog.Insert(ctx, tx, action, c.holding.App.Version)
+			return action, actionlog.Insert(ctx, tx, action)
 		})
 	}
 	if err != nil {

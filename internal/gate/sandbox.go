@@ -55,7 +55,7 @@ func (s *Sandbox) Call(ctx context.Context, request Request, now time.Time) (act
 	t, err := c.try(ctx, s.Tx)
 	if err == nil {
 		c.action.Reason = t.verdict.Reason
-		err = cmp.Or(c.keep(t), actionlog.Insert(ctx, s.Tx, c.action, s.Holding.App.Version))
+		err = cmp.Or(c.keep(t), actionlog.Insert(ctx, s.Tx, c.action))
 	}
 	if err != nil {
 		_, lost := s.Tx.Exec(ctx, "ROLLBACK TO SAVEPOINT sandbox")

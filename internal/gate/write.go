@@ -9,7 +9,6 @@ import (
 
 	"remit/internal/actionlog"
 
-	"remit/internal/apps"
 	"remit/internal/budget"
 	"remit/internal/database"
 	"remit/internal/fault"
@@ -43,34 +42,8 @@ func (c *call) write(ctx context.Context) (*models.Action, error) {
 		if err != nil {
 			return nil, err
 		}
-		return c.action, actionlog.Insert(ctx, tx, c.action, c.holding.App.Version)
+		return c.action, actionlog.Insert(ctx, tx, c.action)
 	})
-}
-
-// once runs fn in a transaction during which the app cannot change, and in which a trial has been opened, unless the
-// call repeats an earlier one. All that comes before fn takes one round trip.
-func (c *call) once(ctx context.Context, fn func(*database.Tx) (*models.Action, error)) (answer *models.Action, err error) {
-	err = c.db.Transact(ctx, func(tx *database.Tx) error {
-		precedent := actionlog.Precedent{Call: c.action, Key: c.request.IdempotencyKey}
-		if precedent.Key != "" {
-			precedent.Digest = digest(c.tool.Name, c.arguments, c.holding.App.UID.String(), c.request.Caller.Agent.String()) // a person's keys span apps and agents
-		}
-		var opening pgx.Batch
-		apps.Pin(&opening, c.holding.App, actionlog.ErrOutdated)
-		precedent.Ask(&opening)
-		c.openTrial(&opening)
-		if err := tx.SendBatch(ctx, &opening).Close(); err != nil {
-			return err
-		}
-		if answer, err = precedent.Found(ctx, tx); answer == nil && err == nil {
-			answer, err = fn(tx)
-		}
-		if err != nil {
-			return err
-		}
-		return precedent.Bind(ctx, tx, answer)
-	})
-	return answer, err
 }
 
 // trial is a call that has run under a savepoint, and may yet be taken back.
@@ -91,7 +64,7 @@ func (c *call) openTrial(batch *pgx.Batch) {
 func (c *call) try(ctx context.Context, tx *database.Tx) (trial, error) {
 	var opening pgx.Batch
 	c.openTrial(&opening)
-	if err := tx.SendBatch(ctx, &opening).Close(); err != nil {
+	if err := tx.Send(ctx, &opening); err != nil {
 		return trial{}, err
 	}
 	return c.runTrial(ctx, tx)
@@ -105,13 +78,14 @@ func (c *call) runTrial(ctx context.Context, tx *database.Tx) (t trial, err erro
 			return t, err
 		}
 	}
+	c.writes = journal.Reading{Action: c.action.UID}
 	if t.outcome, err = c.run(ctx, tx); err != nil {
 		return t, err
 	}
 	if err := border.Settle(ctx); err != nil {
 		return t, err
 	}
-	effect, err := journal.Read(ctx, tx, c.action.UID)
+	effect, err := c.writes.Effect(ctx, tx)
 	if err != nil {
 		return t, err
 	}

@@ -29,16 +29,40 @@ func Writes(ctx context.Context, db database.Querier, action uuid.UUID) ([]Chang
 
 // WritesAfter is Writes without the first few.
 func WritesAfter(ctx context.Context, db database.Querier, action uuid.UUID, known int) ([]Change, error) {
-	rows, err := db.Query(ctx, `
-		SELECT table_id, row_uid, before, after FROM remit.journal WHERE action_uid = $1 ORDER BY position OFFSET $2`, action, known)
+	rows, err := db.Query(ctx, writesSQL+" OFFSET $2", action, known)
 	if err != nil {
 		return nil, err
 	}
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Change, error) {
-		var c Change
-		err := row.Scan(&c.Table, &c.UID, &c.Before, &c.After)
-		return c, err
+	return pgx.CollectRows(rows, scanChange)
+}
+
+const writesSQL = "SELECT table_id, row_uid, before, after FROM remit.journal WHERE action_uid = $1 ORDER BY position"
+
+func scanChange(row pgx.CollectableRow) (c Change, err error) {
+	err = row.Scan(&c.Table, &c.UID, &c.Before, &c.After)
+	return c, err
+}
+
+// Reading is Read for an action whose last write may bring its effect back in the same round trip.
+type Reading struct {
+	Action uuid.UUID
+	writes []Change
+}
+
+// Ask adds the question to a batch that holds the action's last write.
+func (r *Reading) Ask(batch *pgx.Batch) {
+	batch.Queue(writesSQL, r.Action).Query(func(rows pgx.Rows) (err error) {
+		r.writes, err = pgx.CollectRows(rows, scanChange)
+		return err
 	})
+}
+
+// Effect returns the answer, asking now if no batch did.
+func (r *Reading) Effect(ctx context.Context, db database.Querier) (Effect, error) {
+	if r.writes == nil {
+		return Read(ctx, db, r.Action)
+	}
+	return Net(r.writes), nil
 }
 
 // ActionsOn lists the latest actions that wrote a row, newest first.

@@ -171,7 +171,7 @@ func extend(ctx context.Context, tx *database.Tx, until int64) (bool, error) {
 		rows = append(rows, []any{s.Position, uid, now, string(s.Status), s.UndoneByUID, s.Entry, s.Payload, s.Outcome, s.Replaces, end.Hash})
 	}
 	columns := []string{"position", "action_uid", "sealed_at", "status", "undone_by_uid", "entry", "payload", "outcome", "replaces", "hash"}
-	_, err = tx.CopyFrom(ctx, pgx.Identifier{"remit", "seals"}, columns, pgx.CopyFromRows(rows))
+	_, err = tx.Conn().CopyFrom(ctx, pgx.Identifier{"remit", "seals"}, columns, pgx.CopyFromRows(rows))
 	return true, err
 }
 

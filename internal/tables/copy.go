@@ -116,7 +116,7 @@ func (s *stage) fill(ctx context.Context) error {
 	reader, writer := io.Pipe()
 	copied := make(chan error, 1)
 	go func() {
-		_, err := s.tx.PgConn().CopyFrom(ctx, reader, "COPY "+s.name+" ("+names+") FROM STDIN")
+		_, err := s.tx.Conn().PgConn().CopyFrom(ctx, reader, "COPY "+s.name+" ("+names+") FROM STDIN")
 		reader.CloseWithError(err)
 		copied <- err
 	}()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"remit/internal/catalog"
@@ -52,7 +53,7 @@ func (s *statement) insert(rows []catalog.Row) string {
 
 // InsertOne is CheckReferences, Insert and Readback for one row of a table that is not attached, as a rule in one
 // statement: where the caller may refer to any row, the foreign key is check enough.
-func (s Session) InsertOne(ctx context.Context, view *policy.View, row catalog.Row, path func(row int, column string) string) ([][]catalog.Cell, error) {
+func (s Session) InsertOne(ctx context.Context, tx *database.Tx, view *policy.View, row catalog.Row, path func(row int, column string) string) ([][]catalog.Cell, error) {
 	limited := slices.DeleteFunc(slices.Clone(view.Writable), func(column *catalog.Column) bool {
 		target := view.Access.App.Table(column.Table)
 		return target == nil || (!target.Attached() && view.Access.View(target).ReachRows().All())
@@ -61,20 +62,27 @@ func (s Session) InsertOne(ctx context.Context, view *policy.View, row catalog.R
 		return nil, err
 	}
 	st := s.on(view)
-	sql := st.insert([]catalog.Row{row}) + " RETURNING " + st.limit(view.ReadRows(), "t") + " IS TRUE, " + strings.Join(st.texts(FieldsOf(view.Columns...), 0), ", ")
-	var readable [][]catalog.Cell
-	err := st.each(ctx, sql, func(cells []catalog.Cell) bool {
-		if view.Readable() && *cells[0] == "t" {
-			readable = append(readable, cells[1:])
-		}
-		return true
-	})
+	sql := st.insert([]catalog.Row{row}) + " RETURNING " + st.limit(view.ReadRows(), "t") + " IS TRUE"
+	visible, cells := false, make([]catalog.Cell, len(view.Columns))
+	into := []any{&visible}
+	for i, column := range view.Columns {
+		sql, into = sql+", "+asText(column.Type, "t."+quote(column.Name)), append(into, &cells[i])
+	}
+	var batch pgx.Batch
+	batch.Queue(st.versioned(sql), st.args[1:]...).QueryRow(func(row pgx.Row) error { return row.Scan(into...) })
+	if s.Finally != nil {
+		s.Finally(&batch)
+	}
+	err := tx.Send(ctx, &batch)
 	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && pg.Code == database.ForeignKeyViolation {
 		if id := constraintColumn(pg.ConstraintName); view.Sets(id) {
 			return nil, fault.Field(path(0, view.Table.ColumnByID(id).Name), noTarget)
 		}
 	}
-	return readable, explain(view, err)
+	if err != nil || !visible || !view.Readable() {
+		return nil, explain(view, err)
+	}
+	return [][]catalog.Cell{cells}, nil
 }
 
 // Readback returns the visible columns of those of some rows, just written, that the caller may read.

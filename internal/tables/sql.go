@@ -26,6 +26,8 @@ type Session struct {
 	Stamp time.Time
 	// Shown, if set, lends new rows of attached tables the keys that they had in a preview.
 	Shown *Shown
+	// Finally, if set, adds statements to the batch of InsertOne, after which nothing more may be written.
+	Finally func(*pgx.Batch)
 }
 
 func (s Session) stamp() string { return cmp.Or(s.Stamp, s.Now).Format(time.RFC3339Nano) }
@@ -111,12 +113,20 @@ func (s *statement) value(t catalog.Type, cell catalog.Cell) string {
 	return s.bind(*cell) + "::" + sqlType(t)
 }
 
+// fewUIDs is the length that PostgreSQL assumes of a list that it cannot see. Shown a shorter one, it would plan the
+// statement anew each time.
+const fewUIDs = 10
+
 // among matches a uuid expression against uids.
 func (s *statement) among(column string, uids []string) string {
 	if len(uids) == 1 {
 		return column + " = " + s.value(catalog.TypeUID, &uids[0])
 	}
-	return column + " = ANY(" + s.param(uids) + "::text[]::uuid[])"
+	list := s.param(uids) + "::text[]::uuid[]"
+	if len(uids) <= fewUIDs {
+		list = "(SELECT " + list + ")::uuid[]"
+	}
+	return column + " = ANY(" + list + ")"
 }
 
 func (s *statement) table() string { return relation(s.view.Access.App, s.view.Table) }
@@ -178,13 +188,17 @@ func (s *statement) limit(limit policy.Limit, alias string) string {
 	return "(" + all + ")"
 }
 
+// versioned keeps a statement that was prepared for an older schema from being used again.
+func (s *statement) versioned(sql string) string {
+	return sql + " /* v" + strconv.FormatInt(s.view.Access.App.Version, 10) + " */"
+}
+
 // each runs sql and calls visit with the text of each row's values, until it returns false.
 func (s *statement) each(ctx context.Context, sql string, visit func([]catalog.Cell) bool) (err error) {
 	if s.view.Table.Attached() {
 		defer func() { err = explainAccess(s.view, err) }()
 	}
-	// The version keeps a statement that was prepared for an older schema from being used again.
-	rows, err := s.DB.Query(ctx, sql+" /* v"+strconv.FormatInt(s.view.Access.App.Version, 10)+" */", s.args...)
+	rows, err := s.DB.Query(ctx, s.versioned(sql), s.args...)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package records
 import (
 	"context"
 
-	"remit/internal/catalog"
 	"remit/internal/policy"
 	"remit/internal/tables"
 	"remit/internal/toolbox"
@@ -11,19 +10,21 @@ import (
 )
 
 func getTool(view *policy.View) *toolbox.Tool {
+	getter := &tables.Getter{View: view}
 	return &toolbox.Tool{
 		Title:       "Get a row from " + view.Table.Name,
 		Description: "Get one " + view.Table.Noun() + " by its uid. " + Columns(view),
 		Risk:        models.Low, ReadOnly: true,
 		Input: toolbox.Object(append([]*toolbox.Schema{toolbox.UID("uid", "").Needed()}, pieceSchemas()...)...),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
-			result, err := get(ctx, view, call)
+			result, err := get(ctx, getter, call)
 			return toolbox.Outcome{Result: result, Summary: "get a row of " + view.Table.Name}, err
 		},
 	}
 }
 
-func get(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte, error) {
+func get(ctx context.Context, getter *tables.Getter, call *toolbox.Call) ([]byte, error) {
+	view := getter.View
 	piece, err := readPiece(view, call)
 	if err != nil {
 		return nil, err
@@ -33,13 +34,10 @@ func get(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte, er
 		fields = piece.fields()
 	}
 	uid := call.Arguments.Get("uid").Text
-	rows, err := call.Fetch(ctx, view, view.Rows(catalog.Get), fields, uid)
+	cells, err := getter.Get(ctx, call.Session, fields, uid)
 	if err != nil {
 		return nil, err
 	}
-	if len(rows) == 0 {
-		return nil, tables.ErrNoRow(view.Table)
-	}
 	r := newRenderer(fields, call.MaxBytes, call.MaxBytes*7/8)
-	return r.finish(piece.row(r, append(make([]byte, 0, 512), `{"row":`...), uid, rows[0]), view), nil
+	return r.finish(piece.row(r, append(make([]byte, 0, 512), `{"row":`...), uid, cells), view), nil
 }

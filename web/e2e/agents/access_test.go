@@ -1,6 +1,8 @@
 package agents_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"remit/internal/catalog"
@@ -134,4 +136,25 @@ func TestACascadeEndsOnACycle(t *testing.T) {
 	b.robot.Call("memos_delete", `{"uid":%q,"deleteStrategy":"cascade"}`, first).Want(200, `"count":2`)
 	b.robot.Call("memos_delete", `{"uid":%q}`, own).Want(200, `"count":1`)
 	b.has(0, "memos")
+}
+
+func TestGetsAtOnceEachAnswerWithTheirOwnRowOrNone(t *testing.T) {
+	b := openBooks(t)
+	clerk, uids := b.Agent("books", "clerk"), []string{missing}
+	for n := 1; n < 8; n++ {
+		uids = append(uids, b.invoice(fmt.Sprint("N-", n), n*200))
+	}
+	uids[1] = strings.ToUpper(uids[1])
+	callers := []*webtest.Client{clerk, b.robot}
+	answers := webtest.AtOnce(96, func(i int) *webtest.Response {
+		return callers[i/8%2].Call("invoices_get", `{"uid":%q}`, uids[i%8])
+	})
+	for i, answer := range answers {
+		if n, limited := i%8, callers[i/8%2] == clerk; n == 0 || (limited && n*200 >= 1000) {
+			answer.Want(404).Lacks("N-")
+		} else {
+			webtest.Same(t, answer.Want(200).Text("result.row.number"), fmt.Sprint("N-", n))
+		}
+	}
+	b.WantValue("96", "SELECT count(*) FROM remit.actions WHERE tool = 'invoices_get'")
 }

@@ -1,0 +1,65 @@
+package convoy_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+
+	"remit/internal/convoy"
+)
+
+func TestItemsThatArriveDuringATripShareTheNextAndItsError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var line convoy.Line[int]
+		var trips [][]int
+		ends, errs, errLost := make(chan error), make([]error, 4), errors.New("lost")
+		join := func(item int) {
+			go func() {
+				errs[item] = line.Join(item, func(items []int) error {
+					trips = append(trips, items)
+					return <-ends
+				})
+			}()
+			synctest.Wait()
+		}
+		end := func(err error) {
+			ends <- err
+			synctest.Wait()
+		}
+		join(0)
+		join(1)
+		join(2)
+		end(nil)
+		join(3)
+		end(errLost)
+		end(nil)
+		if !slices.EqualFunc(trips, [][]int{{0}, {1, 2}, {3}}, slices.Equal) || !slices.Equal(errs, []error{nil, errLost, errLost, nil}) {
+			t.Fatal(trips, errs)
+		}
+	})
+}
+
+func TestAPanicFailsItsWholeTripAndNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var line convoy.Line[int]
+		away, errs := make(chan error), make([]error, 3)
+		for item := range errs {
+			go func() {
+				defer func() { _ = recover() }()
+				errs[item] = line.Join(item, func(items []int) error {
+					if len(items) > 1 {
+						panic("two")
+					}
+					return <-away
+				})
+			}()
+			synctest.Wait()
+		}
+		close(away)
+		synctest.Wait()
+		if later := line.Join(3, func([]int) error { return nil }); errs[0] != nil || errs[2] == nil || later != nil {
+			t.Fatal(errs, later)
+		}
+	})
+}

@@ -1,0 +1,74 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"remit/internal/actionlog"
+	"remit/internal/apps"
+	"remit/internal/database"
+	"remit/models"
+)
+
+// work is done in an open trial, and returns the action that answers the call.
+type work func(*database.Tx) (*models.Action, error)
+
+var errRepeat = errors.New("the call repeats an earlier one")
+
+// once does work in a transaction during which the app cannot change, unless the call repeats an earlier one.
+//
+// Few calls are repeats, so a table's own tool does not wait to hear: its first statement travels with the question.
+// If it turns out to be a repeat, all is rolled back and the earlier action is looked up at leisure.
+func (c *call) once(ctx context.Context, do work) (answer *models.Action, err error) {
+	if c.native() && !c.tool.ReadOnly {
+		err = c.db.Pipeline(ctx, func(tx *database.Tx) error {
+			precedent, err := c.open(ctx, tx)
+			if err != nil {
+				return err
+			}
+			if answer, err = do(tx); err != nil {
+				err = cmp.Or(tx.Flush(ctx), err) // it may have failed before it sent anything
+			}
+			if precedent.Exists() {
+				return errRepeat
+			}
+			if err != nil {
+				return err
+			}
+			return precedent.Bind(ctx, tx, answer)
+		})
+		if !errors.Is(err, errRepeat) {
+			return answer, err
+		}
+	}
+	err = c.db.Transact(ctx, func(tx *database.Tx) error {
+		precedent, err := c.open(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if answer, err = precedent.Found(ctx, tx); answer == nil && err == nil {
+			answer, err = do(tx)
+		}
+		if err != nil {
+			return err
+		}
+		return precedent.Bind(ctx, tx, answer)
+	})
+	return answer, err
+}
+
+// open pins the app, asks for the call's precedent and opens a trial, as one batch.
+func (c *call) open(ctx context.Context, tx *database.Tx) (*actionlog.Precedent, error) {
+	precedent := &actionlog.Precedent{Call: c.action, Key: c.request.IdempotencyKey}
+	if precedent.Key != "" {
+		precedent.Digest = digest(c.tool.Name, c.arguments, c.holding.App.UID.String(), c.request.Caller.Agent.String()) // a person's keys span apps and agents
+	}
+	var batch pgx.Batch
+	apps.Pin(&batch, c.holding.App, actionlog.ErrOutdated)
+	precedent.Ask(&batch)
+	c.openTrial(&batch)
+	return precedent, tx.Queue(ctx, &batch)
+}

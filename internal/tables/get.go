@@ -1,0 +1,56 @@
+package tables
+
+import (
+	"context"
+	"slices"
+
+	"remit/internal/catalog"
+	"remit/internal/convoy"
+	"remit/internal/database"
+	"remit/internal/policy"
+)
+
+// Getter gets single rows for one caller. Those that the caller asks for at the same time come in one statement.
+type Getter struct {
+	View *policy.View
+	line convoy.Line[*wanted]
+}
+
+type wanted struct {
+	uid   string
+	cells []catalog.Cell
+}
+
+// Get returns fields of a row, or ErrNoRow.
+func (g *Getter) Get(ctx context.Context, s Session, fields []policy.Field, uid string) ([]catalog.Cell, error) {
+	within := g.View.Rows(catalog.Get)
+	// A transaction sees rows of its own, and an attached table may fail on one key and not on another.
+	if _, inTx := s.DB.(*database.Tx); inTx || g.View.Table.Attached() || !slices.Equal(fields, FieldsOf(g.View.Columns...)) {
+		rows, err := s.Fetch(ctx, g.View, within, fields, uid)
+		if err != nil {
+			return nil, err
+		} else if len(rows) == 0 {
+			return nil, ErrNoRow(g.View.Table)
+		}
+		return rows[0], nil
+	}
+	row := &wanted{uid: uid}
+	err := g.line.Join(row, func(all []*wanted) error {
+		uids := make([]string, len(all))
+		for i, w := range all {
+			uids[i] = w.uid
+		}
+		s.Now = database.Now() // a row limit must not be judged as of before a call was made
+		rows, err := s.Fetch(context.WithoutCancel(ctx), g.View, within, fields, uids...)
+		for _, w := range all {
+			if i := slices.IndexFunc(rows, func(cells []catalog.Cell) bool { return *cells[0] == w.uid }); i >= 0 {
+				w.cells = rows[i]
+			}
+		}
+		return err
+	})
+	if err == nil && row.cells == nil {
+		err = ErrNoRow(g.View.Table)
+	}
+	return row.cells, err
+}
