@@ -2,6 +2,7 @@ package actionlog
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -24,24 +25,46 @@ func MarkSent(ctx context.Context, db database.Querier, action uuid.UUID) (first
 	return marked.RowsAffected() == 1, err
 }
 
-// Once settles a running action by send, or as interrupted if an earlier attempt may already have sent it.
-func Once(ctx context.Context, db *database.DB, uid uuid.UUID, interrupted Ending, send func() Ending) error {
-	first, err := MarkSent(ctx, db.Pool, uid)
+// Once settles a running action by send, or as interrupted if an earlier attempt may already have sent it. What has
+// begun is seen through, even if ctx ends.
+func Once(ctx context.Context, db *database.DB, uid uuid.UUID, interrupted Ending, send func(context.Context) Ending) error {
+	first, err := MarkSent(context.WithoutCancel(ctx), db.Pool, uid)
 	if err != nil {
 		return err
 	}
 	end := interrupted
 	if first {
-		end = send()
+		end = send(context.WithoutCancel(ctx))
 	}
-	return db.Transact(ctx, func(tx *database.Tx) error {
-		action, err := Lock(ctx, tx, uid)
-		if err != nil || action.Status != models.Running {
-			return err
-		}
+	return Conclude(ctx, db, uid, end.Status, func(ctx context.Context, tx *database.Tx, action *models.Action) error {
 		if action.Status, action.Result = end.Status, end.Result; end.Failure != nil {
 			action.Error = Failure(end.Failure)
 		}
 		return Save(ctx, tx, action, models.Running)
 	})
+}
+
+// Conclude has settle record how work outside the database ended, if its action is still running.
+//
+// Only this node knows that the work was executed, so it then waits for an absent database, until ctx ends. No other
+// ending is safe to record twice: a second attempt may be under way by then.
+func Conclude(ctx context.Context, db *database.DB, uid uuid.UUID, ending models.Status, settle func(context.Context, *database.Tx, *models.Action) error) error {
+	stopping, ctx := ctx.Done(), context.WithoutCancel(ctx)
+	for {
+		err := db.Transact(ctx, func(tx *database.Tx) error {
+			action, err := Lock(ctx, tx, uid)
+			if err != nil || action.Status != models.Running {
+				return err
+			}
+			return settle(ctx, tx, action)
+		})
+		if err == nil || ending != models.Executed || database.Explain(err).Code != fault.Unavailable {
+			return err
+		}
+		select {
+		case <-stopping:
+			return err
+		case <-time.After(250 * time.Millisecond):
+		}
+	}
 }

@@ -38,8 +38,8 @@ func refused(err error) delivery {
 }
 
 // deliver makes one attempt. Its mark in remit.sends is committed first, and taken away only if nothing surely left.
-func (s *Service) deliver(ctx context.Context, job sendJob) error {
-	stopping, ctx := ctx.Done(), context.WithoutCancel(ctx) // a message that has begun to leave is seen through
+func (s *Service) deliver(working context.Context, job sendJob) error {
+	ctx := context.WithoutCancel(working) // a message that has begun to leave is seen through
 	var message Message
 	var providers Providers
 	var wait time.Duration
@@ -75,25 +75,9 @@ func (s *Service) deliver(ctx context.Context, job sendJob) error {
 		return err
 	}
 	end := message.send(ctx, s, providers)
-	for {
-		err := s.db.Transact(ctx, func(tx *database.Tx) error {
-			action, err := actionlog.Lock(ctx, tx, job.Action)
-			if err != nil || action.Status != models.Running {
-				return err
-			}
-			return s.settle(ctx, tx, action, job, end)
-		})
-		// Only this node knows that the message arrived, so it waits for the database. No other ending is safe to record
-		// twice: a second attempt may be under way by then.
-		if err == nil || end.status != models.Executed || database.Explain(err).Code != fault.Unavailable {
-			return err
-		}
-		select {
-		case <-stopping:
-			return err
-		case <-time.After(250 * time.Millisecond):
-		}
-	}
+	return actionlog.Conclude(working, s.db, job.Action, end.status, func(ctx context.Context, tx *database.Tx, action *models.Action) error {
+		return s.settle(ctx, tx, action, job, end)
+	})
 }
 
 // clear checks again, at the moment of sending, that the message may leave.

@@ -26,13 +26,12 @@ func inDoubt(why string) actionlog.Ending {
 
 // deliver sends a forward at most once, and settles its action.
 func (s *Service) deliver(ctx context.Context, job forwardJob) error {
-	// A request that has begun is seen through, even if the server is stopping.
-	ctx = context.WithoutCancel(ctx)
-	request, used, err := s.request(ctx, s.db.Pool, job)
+	// The request keeps its context, and is seen through even if the server is stopping.
+	request, used, err := s.request(context.WithoutCancel(ctx), s.db.Pool, job)
 	if err != nil && database.Explain(err).Transient() {
 		return err
 	}
-	return actionlog.Once(ctx, s.db, job.Action, inDoubt("Remit was interrupted while it was sending."), func() actionlog.Ending {
+	return actionlog.Once(ctx, s.db, job.Action, inDoubt("Remit was interrupted while it was sending."), func(context.Context) actionlog.Ending {
 		if err != nil {
 			return actionlog.Ending{Status: models.Failed, Failure: fault.From(err)}
 		}

@@ -63,7 +63,7 @@ func (s *Service) deliver(ctx context.Context, job callJob) error {
 		if time.Since(job.Decided) < maxQueued {
 			return river.JobSnooze(250 * time.Millisecond)
 		}
-		return s.once(ctx, job, func() actionlog.Ending {
+		return s.once(ctx, job, func(context.Context) actionlog.Ending {
 			return notSent(fault.New(fault.Upstream, "The tool server %s is too busy with other calls.", job.Server))
 		})
 	}
@@ -71,9 +71,7 @@ func (s *Service) deliver(ctx context.Context, job callJob) error {
 	if err != nil && (ctx.Err() != nil || database.Explain(err).Transient()) {
 		return err
 	}
-	// A call that has begun is seen through, even if Remit is stopping.
-	ctx = context.WithoutCancel(ctx)
-	return s.once(ctx, job, func() actionlog.Ending {
+	return s.once(ctx, job, func(ctx context.Context) actionlog.Ending {
 		if err != nil {
 			return notSent(err)
 		}
@@ -91,7 +89,7 @@ func (s *Service) deliver(ctx context.Context, job callJob) error {
 }
 
 // once settles a job's action by call, unless an earlier run of the job may already have made it.
-func (s *Service) once(ctx context.Context, job callJob, call func() actionlog.Ending) error {
+func (s *Service) once(ctx context.Context, job callJob, call func(context.Context) actionlog.Ending) error {
 	return actionlog.Once(ctx, s.db, job.Action, inDoubt("Remit was interrupted while it was calling."), call)
 }
 

@@ -199,3 +199,12 @@ func TestForwardNeedsItsSecret(t *testing.T) {
 	}
 	service.got(t)
 }
+
+func TestAForwardThatIsAnsweredWhileTheDatabaseIsAwayIsNotInDoubt(t *testing.T) {
+	s, service := open(t), newLedger(t, accept)
+	s.forward("POST", service.URL)
+	wasAway := s.GoAwayOnSuccess()
+	s.agent("trusted").Call("post", "{}").Want(200, "9007199254740993")
+	wasAway()
+	service.got(t, emptyPost)
+}

@@ -45,14 +45,8 @@ playbooks:
 func TestAMessageThatArrivesWhileTheDatabaseIsAwayIsNotInDoubt(t *testing.T) {
 	t.Parallel()
 	w := start(t, "graduations: [{tool: send_email, tier: auto}]")
-	w.Exec(`
-		CREATE SEQUENCE public.tries;
-		CREATE FUNCTION public.away() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-			IF nextval('public.tries') < 3 THEN PERFORM pg_terminate_backend(pg_backend_pid()); END IF;
-			RETURN NEW;
-		END $$;
-		CREATE TRIGGER away BEFORE UPDATE ON remit.actions FOR EACH ROW WHEN (NEW.status = 'executed') EXECUTE FUNCTION public.away()`)
+	wasAway := w.GoAwayOnSuccess()
 	w.auto.Call("send_email", hello).Want(200, `"delivered":true`)
-	w.WantValue("3", "SELECT last_value FROM public.tries")
+	wasAway()
 	w.wantSent(1, 0)
 }
