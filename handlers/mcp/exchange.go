@@ -13,6 +13,7 @@ import (
 	"remit/handlers"
 	"remit/internal/fault"
 	"remit/internal/gate"
+	"remit/internal/netguard"
 	"remit/internal/toolbox"
 )
 
@@ -89,7 +90,7 @@ func (e *exchange) Write(data []byte) (int, error) {
 func checkOrigin(request *http.Request, public *url.URL) error {
 	ours := func(host string) bool {
 		name := (&url.URL{Host: host}).Hostname()
-		return strings.EqualFold(name, public.Hostname()) || name == "localhost" || net.ParseIP(name).IsLoopback()
+		return strings.EqualFold(name, public.Hostname()) || netguard.Loopback(name)
 	}
 	if header := request.Header.Get("Origin"); header != "" {
 		if origin, err := url.Parse(header); err != nil || !ours(origin.Host) {

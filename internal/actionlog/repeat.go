@@ -19,8 +19,6 @@ const (
 	keyLifetime = 24 * time.Hour
 	// maxHeld is the most actions that one agent may have waiting.
 	maxHeld = 1000
-	// lockSQL takes a lock by name, until the transaction ends.
-	lockSQL = "SELECT pg_advisory_xact_lock(hashtextextended($1, 0))"
 )
 
 // Precedent finds out whether a call has been made before: as a playbook's step, under its idempotency key, or as a
@@ -40,7 +38,7 @@ func (p *Precedent) caller() uuid.UUID { return *cmp.Or(p.Call.PersonUID, p.Call
 // with the key wait. So do a playbook's other calls, so that two runs cannot both take the last of a rate limit.
 func (p *Precedent) Ask(batch *pgx.Batch) {
 	if call := p.Call; call.RunUID != nil {
-		batch.Queue(lockSQL, stepsLock(*call.AppUID, call.Playbook))
+		database.QueueLock(batch, stepsLock(*call.AppUID, call.Playbook))
 		batch.Queue(`SELECT EXISTS (SELECT FROM remit.runs WHERE uid = $1 AND status = 'failed'),
 			(SELECT uid FROM remit.actions WHERE run_uid = $1 AND step = $2 AND status <> 'refused')`, call.RunUID, call.Step).QueryRow(func(row pgx.Row) error {
 			var stopped bool
@@ -51,7 +49,7 @@ func (p *Precedent) Ask(batch *pgx.Batch) {
 		})
 	}
 	if p.Key != "" {
-		batch.Queue(lockSQL, p.caller().String()+p.Key)
+		database.QueueLock(batch, p.caller().String()+p.Key)
 		batch.Queue("SELECT action_uid, fingerprint FROM remit.idempotency_keys WHERE caller_uid = $1 AND key = $2 AND created_at > $3",
 			p.caller(), p.Key, time.Now().Add(-keyLifetime)).QueryRow(func(row pgx.Row) error {
 			var digest []byte
@@ -123,7 +121,7 @@ func (l *Log) SlowTwin(ctx context.Context, action *models.Action) (*models.Acti
 // the twin, if one has arrived meanwhile.
 func MakeRoom(ctx context.Context, tx *database.Tx, action *models.Action) (*models.Action, error) {
 	var batch pgx.Batch
-	batch.Queue(lockSQL, "held"+action.AgentUID.String())
+	database.QueueLock(&batch, "held"+action.AgentUID.String())
 	precedent := Precedent{Call: action}
 	precedent.askTwin(&batch)
 	if err := tx.Send(ctx, &batch); err != nil {

@@ -17,8 +17,7 @@ func stepsLock(app uuid.UUID, playbook string) string { return "playbook" + app.
 
 // HoldSteps waits for the step that a playbook is taking, and keeps its others waiting until tx ends.
 func HoldSteps(ctx context.Context, tx *database.Tx, app uuid.UUID, playbook string) error {
-	_, err := tx.Exec(ctx, lockSQL, stepsLock(app, playbook))
-	return err
+	return tx.Lock(ctx, stepsLock(app, playbook))
 }
 
 // CheckRate refuses a playbook's call if it has already made as many as rate allows that meet a condition. Messages

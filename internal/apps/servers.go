@@ -9,7 +9,6 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/advisory"
 	"remit/internal/audit"
 	"remit/internal/catalog"
 	"remit/internal/database"
@@ -67,7 +66,7 @@ func saveServer(ctx context.Context, tx *database.Tx, server *catalog.ToolServer
 
 // lockServer returns a server, or nil if there is none, and keeps its name to tx.
 func lockServer(ctx context.Context, tx *database.Tx, name string) (*catalog.ToolServer, error) {
-	if err := advisory.Lock(ctx, tx, "remit.server"+fault.Shorten(name, 64)); err != nil {
+	if err := tx.Lock(ctx, "remit.server"+fault.Shorten(name, 64)); err != nil {
 		return nil, err
 	}
 	server, err := readServer(ctx, tx, name)

@@ -12,7 +12,6 @@ import (
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
 
-	"remit/internal/advisory"
 	"remit/internal/audit"
 	"remit/internal/database"
 	"remit/internal/fault"
@@ -174,7 +173,7 @@ func (s *Service) change(ctx context.Context, actor audit.Actor, who, act, verb 
 
 // lockAdmins makes changes to who is an admin take turns.
 func lockAdmins(ctx context.Context, tx *database.Tx) error {
-	return advisory.Lock(ctx, tx, "remit.admins")
+	return tx.Lock(ctx, "remit.admins")
 }
 
 func hasAdmin(query *gorm.DB) (bool, error) {

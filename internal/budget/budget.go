@@ -11,7 +11,6 @@ import (
 	"github.com/google/uuid"
 	"github.com/shopspring/decimal"
 
-	"remit/internal/advisory"
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/journal"
@@ -78,7 +77,7 @@ func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *cat
 		return nil, nil
 	}
 	// The call holds all its rows by now, so whoever has this lock waits for nothing else.
-	if err := advisory.Lock(ctx, tx, "budget"+agent.UID.String()); err != nil {
+	if err := tx.Lock(ctx, "budget"+agent.UID.String()); err != nil {
 		return nil, err
 	}
 	for _, b := range agent.Budgets {

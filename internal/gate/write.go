@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/actionlog"
-
 	"remit/internal/budget"
 	"remit/internal/database"
 	"remit/internal/fault"

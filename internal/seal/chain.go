@@ -134,7 +134,7 @@ func (c Chain) snapshot(ctx context.Context, fn func(*database.Tx) error) error 
 
 // extend seals one batch, and reports whether there was one.
 func extend(ctx context.Context, tx *database.Tx, until int64) (bool, error) {
-	if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock(hashtextextended('remit.seal', 0))"); err != nil {
+	if err := tx.Lock(ctx, "remit.seal"); err != nil {
 		return false, err
 	}
 	_, uids, err := batch(ctx, tx, `

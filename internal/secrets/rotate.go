@@ -5,7 +5,6 @@ import (
 	"os"
 	"strings"
 
-	"remit/internal/advisory"
 	"remit/internal/audit"
 	"remit/internal/database"
 	"remit/internal/fault"
@@ -44,7 +43,7 @@ func (s *Store) lockKey(ctx context.Context, tx *database.Tx) (key, error) {
 }
 
 func lockFingerprint(ctx context.Context, tx *database.Tx) (string, error) {
-	if err := advisory.Lock(ctx, tx, "remit.secrets"); err != nil {
+	if err := tx.Lock(ctx, "remit.secrets"); err != nil {
 		return "", err
 	}
 	var setting models.Setting
