@@ -4,8 +4,12 @@ package convoy
 
 import (
 	"errors"
+	"runtime"
 	"sync"
 )
+
+// enough is a number of items with which a trip departs at once, however many more are on their way.
+const enough = 32
 
 var errPanicked = errors.New("a shared trip to the database panicked")
 
@@ -43,9 +47,21 @@ func (l *Line[T]) Join(item T, trip func([]T) error) error {
 	if before != nil {
 		<-before
 	}
-	l.mu.Lock()
-	l.boarding = nil
-	l.mu.Unlock()
+	l.depart(c)
 	c.err = trip(c.items)
 	return c.err
+}
+
+// depart ends a convoy's boarding. It first yields to the goroutines that are ready to run, for as long as that brings
+// more items: they would otherwise miss the trip by microseconds.
+func (l *Line[T]) depart(c *convoy[T]) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for seen := 0; seen < len(c.items) && len(c.items) < enough; {
+		seen = len(c.items)
+		l.mu.Unlock()
+		runtime.Gosched()
+		l.mu.Lock()
+	}
+	l.boarding = nil
 }

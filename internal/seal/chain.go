@@ -137,9 +137,11 @@ func extend(ctx context.Context, tx *database.Tx, until int64) (bool, error) {
 	if err := tx.Lock(ctx, "remit.seal"); err != nil {
 		return false, err
 	}
+	// The queue's statistics are never current. The inner LIMIT keeps PostgreSQL from joining it to the whole log.
 	_, uids, err := batch(ctx, tx, `
-		SELECT u.id, u.action_uid, `+weight+` FROM remit.unsealed u JOIN remit.actions a ON a.uid = u.action_uid
-		WHERE u.id <= $1 AND a.status NOT IN ('pending', 'running') ORDER BY u.id LIMIT $2`, until, batchSize)
+		SELECT u.id, u.action_uid, weight FROM remit.unsealed u, LATERAL (
+			SELECT `+weight+` AS weight FROM remit.actions a WHERE uid = u.action_uid AND status NOT IN ('pending', 'running') LIMIT 1) settled
+		WHERE u.id <= $1 ORDER BY u.id LIMIT $2`, until, batchSize)
 	if err != nil || len(uids) == 0 {
 		return false, err
 	}
