@@ -51,7 +51,7 @@ func (l *Log) Append(action *models.Action, version int64) error {
 }
 
 // commit sends a statement for each app among the entries, as one batch, which PostgreSQL runs as one transaction.
-func (l *Log) commit(entries []*entry) error {
+func (l *Log) commit(ctx context.Context, entries []*entry) error {
 	rows := map[appVersion]newActions{}
 	for _, e := range entries {
 		rows[e.under] = append(rows[e.under], e.fields)
@@ -65,5 +65,5 @@ func (l *Log) commit(entries []*entry) error {
 			return nil
 		})
 	}
-	return l.db.Pool.SendBatch(context.Background(), &batch).Close()
+	return l.db.Pool.SendBatch(ctx, &batch).Close()
 }

@@ -3,17 +3,25 @@
 package convoy
 
 import (
+	"context"
 	"errors"
 	"runtime"
 	"sync"
+	"time"
 )
 
-// enough is a number of items with which a trip departs at once, however many more are on their way.
-const enough = 32
+const (
+	// enough is a number of items with which a trip departs at once, however many more are on their way.
+	enough = 32
+	// patience is how long a trip waits for the one before it, which may be stuck on a lock or a silent connection.
+	patience = time.Second
+	// longest is when a trip is given up. It is more than PostgreSQL allows a statement.
+	longest = 20 * time.Second
+)
 
 var errPanicked = errors.New("a shared trip to the database panicked")
 
-// Line makes one trip at a time. Its zero value is ready to use.
+// Line makes one trip at a time, unless one is stuck. Its zero value is ready to use.
 type Line[T any] struct {
 	mu sync.Mutex
 	// boarding takes new items until the trip before it, which closes away, has ended.
@@ -30,8 +38,8 @@ type convoy[T any] struct {
 // Join puts an item on the next trip, and returns that trip's error. A trip begins only after all its items have
 // joined, so a read never predates its call. A lone item waits for no other.
 //
-// The first to join a trip makes it, so every caller's trip must do the same, and must not end with its caller's context.
-func (l *Line[T]) Join(item T, trip func([]T) error) error {
+// The first to join a trip makes it, so every caller's trip must do the same, under the context that it is given.
+func (l *Line[T]) Join(item T, trip func(context.Context, []T) error) error {
 	l.mu.Lock()
 	if c := l.boarding; c != nil {
 		c.items = append(c.items, item)
@@ -45,10 +53,15 @@ func (l *Line[T]) Join(item T, trip func([]T) error) error {
 	defer close(c.done)
 
 	if before != nil {
-		<-before
+		select {
+		case <-before:
+		case <-time.After(patience):
+		}
 	}
 	l.depart(c)
-	c.err = trip(c.items)
+	ctx, cancel := context.WithTimeout(context.Background(), longest)
+	defer cancel()
+	c.err = trip(ctx, c.items)
 	return c.err
 }
 

@@ -35,13 +35,13 @@ func (g *Getter) Get(ctx context.Context, s Session, fields []policy.Field, uid 
 		return rows[0], nil
 	}
 	row := &wanted{uid: uid}
-	err := g.line.Join(row, func(all []*wanted) error {
+	err := g.line.Join(row, func(ctx context.Context, all []*wanted) error {
 		uids := make([]string, len(all))
 		for i, w := range all {
 			uids[i] = w.uid
 		}
 		s.Now = database.Now() // a row limit must not be judged as of before a call was made
-		rows, err := s.Fetch(context.WithoutCancel(ctx), g.View, within, fields, uids...)
+		rows, err := s.Fetch(ctx, g.View, within, fields, uids...)
 		for _, w := range all {
 			if i := slices.IndexFunc(rows, func(cells []catalog.Cell) bool { return *cells[0] == w.uid }); i >= 0 {
 				w.cells = rows[i]
