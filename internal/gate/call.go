@@ -30,7 +30,7 @@ const maxAttempts = 8
 // the current one. Otherwise the call starts over, so a change of policy binds the very next call on every node.
 func (g *Gate) Call(ctx context.Context, request Request) (actionlog.Envelope, error) {
 	holding, err := g.recall(ctx, request.Caller)
-	for attempt, charged := 1, false; err == nil; attempt++ {
+	for attempt, charged := 1, ""; err == nil; attempt++ {
 		c := &call{Gate: g, request: request, holding: holding, action: NewAction(request, holding), charged: charged}
 		var answer *models.Action
 		if answer, err = c.attempt(ctx); err == nil {
@@ -108,8 +108,8 @@ type call struct {
 	shown   *tables.Shown
 	// writes is what the trial under way has written.
 	writes journal.Reading
-	// charged is set once the request has been counted against its agent's rate limit.
-	charged bool
+	// charged is the agent's rate limit against which the request has been counted, if any.
+	charged string
 }
 
 // prepare finds the tool and checks what it is given.

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"sync"
 	"time"
@@ -60,9 +61,9 @@ func (t *traffic) charge(agent *catalog.Agent) error {
 	if l.limiter.Allow() {
 		return nil
 	}
-	seconds := (1 - l.limiter.Tokens()) / float64(l.limiter.Limit())
-	return &fault.Error{Code: fault.RateLimited, RetryAfter: max(1, int(math.Ceil(seconds))),
-		Message: "This would pass the agent's rate_limit of " + limit.String() + ". Nothing was done; wait, then call again."}
+	seconds := max(1, int(math.Ceil((1-l.limiter.Tokens())/float64(l.limiter.Limit()))))
+	return &fault.Error{Code: fault.RateLimited, RetryAfter: seconds,
+		Message: fmt.Sprintf("This would pass the agent's rate_limit of %s. Nothing was done; wait %d s, then call again.", limit, seconds)}
 }
 
 // enter waits until one of the agent's calls may use the database.
@@ -97,14 +98,16 @@ func take(ctx context.Context, places chan<- struct{}) error {
 	}
 }
 
-// charge counts a request once, however often it starts over. A playbook has guardrails of its own.
+// charge counts a request once, however often it starts over under the same limit. A playbook has guardrails of its own.
 func (c *call) charge() error {
 	agent := c.holding.Agent
-	if agent == nil || agent.RateLimit == "" || c.holding.Playbook != nil || c.charged {
+	if agent == nil || agent.RateLimit == "" || c.holding.Playbook != nil || c.charged == agent.RateLimit {
 		return nil
 	}
 	err := c.traffic.charge(agent)
-	c.charged = err == nil
+	if err == nil {
+		c.charged = agent.RateLimit
+	}
 	return err
 }
 

@@ -33,7 +33,7 @@ func TestARateLimitRefusesAFloodFromOneAgentOnly(t *testing.T) {
 	if seconds, _ := strconv.Atoi(refusal.Header.Get("Retry-After")); seconds < 600 || seconds > 1200 {
 		t.Errorf("Retry-After is %d, and a call comes due every 1,200 seconds", seconds)
 	}
-	rpcCall(b.keeper, "samples_list", "{}").Want(200, `"isError":true`, "rate_limited")
+	rpcCall(b.keeper, "samples_list", "{}").Want(200, `"isError":true`, "rate_limited", " s, then call again")
 	b.keeper.Call("no_such_tool", "{}").Want(404)
 	b.robot.Call("samples_list", "{}").Want(200)
 
@@ -42,6 +42,14 @@ func TestARateLimitRefusesAFloodFromOneAgentOnly(t *testing.T) {
 	b.keeper.Call("samples_list", "{}").Want(429)
 	b.Apply(booksFile)
 	b.keeper.Call("samples_list", "{}").Want(200)
+
+	// The call with which a node learns of a new limit counts against that one.
+	other := b.Node().Agent("books", "keeper")
+	for _, limit := range []string{"100/hour", "1/day"} {
+		b.change(func(app *catalog.App) { app.Agent("keeper").RateLimit = limit })
+		other.Call("samples_list", "{}").Want(200)
+	}
+	other.Call("samples_list", "{}").Want(429)
 }
 
 func TestAFloodOfSlowCallsLeavesConnectionsForTheInboxAndOtherAgents(t *testing.T) {
