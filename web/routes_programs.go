@@ -17,6 +17,8 @@ func (s *Server) programRoutes() []Route {
 	routes := []Route{
 		get("/healthz", Anyone, healthy),
 		get("/readyz", Anyone, s.ready),
+		{Method: http.MethodHead, Path: "/healthz", Guard: Anyone, Handle: healthy},
+		{Method: http.MethodHead, Path: "/readyz", Guard: Anyone, Handle: s.ready},
 		get("/static/:file", Anyone, staticFile),
 
 		get("/api/apps/:app/actions", Token, people.List),

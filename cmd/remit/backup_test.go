@@ -45,6 +45,7 @@ func TestABackupComesBackWholeAndSendsNothingAgain(t *testing.T) {
 	restored.refuses("nothing was restored", "", "restore", "cut")
 	restored.refuses("nothing was restored", "", "restore", "shop.yaml")
 	restored.refuses("no installation to back up", "", "backup", "saved")
+	s.refuses("missing: no such file or directory", "", "backup", "missing/saved")
 	restored.run("restore", "saved")
 	s.equal(restored.run("export", "shop"), s.run("export", "shop"))
 

@@ -54,6 +54,7 @@ func TestSettingsThatCannotWorkAreRefusedAtTheStart(t *testing.T) {
 	s := external(t).with("REMIT_LISTEN=127.0.0.1:0")
 	s.refuses(`--log-format must be one of "text","json"`, "", "serve", "--log-format", "xml")
 	s.refuses("--log-level", "", "serve", "--log-level", "loud")
+	s.refuses(`"proxy" is neither an address`, "", "serve", "--trusted-proxies", "10.0.0.7,10.0.1.0/24,::1,proxy")
 	s.refuses("needs both --oidc-issuer and --oidc-client-id", "", "serve", "--oidc-client-id", "remit")
 	s.with("REMIT_OIDC_CLIENT_ID=remit", "REMIT_OIDC_ISSUER=http://id.example").refuses("must be an https address", "", "serve")
 }

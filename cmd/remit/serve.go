@@ -20,9 +20,9 @@ type serveCommand struct {
 	Listen string `default:"${listen}" help:"Address to listen on."`
 	Demo   bool   `help:"Add a demo app, and print how to try it."`
 
-	MetricsListen  string         `placeholder:"ADDRESS" help:"Serve Prometheus metrics at /metrics on this address, which asks for no key. Default: no metrics."`
-	DrainDelay     time.Duration  `placeholder:"SPAN" help:"After SIGTERM, fail /readyz but go on serving for this long, such as 5s, so that a load balancer notices."`
-	TrustedProxies []netip.Prefix `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For and X-Request-Id are believed, such as 10.0.0.7/32. Default: this machine and private networks."`
+	MetricsListen  string        `placeholder:"ADDRESS" help:"Serve Prometheus metrics at /metrics on this address, which asks for no key. Default: no metrics."`
+	DrainDelay     time.Duration `placeholder:"SPAN" help:"After SIGTERM, fail /readyz but go on serving for this long, such as 5s, so that a load balancer notices."`
+	TrustedProxies []network     `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For and X-Request-Id are believed, such as 10.0.0.7,10.0.1.0/24. Default: this machine and private networks."`
 
 	OIDCIssuer       string `group:"Sign-in" name:"oidc-issuer" placeholder:"URL" help:"An OpenID Connect provider, through which invited people may sign in. Register PUBLIC-URL/login/oidc/callback there."`
 	OIDCClientID     string `group:"Sign-in" name:"oidc-client-id" placeholder:"ID" help:"Remit's client id at the provider."`
@@ -47,9 +47,27 @@ type serveCommand struct {
 	OrgDomain   string `group:"Providers" placeholder:"DOMAIN" help:"org.domain in playbooks."`
 }
 
+// network is a range of addresses, or a single one.
+type network netip.Prefix
+
+func (n *network) UnmarshalText(text []byte) error {
+	prefix, err := netip.ParsePrefix(string(text))
+	if address, notOne := netip.ParseAddr(string(text)); notOne == nil {
+		prefix = netip.PrefixFrom(address, address.BitLen())
+	} else if err != nil {
+		return fmt.Errorf("%q is neither an address such as 10.0.0.7 nor a range such as 10.0.1.0/24", text)
+	}
+	*n = network(prefix)
+	return nil
+}
+
 func (s *serveCommand) config() core.Config {
+	var proxies []netip.Prefix
+	for _, proxy := range s.TrustedProxies {
+		proxies = append(proxies, netip.Prefix(proxy))
+	}
 	return core.Config{
-		TrustedProxies: s.TrustedProxies,
+		TrustedProxies: proxies,
 		OpenID:         openid.Config{Issuer: s.OIDCIssuer, ClientID: s.OIDCClientID, ClientSecret: s.OIDCClientSecret, Name: s.OIDCName},
 		Model:          llm.Config{Provider: s.ModelProvider, Model: s.Model, URL: s.ModelURL, Key: s.ModelKey, EmbeddingModel: s.EmbeddingModel},
 		Providers: outbound.Providers{

@@ -25,7 +25,7 @@ func Save(ctx context.Context, databaseURL, path string) error {
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-")
 	if err != nil {
-		return err
+		return fmt.Errorf("write into %s: %w", filepath.Dir(path), errors.Unwrap(err))
 	}
 	defer os.Remove(file.Name())
 	if err := errors.Join(db.run(ctx, nil, file, "pg_dump", "--format=custom", db.name), file.Sync(), file.Close()); err != nil {

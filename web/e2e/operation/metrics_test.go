@@ -106,3 +106,12 @@ func BenchmarkAnEmptyRequest(b *testing.B) {
 		site.Server.ServeHTTP(recorder, request)
 	}
 }
+
+func TestHealthChecksMayUseHEAD(t *testing.T) {
+	t.Parallel()
+	checker := &webtest.Client{Site: webtest.New(t)}
+	checker.Do(http.MethodHead, "/healthz", "").Want(200)
+	checker.Do(http.MethodHead, "/readyz", "").Want(200)
+	checker.Site.Server.Drain()
+	checker.Do(http.MethodHead, "/readyz", "").Want(503)
+}
