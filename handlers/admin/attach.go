@@ -40,6 +40,7 @@ func (h Handler) SaveSource(c echo.Context) error {
 	return h.review(c, change{path: "tables." + c.Param("table"), form: h.Design, next: designPath(c), back: designPath(c), edit: onAttached(c, func(source *catalog.Source) {
 		source.ReadOnly = page.Ticked(c, "read_only")
 		source.Only = splitList(page.Lines(c, "columns"), "\n")
+		source.Volatile = splitList(page.Lines(c, "volatile"), "\n")
 	})})
 }
 

@@ -15,7 +15,7 @@ import (
 func readColumn(c echo.Context) catalog.Column {
 	column := catalog.Column{
 		Name: page.Text(c, "name"), Type: catalog.Type(page.Text(c, "type")), Description: page.Text(c, "description"), Default: optional(page.Text(c, "default")),
-		Required: page.Ticked(c, "required"), Unique: page.Ticked(c, "unique"), Index: page.Ticked(c, "index"),
+		Required: page.Ticked(c, "required"), Unique: page.Ticked(c, "unique"), Index: page.Ticked(c, "index"), Volatile: page.Ticked(c, "volatile"),
 	}
 	// An app file may have given the column capitals, which saving it must not take away.
 	if column.Name != c.Param("column") {
@@ -58,7 +58,7 @@ func (h Handler) Column(c echo.Context) error {
 	return h.Show(c, views.Column(table, column, page.Form(c, page.Here(c, "tables", table.Name, "columns", column.Name), url.Values{
 		"name": {column.Name}, "type": {string(column.Type)}, "description": {column.Description}, "default": {orEmpty(column.Default)},
 		"values": {strings.Join(column.Values, "\n")}, "table": {column.Table},
-		"required": page.Flag(column.Required), "unique": page.Flag(column.Unique), "index": page.Flag(column.Index),
+		"required": page.Flag(column.Required), "unique": page.Flag(column.Unique), "index": page.Flag(column.Index), "volatile": page.Flag(column.Volatile),
 	})))
 }
 

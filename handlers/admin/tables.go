@@ -38,7 +38,9 @@ func (h Handler) Design(c echo.Context) error {
 		settings.Add("locks", string(op))
 	}
 	if table.Attached() {
-		source := url.Values{"read_only": page.Flag(table.Source.ReadOnly), "columns": {strings.Join(table.Source.Only, "\n")}}
+		source := url.Values{
+			"read_only": page.Flag(table.Source.ReadOnly), "columns": {strings.Join(table.Source.Only, "\n")}, "volatile": {strings.Join(table.Source.Volatile, "\n")},
+		}
 		return h.Show(c, views.AttachedDesign(table, page.Form(c, designPath(c), settings), page.Form(c, designPath(c)+"/source", source)))
 	}
 	return h.Show(c, views.Design(table, page.Form(c, designPath(c), settings), page.Form(c, page.Here(c, "tables", table.Name, "columns"), nil)))

@@ -25,7 +25,7 @@ func Export(app *catalog.App) ([]byte, error) {
 func writeTable(table *catalog.Table) (string, *yaml.Node) {
 	if source := table.Source; source != nil {
 		return table.Name, block().text("attach", source.String()).flag("read_only", source.ReadOnly).text("description", table.Description).
-			put("locks", sequence(table.Locks)).put("columns", sequence(source.Only)).Node
+			put("locks", sequence(table.Locks)).put("columns", sequence(source.Only)).put("volatile", sequence(source.Volatile)).Node
 	}
 	return table.Name, block().text("description", table.Description).put("locks", sequence(table.Locks)).
 		nest("columns", byName(table.Columns, writeColumn)).Node
@@ -33,7 +33,7 @@ func writeTable(table *catalog.Table) (string, *yaml.Node) {
 
 func writeColumn(column *catalog.Column) (string, *yaml.Node) {
 	m := inline().text("type", string(column.Type)).put("values", sequence(column.Values)).text("table", column.Table).
-		flag("required", column.Required).flag("unique", column.Unique).flag("index", column.Index)
+		flag("required", column.Required).flag("unique", column.Unique).flag("index", column.Index).flag("volatile", column.Volatile)
 	if column.Default != nil {
 		fallback := scalar(*column.Default)
 		if slices.Contains([]catalog.Type{catalog.TypeInteger, catalog.TypeDecimal, catalog.TypeBoolean}, column.Type) {

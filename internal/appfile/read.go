@@ -19,6 +19,7 @@ func readTable(name string, n node) *catalog.Table {
 			table.Source = source
 		},
 		"read_only":    flag(&source.ReadOnly),
+		"volatile":     list(&source.Volatile),
 		"description":  text(&table.Description),
 		"renamed_from": text(&table.RenamedFrom),
 		"locks":        list(&table.Locks),
@@ -27,6 +28,8 @@ func readTable(name string, n node) *catalog.Table {
 	switch {
 	case source.ReadOnly && !table.Attached():
 		n.fail("read_only is for an attached table; for any other, use locks")
+	case len(source.Volatile) > 0 && !table.Attached():
+		n.fail("volatile lists columns of an attached table; for any other, give the column volatile: true")
 	case columns == nil:
 	case !table.Attached():
 		named(&table.Columns, readColumn)(*columns)
@@ -53,6 +56,7 @@ func readColumn(name string, n node) *catalog.Column {
 		"required":     flag(&column.Required),
 		"unique":       flag(&column.Unique),
 		"index":        flag(&column.Index),
+		"volatile":     flag(&column.Volatile),
 		"values":       list(&column.Values),
 		"table":        text(&column.Table),
 		"renamed_from": text(&column.RenamedFrom),

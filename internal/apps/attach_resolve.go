@@ -150,6 +150,7 @@ func (r *resolution) derive(table *catalog.Table) {
 		r.Add("tables."+table.Name+".columns", "%v", err)
 	}
 	old := r.before.TableByID(table.ID)
+	defer r.markVolatile(old, table)
 	if old == nil {
 		return
 	}
@@ -177,6 +178,23 @@ func (r *resolution) derive(table *catalog.Table) {
 	table.Columns = derived
 	if !slices.Equal(successors(old, table, old.Source.Relation.Key), table.Source.Relation.Key) {
 		table.ID = 0 // its rows have other uids now
+	}
+}
+
+// markVolatile marks the columns that an admin has listed. The list follows a column that was renamed or has gone.
+func (r *resolution) markVolatile(old, table *catalog.Table) {
+	listed := table.Source.Volatile
+	table.Source.Volatile = nil
+	for _, name := range listed {
+		column := table.Column(name)
+		if old != nil && old.Column(name) != nil && old.Column(name).Volatile {
+			column = table.ColumnByID(old.Column(name).ID)
+		} else if column == nil {
+			r.Add("tables."+table.Name+".volatile", "there is no column %s%s", fault.Quote(name), fault.Hint(name, catalog.Names(table.Columns)))
+		}
+		if column != nil {
+			column.Volatile, table.Source.Volatile = true, append(table.Source.Volatile, column.Name)
+		}
 	}
 }
 

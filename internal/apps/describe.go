@@ -119,6 +119,7 @@ func (d *description) table(old, table *catalog.Table) {
 		if was, name := old.ColumnByID(column.ID), table.Name+"."+column.Name; was != nil {
 			d.toggle("make %s unique", "let %s repeat", name, was.Unique, column.Unique)
 			d.toggle("index %s", "drop the index of %s", name, was.Index, column.Index)
+			d.toggle("mark %s as volatile", "no longer mark %s as volatile", name, was.Volatile, column.Volatile)
 			d.set("add to %s the values %s", "remove from %s the values %s", name, was.Values, column.Values)
 			d.changed("the description of "+name, was.Description != column.Description)
 		}

@@ -45,8 +45,8 @@ func (v *validator) endpoints() {
 		inputs := map[string]bool{}
 		for _, input := range endpoint.Input {
 			v.column(path+".input."+input.Name, input, inputs)
-			if input.Unique || input.Index {
-				v.Add(path+".input."+input.Name, "an input cannot be unique or indexed")
+			if input.Unique || input.Index || input.Volatile {
+				v.Add(path+".input."+input.Name, "an input cannot be unique or indexed, nor volatile")
 			}
 		}
 		v.handler(path, endpoint)

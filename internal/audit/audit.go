@@ -19,6 +19,8 @@ const Prefix = "admin."
 // Actor is who makes a change: a signed-in person or, as the zero value, the operator at the command line.
 type Actor struct {
 	Person *models.Person
+	// Via is how the person reached Remit, if not by the browser.
+	Via models.Via
 	// Itself means that nobody did: Remit notes a change that it has found.
 	Itself bool
 }
@@ -47,6 +49,9 @@ func Record(ctx context.Context, tx *database.Tx, actor Actor, entry Entry) erro
 		action.Person = person.Email
 		action.Via = models.ViaBrowser
 		action.Reason = "Made in the browser."
+		if actor.Via == models.ViaREST {
+			action.Via, action.Reason = actor.Via, "Made through the API."
+		}
 	}
 	if actor.Itself {
 		action.Person, action.Reason = "Remit", "Found by Remit itself."

@@ -1,11 +1,13 @@
 package catalog
 
-// Source is where an attached table's rows are. An admin says the first three fields; the rest follow from the database.
+// Source is where an attached table's rows are. An admin says the first four fields; the rest follow from the database.
 type Source struct {
 	RelationName
 	ReadOnly bool `json:"read_only,omitempty"`
 	// Only, if set, names the only columns to show.
 	Only []string `json:"only,omitempty"`
+	// Volatile names the columns that are to be Column.Volatile.
+	Volatile []string `json:"volatile,omitempty"`
 
 	// Relation is the table as an admin accepted it, and Drift says how it has come to differ.
 	Relation *Relation `json:"relation,omitempty"`

@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -73,6 +75,8 @@ type Column struct {
 	Unique      bool   `json:"unique,omitempty"`
 	Index       bool   `json:"index,omitempty"`
 	Default     Cell   `json:"default,omitempty"`
+	// Volatile values change too often for an approval to rest on them, unless its call uses them.
+	Volatile bool `json:"volatile,omitempty"`
 	// Values are those of an enum.
 	Values []string `json:"values,omitempty"`
 	// Stored is set on the columns of an attached table.
@@ -123,6 +127,27 @@ func (t *Table) ColumnByID(id ID) *Column {
 
 // Locked reports whether op is barred for everyone: by an admin, or by how the table is attached.
 func (t *Table) Locked(op Op) bool { return slices.Contains(t.Locks, op) || t.Source.Bars(op) != "" }
+
+// maxTableInTool leaves room for "_update" within the 50 characters that every client accepts.
+const maxTableInTool = 43
+
+// Tool is the name of the table's tool for op. A long table name is cut, and told from others by a checksum of all of it.
+func (t *Table) Tool(op Op) string {
+	name := t.Name
+	if len(name) > maxTableInTool {
+		name = fmt.Sprintf("%s-%08x", name[:maxTableInTool-9], crc32.ChecksumIEEE([]byte(name)))
+	}
+	return name + "_" + string(op)
+}
+
+// TableOfTool returns the table and the operation whose tool has a name. The table is nil if there is none.
+func (a *App) TableOfTool(name string) (*Table, Op) {
+	op := Op(name[strings.LastIndex(name, "_")+1:])
+	if !slices.Contains(Ops(), op) {
+		return nil, ""
+	}
+	return find(a.Tables, func(t *Table) bool { return t.Tool(op) == name }), op
+}
 
 // Noun is what one row is called: "order detail" for order_details.
 func (t *Table) Noun() string {

@@ -2,8 +2,6 @@
 package records
 
 import (
-	"fmt"
-	"hash/crc32"
 	"strings"
 
 	"remit/internal/catalog"
@@ -12,12 +10,8 @@ import (
 	"remit/internal/toolbox"
 )
 
-const (
-	// MaxRows is the most rows that one call may name or list.
-	MaxRows = 1000
-	// maxTableName leaves room for "_update" within the 50 characters that every client accepts.
-	maxTableName = 43
-)
+// MaxRows is the most rows that one call may name or list.
+const MaxRows = 1000
 
 // Tools is the family of table tools.
 func Tools(access *policy.Access, _ []*toolbox.Tool) []*toolbox.Tool {
@@ -45,14 +39,8 @@ func Tools(access *policy.Access, _ []*toolbox.Tool) []*toolbox.Tool {
 	return tools
 }
 
-// Name is the name of a table's tool. A long table name is cut, and told from others by a checksum of all of it.
-func Name(table *catalog.Table, op catalog.Op) string {
-	name := table.Name
-	if len(name) > maxTableName {
-		name = fmt.Sprintf("%s-%08x", name[:maxTableName-9], crc32.ChecksumIEEE([]byte(name)))
-	}
-	return name + "_" + string(op)
-}
+// Name is the name of a table's tool.
+func Name(table *catalog.Table, op catalog.Op) string { return table.Tool(op) }
 
 // Columns describes to a model the columns that the caller sees, and the references that it can follow.
 func Columns(view *policy.View) string {
