@@ -15,6 +15,9 @@ import (
 //go:embed inspect.sql
 var inspectSQL string
 
+// edition must go up whenever the functions that Remit puts on attached tables change.
+const edition = 1
+
 // Found is a relation as it is now.
 type Found struct {
 	catalog.RelationName
@@ -39,6 +42,7 @@ func Inspect(ctx context.Context, db database.Querier, tables []*catalog.Table) 
 	}
 	byName := make(map[catalog.RelationName]*Found, len(all))
 	for _, found := range all {
+		found.Edition = edition
 		found.noteWhatTheDatabaseSets()
 		byName[found.RelationName] = found
 	}

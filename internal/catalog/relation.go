@@ -64,6 +64,8 @@ type Relation struct {
 	Key         []string     `json:"key,omitempty"`
 	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
 	Constraints []Constraint `json:"constraints,omitempty"`
+	// Edition is that of the Remit which read it. Reading it with another makes its triggers anew.
+	Edition int `json:"edition,omitempty"`
 }
 
 // Attribute returns the column of that name, or nil.
@@ -129,6 +131,7 @@ type Rule string
 const (
 	NoRule      Rule = ""
 	RuleCascade Rule = "cascade"
+	RuleSetNull Rule = "set null"
 )
 
 // ForeignKey ties Columns to the TargetColumns of a table.

@@ -2,87 +2,74 @@ package tables
 
 import (
 	"context"
-	"slices"
 
 	"remit/internal/catalog"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/policy"
 )
 
-// deleteAttached leaves to the database what a foreign key has a rule for, and applies the strategy to the rest. Only
-// nullify comes before a rule, since it keeps rows that the rule would delete.
-func (d deletion) deleteAttached(ctx context.Context, first batch, strategy Strategy) (int, error) {
+// cascadeAttached deletes a row and those that refer to it. What a foreign key has a rule for is left to that rule.
+func (d deletion) cascadeAttached(ctx context.Context, first batch) error {
 	own, all := []batch{first}, []batch{first}
 	for i := 0; i < len(all); i++ {
 		for _, reference := range d.access.App.ReferencesTo(all[i].view.Table) {
-			rule := catalog.NoRule
-			if reference.Column.Stored != nil {
-				rule = reference.Column.Stored.OnDelete
-			}
+			rule := ruleOf(reference.Column)
 			if rule != catalog.NoRule && rule != catalog.RuleCascade {
 				continue
 			}
-			reached, err := d.reach(ctx, reference, all[i].uids, rule, strategy)
-			if err != nil {
-				return 0, err
-			}
-			if len(reached.uids) > 0 {
-				all = append(all, reached)
-			}
-			if len(reached.uids) > 0 && rule == catalog.NoRule {
+			reached, err := d.reach(ctx, reference, all[i].uids)
+			switch {
+			case err != nil:
+				return err
+			case len(reached.uids) == 0:
+				continue
+			case reference.Table.Locked(catalog.Delete):
+				return errLocked(reached.view, catalog.Delete)
+			case rule == catalog.NoRule:
 				own = append(own, reached)
 			}
+			all = append(all, reached)
 		}
 	}
-	return len(d.touched), d.removeTogether(ctx, own)
+	return d.removeAll(ctx, own, all)
 }
 
-// reach deals with the rows that point at doomed ones, and returns those that are doomed in turn.
-func (d deletion) reach(ctx context.Context, reference catalog.Reference, doomed []string, rule catalog.Rule, strategy Strategy) (batch, error) {
-	from := d.access.View(reference.Table)
-	st := d.on(from)
-	if rule == catalog.NoRule && strategy == Restrict && reference.Table.Attached() {
-		return batch{}, nil // a rule may yet doom these rows, so their foreign key has the last word
+func ruleOf(reference *catalog.Column) catalog.Rule {
+	if reference.Stored == nil {
+		return catalog.NoRule
 	}
-	uids, err := st.lock(ctx, st.pointingAt(reference.Column, doomed))
-	uids = slices.DeleteFunc(uids, func(uid string) bool { return d.touched[uid] })
-	op := catalog.Delete
-	if strategy == Nullify {
-		op = catalog.Update
+	return reference.Stored.OnDelete
+}
+
+// removeAll deletes some batches, and refuses unless all the doomed ones are then gone.
+func (s Session) removeAll(ctx context.Context, own, doomed []batch) error {
+	if first := own[0]; !first.view.Table.Attached() {
+		return s.Remove(ctx, first.view, first.uids)
 	}
-	switch {
-	case err != nil || len(uids) == 0:
-		return batch{}, err
-	case rule == catalog.NoRule && strategy == Restrict:
-		return batch{}, errReferred("other rows")
-	case reference.Table.Locked(op):
-		return batch{}, errLocked(from, op)
-	case strategy == Nullify && reference.Column.Required:
-		return batch{}, d.cannotNullify(ctx, reference, doomed[0])
-	case strategy == Nullify:
-		return batch{}, d.Update(ctx, from, uids, catalog.Row{reference.Column.ID: nil})
+	if err := s.removeTogether(ctx, own); err != nil {
+		return err
 	}
-	for _, uid := range uids {
-		d.touched[uid] = true
+	for _, b := range doomed {
+		st := s.on(b.view)
+		if left, err := st.column(ctx, "SELECT 1"+st.from()+" WHERE "+st.rowsIn(b.uids)+" LIMIT 1"); err != nil {
+			return err
+		} else if len(left) > 0 {
+			return errKept(b.view, "deleted")
+		}
 	}
-	if len(d.touched) > journal.MaxRows {
-		return batch{}, journal.ErrTooLarge
-	}
-	return batch{from, uids}, nil
+	return nil
+}
+
+// errKept refuses a write that the database passed over without an error.
+func errKept(view *policy.View, done string) error {
+	return fault.New(fault.Conflict, "A trigger or policy of the database kept %s from being %s. Nothing was written.", rowsOf(view), done)
 }
 
 // removeTogether deletes the rows of several tables, which may refer to one another.
 func (s Session) removeTogether(ctx context.Context, batches []batch) error {
 	st := s.on(batches[0].view)
 	return st.together(ctx, catalog.Delete, mapped(batches, func(b batch) string {
-		where := ""
-		if b.view.Table.Attached() {
-			where = st.storedRowsIn(b.view.Table, b.uids)
-		} else {
-			where = st.among("t.uid", b.uids)
-		}
-		return "DELETE FROM " + storedName(b.view.Access.App, b.view.Table) + " t WHERE " + where
+		return "DELETE FROM " + storedName(b.view.Access.App, b.view.Table) + " t WHERE " + st.storedRowsIn(b.view.Table, b.uids)
 	}))
 }
 

@@ -31,6 +31,10 @@ func (s *statement) recordSet(table *catalog.Table, names []string, records []re
 		if a.ShownAs() == catalog.TypeJSON && !a.Array {
 			read, value = "text", value+"::"+a.Type
 		}
+		if a.Family == "money" && !a.Array {
+			// Money's own input follows the locale, in which a point may group thousands. Only a stored row is spelled so.
+			read, value = "text", "(CASE WHEN "+value+` ~ '^-?\d+(\.\d+)?$' THEN `+value+"::numeric::money ELSE "+value+"::money END)::"+a.Type
+		}
 		definitions, values = append(definitions, quote(name)+" "+read), append(values, value)
 	}
 	encoded, _ := json.Marshal(records) // each value is JSON already

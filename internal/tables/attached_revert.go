@@ -23,6 +23,8 @@ type reversal struct {
 	layers [][]tableChanges
 	// deleted holds each deleted row as its table stored it.
 	deleted map[string]record
+	// earliest holds, in that spelling, what is known of each row as it was before the effect.
+	earliest map[string]record
 }
 
 type tableChanges struct {
@@ -41,11 +43,16 @@ func (t tableChanges) uids() []string {
 
 func (s Session) revertAttached(ctx context.Context, viewer *policy.Access, writes []journal.Change) error {
 	effect := journal.Net(writes)
-	r := reversal{s, viewer, layered(viewer, effect), map[string]record{}}
-	for _, write := range writes {
-		if write.After == nil {
-			r.deleted[write.UID.String()] = storedRecord(write.Before)
+	r := reversal{s, viewer, layered(viewer, effect), map[string]record{}, map[string]record{}}
+	for _, write := range slices.Backward(writes) {
+		uid, was := write.UID.String(), storedRecord(write.Before)
+		if write.After == nil && r.deleted[uid] == nil {
+			r.deleted[uid] = was
 		}
+		if r.earliest[uid] == nil {
+			r.earliest[uid] = record{}
+		}
+		maps.Copy(r.earliest[uid], was)
 	}
 	// New rows go first, as they may hold a unique value that an old one needs; but not while an old row points at one.
 	if !repointed(effect) {
@@ -196,12 +203,32 @@ func (r reversal) settle(ctx context.Context, pass int) (settled bool, err error
 				return false, fault.New(fault.Conflict, "a trigger keeps %s from being as they were.", rowsOf(t.view))
 			}
 			settled = false
-			if err := r.updateAttached(ctx, t.view, []string{change.UID.String()}, values, needed); err != nil {
+			exact := takeExact(t.view.Table, values, r.earliest[change.UID.String()])
+			if _, err := r.updateAttached(ctx, t.view, []string{change.UID.String()}, values, needed, exact); err != nil {
 				return false, err
 			}
 		}
 	}
 	return settled, nil
+}
+
+// takeExact moves out of values those that are known as the table stored them, and that a cell does not tell all of.
+func takeExact(table *catalog.Table, values catalog.Row, stored record) record {
+	exact := record{}
+	for _, column := range table.Columns {
+		_, set := values[column.ID]
+		if name := column.Stored.In[0]; set && inexact(table, column) && stored[name] != nil {
+			exact[name] = stored[name]
+			delete(values, column.ID)
+		}
+	}
+	return exact
+}
+
+// inexact reports whether a column's cells leave something out: an array's bounds and kinds of null, or json's spacing.
+func inexact(table *catalog.Table, column *catalog.Column) bool {
+	a := table.Source.Relation.Attribute(column.Stored.In[0])
+	return column.Type == catalog.TypeJSON && !column.Generated() && (a.Array || a.Family == "json")
 }
 
 // wayBack returns the values to write to a row, and those among them without which it is not undone. What the

@@ -51,11 +51,16 @@ func TriggerSQL(before, after *catalog.App, taken []*catalog.Table) (statements 
 		if old := journaled(before, table.ID); old == nil || slices.Contains(taken, table) {
 			// The function stays PUBLIC's, or the team could add no partition. No one can name it without rights on its schema.
 			statements = append(statements, function, journalTriggerSQL(after, table)+";")
-		} else if function != attachedFunctionSQL(before, old) {
+		} else if function != attachedFunctionSQL(before, old) || outdated(old, table) {
 			statements = append(statements, function)
 		}
 	}
 	return append(statements, attachedWatchSQL(before, after, taken)...)
+}
+
+// outdated reports whether a table's triggers were made by an earlier edition of Remit than has now read it.
+func outdated(old, table *catalog.Table) bool {
+	return old != nil && table != nil && old.Attached() && table.Attached() && old.Source.Relation.Edition != table.Source.Relation.Edition
 }
 
 // RunTriggerSQL runs what TriggerSQL returned. While it waits for a table, the team's own application waits behind
@@ -103,7 +108,7 @@ BEGIN
     IF old_uid IS NOT NULL AND old_uid IS DISTINCT FROM new_uid THEN
         INSERT INTO remit.journal (action_uid, table_id, row_uid, before) VALUES (action, %d, old_uid, old_image || %s);
         old_image := NULL;
-    END IF;
+    END IF;%[12]s
     IF new_uid IS NOT NULL THEN
         INSERT INTO remit.journal (action_uid, table_id, row_uid, before, after) VALUES (action, %[8]d, new_uid, old_image,
             %[10]s || %s);
@@ -114,9 +119,26 @@ END `, literal(journal.ActionSetting), literal(givenSetting), uidSQL(app, table,
 		extras("OLD", restorable, func(c *catalog.Column) string {
 			return strconv.FormatBool(!c.Builtin() && relation.Attribute(c.Stored.In[0]).Rewritten)
 		}),
-		imageSQL(app, table, "NEW"), extras("NEW", relation.Key, func(c *catalog.Column) string { return looseSQL(table, c) }))
+		imageSQL(app, table, "NEW"), extras("NEW", relation.Key, func(c *catalog.Column) string { return looseSQL(table, c) }), exactSQL(table))
 	return "CREATE OR REPLACE FUNCTION " + journalFunction(app, table) + "() RETURNS trigger LANGUAGE plpgsql\n" +
 		"SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS " + dollarQuoted(body) + ";"
+}
+
+// exactSQL adds to the old image of an update the stored spelling of each inexact column that it changed.
+func exactSQL(table *catalog.Table) string {
+	var changed []string
+	for _, column := range table.Columns {
+		if name := column.Stored.In[0]; inexact(table, column) {
+			changed = append(changed, fmt.Sprintf("jsonb_build_object(%s, nullif(OLD.%s::text, NEW.%[2]s::text))", literal(name), quote(name)))
+		}
+	}
+	if len(changed) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(`
+    IF old_image IS NOT NULL THEN
+        old_image := old_image || jsonb_build_object('%d', jsonb_strip_nulls(%s)::text);
+    END IF;`, catalog.StoredColumn, strings.Join(changed, " || "))
 }
 
 // dollarQuoted quotes a function's body, whatever the names in it hold.

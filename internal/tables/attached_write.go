@@ -70,25 +70,33 @@ func (s *statement) insertSQL(table *catalog.Table, records []record) string {
 	return fmt.Sprintf("INSERT INTO %s AS t%s SELECT %s FROM %s", storedName(s.view.Access.App, table), list, strings.Join(values, ", "), from)
 }
 
-// updateAttached sets values in rows. Those in given count as the caller's own.
-func (s Session) updateAttached(ctx context.Context, view *policy.View, uids []string, values, given catalog.Row) error {
+// updateAttached sets values in rows, and returns how many the database wrote. Those in given count as the caller's own.
+// exact has further columns, spelled as the table stores them.
+func (s Session) updateAttached(ctx context.Context, view *policy.View, uids []string, values, given catalog.Row, exact record) (int, error) {
 	records, err := s.records(ctx, view, []catalog.Row{values})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	if err := s.keepKey(ctx, view, uids, records[0]); err != nil || len(records[0]) == 0 {
-		return err
+	r := records[0]
+	maps.Copy(r, exact)
+	if err := s.keepKey(ctx, view, uids, r); err != nil || len(r) == 0 {
+		return len(uids), err
 	}
 	if err := s.announce(ctx, given); err != nil {
-		return err
+		return 0, err
 	}
-	st, names := s.on(view), records[0].names()
+	st, names := s.on(view), r.names()
 	from, assigned := st.recordSet(view.Table, names, records)
 	for i, name := range names {
-		assigned[i] = quote(name) + " = (SELECT " + assigned[i] + " FROM " + from + ")"
+		value, old := "(SELECT "+assigned[i]+" FROM "+from+")", "t."+quote(name)
+		// A list does not tell all of an array, such as its bounds or which nulls are JSON's, so one that reads the same stays.
+		if view.Table.Source.Relation.Attribute(name).Array && exact[name] == nil {
+			value = fmt.Sprintf("CASE WHEN to_jsonb(%s)::text = to_jsonb(%s)::text THEN %[1]s ELSE %[2]s END", old, value)
+		}
+		assigned[i] = quote(name) + " = " + value
 	}
 	_, err = st.column(ctx, "UPDATE "+storedName(view.Access.App, view.Table)+" t SET "+strings.Join(assigned, ", ")+" WHERE "+st.storedRowsIn(view.Table, uids))
-	return explainAttached(view, catalog.Update, err)
+	return st.affected, explainAttached(view, catalog.Update, err)
 }
 
 // keepKey takes from a record the parts of the rows' own key, which a reference may share but must not change.
@@ -115,6 +123,9 @@ func (s Session) keepKey(ctx context.Context, view *policy.View, uids []string, 
 
 // storedRowsIn is rowsIn for a statement that names the stored table, as a write must.
 func (s *statement) storedRowsIn(table *catalog.Table, uids []string) string {
+	if !table.Attached() {
+		return s.among("t.uid", uids)
+	}
 	return s.locate(keyOf(table), stored("t", table.Source.Relation.Key), uids)
 }
 

@@ -32,28 +32,19 @@ func (s Session) Delete(ctx context.Context, view *policy.View, uid string, stra
 	if err != nil {
 		return 0, err
 	}
-	d := deletion{Session: s, access: view.Access, touched: map[string]bool{uid: true}}
-	if view.Table.Attached() && strategy == Restrict {
-		if err := d.refuseIfReferred(ctx, view, uid); err != nil {
-			return 0, err
-		}
+	d, row := deletion{Session: s, access: view.Access, touched: map[string]bool{uid: true}}, batch{view, locked}
+	switch strategy {
+	case Cascade:
+		return d.cascade(ctx, row)
+	case Nullify:
+		err = d.nullify(ctx, row)
+	default:
+		err = d.refuseIfReferred(ctx, view, uid)
 	}
-	if view.Table.Attached() {
-		return d.deleteAttached(ctx, batch{view, locked}, strategy)
+	if err != nil {
+		return 0, err
 	}
-	err = s.Deferred(ctx, view, func() error {
-		if strategy == Restrict {
-			if err := d.refuseIfReferred(ctx, view, uid); err != nil {
-				return err
-			}
-			return s.Remove(ctx, view, locked)
-		}
-		return d.spread(ctx, batch{view, locked}, strategy)
-	})
-	if strategy == Cascade {
-		return len(d.touched), err
-	}
-	return 1, err
+	return 1, d.removeAlone(ctx, row, strategy)
 }
 
 type deletion struct {
@@ -67,39 +58,73 @@ type batch struct {
 	uids []string
 }
 
-// spread deletes a batch and deals with what refers to it, level by level.
-func (d deletion) spread(ctx context.Context, first batch, strategy Strategy) error {
+// cascade deletes a row and all that refers to it. Its count takes in what the database's own rules and triggers delete.
+func (d deletion) cascade(ctx context.Context, row batch) (count int, err error) {
+	written, err := d.counted(ctx, func() error {
+		if row.view.Table.Attached() {
+			return d.cascadeAttached(ctx, row)
+		}
+		return d.Deferred(ctx, row.view, func() error { return d.spread(ctx, row) })
+	})
+	for _, t := range written {
+		count += t.Deleted
+	}
+	return max(count, len(d.touched)), err
+}
+
+// spread deletes a batch and what refers to it, level by level.
+func (d deletion) spread(ctx context.Context, first batch) error {
 	for queue := []batch{first}; len(queue) > 0; queue = queue[1:] {
 		doomed := queue[0]
 		if err := d.Remove(ctx, doomed.view, doomed.uids); err != nil {
 			return err
 		}
 		for _, reference := range d.access.App.ReferencesTo(doomed.view.Table) {
-			from := d.access.View(reference.Table)
-			st := d.on(from)
-			uids, err := st.lock(ctx, st.among("t."+quote(reference.Column.Name), doomed.uids))
+			reached, err := d.reach(ctx, reference, doomed.uids)
 			if err != nil {
 				return err
 			}
-			if strategy == Cascade {
-				uids = slices.DeleteFunc(uids, func(uid string) bool { return d.touched[uid] })
+			if len(reached.uids) > 0 {
+				queue = append(queue, reached)
 			}
-			for _, uid := range uids {
-				d.touched[uid] = true
-			}
-			switch {
-			case len(d.touched) > journal.MaxRows:
-				return journal.ErrTooLarge
-			case len(uids) == 0:
-			case strategy == Cascade:
-				queue = append(queue, batch{from, uids})
-			case reference.Column.Required:
-				return d.cannotNullify(ctx, reference, doomed.uids[0])
-			default:
-				if err := d.Update(ctx, from, uids, catalog.Row{reference.Column.ID: nil}); err != nil {
-					return err
-				}
-			}
+		}
+	}
+	return nil
+}
+
+// reach locks the rows that point at doomed ones, and returns those that are not doomed yet, as they are from now on.
+func (d deletion) reach(ctx context.Context, reference catalog.Reference, doomed []string) (batch, error) {
+	st := d.on(d.access.View(reference.Table))
+	uids, err := st.lock(ctx, st.pointingAt(reference.Column, doomed))
+	uids = slices.DeleteFunc(uids, func(uid string) bool { return d.touched[uid] })
+	for _, uid := range uids {
+		d.touched[uid] = true
+	}
+	if len(d.touched) > journal.MaxRows {
+		return batch{}, journal.ErrTooLarge
+	}
+	return batch{st.view, uids}, err
+}
+
+// nullify empties the references to a row, before any rule of the database can do something else with them.
+func (d deletion) nullify(ctx context.Context, row batch) error {
+	for _, reference := range d.access.App.ReferencesTo(row.view.Table) {
+		if ruleOf(reference.Column) == catalog.RuleSetNull {
+			continue
+		}
+		st := d.on(d.access.View(reference.Table))
+		uids, err := st.lock(ctx, st.pointingAt(reference.Column, row.uids))
+		switch uids = slices.DeleteFunc(uids, func(uid string) bool { return uid == row.uids[0] }); {
+		case err != nil || len(uids) == 0:
+		case reference.Table.Locked(catalog.Update):
+			err = errLocked(st.view, catalog.Update)
+		case reference.Column.Required:
+			err = d.cannotNullify(ctx, reference, row.uids[0])
+		default:
+			err = d.Update(ctx, st.view, uids, catalog.Row{reference.Column.ID: nil})
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -120,9 +145,6 @@ func (d deletion) refuseIfReferred(ctx context.Context, view *policy.View, uid s
 	var visible []string
 	referred, required := false, false
 	for _, reference := range d.access.App.ReferencesTo(view.Table) {
-		if stored := reference.Column.Stored; stored != nil && stored.OnDelete != catalog.NoRule {
-			continue
-		}
 		exist, what, err := d.referrers(ctx, reference, uid)
 		if err != nil {
 			return err

@@ -156,7 +156,7 @@ func (c *conflicts) referredTo(ctx context.Context, view *policy.View, uids []st
 			return err
 		}
 	}
-	return nil
+	return c.referredByKeys(ctx, view, created)
 }
 
 // dangling finds the references that the inverse would restore, to rows that are gone.

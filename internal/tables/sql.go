@@ -81,6 +81,8 @@ type statement struct {
 	joined map[catalog.ID]bool
 	// learned is how many cells learning added to each row.
 	learned int
+	// affected is how many rows the statement wrote, once it has run.
+	affected int
 }
 
 func (s Session) on(view *policy.View) *statement {
@@ -226,6 +228,7 @@ func (s *statement) each(ctx context.Context, sql string, visit func([]catalog.C
 		}
 	}
 	rows.Close()
+	s.affected = int(rows.CommandTag().RowsAffected())
 	return rows.Err()
 }
 

@@ -43,7 +43,7 @@ BEGIN
     RETURN NULL;
 END `, imageSQL(app, table, "OLD"), imageSQL(app, table, "NEW"), literal(app.UID.String()), table.ID, literal(journal.ActionSetting))
 	return fmt.Sprintf(`CREATE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
-SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC' SET DateStyle = 'ISO' SET extra_float_digits = 1 AS %s;
+SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC' SET DateStyle = 'ISO' SET IntervalStyle = 'postgres' SET extra_float_digits = 1 AS %s;
 CREATE TRIGGER %s AFTER INSERT OR UPDATE OR DELETE ON %s
 FOR EACH ROW WHEN (current_setting('remit.quiet', true) IS DISTINCT FROM 'on') EXECUTE FUNCTION %[1]s()`,
 		watchFunction(app, table), dollarQuoted(body), quote(watchTrigger(app)), storedName(app, table))
@@ -73,7 +73,7 @@ func attachedWatchSQL(before, after *catalog.App, taken []*catalog.Table) (state
 	}
 	kept := func(id catalog.ID) bool {
 		now := after.TableByID(id)
-		return !slices.Contains(taken, now) && watchSQL(before, before.TableByID(id)) == watchSQL(after, now)
+		return !slices.Contains(taken, now) && !outdated(before.TableByID(id), now) && watchSQL(before, before.TableByID(id)) == watchSQL(after, now)
 	}
 	for _, table := range before.Tables {
 		if table.Attached() && watchSQL(before, table) != "" && !kept(table.ID) {

@@ -17,10 +17,19 @@ func ErrNoRow(table *catalog.Table) *fault.Error {
 	return fault.New(fault.NotFound, "%s has no row with that uid.", table.Name)
 }
 
-// Update sets values in rows that Lock has returned.
+// Update sets values in rows that Lock has returned. It refuses if the database passes over one of them.
 func (s Session) Update(ctx context.Context, view *policy.View, uids []string, values catalog.Row) error {
+	count, err := s.UpdateSome(ctx, view, uids, values)
+	if err == nil && count < len(uids) {
+		return errKept(view, "changed")
+	}
+	return err
+}
+
+// UpdateSome is Update where a trigger may keep rows as they are. It returns how many were written.
+func (s Session) UpdateSome(ctx context.Context, view *policy.View, uids []string, values catalog.Row) (int, error) {
 	if view.Table.Attached() {
-		return s.updateAttached(ctx, view, uids, values, values)
+		return s.updateAttached(ctx, view, uids, values, values, nil)
 	}
 	now := s.stamp()
 	st := s.on(view)
@@ -30,7 +39,8 @@ func (s Session) Update(ctx context.Context, view *policy.View, uids []string, v
 			assignments += ", " + quote(column.Name) + " = " + st.value(column.Type, cell)
 		}
 	}
-	return st.write(ctx, "UPDATE "+st.table()+" SET "+assignments+" WHERE "+st.among("uid", uids))
+	err := st.write(ctx, "UPDATE "+st.table()+" SET "+assignments+" WHERE "+st.among("uid", uids))
+	return st.affected, err
 }
 
 // Remove deletes rows that Lock has returned, leaving references to them to the foreign keys.

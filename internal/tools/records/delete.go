@@ -13,7 +13,7 @@ import (
 func deleteTool(view *policy.View) *toolbox.Tool {
 	rules := ""
 	if view.Table.Attached() {
-		rules = " Where the database has an ON DELETE rule of its own, that applies, also with restrict."
+		rules = " With cascade, a foreign key that has an ON DELETE rule of its own follows that rule."
 	}
 	return &toolbox.Tool{
 		Title: "Delete a row from " + view.Table.Name,

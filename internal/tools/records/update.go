@@ -48,14 +48,15 @@ func update(ctx context.Context, view *policy.View, call *toolbox.Call, choices 
 	if err := call.CheckReferences(ctx, view.Access, view.Writable, []catalog.Row{values}, valuesPath); err != nil {
 		return nil, err
 	}
+	if !call.Arguments.Get("uid").Given() {
+		count, err := call.UpdateSome(ctx, view, uids, values)
+		return append(countResult(count), '}'), err
+	}
 	if err := call.Update(ctx, view, uids, values); err != nil {
 		return nil, err
 	}
-	if call.Arguments.Get("uid").Given() {
-		readable, err := call.Readback(ctx, view, uids)
-		return written(view, call, uids, readable, true), err
-	}
-	return append(countResult(len(uids)), '}'), nil
+	readable, err := call.Readback(ctx, view, uids)
+	return written(view, call, uids, readable, true), err
 }
 
 func lockChosen(ctx context.Context, view *policy.View, call *toolbox.Call) ([]string, error) {

@@ -3,6 +3,7 @@ package registry
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,6 +95,7 @@ func update(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, e
 	if err != nil {
 		return outcome, err
 	}
+	count := 0
 	for _, uid := range uids {
 		values := set
 		for _, formula := range formulas {
@@ -103,9 +105,15 @@ func update(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, e
 			}
 			values = values.WithAt(formula.Path[1:], value)
 		}
-		if _, err := delegate(ctx, call, view, catalog.Update, exactjson.Value{}.With("uids", exactjson.Texts([]string{uid})).With("values", values)); err != nil {
+		one, err := delegate(ctx, call, view, catalog.Update, exactjson.Value{}.With("uids", exactjson.Texts([]string{uid})).With("values", values))
+		if err != nil {
 			return outcome, err
 		}
+		var written struct{ Count int }
+		if err := json.Unmarshal(one.Result, &written); err != nil {
+			return outcome, err
+		}
+		count += written.Count
 	}
-	return toolbox.Outcome{Result: fmt.Appendf(nil, `{"count":%d}`, len(uids))}, nil
+	return toolbox.Outcome{Result: fmt.Appendf(nil, `{"count":%d}`, count)}, nil
 }

@@ -63,10 +63,10 @@ func TestTheirRulesAndTriggersAreInTheEffect(t *testing.T) {
 	s.expect("SELECT total FROM orders WHERE id = 1", "35")
 	undo(agent, raised).Want(200, `"count":2`)
 	agent.Call("order_lines_update", `{"uid": %q, "values": {"amount": 2000}}`, line).Want(422, "no line may pass 1000")
-	undo(agent, agent.Call("orders_delete", `{"uid": %q}`, order).Want(200, `"count":3`)).Want(200)
+	undo(agent, agent.Call("orders_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, order).Want(200, `"count":3`)).Want(200)
 	s.expect(all, before)
 
-	agent.Call("customers_delete", `{"uid": %q}`, ada).Want(409, "1 row of orders (customer_uid)").Lacks("referrer")
+	agent.Call("customers_delete", `{"uid": %q}`, ada).Want(409, "1 row of orders (customer_uid)", "1 row of orders (referrer_uid)")
 	agent.Call("customers_delete", `{"uid": %q, "deleteStrategy": "nullify"}`, ada).Want(409, "required")
 	gone := agent.Call("customers_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, ada).Want(200, `"count":4`)
 	s.expect("SELECT string_agg((id, referrer_id)::text, '') FROM orders", "(2,)")
@@ -89,7 +89,7 @@ func TestTheirRulesAndTriggersAreInTheEffect(t *testing.T) {
 	s.Change("shop", func(app *catalog.App) { app.Table("orders").Locks = []catalog.Op{catalog.Update} })
 	agent.Call("order_lines_update", `{"uid": %q, "values": {"amount": 15}}`, line).Want(403, "update rows of orders, which a lock forbids")
 	s.Change("shop", func(app *catalog.App) { app.Table("order_lines").Source.ReadOnly = true })
-	agent.Call("orders_delete", `{"uid": %q}`, order).Want(403, "read-only")
+	agent.Call("orders_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, order).Want(403, "read-only")
 	s.expect(all, before)
 }
 
@@ -98,9 +98,9 @@ func TestCascadeBeyondWhatIsAttached(t *testing.T) {
 	s, agent := newShop(t)
 	held, admin := s.Agent("shop", "held"), s.Admin("shop")
 	s.sql("INSERT INTO labels VALUES (1, 'a'), (1, 'b')")
-	undo(agent, agent.Call("orders_delete", `{"uid": %q}`, s.uid(agent, "orders", "status = 'second'")).Want(200)).Want(200)
+	undo(agent, agent.Call("orders_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, s.uid(agent, "orders", "status = 'second'")).Want(200)).Want(200)
 
-	removal := held.Call("orders_delete", `{"uid": %q}`, s.uid(agent, "orders", "status = 'first'")).Want(202)
+	removal := held.Call("orders_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, s.uid(agent, "orders", "status = 'first'")).Want(202)
 	s.SignIn("admin@example.com").Get("/autopilot/actions/"+removal.UID()).Want(200, "deletes 2 rows of shop.labels, which is not attached", "If approved, this cannot be undone")
 	s.sql("INSERT INTO labels VALUES (1, 'c')")
 	admin.Decide("approve", removal.UID(), "").Want(409, "stale")

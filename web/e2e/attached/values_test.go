@@ -139,7 +139,8 @@ func TestRowLimitsAndRedaction(t *testing.T) {
 	limited.Call("orders_update", `{"uid": %q, "values": {"customer_uid": %q}}`, order, bob).Want(422)
 	limited.Call("customers_update", `{"uid": %q, "values": {"country_uid": %q}}`, ada, s.uid(agent, "countries", "code = 'FRA'")).Want(403, "outside")
 	limited.Call("customers_update", `{"uid": %q, "values": {"name": "Ida"}}`, ada).Want(200).Lacks("credit")
-	limited.Call("orders_delete", `{"uid": %q}`, order).Want(403).Lacks("order_lines")
+	limited.Call("orders_delete", `{"uid": %q}`, order).Want(409).Lacks("order_lines")
+	limited.Call("orders_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, order).Want(403).Lacks("order_lines")
 	s.expect("SELECT count(*) FROM order_lines", "3")
 	if rows := pageThrough(limited, "products", ""); len(rows) != 2 {
 		t.Errorf("the products are %q", rows)
