@@ -57,13 +57,14 @@ type change struct {
 	confirm bool
 }
 
-// apply makes a change. One that destroys data is first shown, and made only if it then still does just that.
+// apply makes a change. One that destroys data, or renames what a script mentions, is first shown,
+// and made only if it then still does just that.
 func (h Handler) apply(c echo.Context, ch change) error {
 	run := func(options apps.Options) (*apps.Plan, error) {
 		return h.Apps.Change(c.Request().Context(), handlers.Who(c).Actor(), currentApp(c).UID, options, ch.edit)
 	}
-	plan, err := run(apps.Options{DryRun: ch.confirm})
-	if errors.Is(err, apps.ErrDataLoss) || (err == nil && ch.confirm) {
+	plan, err := run(apps.Options{DryRun: ch.confirm, SpareScripts: true})
+	if errors.Is(err, apps.ErrDataLoss) || errors.Is(err, apps.ErrMentioned) || (err == nil && ch.confirm) {
 		if shown := page.Seal(fmt.Sprint(plan.Steps)); page.Text(c, "seal") != shown {
 			return h.Show(c, views.Confirm(c.Request().URL.EscapedPath(), page.Posted(c), plan.Steps, plan.Warnings, shown, ch.back))
 		}

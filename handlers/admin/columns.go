@@ -78,8 +78,8 @@ func onColumn(c echo.Context, edit func(*catalog.App, *catalog.Table, *catalog.C
 func (h Handler) SaveColumn(c echo.Context) error {
 	typed := readColumn(c)
 	return h.apply(c, change{path: columnPath(c, typed.Name), form: h.Column, next: designPath(c), back: designPath(c),
-		edit: onColumn(c, func(app *catalog.App, table *catalog.Table, column *catalog.Column) {
-			apps.RenameColumn(app, table, column, typed.Name)
+		edit: onColumn(c, func(app *catalog.App, _ *catalog.Table, column *catalog.Column) {
+			apps.RenameColumn(app, column, typed.Name)
 			typed.ID = column.ID
 			*column = typed
 		})})

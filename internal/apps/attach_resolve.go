@@ -165,15 +165,17 @@ func (r *resolution) derive(table *catalog.Table) {
 		switch column := table.ColumnByID(was.ID); {
 		case column == nil:
 		case i >= 0 && derived[i].Name != was.Name:
-			// By way of a name that no column has, since two may have swapped.
 			renames[column] = derived[i].Name
-			RenameColumn(r.app, table, column, "_"+was.Name)
 		case in == nil:
 			DropColumn(r.app, table, column)
 		}
 	}
-	for column, name := range renames {
-		RenameColumn(r.app, table, column, name)
+	if len(renames) > 0 {
+		renaming(r.app, func() { // all at once, since two may have swapped
+			for column, name := range renames {
+				column.Name = name
+			}
+		})
 	}
 	table.Columns = derived
 	if !slices.Equal(successors(old, table, old.Source.Relation.Key), table.Source.Relation.Key) {

@@ -70,14 +70,3 @@ func (d *description) budgets(old, agent *catalog.Agent) {
 	}
 	d.set("give %s a budget of %s", "take from %s the budget of %s", agent.Name, texts(old.Budgets), texts(agent.Budgets))
 }
-
-// moveBudgets carries a rename to the budgets on a column or, where both end in a dot, on any column of a table.
-func moveBudgets(app *catalog.App, old, now string) {
-	for _, agent := range app.Agents {
-		for _, b := range agent.Budgets {
-			if rest, found := strings.CutPrefix(b.Sum, old); found && (rest == "" || strings.HasSuffix(old, ".")) {
-				b.Sum = now + rest
-			}
-		}
-	}
-}

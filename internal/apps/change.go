@@ -18,6 +18,8 @@ type Options struct {
 	// DryRun makes the change and rolls it back, so that its plan and its errors are the real ones.
 	DryRun        bool
 	AllowDataLoss bool
+	// SpareScripts refuses a rename, with ErrMentioned, while a script holds the old name.
+	SpareScripts bool
 	// Then runs in the change's transaction, once the tables match app. If it fails, nothing changes.
 	Then func(tx *database.Tx, app *catalog.App) error
 }
@@ -93,7 +95,7 @@ func (s *Store) lock(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*cata
 
 func (s *Store) transact(ctx context.Context, actor audit.Actor, options Options, prepare func(*database.Tx) (before, after *catalog.App, err error)) (*Plan, error) {
 	var plan *Plan
-	err := s.db.Transact(ctx, func(tx *database.Tx) (err error) {
+	err := s.patiently(ctx, func(tx *database.Tx) (err error) {
 		// Rewriting a large table may take minutes, and an admin asked for it.
 		if _, err := tx.Exec(ctx, "SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '60s'"); err != nil {
 			return err
@@ -111,6 +113,9 @@ func (s *Store) transact(ctx context.Context, actor audit.Actor, options Options
 		if losses := plan.Losses(); len(losses) > 0 && !options.AllowDataLoss && !options.DryRun {
 			return refuseLoss(losses)
 		}
+		if err := s.follow(ctx, tx, plan, options); err != nil {
+			return err
+		}
 		if options.Then != nil {
 			if err := options.Then(tx, plan.After); err != nil {
 				return err
@@ -125,7 +130,7 @@ func (s *Store) transact(ctx context.Context, actor audit.Actor, options Options
 	case errors.Is(err, errDryRun):
 		plan.Invitations = nil
 		return plan, nil
-	case errors.Is(err, ErrDataLoss), errors.Is(err, ErrPrivilege):
+	case errors.Is(err, ErrDataLoss), errors.Is(err, ErrMentioned), errors.Is(err, ErrPrivilege):
 		plan.Invitations = nil
 		return plan, err
 	case err != nil:

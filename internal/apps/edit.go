@@ -1,49 +1,31 @@
 package apps
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"remit/internal/catalog"
 	"remit/internal/policy"
+	"remit/internal/rename"
 )
 
 // An app file says everything, so it needs no help with a rename. A form says one thing, and these functions carry it
 // to wherever else the app names that thing. They never drop a row limit: one that no longer makes sense fails validation.
 
-// RenameTable renames a table.
-func RenameTable(app *catalog.App, table *catalog.Table, name string) {
-	old := table.Name
-	table.Name = name
-	if name == old {
-		return
-	}
-	moveBudgets(app, old+".", name+".")
-	columns := [][]*catalog.Column{}
-	for _, other := range app.Tables {
-		columns = append(columns, other.Columns)
-	}
-	for _, endpoint := range app.Endpoints {
-		columns = append(columns, endpoint.Input)
-	}
-	for _, column := range slices.Concat(columns...) {
-		if column.Table == old {
-			column.Table = name
-		}
-	}
-	for _, role := range app.Roles {
-		for _, verb := range tableVerbs() {
-			replace(role.Grants, old+":"+verb, name+":"+verb)
-		}
-		rekey(role.Rows, old, name)
-		rekey(role.Redact, old, name)
-		rekey(role.Readonly, old, name)
-	}
+// renaming carries along the names that change gives.
+func renaming(app *catalog.App, change func()) {
+	before := app.Clone()
+	change()
+	rename.Between(before, app).Definition(app)
 }
 
-// DropTable removes a table, and what roles say of it.
+// RenameTable renames a table.
+func RenameTable(app *catalog.App, table *catalog.Table, name string) {
+	renaming(app, func() { table.Name = name })
+}
+
+// DropTable removes a table, with what roles say of it and the graduations that are only for it.
 func DropTable(app *catalog.App, table *catalog.Table) {
+	app.Graduations = slices.DeleteFunc(app.Graduations, func(g *catalog.Graduation) bool { return rename.OnlyFor(app, g, table) })
 	app.Tables = without(app.Tables, table)
 	for _, role := range app.Roles {
 		for _, verb := range tableVerbs() {
@@ -57,40 +39,9 @@ func DropTable(app *catalog.App, table *catalog.Table) {
 
 func tableVerbs() []string { return append(words(catalog.Ops()), "*") }
 
-// RenameColumn renames a column, also inside row limits.
-func RenameColumn(app *catalog.App, table *catalog.Table, column *catalog.Column, name string) {
-	old := *column
-	column.Name = name
-	moveBudgets(app, table.Name+"."+old.Name, table.Name+"."+name)
-	for _, role := range app.Roles {
-		replace(role.Redact[table.Name], old.Name, name)
-		replace(role.Readonly[table.Name], old.Name, name)
-		for limited, source := range role.Rows {
-			role.Rows[limited] = replacePaths(source, func(path []string) {
-				via := app.Table(limited).Column(path[0] + "_uid")
-				if len(path) == 2 && limited == table.Name && path[0] == old.Thing() && old.Type == catalog.TypeReference {
-					path[0], via = column.Thing(), column
-				}
-				if last := len(path) - 1; path[last] == old.Name && ((last == 0 && limited == table.Name) || (last == 1 && via != nil && via.Table == table.Name)) {
-					path[last] = name
-				}
-			})
-		}
-	}
-}
-
-// quotedOrPath matches, in an expression, what must be passed over and what names a column.
-var quotedOrPath = regexp.MustCompile(`'[^']*'|"[^"]*"|\{\{[^}]*\}\}|[\w.]+`)
-
-func replacePaths(source string, change func(path []string)) string {
-	return quotedOrPath.ReplaceAllStringFunc(source, func(match string) string {
-		if strings.ContainsAny(match[:1], `'"{`) {
-			return match
-		}
-		path := strings.Split(match, ".")
-		change(path)
-		return strings.Join(path, ".")
-	})
+// RenameColumn renames a column.
+func RenameColumn(app *catalog.App, column *catalog.Column, name string) {
+	renaming(app, func() { column.Name = name })
 }
 
 // DropColumn removes a column.
@@ -135,15 +86,7 @@ func eachHolder(app *catalog.App, visit func(roles *[]string)) {
 
 // RenameAgent renames an agent, which keeps its keys.
 func RenameAgent(app *catalog.App, agent *catalog.Agent, name string) {
-	for _, role := range app.Roles {
-		replace(role.Grants, policy.ChatWith(agent.Name), policy.ChatWith(name))
-	}
-	for _, playbook := range app.Playbooks {
-		if playbook.Agent == agent.Name {
-			playbook.Agent = name
-		}
-	}
-	agent.Name = name
+	renaming(app, func() { agent.Name = name })
 }
 
 // DropAgent removes an agent.
@@ -160,8 +103,13 @@ func PutEndpoint(app *catalog.App, old string, endpoint *catalog.Endpoint) {
 		app.Endpoints = without(append(app.Endpoints, endpoint), nil)
 		return
 	}
-	replace(app.Endpoints, stored, endpoint)
-	app.Endpoints = without(app.Endpoints, nil)
+	if endpoint != nil {
+		stored.Name = endpoint.Name
+		renaming(app, func() { replace(app.Endpoints, stored, endpoint) })
+	} else {
+		app.Graduations = slices.DeleteFunc(app.Graduations, func(g *catalog.Graduation) bool { return app.EndpointOfTool(g.Tool) == stored })
+		app.Endpoints = without(app.Endpoints, stored)
+	}
 	if !slices.Contains(policy.OtherGrants(app), stored.Action) {
 		revoke(app, stored.Action)
 	}
@@ -180,13 +128,6 @@ func without[T comparable](items []T, item T) []T {
 func replace[T comparable](items []T, old, now T) {
 	if i := slices.Index(items, old); i >= 0 {
 		items[i] = now
-	}
-}
-
-func rekey[T any](entries map[string]T, old, now string) {
-	if value, found := entries[old]; found {
-		delete(entries, old)
-		entries[now] = value
 	}
 }
 

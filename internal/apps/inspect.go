@@ -10,6 +10,7 @@ import (
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/graduation"
+	"remit/internal/rename"
 )
 
 // Inspector checks what takes a toolbox to check, which this package does not have.
@@ -22,24 +23,33 @@ type Inspector interface {
 func (s *Store) InspectWith(inspector Inspector) { s.inspector = inspector }
 
 // inspect refuses a new or changed playbook or graduation that cannot work. One that another change breaks is only
-// warned of: taking a grant away must never have to wait for a playbook to be mended.
+// warned of: taking a grant away must never have to wait for a playbook to be mended. A rename must not break one,
+// as it would by way of a template that is used for rows of two tables.
 func (p *Plan) inspect(ctx context.Context, tx *database.Tx, inspector Inspector, before *catalog.App) error {
 	var problems fault.Problems
-	app := p.After
+	app, carried := p.After, before.Clone()
+	p.renames.Definition(carried)
+	p.Warnings = append(p.Warnings, p.mentions()...)
 	for _, playbook := range app.Playbooks {
 		subject, was := "the playbook "+playbook.Name, before.Playbook(playbook.Name)
 		err := p.checkOrPostpone(subject, func(app *catalog.App) error { return inspector.Playbook(app, playbook) })
-		if err != nil && was != nil && samePlaybook(was, playbook) && reflect.DeepEqual(before.Templates, app.Templates) {
-			p.Warnings = append(p.Warnings, cannotRun(subject, err))
-		} else {
+		switch {
+		case err == nil:
+		case was == nil, !samePlaybook(carried.Playbook(playbook.Name), playbook), !reflect.DeepEqual(carried.Templates, app.Templates),
+			p.renames.Any() && inspector.Playbook(before, was) == nil && !reflect.DeepEqual(before.Templates, app.Templates):
 			problems.Take("playbooks."+playbook.Name, err)
+		default:
+			p.Warnings = append(p.Warnings, cannotRun(subject, err))
 		}
 	}
 	var history *graduation.History
 	for i, g := range app.Graduations {
-		if slices.ContainsFunc(before.Graduations, func(old *catalog.Graduation) bool { return reflect.DeepEqual(old, g) }) {
+		at := slices.IndexFunc(carried.Graduations, func(old *catalog.Graduation) bool { return reflect.DeepEqual(old, g) })
+		if at >= 0 {
+			problems.Take("graduations."+strconv.Itoa(i), p.checkKept(before, before.Graduations[at], g))
 			continue
 		}
+		problems.Take("graduations."+strconv.Itoa(i), rename.Dangling(app, g))
 		check := func(app *catalog.App) error { return inspector.Graduation(app, g) }
 		problems.Take("graduations."+strconv.Itoa(i), p.checkOrPostpone("the graduation of "+g.String(), check))
 		if history == nil {
@@ -53,6 +63,26 @@ func (p *Plan) inspect(ctx context.Context, tx *database.Tx, inspector Inspector
 		}
 	}
 	return problems.Err()
+}
+
+// checkKept refuses a change that takes away what a hold names, since it would then hold nothing. Of any other
+// graduation, and of a hold that was dead before, it only warns.
+func (p *Plan) checkKept(before *catalog.App, was, g *catalog.Graduation) error {
+	app := p.After
+	err := rename.Dangling(app, g)
+	// Only a tool server can still have a tool that is neither the app's nor Remit's.
+	known := func(app *catalog.App, tool string) bool { return rename.Defines(app, tool) || OwnTool(tool) }
+	if !known(app, g.Tool) && (known(before, was.Tool) || len(app.Bindings) == 0) {
+		err = fault.Field("tool", "there is no tool %s", fault.Quote(g.Tool))
+	}
+	switch {
+	case err == nil:
+	case g.Tier == catalog.DraftAndApprove && known(before, was.Tool) && rename.Dangling(before, was) == nil:
+		return fault.New(fault.Invalid, "the graduation of %s would hold nothing, so change or remove it first: %v", g, err)
+	default:
+		p.Warnings = append(p.Warnings, "the graduation of "+g.String()+" covers nothing: "+err.Error())
+	}
+	return nil
 }
 
 func samePlaybook(a, b *catalog.Playbook) bool {

@@ -12,6 +12,7 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
+	"remit/internal/rename"
 	"remit/internal/tables"
 	"remit/models"
 )
@@ -32,6 +33,7 @@ type Plan struct {
 	Warnings []string
 
 	postponed []postponed
+	renames   *rename.Map
 }
 
 // Losses lists the steps that destroy data.
@@ -53,6 +55,7 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	if err := Check(app); err != nil {
 		return err
 	}
+	p.renames = rename.Between(before, app) // while a retyped column still has its id
 	retyped := assignIDs(before, app)
 	serverSteps, err := bindServers(ctx, tx, app)
 	if err != nil {

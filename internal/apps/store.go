@@ -20,6 +20,7 @@ import (
 type Store struct {
 	db        *database.DB
 	inspector Inspector
+	followers []Follower
 
 	mu     sync.RWMutex
 	latest map[uuid.UUID]*catalog.App

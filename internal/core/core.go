@@ -19,6 +19,7 @@ import (
 	"remit/internal/chat"
 	"remit/internal/database"
 	"remit/internal/gate"
+	"remit/internal/graduation"
 	"remit/internal/jobs"
 	"remit/internal/llm"
 	"remit/internal/logs"
@@ -138,6 +139,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	c.Gate = gate.New(db, c.Apps, c.Auth, c.Log, c.Toolbox, c.Patience, c.Logger, c.Metrics.Call)
 	c.Chat = chat.New(db, c.signals, c.Gate, c.Log, c.Models, c.queue)
 	c.Apps.InspectWith(playbook.Inspector{Toolbox: c.Toolbox})
+	c.Apps.FollowWith(playbook.FollowRename, gate.FollowRename, charts.FollowRename, notices.FollowRename, graduation.FollowRename)
 	c.Playbooks = &playbook.Service{DB: db, Signals: c.signals, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Secrets: c.Secrets, Outbound: c.Outbound, Logger: c.Logger}
 	c.Notices = &notices.Service{DB: db, Gate: c.Gate, Log: c.Log, Outbound: c.Outbound, PublicURL: c.PublicURL}
 	c.Browse = browse.New(db, c.Gate, c.Log)

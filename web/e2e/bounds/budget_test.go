@@ -82,7 +82,7 @@ func TestASumCountsAbsoluteChangesExactly(t *testing.T) {
 	d.free.Call("applyChanges", steps(pay(4, "30"), pay(5, "30"))).Want(202)
 	d.free.Call("pay", `{"bill_uid": %q, "amount": 50}`, bill(4)).Want(200)
 	d.Change("depot", func(app *catalog.App) {
-		apps.RenameColumn(app, app.Table("bills"), app.Table("bills").Column("amount"), "total")
+		apps.RenameColumn(app, app.Table("bills").Column("amount"), "total")
 		apps.RenameTable(app, app.Table("suppliers"), "bills_of")
 	})
 	d.free.Call("bills_update", `{"uid": %q, "values": {"total": 101}}`, bill(9)).Want(202)
