@@ -349,7 +349,7 @@ func tableFields(settings Form) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = input(settings.Field(Text, "name", "Name").needed().hint("A new name also renames its tools. Roles follow; scripts and agents' own code do not.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = input(settings.Field(Text, "name", "Name").needed().hint("A new name also renames its tools. All that names it follows, but for scripts, which are listed first, and agents' own code.")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

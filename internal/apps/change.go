@@ -22,6 +22,8 @@ type Options struct {
 	SpareScripts bool
 	// Then runs in the change's transaction, once the tables match app. If it fails, nothing changes.
 	Then func(tx *database.Tx, app *catalog.App) error
+
+	fromFile bool
 }
 
 // ErrDataLoss is in the chain of the error that refuses a change for what it would destroy. Its plan comes with it.
@@ -62,6 +64,7 @@ func (s *Store) Apply(ctx context.Context, actor audit.Actor, file *catalog.App,
 	if err != nil {
 		return nil, err
 	}
+	options.fromFile = true
 	return s.Change(ctx, actor, existing.UID, options, func(app *catalog.App) error { return adopt(app, copyOf(file)) })
 }
 
@@ -100,7 +103,7 @@ func (s *Store) transact(ctx context.Context, actor audit.Actor, options Options
 		if _, err := tx.Exec(ctx, "SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '60s'"); err != nil {
 			return err
 		}
-		plan = &Plan{Invitations: map[string]string{}}
+		plan = &Plan{Invitations: map[string]string{}, fromFile: options.fromFile}
 		if plan.Before, plan.After, err = prepare(tx); err != nil {
 			return err
 		}

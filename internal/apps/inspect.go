@@ -66,7 +66,7 @@ func (p *Plan) inspect(ctx context.Context, tx *database.Tx, inspector Inspector
 }
 
 // checkKept refuses a change that takes away what a hold names, since it would then hold nothing. Of any other
-// graduation, and of a hold that was dead before, it only warns.
+// graduation, and of a dead hold that a form leaves alone, it only warns.
 func (p *Plan) checkKept(before *catalog.App, was, g *catalog.Graduation) error {
 	app := p.After
 	err := rename.Dangling(app, g)
@@ -77,7 +77,7 @@ func (p *Plan) checkKept(before *catalog.App, was, g *catalog.Graduation) error 
 	}
 	switch {
 	case err == nil:
-	case g.Tier == catalog.DraftAndApprove && known(before, was.Tool) && rename.Dangling(before, was) == nil:
+	case g.Tier == catalog.DraftAndApprove && (p.fromFile || known(before, was.Tool) && rename.Dangling(before, was) == nil):
 		return fault.New(fault.Invalid, "the graduation of %s would hold nothing, so change or remove it first: %v", g, err)
 	default:
 		p.Warnings = append(p.Warnings, "the graduation of "+g.String()+" covers nothing: "+err.Error())

@@ -34,6 +34,7 @@ type Plan struct {
 
 	postponed []postponed
 	renames   *rename.Map
+	fromFile  bool
 }
 
 // Losses lists the steps that destroy data.

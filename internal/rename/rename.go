@@ -12,7 +12,6 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/policy"
-	"remit/internal/tools/records"
 )
 
 // Map takes the names of one version of an app to those of the next. Any other name stays as it is.
@@ -37,8 +36,7 @@ func Between(before, after *catalog.App) *Map {
 		}
 		note(m.tables, old.Name, old.Name, table.Name)
 		for _, op := range catalog.Ops() {
-			tool := records.Name(old, op)
-			note(m.tools, tool, tool, records.Name(table, op))
+			note(m.tools, old.Tool(op), old.Tool(op), table.Tool(op))
 		}
 		for _, was := range old.Columns {
 			if column := table.ColumnByID(was.ID); column != nil && was.ID != 0 {
@@ -112,12 +110,8 @@ func (m *Map) field(table *catalog.Table, name string) string {
 
 // tableOf returns the table of a table's own tool, or nil.
 func tableOf(app *catalog.App, tool string) *catalog.Table {
-	for _, table := range app.Tables {
-		if slices.ContainsFunc(catalog.Ops(), func(op catalog.Op) bool { return records.Name(table, op) == tool }) {
-			return table
-		}
-	}
-	return nil
+	table, _ := app.TableOfTool(tool)
+	return table
 }
 
 var word = regexp.MustCompile(`\w+`)
