@@ -10,6 +10,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"remit/internal/memory"
 	"remit/internal/actionlog"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
@@ -68,8 +69,14 @@ func JSON(c echo.Context, value any) error {
 	return c.JSONBlob(http.StatusOK, body)
 }
 
-// Body reads a request's body, which the server has limited.
-func Body(c echo.Context) ([]byte, error) { return io.ReadAll(c.Request().Body) }
+// Body reads a request's body, which the server has limited, and waits for the memory to parse it.
+func Body(c echo.Context) ([]byte, error) {
+	body, err := io.ReadAll(c.Request().Body)
+	if err != nil {
+		return nil, err
+	}
+	return body, memory.Take(c.Request().Context(), exactjson.Footprint(body))
+}
 
 // Checked reads a request's body as an object with the given properties.
 func Checked(c echo.Context, properties ...*toolbox.Schema) (exactjson.Value, error) {

@@ -11,8 +11,10 @@ import (
 	"remit/handlers"
 	"remit/internal/apps"
 	"remit/internal/auth"
+	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/gate"
+	"remit/internal/memory"
 	"remit/internal/oauth"
 	"remit/models"
 )
@@ -66,16 +68,28 @@ func (s *Server) guarded(route Route) echo.HandlerFunc {
 	taken := &matched{route.Method + " " + route.Path, route.Guard}
 	return func(c echo.Context) error {
 		c.Set(routeKey, taken)
+		ctx, release := memory.Claim(c.Request().Context())
+		defer release()
+		request := c.Request().WithContext(ctx)
+		c.SetRequest(request)
+		c.Response().Writer = hurried{c.Response().Writer, request}
 		identity, err := s.admit(c, route.Guard)
 		if err != nil {
 			return err
 		}
 		handlers.Identify(c, identity)
-		request := c.Request()
 		if request.ContentLength > limit {
 			return &http.MaxBytesError{Limit: limit}
 		}
 		request.Body = http.MaxBytesReader(c.Response(), request.Body, limit)
+		// A route that takes more than the usual limit streams it.
+		if limit <= maxBody && (request.ContentLength < 0 || request.ContentLength > smallBody) {
+			release, err := s.bodies.receive(c, route.Guard)
+			defer release()
+			if err != nil {
+				return err
+			}
+		}
 		if route.Guard.ForPages() {
 			if err := readForm(request); err != nil {
 				return err
@@ -174,8 +188,16 @@ func (s *Server) bySignIn(c echo.Context, guard Guard) (*handlers.Identity, erro
 // readForm parses a page's query and form, but not an upload, which its handler streams.
 func readForm(request *http.Request) error {
 	err := request.ParseForm()
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err == nil || tooLarge {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return err
+	} else if err != nil {
+		return &fault.Error{Code: fault.Invalid, Malformed: true, Message: "The form cannot be read: " + err.Error() + "."}
 	}
-	return &fault.Error{Code: fault.Invalid, Malformed: true, Message: "The form cannot be read: " + err.Error() + "."}
+	var footprint int64
+	for _, values := range request.PostForm {
+		for _, value := range values {
+			footprint += exactjson.Footprint([]byte(value))
+		}
+	}
+	return memory.Take(request.Context(), footprint)
 }

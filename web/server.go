@@ -34,6 +34,7 @@ type Server struct {
 	pages    *page.Pages
 	origins  *http.CrossOriginProtection
 	proxies  proxies
+	bodies   bodies
 	draining atomic.Bool
 }
 
@@ -43,7 +44,7 @@ func New(ctx context.Context, node *core.Core) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Core: node, echo: echo.New(), pages: pages, origins: http.NewCrossOriginProtection(), proxies: node.TrustedProxies}
+	s := &Server{Core: node, echo: echo.New(), bodies: newBodies(), pages: pages, origins: http.NewCrossOriginProtection(), proxies: node.TrustedProxies}
 	if err := s.origins.AddTrustedOrigin(node.PublicURL.Scheme + "://" + node.PublicURL.Host); err != nil {
 		return nil, err
 	}
@@ -93,7 +94,7 @@ func (s *Server) ready(c echo.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(c.Request().Context(), readyWithin)
 	defer cancel()
-	if err := s.DB.Pool.Ping(ctx); err != nil {
+	if err := s.DB.Ready(ctx); err != nil {
 		return err
 	}
 	return healthy(c)

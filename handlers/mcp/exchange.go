@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/labstack/echo/v4"
@@ -27,6 +28,10 @@ type exchange struct {
 	compact bool
 	// endStream ends a subscriptions/listen.
 	endStream context.CancelFunc
+
+	// answered counts the bytes of its results so far, under answering.
+	answering sync.Mutex
+	answered  int
 
 	badKey            atomic.Pointer[fault.Error]
 	started, withheld bool

@@ -103,6 +103,8 @@ func (h *Handler) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 	}
 }
 
+const maxBatchAnswers = 4 << 20
+
 // renderedResult hands the SDK a result that is JSON already.
 type renderedResult struct {
 	sdk.ResultBase
@@ -110,8 +112,14 @@ type renderedResult struct {
 }
 
 func (h *Handler) rendered(ctx context.Context, e *exchange, method string, p params) (sdk.Result, error) {
+	// The SDK would run all the messages of a batch at once, and keeps their answers until it has the last.
+	e.answering.Lock()
+	defer e.answering.Unlock()
+	if e.answered > maxBatchAnswers {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "The answers to this batch have passed the limit of 4 MiB, so this message was not run. Send it again."}
+	}
 	result, err := h.appendResult(ctx, nil, e, method, p)
-	if err != nil {
+	if e.answered += len(result); err != nil {
 		return nil, h.protocolError(ctx, e, err)
 	}
 	return &renderedResult{RawMessage: result}, nil

@@ -22,6 +22,9 @@ import (
 // defaultConnections applies unless the URL sets pool_max_conns.
 const defaultConnections = 20
 
+// maxRow is the most bytes of one row that are ever received. Calls are refused well short of it.
+const maxRow = 96 << 20
+
 // Querier runs SQL on the pool or inside a transaction.
 type Querier interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
@@ -34,6 +37,8 @@ type DB struct {
 	Pool *pgxpool.Pool
 	SQL  *sql.DB
 	gorm *gorm.DB
+
+	stopWatch func()
 }
 
 // Open connects to url and brings Remit's schema up to date.
@@ -62,12 +67,15 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		maps.DeleteFunc(config.ConnConfig.RuntimeParams, func(given, _ string) bool { return strings.EqualFold(given, name) })
 		config.ConnConfig.RuntimeParams[name] = value
 	}
-	config.AfterConnect = teachTypes
+	config.AfterConnect, config.ConnConfig.MaxProtocolMessageBodyLen = teachTypes, maxRow
+	watch := newWatch(&config.ConnConfig.Config)
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	db := &DB{Pool: pool, SQL: stdlib.OpenDBFromPool(pool)}
+	watching, stop := context.WithCancel(context.Background())
+	go watch.run(watching, pool.Ping)
+	db := &DB{Pool: pool, SQL: stdlib.OpenDBFromPool(pool), stopWatch: stop}
 	db.gorm, err = gorm.Open(postgres.New(postgres.Config{Conn: db.SQL}), &gorm.Config{
 		Logger:                 logger.Discard,
 		SkipDefaultTransaction: true,
@@ -85,7 +93,8 @@ func (db *DB) Gorm(ctx context.Context) *gorm.DB { return db.gorm.WithContext(ct
 
 // Close waits for connections in use, then closes them all.
 func (db *DB) Close() {
-	_ = db.SQL.Close() // it holds no connection of its own
+	defer db.stopWatch() // which may yet have to end a connection in use
+	_ = db.SQL.Close()   // it holds no connection of its own
 	db.Pool.Close()
 }
 

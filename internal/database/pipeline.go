@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -21,16 +22,21 @@ func (db *DB) Pipeline(ctx context.Context, fn func(*Tx) error) error {
 		if err := fn(tx); err != nil {
 			return err
 		}
-		return tx.commit(context.WithoutCancel(ctx))
+		return tx.commit(ctx, "COMMIT")
 	})
 }
 
-func (tx *Tx) commit(ctx context.Context) error {
-	if tx.failed != nil {
+// commit ends the transaction by a statement that begins with COMMIT. Once that is sent, it waits for the answer.
+func (tx *Tx) commit(ctx context.Context, statement string) error {
+	if deadline, has := ctx.Deadline(); has && time.Now().After(deadline) {
+		return context.DeadlineExceeded
+	} else if tx.failed != nil {
 		return tx.failed
 	}
 	reached := false
-	tx.queued.Queue("COMMIT").Fn = func(results pgx.BatchResults) error {
+	// Each side measures by its own clock, so they need not agree on the time.
+	tx.queued.Queue("SELECT remit.in_time($1)", time.Since(tx.begun)+commitWithin)
+	tx.queued.Queue(statement).Fn = func(results pgx.BatchResults) error {
 		reached = true
 		done, err := results.Exec()
 		if err == nil && done.String() != "COMMIT" {
@@ -39,7 +45,7 @@ func (tx *Tx) commit(ctx context.Context) error {
 		return err
 	}
 	// Only PostgreSQL's refusal of an earlier statement says for sure that nothing was committed.
-	err := tx.Flush(ctx)
+	err := tx.Flush(context.WithoutCancel(ctx))
 	if err != nil && (reached || State(err) == "") {
 		return fmt.Errorf("%w: %w", ErrCommit, err)
 	}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"remit/internal/memory"
 )
 
 // recheckEvery bounds how late a waiter learns of a change whose notification was lost with a connection.
@@ -94,6 +96,7 @@ func (s *Signals) Wait(ctx context.Context, topic string, patience time.Duration
 		if done || err != nil || left <= 0 {
 			return err
 		}
+		memory.Rest(ctx)
 		select {
 		case <-wake:
 		case <-time.After(min(left, recheckEvery)):

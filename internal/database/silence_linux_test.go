@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"remit/internal/database"
 	"remit/internal/postgres/pgtest"
 )
 
@@ -28,7 +29,7 @@ func TestBothEndsOfAConnectionGiveUpAfter25SecondsOfSilence(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	socket, err := conn.(*net.TCPConn).File()
+	socket, err := database.Unwatched(conn).(*net.TCPConn).File()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 	"gorm.io/gorm"
+
+	"remit/internal/memory"
 )
 
 const deadlockAttempts = 4
@@ -22,31 +24,31 @@ type Tx struct {
 	// SQL is nil in a pipelined transaction.
 	SQL *sql.Tx
 
-	db   *DB
-	conn *pgx.Conn
-	pool gorm.ConnPool
+	db    *DB
+	conn  *pgx.Conn
+	pool  gorm.ConnPool
+	begun time.Time
 	// queued are the statements of a pipelined transaction that have not been sent yet. Whoever queued one is not there
 	// to hear that it failed, so failed keeps the transaction from committing.
 	queued pgx.Batch
 	failed error
 }
 
-// Transact runs fn in a transaction, and commits if it returns nil. After a deadlock it runs fn again, so fn must
-// do nothing outside the database that cannot be repeated. fn must not take a second connection from the pool.
+// Transact runs fn in a transaction, and commits if it returns nil. After a deadlock, or a wait for memory, it runs fn
+// again, so fn must do nothing outside the database that cannot be repeated. fn must not take a second
+// connection from the pool.
 func (db *DB) Transact(ctx context.Context, fn func(*Tx) error) error {
 	return db.attempt(ctx, func(conn *sql.Conn, tx *Tx) (err error) {
 		if tx.SQL, err = conn.BeginTx(context.WithoutCancel(ctx), nil); err != nil {
 			return err
 		}
-		defer tx.SQL.Rollback() //nolint:errcheck // nothing is left to roll back after a commit or a lost connection
+		defer tx.SQL.Rollback() //nolint:errcheck // nothing is left to roll back after a lost connection
 		tx.pool = tx.SQL
 		if err := fn(tx); err != nil {
 			return err
 		}
-		if err := tx.SQL.Commit(); err != nil {
-			return fmt.Errorf("%w: %w", ErrCommit, err)
-		}
-		return nil
+		// database/sql can send nothing along with its COMMIT, so it is left an empty transaction to roll back.
+		return tx.commit(ctx, "COMMIT AND CHAIN")
 	})
 }
 
@@ -60,14 +62,19 @@ func (db *DB) attempt(ctx context.Context, run func(*sql.Conn, *Tx) error) (err 
 		defer conn.Close()
 		// The driver's connection may be kept beyond Raw only while database/sql has no reason to touch it on its own.
 		// It would if the transaction's context ended, so that context never does.
-		tx := &Tx{db: db, pool: conn}
+		tx := &Tx{db: db, pool: conn, begun: time.Now()}
 		if err := conn.Raw(func(driver any) error { tx.conn = driver.(*stdlib.Conn).Conn(); return nil }); err != nil {
 			return err
+		}
+		// Beginning and ending a transaction take no context, so its deadline is kept by closing the connection.
+		if deadline, has := ctx.Deadline(); has {
+			socket := tx.conn.PgConn().Conn()
+			defer time.AfterFunc(time.Until(deadline)+giveUpAfter, func() { _ = socket.Close() }).Stop()
 		}
 		return run(conn, tx)
 	}
 	for range deadlockAttempts {
-		if err = once(); State(err) != DeadlockDetected {
+		if err = memory.Holding(ctx, once); State(err) != DeadlockDetected {
 			break
 		}
 	}

@@ -19,6 +19,13 @@ const MaxDepth = 64
 // long is the length past which a list is counted first. Growing one step by step would take several times its size.
 const long = 4096
 
+// Footprint is about the most memory that some JSON takes while it is parsed, checked, stored and answered. It is
+// known without parsing: each value after the first follows a comma or an opening bracket.
+func Footprint(data []byte) int64 {
+	values := bytes.Count(data, []byte(",")) + bytes.Count(data, []byte("[")) + bytes.Count(data, []byte("{"))
+	return 8*int64(len(data)) + 100*int64(values)
+}
+
 // Parse reads one JSON value. Its error is a *fault.Error.
 func Parse(data []byte) (Value, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"remit/internal/actionlog"
 	"remit/internal/database"
@@ -16,6 +17,7 @@ import (
 	"remit/internal/fault"
 	"remit/internal/journal"
 	"remit/internal/logs"
+	"remit/internal/memory"
 	"remit/internal/tables"
 	"remit/internal/toolbox"
 	"remit/models"
@@ -24,17 +26,34 @@ import (
 // maxAttempts bounds how often one call starts over because the app changed under it.
 const maxAttempts = 8
 
+// callTime is the longest that a call or a decision may take, with all its waits for its turn and for the database.
+const callTime = time.Minute
+
+// seenThrough returns a context for work that goes on if its caller hangs up, but not past the call's deadline.
+func seenThrough(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, has := ctx.Deadline()
+	if !has {
+		deadline = time.Now().Add(callTime)
+	}
+	return context.WithDeadline(context.WithoutCancel(ctx), deadline)
+}
+
 // Call runs a tool, or holds it for a person. A refusal is an error, a *fault.Error, and is logged like any other call.
 //
 // The call is judged under the remembered version of the app, and its log entry commits only if that version is still
 // the current one. Otherwise the call starts over, so a change of policy binds the very next call on every node.
 func (g *Gate) Call(ctx context.Context, request Request) (actionlog.Envelope, error) {
+	ctx, release := memory.Claim(ctx)
+	defer release()
+	ctx, cancel := context.WithTimeout(ctx, callTime)
+	defer cancel()
 	holding, err := g.recall(ctx, request.Caller)
 	for attempt, charged := 1, ""; err == nil; attempt++ {
 		c := &call{Gate: g, request: request, holding: holding, action: NewAction(request, holding), charged: charged}
 		var answer *models.Action
 		if answer, err = c.attempt(ctx); err == nil {
 			if !c.tool.ReadOnly && request.Run == nil {
+				c.arguments, c.writes = exactjson.Value{}, journal.Reading{} // the wait gives their memory back
 				answer = g.finished(ctx, answer)
 			}
 			envelope := g.log.Envelope(answer, c.holding.Access)
@@ -136,10 +155,13 @@ func (c *call) prepare() error {
 
 // attempt returns the action that answers the call, which is logged by then.
 func (c *call) attempt(ctx context.Context) (*models.Action, error) {
+	if err := memory.Take(ctx, exactjson.Footprint(c.request.Arguments)); err != nil {
+		return nil, err
+	}
 	if err := c.prepare(); err != nil {
 		return nil, err
 	}
-	if err := c.charge(); err != nil {
+	if err := c.charge(ctx); err != nil {
 		return nil, err
 	}
 	if err := c.notice(ctx); err != nil {
@@ -148,19 +170,50 @@ func (c *call) attempt(ctx context.Context) (*models.Action, error) {
 	if c.tool.Slow {
 		return c.readSlowly(context.WithoutCancel(ctx))
 	}
+	if c.tool.Waits {
+		return c.perform(ctx) // it holds nothing while it waits
+	}
+	var answer *models.Action
+	fresh := *c.action
+	err := memory.Holding(ctx, func() (err error) {
+		*c.action = fresh // it may be run again
+		answer, err = c.perform(ctx)
+		return err
+	})
+	return answer, err
+}
+
+// perform does a prepared call in its turn, and logs it.
+func (c *call) perform(ctx context.Context) (*models.Action, error) {
 	if c.tool.ReadOnly {
 		outcome, err := inTurn(ctx, c, func() (toolbox.Outcome, error) { return c.run(ctx, nil) })
 		return c.logRead(ctx, outcome, err)
 	}
-	if c.tool.Admit != nil {
-		leave, err := c.tool.Admit(ctx, c.holding.App)
+	if waiting := c.admitted(); waiting != nil {
+		leave, err := waiting.Admit(ctx, c.holding.App)
 		if err != nil {
 			return nil, err
 		}
 		defer leave()
 	}
-	// A caller that hangs up must not leave the outcome of its write to chance.
-	return inTurn(ctx, c, func() (*models.Action, error) { return c.write(context.WithoutCancel(ctx)) })
+	return inTurn(ctx, c, func() (*models.Action, error) {
+		// A caller that hangs up must not leave the outcome of its write to chance.
+		ctx, cancel := seenThrough(ctx)
+		defer cancel()
+		return c.write(ctx)
+	})
+}
+
+// admitted returns the tool whose turn the call must wait for, or nil. A changeset runs one step at a time, so one turn
+// serves for all of them.
+func (c *call) admitted() *toolbox.Tool {
+	steps, _ := c.parts(c.arguments) // running it reports the error
+	for _, step := range steps {
+		if step.Tool.Admit != nil {
+			return step.Tool
+		}
+	}
+	return nil
 }
 
 // run runs the tool: inside tx, or on the pool if that is nil.
@@ -170,9 +223,13 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 			err = fmt.Errorf("%s panicked: %v\n%s", c.tool.Name, cause, debug.Stack())
 		}
 	}()
+	session := c.session(tx)
+	if tx != nil && c.native() {
+		session.Finally = func(batch *pgx.Batch) { c.writes.Ask(ctx, batch) }
+	}
 	return c.tool.Run(ctx, &toolbox.Call{
 		Resumed: !c.resumed.IsZero(), Hold: func(ctx context.Context, draft toolbox.Draft) (uuid.UUID, error) { return c.draft(ctx, tx, draft) },
-		Session: c.session(tx), Tx: tx, Access: c.holding.Access, Tools: c.holding.Tools(),
+		Session: session, Tx: tx, Access: c.holding.Access, Tools: c.holding.Tools(),
 		Action: c.action, Arguments: c.arguments, MaxBytes: maxBytes(c.action.Via), Compact: c.request.Compact,
 	})
 }
@@ -181,11 +238,7 @@ func (c *call) session(tx *database.Tx) tables.Session {
 	if tx == nil {
 		return tables.Session{DB: c.db.Pool, Now: c.action.CreatedAt}
 	}
-	session := tables.Session{DB: tx, Now: c.action.CreatedAt, Stamp: c.resumed, Shown: c.shown}
-	if c.native() {
-		session.Finally = c.writes.Ask
-	}
-	return session
+	return tables.Session{DB: tx, Now: c.action.CreatedAt, Stamp: c.resumed, Shown: c.shown}
 }
 
 // refuse logs why an attempt failed, and returns what the caller must be told.

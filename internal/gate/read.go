@@ -40,7 +40,9 @@ func (c *call) logRead(ctx context.Context, outcome toolbox.Outcome, err error) 
 
 	if (c.request.IdempotencyKey != "" || c.request.Run != nil) && outcome.Instead == nil {
 		action.Result = string(outcome.Result)
-		return c.once(context.WithoutCancel(ctx), func(tx *database.Tx) (*models.Action, error) {
+		ctx, cancel := seenThrough(ctx)
+		defer cancel()
+		return c.once(ctx, func(tx *database.Tx) (*models.Action, error) {
 			if err != nil {
 				return nil, err
 			}

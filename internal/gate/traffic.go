@@ -2,8 +2,6 @@ package gate
 
 import (
 	"context"
-	"fmt"
-	"math"
 	"sync"
 	"time"
 
@@ -46,26 +44,6 @@ func (t *traffic) lane(agent *catalog.Agent) *lane {
 	return t.lanes[agent.UID]
 }
 
-// charge counts a call against the agent's rate_limit, or refuses it.
-func (t *traffic) charge(agent *catalog.Agent) error {
-	limit, err := agent.Rate()
-	if err != nil {
-		return err
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	l := t.lane(agent)
-	if l.limit != agent.RateLimit {
-		l.limit, l.limiter = agent.RateLimit, rate.NewLimiter(rate.Limit(float64(limit.Count)/limit.Period.Seconds()), limit.Count)
-	}
-	if l.limiter.Allow() {
-		return nil
-	}
-	seconds := max(1, int(math.Ceil((1-l.limiter.Tokens())/float64(l.limiter.Limit()))))
-	return &fault.Error{Code: fault.RateLimited, RetryAfter: seconds,
-		Message: fmt.Sprintf("This would pass the agent's rate_limit of %s. Nothing was done; wait %d s, then call again.", limit, seconds)}
-}
-
 // enter waits until one of the agent's calls may use the database.
 func (t *traffic) enter(ctx context.Context, agent *catalog.Agent) (leave func(), err error) {
 	t.mu.Lock()
@@ -96,19 +74,6 @@ func take(ctx context.Context, places chan<- struct{}) error {
 		return &fault.Error{Code: fault.Unavailable, RetryAfter: 5,
 			Message: "The call waited 15 seconds behind others that are under way. Nothing was done; try again, with fewer calls at once."}
 	}
-}
-
-// charge counts a request once, however often it starts over under the same limit. A playbook has guardrails of its own.
-func (c *call) charge() error {
-	agent := c.holding.Agent
-	if agent == nil || agent.RateLimit == "" || c.holding.Playbook != nil || c.charged == agent.RateLimit {
-		return nil
-	}
-	err := c.traffic.charge(agent)
-	if err == nil {
-		c.charged = agent.RateLimit
-	}
-	return err
 }
 
 // inTurn runs work once the caller may use the database. People never wait for it.

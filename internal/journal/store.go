@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/database"
+	"remit/internal/memory"
 )
 
 // ActionSetting is the transaction-local setting from which the triggers take the action's uid. A write made without
@@ -16,43 +17,66 @@ const ActionSetting = "remit.action"
 // AppSetting holds the uid of the action's app, so that a cascade into another app's attached table is not taken for its own.
 const AppSetting = "remit.app"
 
-// Read returns an action's effect: inside its transaction, what it has done so far; afterwards, what it committed.
+// Read returns the effect that an action committed, or ErrTooLargeToLoad.
 func Read(ctx context.Context, db database.Querier, action uuid.UUID) (Effect, error) {
 	writes, err := Writes(ctx, db, action)
 	return Net(writes), err
 }
 
-// Writes returns each of an action's writes in order. One row may be among them several times.
+// Writes returns each of an action's writes in order, or ErrTooLargeToLoad. One row may be among them several times.
 func Writes(ctx context.Context, db database.Querier, action uuid.UUID) ([]Change, error) {
-	return WritesAfter(ctx, db, action, 0)
-}
-
-// WritesAfter is Writes without the first few.
-func WritesAfter(ctx context.Context, db database.Querier, action uuid.UUID, known int) ([]Change, error) {
-	rows, err := db.Query(ctx, writesSQL+" OFFSET $2", action, known)
+	sizes, err := Sizes(ctx, db, action)
 	if err != nil {
 		return nil, err
+	} else if sizes[0] > maxStored {
+		return nil, ErrTooLargeToLoad
 	}
+	if err := memory.Take(ctx, Footprint*sizes[0]); err != nil {
+		return nil, err
+	}
+	rows, _ := db.Query(ctx, writesSQL, action) // CollectRows reports the error
 	return pgx.CollectRows(rows, scanChange)
+}
+
+// WritesAfter returns the writes of the action under way, without the first few.
+func WritesAfter(ctx context.Context, db database.Querier, action uuid.UUID, known int) ([]Change, error) {
+	rows, _ := db.Query(ctx, writesSQL+" OFFSET $2", action, known) // collect reports the error
+	return collect(ctx, rows)
 }
 
 const writesSQL = "SELECT table_id, row_uid, before, after FROM remit.journal WHERE action_uid = $1 ORDER BY position"
 
+// collect reads the writes of the action under way. Limit has bounded them, so their size need not be asked for first.
+func collect(ctx context.Context, rows pgx.Rows) ([]Change, error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Change, error) {
+		raw := row.RawValues()
+		if err := memory.Take(ctx, Footprint*int64(len(raw[2])+len(raw[3]))); err != nil {
+			return Change{}, err
+		}
+		return scanChange(row)
+	})
+}
+
 func scanChange(row pgx.CollectableRow) (c Change, err error) {
 	err = row.Scan(&c.Table, &c.UID, &c.Before, &c.After)
+	for id, cell := range c.After {
+		if was, had := c.Before[id]; had && cell != nil && was != nil && *cell == *was {
+			c.After[id] = was // most cells of an update stay as they are, and need not be held twice
+		}
+	}
 	return c, err
 }
 
-// Reading is Read for an action whose last write may bring its effect back in the same round trip.
+// Reading is the effect of the action under way, whose last write may bring it back in the same round trip.
 type Reading struct {
 	Action uuid.UUID
 	writes []Change
 }
 
 // Ask adds the question to a batch that holds the action's last write.
-func (r *Reading) Ask(batch *pgx.Batch) {
+func (r *Reading) Ask(ctx context.Context, batch *pgx.Batch) {
 	batch.Queue(writesSQL, r.Action).Query(func(rows pgx.Rows) (err error) {
-		r.writes, err = pgx.CollectRows(rows, scanChange)
+		r.writes, err = collect(ctx, rows)
 		return err
 	})
 }
@@ -60,7 +84,8 @@ func (r *Reading) Ask(batch *pgx.Batch) {
 // Effect returns the answer, asking now if no batch did.
 func (r *Reading) Effect(ctx context.Context, db database.Querier) (Effect, error) {
 	if r.writes == nil {
-		return Read(ctx, db, r.Action)
+		writes, err := WritesAfter(ctx, db, r.Action, 0)
+		return Net(writes), err
 	}
 	return Net(r.writes), nil
 }

@@ -2,6 +2,9 @@ package playbook
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/google/uuid"
@@ -11,6 +14,7 @@ import (
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/journal"
+	"remit/internal/memory"
 	"remit/internal/policy"
 	"remit/internal/tables"
 	"remit/models"
@@ -24,21 +28,78 @@ type event struct {
 	journal.Change
 }
 
-// claimEvents turns some events into runs, in the transaction that takes them off the queue, and reports whether
-// there were any.
+const (
+	// A batch of events stops near batchBytes, or at batchSize.
+	batchSize  = 200
+	batchBytes = 2 << 20
+)
+
+var errEventTooLarge = fault.New(fault.TooLarge, "Its row, before and after, passes the limit of 32 MiB.")
+
+// claimEvents turns some events into runs, and reports whether there were any. An event that cannot be handled is set
+// aside, so that it holds up no other.
 func (s *Service) claimEvents(ctx context.Context) (claimed bool, err error) {
 	if err := s.DB.Pool.QueryRow(ctx, "SELECT EXISTS (SELECT FROM remit.events)").Scan(&claimed); err != nil || !claimed {
 		return false, err
 	}
-	err = s.DB.Transact(ctx, func(tx *database.Tx) error {
+	for most := batchSize; ; {
+		ids, err := s.claimBatch(ctx, most)
+		switch {
+		case err == nil || len(ids) == 0 || lasting(err) != nil:
+			return len(ids) > 0, err
+		case len(ids) == 1:
+			return true, s.setAside(ctx, ids[0], err)
+		}
+		most = len(ids) / 2
+	}
+}
+
+// nextEvents locks the next batch, and returns its ids and its size.
+func nextEvents(ctx context.Context, tx *database.Tx, most int) (ids []int64, bytes int64, err error) {
+	// Compressed sizes cost nothing to ask for, so they choose the few whose true size is worked out.
+	rows, _ := tx.Query(ctx, `
+		SELECT id, `+journal.Bytes+` FROM (
+			SELECT *, sum(coalesce(pg_column_size(before), 0) + coalesce(pg_column_size(after), 0)) OVER (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS ahead
+			FROM (SELECT id, before, after FROM remit.events ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED) next) weighed
+		WHERE coalesce(ahead, 0) < $2 ORDER BY id`, most, batchBytes/8) // ForEachRow reports the error
+	var id, size int64
+	full := false
+	_, err = pgx.ForEachRow(rows, []any{&id, &size}, func() error {
+		if full = full || (len(ids) > 0 && bytes+size > batchBytes); !full {
+			ids, bytes = append(ids, id), bytes+size
+		}
+		return nil
+	})
+	return ids, bytes, err
+}
+
+// claimBatch starts the runs of the next events, in the transaction that takes them off the queue.
+func (s *Service) claimBatch(ctx context.Context, most int) (ids []int64, err error) {
+	ctx, release := memory.Claim(ctx)
+	defer release()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("judging a change panicked: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	err = s.DB.Transact(ctx, func(tx *database.Tx) (err error) {
+		var bytes int64
+		if ids, bytes, err = nextEvents(ctx, tx, most); err != nil || len(ids) == 0 {
+			return err
+		} else if bytes > journal.MaxBytes {
+			return errEventTooLarge
+		}
+		if err := memory.Take(ctx, journal.Footprint*bytes); err != nil {
+			return err
+		}
 		// The LIMITs keep the planner from hashing the whole log for a few events.
 		rows, _ := tx.Query(ctx, `
-			WITH claimed AS (DELETE FROM remit.events WHERE id IN (SELECT id FROM remit.events ORDER BY id LIMIT 200 FOR UPDATE SKIP LOCKED) RETURNING *)
+			WITH claimed AS (DELETE FROM remit.events WHERE id = ANY($1) RETURNING *)
 			SELECT e.app_uid, e.action_uid, coalesce(r.depth, 0), e.table_id, e.before, e.after, a.undoes_uid IS NOT NULL
 			FROM claimed e
 			LEFT JOIN LATERAL (SELECT undoes_uid, run_uid FROM remit.actions WHERE uid = e.action_uid LIMIT 1) a ON true
 			LEFT JOIN LATERAL (SELECT depth FROM remit.runs WHERE uid = a.run_uid LIMIT 1) r ON true
-			ORDER BY e.id`) // CollectRows reports the error
+			ORDER BY e.id`, ids) // CollectRows reports the error
 		events, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (e *event, err error) {
 			var undo bool
 			e = &event{}
@@ -48,7 +109,6 @@ func (s *Service) claimEvents(ctx context.Context) (claimed bool, err error) {
 			}
 			return e, err
 		})
-		claimed = len(events) > 0
 		accesses := map[*catalog.Playbook]*policy.Access{}
 		for _, e := range events {
 			if err == nil && e != nil {
@@ -57,10 +117,33 @@ func (s *Service) claimEvents(ctx context.Context) (claimed bool, err error) {
 		}
 		return err
 	})
-	return claimed, err
+	return ids, err
 }
 
-func (s *Service) dispatch(ctx context.Context, tx *database.Tx, e *event, accesses map[*catalog.Playbook]*policy.Access) error {
+// setAside takes an event off the queue unjudged. Each playbook that watches its table gets a failed run that says why.
+func (s *Service) setAside(ctx context.Context, id int64, cause error) error {
+	s.Logger.Error("a change was set aside", "error", cause)
+	return s.DB.Transact(ctx, func(tx *database.Tx) error {
+		e := &event{}
+		err := tx.QueryRow(ctx, "DELETE FROM remit.events WHERE id = $1 RETURNING app_uid, action_uid, table_id", id).Scan(&e.App, &e.Action, &e.Table)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil // another worker was first
+		} else if err != nil {
+			return err
+		}
+		return s.eachWatcher(ctx, tx, e, func(app *catalog.App, playbook *catalog.Playbook) error {
+			why := "The change could not be judged. " + database.Explain(cause).Message
+			run := &models.Run{Cause: models.Cause{Text: "A row of " + app.TableByID(e.Table).Name + " was written."}, ActionUID: e.Action}
+			if _, err := start(ctx, tx, app, playbook, run); err != nil {
+				return err
+			}
+			return tx.Gorm(ctx).Model(run).Updates(models.Run{Status: models.Broken, Message: why}).Error
+		})
+	})
+}
+
+// eachWatcher visits the playbooks that watch an event's table.
+func (s *Service) eachWatcher(ctx context.Context, tx *database.Tx, e *event, visit func(*catalog.App, *catalog.Playbook) error) error {
 	app, err := s.Apps.Current(ctx, tx, e.App)
 	if fault.Is(err, fault.NotFound) || (err == nil && app.TableByID(e.Table) == nil) {
 		return nil
@@ -68,9 +151,15 @@ func (s *Service) dispatch(ctx context.Context, tx *database.Tx, e *event, acces
 		return err
 	}
 	for _, playbook := range app.Playbooks {
-		if !playbook.Watches(app.TableByID(e.Table)) {
-			continue
+		if err == nil && playbook.Watches(app.TableByID(e.Table)) {
+			err = visit(app, playbook)
 		}
+	}
+	return err
+}
+
+func (s *Service) dispatch(ctx context.Context, tx *database.Tx, e *event, accesses map[*catalog.Playbook]*policy.Access) error {
+	return s.eachWatcher(ctx, tx, e, func(app *catalog.App, playbook *catalog.Playbook) error {
 		if accesses[playbook] == nil {
 			accesses[playbook] = accessOf(app, playbook)
 		}
@@ -81,11 +170,8 @@ func (s *Service) dispatch(ctx context.Context, tx *database.Tx, e *event, acces
 		case cause != nil:
 			_, err = start(ctx, tx, app, playbook, &models.Run{Cause: *cause, Depth: e.Depth, ActionUID: e.Action})
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return err
+	})
 }
 
 // judge is causeOf in a savepoint. Every app's events share one queue, so what only a person can mend, such as a

@@ -1,6 +1,7 @@
 package seal
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -85,7 +86,7 @@ func head(ctx context.Context, db database.Querier) (h Head, err error) {
 
 // Amend asks for another seal of a settled action, which tx has locked and is about to change.
 func Amend(ctx context.Context, tx *database.Tx, action uuid.UUID) error {
-	r := record{Action: &models.Action{}}
+	r := record{}
 	var sealed []byte
 	err := tx.QueryRow(ctx, `
 		SELECT status, undone_by_uid, result, error, pruned_at,
@@ -99,25 +100,36 @@ func Amend(ctx context.Context, tx *database.Tx, action uuid.UUID) error {
 	return err
 }
 
-// Extend seals the entries that wait for it now. Nodes take turns, and no call waits for any of them.
-func (c Chain) Extend(ctx context.Context) error {
-	var until *int64
-	if err := c.DB.Pool.QueryRow(ctx, "SELECT max(id) FROM remit.unsealed").Scan(&until); err != nil {
+// Extend seals the entries that wait for it now. Nodes take turns, and no call waits for any of them. An entry that
+// cannot be read goes on waiting, and is reported once the others are sealed.
+func (c Chain) Extend(ctx context.Context) (setAside error) {
+	var until int64
+	if err := c.DB.Pool.QueryRow(ctx, "SELECT coalesce(max(id), 0) FROM remit.unsealed").Scan(&until); err != nil {
 		return err
 	}
-	for more := until != nil; more; {
+	for after, most := int64(0), batchSize; after < until; {
+		var ids []int64
+		var uids []uuid.UUID
 		err := c.snapshot(ctx, func(tx *database.Tx) (err error) {
-			more, err = extend(ctx, tx, *until)
-			return err
+			if ids, uids, err = nextBatch(ctx, tx, after, until, most); err != nil || len(ids) == 0 {
+				return err
+			}
+			return extend(ctx, tx, uids)
 		})
-		// The snapshot is older than the turn, so another node may have sealed the same entries meanwhile.
-		if state := database.State(err); state == serializationFailure || state == database.UniqueViolation {
-			more = true
-		} else if err != nil {
-			return err
+		switch state := database.State(err); {
+		case state == serializationFailure || state == database.UniqueViolation:
+			// The snapshot is older than the turn, so another node may have sealed the same entries meanwhile.
+		case len(ids) == 0, err != nil && database.Explain(err).Code == fault.Unavailable:
+			return cmp.Or(err, setAside)
+		case err == nil:
+			after = ids[len(ids)-1]
+		case len(ids) > 1:
+			most = len(ids) / 2
+		default:
+			after, most, setAside = ids[0], batchSize, cmp.Or(setAside, fmt.Errorf("seal the entry %s: %w", uids[0], err))
 		}
 	}
-	return nil
+	return setAside
 }
 
 const serializationFailure = "40001"
@@ -132,30 +144,31 @@ func (c Chain) snapshot(ctx context.Context, fn func(*database.Tx) error) error 
 	})
 }
 
-// extend seals one batch, and reports whether there was one.
-func extend(ctx context.Context, tx *database.Tx, until int64) (bool, error) {
+// nextBatch takes the turn to seal, and returns the next batch of the queue.
+func nextBatch(ctx context.Context, tx *database.Tx, after, until int64, most int) (ids []int64, uids []uuid.UUID, err error) {
 	if err := tx.Lock(ctx, "remit.seal"); err != nil {
-		return false, err
+		return nil, nil, err
 	}
 	// The queue's statistics are never current. The inner LIMIT keeps PostgreSQL from joining it to the whole log.
-	_, uids, err := batch(ctx, tx, `
+	return batch(ctx, tx, `
 		SELECT u.id, u.action_uid, weight FROM remit.unsealed u, LATERAL (
 			SELECT `+weight+` AS weight FROM remit.actions a WHERE uid = u.action_uid AND status NOT IN ('pending', 'running') LIMIT 1) settled
-		WHERE u.id <= $1 ORDER BY u.id LIMIT $2`, until, batchSize)
-	if err != nil || len(uids) == 0 {
-		return false, err
-	}
+		WHERE u.id > $1 AND u.id <= $2 ORDER BY u.id LIMIT $3`, after, until, most)
+}
+
+// extend seals one batch.
+func extend(ctx context.Context, tx *database.Tx, uids []uuid.UUID) error {
 	replaced, err := earliest(ctx, tx, "DELETE FROM remit.unsealed WHERE action_uid = ANY($1) RETURNING *", uids)
 	if err != nil {
-		return false, err
+		return err
 	}
-	records, err := load(ctx, tx, uids)
+	records, err := loadHashed(ctx, tx, uids)
 	if err != nil {
-		return false, err
+		return err
 	}
 	end, err := head(ctx, tx)
 	if err != nil {
-		return false, err
+		return err
 	}
 
 	var rows [][]any
@@ -174,7 +187,7 @@ func extend(ctx context.Context, tx *database.Tx, until int64) (bool, error) {
 	}
 	columns := []string{"position", "action_uid", "sealed_at", "status", "undone_by_uid", "entry", "payload", "outcome", "replaces", "hash"}
 	_, err = tx.Conn().CopyFrom(ctx, pgx.Identifier{"remit", "seals"}, columns, pgx.CopyFromRows(rows))
-	return true, err
+	return err
 }
 
 // earliest returns, for each action among some rows of remit.unsealed, what the first of them replaces.

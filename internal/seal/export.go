@@ -35,9 +35,16 @@ func (c Chain) Export(ctx context.Context, out io.Writer) error {
 	if err := c.Extend(ctx); err != nil {
 		return err
 	}
-	lines := encoder(out)
 	return c.snapshot(ctx, func(tx *database.Tx) error {
-		err := walk(ctx, tx, func(l link) (bool, error) { return true, lines.Encode(l.line()) })
+		write := func(l line, r *record) error {
+			s := stream{tx: tx, out: out}
+			if l.Payload == nil {
+				r = nil
+			}
+			s.fill(ctx, r, append(compact(l), '\n'))
+			return s.err
+		}
+		err := walk(ctx, tx, load, func(l link) (bool, error) { return true, write(l.line(), l.record) })
 		if err != nil {
 			return err
 		}
@@ -47,7 +54,7 @@ func (c Chain) Export(ctx context.Context, out io.Writer) error {
 			var records map[uuid.UUID]*record
 			if records, err = load(ctx, tx, open[i:i+1]); err == nil {
 				r := records[open[i]]
-				err = lines.Encode(line{ActionUID: r.UID, Status: r.Status, Entry: new(entryOf(r.Action)), Payload: new(r.payload()), Outcome: new(r.outcome())})
+				err = write(line{ActionUID: r.UID, Status: r.Status, Entry: new(entryOf(&r.Action)), Payload: new(r.payload()), Outcome: new(r.outcome())}, r)
 			}
 		}
 		return err
@@ -64,7 +71,7 @@ func (l link) line() line {
 	if r == nil {
 		return out
 	}
-	if out.Entry, out.Pruned = new(entryOf(r.Action)), r.PrunedAt != nil; out.Pruned {
+	if out.Entry, out.Pruned = new(entryOf(&r.Action)), r.PrunedAt != nil; out.Pruned {
 		return out
 	}
 	// Of an outcome that has since been replaced, only the hash is left.

@@ -63,6 +63,9 @@ func (c Chain) Prune(ctx context.Context, p Pruning) (pruned int, err error) {
 		var chosen []uuid.UUID
 		last := after
 		err = c.DB.Transact(ctx, func(tx *database.Tx) error {
+			if _, err := tx.Exec(ctx, "SET LOCAL statement_timeout = 0"); err != nil { // one entry can have millions of rows
+				return err
+			}
 			_, uids, err := batch(ctx, tx, `
 				SELECT 0, uid, `+weight+` FROM remit.actions a
 				WHERE uid > $1 AND uid < $2 AND pruned_at IS NULL AND coalesce(decided_at, created_at) < $3
@@ -103,13 +106,13 @@ func (p Pruning) choose(ctx context.Context, tx *database.Tx, uids []uuid.UUID) 
 	if err != nil {
 		return nil, err
 	}
-	records, err := load(ctx, tx, uids)
+	records, err := loadHashed(ctx, tx, uids)
 	if err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(uids, func(uid uuid.UUID) bool {
 		r := records[uid]
 		_, waits := waiting[uid]
-		return waits || p.Spared(r.Action) || r.last() == nil || link{Seal: r.last(), record: r}.fault(time.Time{}) != ""
+		return waits || p.Spared(&r.Action) || r.last() == nil || link{Seal: r.last(), record: r}.fault(time.Time{}) != ""
 	}), nil
 }

@@ -7,7 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"io"
+	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -88,9 +88,14 @@ type outcome struct {
 
 // record is an action with its rows, and its seals in order.
 type record struct {
-	*models.Action
+	models.Action
+	// LongPreview and LongWrites mean that the record holds only a blank for it.
+	LongPreview, LongWrites bool
+
 	writes []journal.Change
 	seals  []*Seal
+	// payloadHash is set by loadHashed.
+	payloadHash []byte
 }
 
 func (r *record) payload() payload {
@@ -117,30 +122,36 @@ func (r *record) state() *Seal {
 // seal is what a seal made now would say, but for its place in the chain.
 func (r *record) seal() *Seal {
 	s := r.state()
-	s.ActionUID, s.Entry, s.Payload = r.UID, hashOf(entryOf(r.Action)), hashOf(r.payload())
+	s.ActionUID, s.Entry, s.Payload = r.UID, hashOf(entryOf(&r.Action)), r.payloadHash
 	if r.PrunedAt != nil && r.last() != nil {
 		s.Payload = r.last().Payload
 	}
 	return s
 }
 
-func encoder(out io.Writer) *json.Encoder {
-	e := json.NewEncoder(out)
+func compact(value any) []byte {
+	var text bytes.Buffer
+	e := json.NewEncoder(&text)
 	e.SetEscapeHTML(false)
-	return e
+	_ = e.Encode(value) // plain data cannot fail
+	return bytes.TrimSuffix(text.Bytes(), []byte("\n"))
 }
 
 // hashOf is the SHA-256 of a part's compact JSON, as Export writes it.
 func hashOf[T entry | payload | outcome](part T) []byte {
-	var text bytes.Buffer
-	_ = encoder(&text).Encode(part) // plain data cannot fail
-	sum := sha256.Sum256(bytes.TrimSuffix(text.Bytes(), []byte("\n")))
+	sum := sha256.Sum256(compact(part))
 	return sum[:]
 }
 
+var recordsSQL = fmt.Sprintf(`
+	SELECT %s, long_preview, coalesce((
+		SELECT count(*) > %[2]d OR sum(bytes) > %[3]d FROM (SELECT %[4]s AS bytes FROM remit.journal WHERE action_uid = uid LIMIT %[2]d + 1) j), false) AS long_writes
+	FROM remit.actions, LATERAL (SELECT coalesce(octet_length(preview::text) > %[3]d, false) AS long_preview OFFSET 0) p WHERE uid = ANY($1)`,
+	database.Columns[models.Action](map[string]string{"preview": "CASE WHEN long_preview THEN '' ELSE preview::text END"}), inlineWrites, inlineBytes, journal.Bytes)
+
 // load reads the actions that exist of those named.
 func load(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID]*record, error) {
-	actions, err := all[models.Action](ctx, tx, "SELECT * FROM remit.actions WHERE uid = ANY($1)", uids)
+	found, err := all[record](ctx, tx, recordsSQL, uids)
 	if err != nil {
 		return nil, err
 	}
@@ -148,10 +159,18 @@ func load(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID
 	if err != nil {
 		return nil, err
 	}
-	writes, err := journal.WritesOf(ctx, tx, uids)
-	records := make(map[uuid.UUID]*record, len(actions))
-	for _, action := range actions {
-		records[action.UID] = &record{Action: action, writes: writes[action.UID]}
+	records := make(map[uuid.UUID]*record, len(found))
+	var short []uuid.UUID
+	for _, r := range found {
+		if records[r.UID] = r; r.LongWrites {
+			r.writes = []journal.Change{{}}
+		} else {
+			short = append(short, r.UID)
+		}
+	}
+	writes, err := journal.WritesOf(ctx, tx, short)
+	for uid, writes := range writes {
+		records[uid].writes = writes
 	}
 	for _, s := range seals {
 		if r := records[s.ActionUID]; r != nil {
@@ -161,16 +180,28 @@ func load(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID
 	return records, err
 }
 
+// loadHashed is load for records that are to be sealed, or compared with their seals.
+func loadHashed(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID]*record, error) {
+	records, err := load(ctx, tx, uids)
+	for _, r := range records {
+		sum := sha256.New()
+		s := stream{tx, sum, err}
+		s.fill(ctx, r, compact(r.payload()))
+		r.payloadHash, err = sum.Sum(nil), s.err
+	}
+	return records, err
+}
+
 // all reads rows without GORM, which would take longer over each entry than the call that made it.
-func all[T models.Action | Seal](ctx context.Context, tx *database.Tx, sql string, uids []uuid.UUID) ([]*T, error) {
+func all[T record | Seal](ctx context.Context, tx *database.Tx, sql string, uids []uuid.UUID) ([]*T, error) {
 	rows, _ := tx.Query(ctx, sql, uids) // CollectRows reports the error
 	return pgx.CollectRows(rows, pgx.RowToAddrOfStructByName[T])
 }
 
-// weight is SQL for about how much memory the action a takes, in bytes. A batch stops near batchBytes, or at batchSize.
+// weight is SQL for about how much load reads of the action a, in bytes. A batch stops near batchBytes, or at batchSize.
 const (
-	weight     = "coalesce(octet_length(a.arguments) + octet_length(a.result) + 2000 * a.row_count, 0)"
-	batchBytes = 32 << 20
+	weight     = "coalesce(octet_length(a.arguments) + octet_length(a.original_arguments) + octet_length(a.result) + 2000 * least(a.row_count, 16), 0)"
+	batchBytes = 8 << 20
 	batchSize  = 1000
 )
 

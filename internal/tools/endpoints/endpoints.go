@@ -26,12 +26,12 @@ type Service struct {
 	scripts *script.Pool
 	secrets *secrets.Store
 	queue   *jobs.Queue
-	lines   lines
+	lines   *lines
 }
 
 // New returns the service, and has queue send its forwards.
 func New(db *database.DB, scripts *script.Pool, store *secrets.Store, queue *jobs.Queue) *Service {
-	s := &Service{db: db, scripts: scripts, secrets: store, queue: queue}
+	s := &Service{db: db, scripts: scripts, secrets: store, queue: queue, lines: newLines(int(db.Pool.Config().MaxConns))}
 	jobs.Handle(queue, s.deliver)
 	return s
 }

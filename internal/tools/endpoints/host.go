@@ -1,6 +1,7 @@
 package endpoints
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/journal"
+	"remit/internal/memory"
 	"remit/internal/policy"
 	"remit/internal/script"
 	"remit/internal/tables"
@@ -20,6 +22,9 @@ import (
 // maxRead bounds the bytes of one db.list, which the server holds on their way to the script.
 const maxRead = 32 << 20
 
+// cellFootprint is about what a cell takes on that way, beside its text.
+const cellFootprint = 200
+
 // host is a script's way to the app's tables. It has the app's own authority, so only locks stop it. What it reads
 // stays locked, so that nothing changes between a script's check and its write.
 type host struct {
@@ -27,6 +32,8 @@ type host struct {
 	authority *policy.Access
 	claims    claims
 	written   int
+	// taken is the memory set aside for the largest list so far.
+	taken int64
 }
 
 func (h *host) table(ctx context.Context, name string, op catalog.Op) (*policy.View, error) {
@@ -106,20 +113,33 @@ func (h *host) List(ctx context.Context, query script.Query) (rows []script.Row,
 	if q.Sort, err = tables.ParseSort(view, query.Sort); err != nil {
 		return nil, toolbox.Blame("sort", err)
 	}
-	size := 0
+	var read reading
 	err = h.call.List(ctx, view, q, func(record tables.Record) bool {
-		for _, cell := range record.Cells {
-			if cell != nil {
-				size += len(*cell)
-			}
-		}
 		rows = append(rows, scriptRow(view.Columns, record.Cells))
-		return size <= maxRead
+		return h.count(ctx, &read, record.Cells)
 	})
-	if size > maxRead {
-		return nil, fault.New(fault.TooLarge, "The script reads more than the limit of 32 MiB in one db.list. Nothing was written.")
+	return rows, cmp.Or(read.err, err)
+}
+
+// reading is one db.list so far: the bytes of its cells, and the memory that they take on their way to the script.
+type reading struct {
+	bytes, footprint int64
+	err              error
+}
+
+// count adds a row to a reading, and reports whether that may go on.
+func (h *host) count(ctx context.Context, r *reading, cells []catalog.Cell) bool {
+	for _, cell := range cells {
+		if r.footprint += cellFootprint; cell != nil {
+			r.bytes, r.footprint = r.bytes+int64(len(*cell)), r.footprint+5*int64(len(*cell))
+		}
 	}
-	return rows, err
+	if r.bytes > maxRead {
+		r.err = fault.New(fault.TooLarge, "The script reads more than the limit of 32 MiB in one db.list. Nothing was written.")
+	} else if r.footprint > h.taken { // the server holds only one list at a time
+		r.err, h.taken = memory.Take(ctx, r.footprint-h.taken), r.footprint
+	}
+	return r.err == nil
 }
 
 func (h *host) Aggregate(ctx context.Context, asked script.Aggregation) ([]script.Row, error) {

@@ -22,8 +22,16 @@ const (
 	turnWait    = 10 * time.Second
 )
 
-// lines bounds how many calls of each script endpoint are under way on this node.
-type lines struct{ places sync.Map }
+// lines bounds how many calls of each script endpoint are under way on this node, and of all of them together. Each
+// holds a connection while it runs or waits for a table, so scripts must leave most of those to other calls.
+type lines struct {
+	places sync.Map
+	all    chan struct{}
+}
+
+func newLines(connections int) *lines {
+	return &lines{all: make(chan struct{}, max(1, connections*35/100))}
+}
 
 type lineID struct {
 	app      uuid.UUID
@@ -33,15 +41,25 @@ type lineID struct {
 // join waits for a place, which leave gives up.
 func (l *lines) join(ctx context.Context, id lineID) (leave func(), err error) {
 	stored, _ := l.places.LoadOrStore(id, make(chan struct{}, callsAtOnce))
-	places := stored.(chan struct{})
-	select {
-	case places <- struct{}{}:
-		return func() { <-places }, nil
-	case <-time.After(turnWait):
-		return nil, fault.New(fault.Unavailable, "The endpoint is busy with other calls. Nothing was written; try again.")
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	own, late := stored.(chan struct{}), time.After(turnWait)
+	take := func(places chan struct{}, busy string) error {
+		select {
+		case places <- struct{}{}:
+			return nil
+		case <-late:
+			return fault.New(fault.Unavailable, "%s Nothing was written; try again.", busy)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
+	if err := take(own, "The endpoint is busy with other calls."); err != nil {
+		return nil, err
+	}
+	if err := take(l.all, "Too many scripts are running."); err != nil {
+		<-own
+		return nil, err
+	}
+	return func() { <-l.all; <-own }, nil
 }
 
 // claims are the tables on which a script has its turn. Scripts that share a table run one at a time, on every node,
