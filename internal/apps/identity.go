@@ -140,15 +140,16 @@ func assignIDs(before, app *catalog.App) map[catalog.ID]catalog.ID {
 		}
 	}
 	retyped, live := map[catalog.ID]catalog.ID{}, map[catalog.ID]bool{}
+	became := map[catalog.ID]catalog.Retired{}
 	for _, table := range app.Tables {
 		old := before.TableByID(table.ID)
 		for _, column := range table.Columns {
 			if old == nil || old.ColumnByID(column.ID) == nil {
 				column.ID = next()
-			} else if was := old.ColumnByID(column.ID); was.Type != column.Type ||
+			} else if was := old.ColumnByID(column.ID); (was.Type != column.Type && (table.Attached() || !was.Type.SpelledAs(column.Type))) ||
 				(was.Type == catalog.TypeReference && before.Table(was.Table).ID != app.Table(column.Table).ID) {
 				column.ID = next()
-				retyped[column.ID] = was.ID
+				retyped[column.ID], became[was.ID] = was.ID, retirement(app, table, was, column)
 			}
 			live[column.ID] = true
 		}
@@ -167,7 +168,7 @@ func assignIDs(before, app *catalog.App) map[catalog.ID]catalog.ID {
 	for _, table := range before.Tables {
 		retire(table.ID, catalog.Retired{Name: table.Name})
 		for _, column := range table.Columns {
-			retire(column.ID, catalog.Retired{Name: column.Name, Type: column.Type})
+			retire(column.ID, cmp.Or(became[column.ID], catalog.Retired{Name: column.Name, Type: column.Type}))
 		}
 	}
 	for _, agent := range app.Agents {
@@ -176,4 +177,13 @@ func assignIDs(before, app *catalog.App) map[catalog.ID]catalog.ID {
 		}
 	}
 	return retyped
+}
+
+// retirement says what has become of a retyped column. How the team converted one of their own, Remit cannot know.
+func retirement(app *catalog.App, table *catalog.Table, was, column *catalog.Column) catalog.Retired {
+	retired := catalog.Retired{Name: was.Name, Type: was.Type, Became: column.ID}
+	if !table.Attached() && was.Type.Fits(column.Type) {
+		retired.As, retired.Zone = column.Type, app.Timezone
+	}
+	return retired
 }

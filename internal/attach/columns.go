@@ -73,6 +73,9 @@ func plainColumn(relation *catalog.Relation, a *catalog.Attribute) *catalog.Colu
 	if a.Array {
 		column.Type, column.Stored.Items, column.Values = catalog.TypeJSON, column.Type, nil
 	}
+	if column.Type == catalog.TypeText {
+		column.Stored.Text = catalog.StoredText{Family: a.Family, Base: a.Base, Collating: a.Collating}
+	}
 	return column
 }
 

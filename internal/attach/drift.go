@@ -32,7 +32,11 @@ func Drift(source *catalog.Source, ours []string, now *Found) (lines []string) {
 		if a.Name != old.Name {
 			lines = append(lines, fmt.Sprintf("column %s was renamed to %s", old.Name, a.Name))
 		}
-		differ("column "+a.Name, describe(old), describe(a))
+		after := describe(a)
+		if a.ShownAs() != old.ShownAs() || a.Array != old.Array {
+			after += ", so accepting it ends undo for the earlier actions that wrote it"
+		}
+		differ("column "+a.Name, describe(old), after)
 	}
 	for _, a := range now.Attributes {
 		if !continued[a] {

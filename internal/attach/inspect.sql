@@ -11,11 +11,13 @@ SELECT json_build_object(
             'values', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = base.oid),
             'not_null', a.attnotnull OR chain.not_null AND c.relkind IN ('r', 'p'),
             'default', CASE WHEN a.attidentity <> '' THEN 'identity' ELSE coalesce(pg_get_expr(d.adbin, d.adrelid), declared.typdefault) END,
-            'generated', a.attgenerated <> '', 'always', a.attidentity = 'a', 'comment', col_description(c.oid, a.attnum)
+            'generated', a.attgenerated <> '', 'always', a.attidentity = 'a', 'comment', col_description(c.oid, a.attnum),
+            'collation', own.oid::regcollation::text, 'nondeterministic', NOT own.collisdeterministic
         ) ORDER BY a.attnum)
         FROM pg_attribute a
         JOIN pg_type declared ON declared.oid = a.atttypid
         LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
+        LEFT JOIN pg_collation own ON own.oid = a.attcollation AND own.collname NOT IN ('default', 'C', 'POSIX', 'ucs_basic')
         CROSS JOIN LATERAL (
             WITH RECURSIVE under (oid, depth, list, not_null) AS (
                 SELECT a.atttypid, 0, false, false

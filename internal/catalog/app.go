@@ -70,12 +70,6 @@ func (a *App) Encode() string {
 	return string(document)
 }
 
-// Retired is what a table or column was. A table has no type.
-type Retired struct {
-	Name string `json:"name"`
-	Type Type   `json:"type,omitempty"`
-}
-
 // Role is a named set of grants. Rows, Redact and Readonly are keyed by table name.
 type Role struct {
 	Name        string              `json:"name"`

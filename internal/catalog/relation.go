@@ -91,6 +91,7 @@ type Attribute struct {
 	// Always marks an identity that takes no value from a caller.
 	Always  bool   `json:"always,omitempty"`
 	Comment string `json:"comment,omitempty"`
+	Collating
 
 	// Filled means that a new row gets a value unasked, and Varies that it is another each time. Drawn means that the
 	// value is never given out again, even after a rollback.
@@ -99,6 +100,20 @@ type Attribute struct {
 	Drawn  bool `json:"drawn,omitempty"`
 	// Rewritten means that the database sets the column on every update.
 	Rewritten bool `json:"rewritten,omitempty"`
+}
+
+// Collating is a column's collation, unless that is the database's default or goes by code point.
+type Collating struct {
+	Collation string `json:"collation,omitempty"`
+	// Nondeterministic means that it holds some different texts equal.
+	Nondeterministic bool `json:"nondeterministic,omitempty"`
+}
+
+// StoredText is what a column that is shown as text really holds, which decides how it compares. See Attribute.
+type StoredText struct {
+	Family string `json:"family,omitempty"`
+	Base   string `json:"base,omitempty"`
+	Collating
 }
 
 // ShownAs is the type that the column, or each element of an array, has in Remit. It is empty if there is none.

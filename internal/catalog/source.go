@@ -57,8 +57,9 @@ type Stored struct {
 	// Fixed columns are part of the key. Only a new row takes them, so that its uid never changes.
 	Fixed bool `json:"fixed,omitempty"`
 	// Items is the type of an array's elements.
-	Items    Type `json:"items,omitempty"`
-	OnDelete Rule `json:"on_delete,omitempty"`
+	Items    Type       `json:"items,omitempty"`
+	OnDelete Rule       `json:"on_delete,omitempty"`
+	Text     StoredText `json:"text,omitzero"`
 }
 
 // Made reports whether the database fills the column, with a value that Remit does not know, if a new row leaves it out.

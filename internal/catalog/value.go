@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"github.com/shopspring/decimal"
 
 	"remit/internal/exactjson"
+	"remit/internal/expr"
 	"remit/internal/fault"
 )
 
@@ -100,16 +100,18 @@ func (c *Column) canonical(text string) (canonical, expected string) {
 		}
 		return "", "true or false"
 	case TypeDate:
-		if day, err := time.Parse(time.DateOnly, trimmed); err == nil && day.Year() > 0 {
-			return trimmed, ""
+		if day, ok := c.moment(expr.Date, trimmed); ok {
+			return day, ""
 		}
 		return "", "a real date written YYYY-MM-DD"
 	case TypeTimestamp:
-		at, err := time.Parse(time.RFC3339Nano, strings.ToUpper(strings.Replace(trimmed, " ", "T", 1)))
-		if at = at.UTC().Truncate(time.Microsecond); err != nil || at.Year() < 1 || at.Year() > 9999 {
-			return "", "a time with its zone, such as 2026-03-01T09:30:00Z"
+		if at, ok := c.moment(expr.Timestamp, trimmed); ok {
+			return at, ""
 		}
-		return at.Format(time.RFC3339Nano), ""
+		if at, ok := c.moment(expr.Timestamp, strings.ToUpper(strings.Replace(trimmed, " ", "T", 1))); ok {
+			return at, ""
+		}
+		return "", "a time with its zone, such as 2026-03-01T09:30:00Z"
 	case TypeEnum:
 		if !slices.Contains(c.Values, text) {
 			return "", "one of " + fault.Shorten(strings.Join(c.Values, ", "), 400)
@@ -128,6 +130,13 @@ func (c *Column) canonical(text string) (canonical, expected string) {
 		return uid.String(), ""
 	}
 	return text, ""
+}
+
+// moment reads a date or timestamp. A table's column takes all that PostgreSQL may hold there, such as infinity or a
+// year BC. One that is no table's, and so has no id, takes only the years that every program knows.
+func (c *Column) moment(kind expr.Kind, text string) (string, bool) {
+	value, err := expr.ParseValue(kind, text)
+	return value.String(), err == nil && (c.ID != 0 || value.Ordinary())
 }
 
 func parseNumber(text string) (decimal.Decimal, bool) {

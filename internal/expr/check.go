@@ -21,6 +21,8 @@ type Field struct {
 	Kind Kind
 	// Enum lists the only values that the field can have, if there is such a list.
 	Enum []string
+	// Order is set on text that does not compare by code point.
+	Order *Order
 	// Integer marks a number that PostgreSQL holds in 64 bits.
 	Integer bool
 	// Const is set on a name whose value is the same for every row.
@@ -38,6 +40,8 @@ type Scope struct {
 type Condition struct {
 	root     *node
 	location *time.Location
+	// NeedsDatabase means that it compares in a way that only its SQL knows. Holds is then false for every row.
+	NeedsDatabase bool
 }
 
 // Check looks up an expression's names and checks its types.
@@ -50,7 +54,7 @@ func (e *Expr) Check(scope Scope) (*Condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Condition{root, scope.Location}, nil
+	return &Condition{root, scope.Location, c.needsDatabase != nil}, nil
 }
 
 type checker struct {
@@ -59,6 +63,8 @@ type checker struct {
 	loose      bool
 	arithmetic int
 	years      float64
+	// needsDatabase says why the evaluator cannot compute what has been checked, if it cannot.
+	needsDatabase error
 }
 
 // check returns a checked copy of a node.
@@ -149,11 +155,17 @@ func (c *checker) adapt(n, other *node) (err error) {
 		return nil
 	}
 	switch text := n.value.text; {
+	case n.Kind == Duration && other.Order != nil && other.Order.Type == Interval:
+		n.value = Value{kind: Text, text: n.value.String()}
 	case n.Kind != Text || other.Kind == JSON || other.Kind == Duration || other.Kind == Null:
 	case other.isMoment():
-		n.value, err = parseMoment(text, c.Location)
+		n.value, err = parseMoment(text, other.Kind, c.Location)
 	case len(other.Enum) > 0 && n.Const == nil && !slices.Contains(other.Enum, text):
 		err = fmt.Errorf("%s is never %s%s", strings.Join(other.path, "."), fault.Quote(text), fault.Hint(text, other.Enum))
+	case other.Order != nil && n.Const == nil && !other.Order.reads(text):
+		err = fmt.Errorf("%s is not %s", fault.Quote(text), types[other.Order.Type].what)
+	case other.Kind == Number && specials[text] != 0 && n.Const == nil:
+		err = fmt.Errorf("%s is not %s", fault.Quote(text), Number)
 	default:
 		n.value, err = ParseValue(other.Kind, text)
 	}
@@ -183,7 +195,29 @@ func (c *checker) checkComparison(n *node) error {
 	if left.Kind == Bool && n.op != "=" {
 		return fmt.Errorf("%s has no order", left.describe())
 	}
+	c.chooseOrder(n)
 	return needAlike(n.args[0], n.args[1])
+}
+
+// chooseOrder settles how a test compares its texts: as their columns do, unless one of them cannot be read that way.
+func (c *checker) chooseOrder(n *node) {
+	i := slices.IndexFunc(n.args, func(arg *node) bool { return arg.Order != nil })
+	if i < 0 {
+		return
+	}
+	order := n.args[i].Order
+	fits := func(arg *node) bool {
+		if arg.Order != nil {
+			return order.same(arg.Order)
+		}
+		return arg.op == opLiteral && order.reads(arg.value.text) || order.Type == Collated
+	}
+	if slices.ContainsFunc(n.args, func(arg *node) bool { return !fits(arg) }) || (n.op == "=" || n.op == opIn) && order.equalAsText() {
+		return
+	}
+	if n.Order = order; types[order.Type].rank == nil {
+		c.needsDatabase = fmt.Errorf("only the database can compare %s; test it in a filter", strings.Join(n.args[i].path, "."))
+	}
 }
 
 func needAlike(left, right *node) error {
@@ -210,6 +244,7 @@ func (c *checker) checkList(n *node) error {
 			return err
 		}
 	}
+	c.chooseOrder(n)
 	return nil
 }
 

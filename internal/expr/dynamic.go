@@ -32,20 +32,25 @@ func (e *Expr) Paths() (paths [][]string) {
 
 // Kind checks an expression that need not be a condition. A name of kind Null may turn out to be anything.
 func (e *Expr) Kind(scope Scope) (Kind, error) {
-	root, err := (&checker{Scope: scope, loose: true}).check(e.root)
+	c := &checker{Scope: scope, loose: true}
+	root, err := c.check(e.root)
 	if err != nil {
 		return Null, err
 	}
-	return root.Kind, nil
+	return root.Kind, c.needsDatabase
 }
 
 // Compute evaluates an expression all of whose names are constants.
 func (e *Expr) Compute(scope Scope, now time.Time) (Value, error) {
-	root, err := (&checker{Scope: scope, loose: true}).check(e.root)
+	c := &checker{Scope: scope, loose: true}
+	root, err := c.check(e.root)
 	if err != nil {
 		return Value{}, err
 	}
-	return evaluator{&Condition{root, scope.Location}, now, nil}.eval(root), nil
+	if c.needsDatabase != nil {
+		return Value{}, c.needsDatabase
+	}
+	return evaluator{&Condition{root: root, location: scope.Location}, now, nil}.eval(root), nil
 }
 
 // Holds computes a condition. Null does not hold.
@@ -105,6 +110,9 @@ func (v Value) JSON() exactjson.Value {
 	case Bool:
 		return exactjson.Value{Kind: exactjson.Bool, Text: v.String()}
 	case Number:
+		if v.special != 0 {
+			break
+		}
 		if v.number.Exponent() <= -divisionPlaces {
 			return exactjson.Value{Kind: exactjson.Number, Text: v.String()}
 		}
@@ -120,8 +128,8 @@ func (v Value) JSON() exactjson.Value {
 
 // Day cuts a timestamp that is given for a date to its day in a zone. Any other text stays as it is.
 func Day(text string, location *time.Location) string {
-	if at, err := time.Parse(time.RFC3339Nano, text); err == nil {
-		return dayOf(at, location).String()
+	if at, err := readMoment(Timestamp, text); err == nil {
+		return at.day(location).String()
 	}
 	return text
 }

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +15,7 @@ const divisionPlaces = 20
 
 // Holds evaluates the condition for the row whose values are given by path.
 func (c *Condition) Holds(now time.Time, value func(path []string) Value) bool {
-	return evaluator{c, now, value}.eval(c.root).truth
+	return !c.NeedsDatabase && evaluator{c, now, value}.eval(c.root).truth
 }
 
 type evaluator struct {
@@ -46,13 +48,16 @@ func (e evaluator) eval(n *node) Value {
 	case left.kind == Null:
 		return n.withNull()
 	case n.op == opDay:
-		return dayOf(left.at, e.location)
+		return left.day(e.location)
 	case n.op == opLike:
 		return boolean(n.pattern.MatchString(left.text))
 	case n.op == opILike:
 		return boolean(n.pattern.MatchString(strings.ToLower(left.text)))
 	case n.op == opIn:
-		return boolean(slices.ContainsFunc(n.args[1:], func(item *node) bool { return left.compare(item.value) == 0 }))
+		return boolean(slices.ContainsFunc(n.args[1:], func(item *node) bool {
+			order, known := n.Order.compare(left, item.value)
+			return known && order == 0
+		}))
 	}
 	right := e.eval(n.args[1])
 	if right.kind == Null {
@@ -61,8 +66,9 @@ func (e evaluator) eval(n *node) Value {
 	if n.Kind != Bool {
 		return compute(n.op, left, right)
 	}
-	order, op := left.compare(right), string(n.op)
-	return boolean((order < 0 && op[0] == '<') || (order > 0 && op[0] == '>') || (order == 0 && strings.HasSuffix(op, "=")))
+	order, known := n.Order.compare(left, right)
+	op := string(n.op)
+	return boolean(known && ((order < 0 && op[0] == '<') || (order > 0 && op[0] == '>') || (order == 0 && strings.HasSuffix(op, "="))))
 }
 
 // withNull is what an operation gives when an operand is null: a test fails, and a computation is null.
@@ -80,6 +86,8 @@ func compute(op operator, left, right Value) Value {
 		return left.shifted(right, 1)
 	case right.kind == Duration:
 		return left.shifted(right, -1)
+	case left.special != 0 || right.special != 0:
+		return computeSpecial(op, left, right)
 	case right.kind == Date:
 		result.number = decimal.NewFromInt((left.at.Unix() - right.at.Unix()) / (24 * 60 * 60))
 	case op == "+":
@@ -94,4 +102,14 @@ func compute(op operator, left, right Value) Value {
 		result.number, _ = left.number.QuoRem(right.number, divisionPlaces)
 	}
 	return result
+}
+
+// computeSpecial is compute where an operand is infinite or NaN, so that only the other's sign counts.
+func computeSpecial(op operator, left, right Value) Value {
+	a, b := cmp.Or(left.special, float64(left.number.Sign())), cmp.Or(right.special, float64(right.number.Sign()))
+	result := map[operator]float64{"+": a + b, "-": a - b, "*": a * b, "/": a / b}[op]
+	if op == "/" && b == 0 || left.kind == Date && math.IsNaN(result) {
+		return Value{}
+	}
+	return Value{kind: Number, special: result}
 }

@@ -18,6 +18,9 @@ func checkPattern(n *node) (err error) {
 	}
 	text := patternText(pattern)
 	pattern.value = Value{kind: Text, text: text}
+	if order := subject.Order; order != nil && (order.Type == Caseless || order.Loose) {
+		n.op = opILike
+	}
 	if n.op == opILike {
 		text = strings.ToLower(text)
 	}

@@ -43,10 +43,18 @@ func (c compiler) sql(n *node) string {
 		if len(n.args) == 1 {
 			return "FALSE"
 		}
-		return "(" + c.operand(n.args[0]) + " IN (" + c.join(n.args[1:], ", ") + "))"
+		items := make([]string, len(n.args))
+		for i, arg := range n.args {
+			items[i] = c.ordered(n.Order, arg)
+		}
+		return "(" + items[0] + " IN (" + strings.Join(items[1:], ", ") + "))"
 	}
-	left, right, operands := c.operand(n.args[0]), c.operand(n.args[1]), n.args[0].Kind
+	left, right, operands := c.ordered(n.Order, n.args[0]), c.ordered(n.Order, n.args[1]), n.args[0].Kind
 	switch {
+	case n.Order != nil:
+	case n.Kind == Number && operands == Date:
+		// Subtracting the dates themselves fails on an infinite one.
+		return fmt.Sprintf("nullif(trunc((extract(epoch FROM %s) - extract(epoch FROM %s)) / 86400), 'NaN')", left, right)
 	case n.op == "/":
 		return fmt.Sprintf("(div(%s::numeric * 1e%d, nullif(%s::numeric, 0)) * 1e-%[2]d)", left, divisionPlaces, right)
 	case n.Kind == Number && operands == Number:
@@ -55,8 +63,21 @@ func (c compiler) sql(n *node) string {
 		return "(" + left + " " + string(n.op) + " " + right + ")::date"
 	case operands == Text && strings.ContainsAny(string(n.op), "<>"):
 		left += ` COLLATE "C"`
+	case n.args[0].Order != nil && n.args[0].Order.Type == Collated && (n.args[0].Order.Loose || n.args[1].Order != nil):
+		left += ` COLLATE "default"` // PostgreSQL matches no pattern under a nondeterministic one, nor chooses between two
 	}
 	return "(" + left + " " + string(n.op) + " " + right + ")"
+}
+
+// ordered compiles an operand for a comparison in an order, which may be nil.
+func (c compiler) ordered(order *Order, n *node) string {
+	switch {
+	case order == nil:
+		return c.operand(n)
+	case n.op == opLiteral && order.Cast != "":
+		return order.SQL(c.bind(n.value.text)) // so that a value which PostgreSQL refuses fails whatever rows there are
+	}
+	return order.SQL(c.sql(n))
 }
 
 // operand compiles a node whose value is used, and not only its truth. There, a test must not be null.

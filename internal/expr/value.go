@@ -3,7 +3,9 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -43,6 +45,8 @@ type Value struct {
 	// months and span make up a duration. Only one of them is set.
 	months int
 	span   time.Duration
+	// special is an infinity or NaN, which stands in place of number or at. It is zero for any other value.
+	special float64
 }
 
 // ParseValue reads a value from its canonical text.
@@ -53,14 +57,14 @@ func ParseValue(kind Kind, text string) (Value, error) {
 	case Bool:
 		v.truth, err = strconv.ParseBool(text)
 	case Number:
+		if v.special = specials[text]; v.special != 0 {
+			break
+		}
 		if v.number, err = decimal.NewFromString(text); v.number.Exponent() < -maxDigits || v.number.NumDigits()+int(v.number.Exponent()) > maxDigits {
 			return Value{}, fmt.Errorf("%s passes the limit of %d digits on each side of the point", fault.Quote(text), maxDigits)
 		}
-	case Date:
-		v.at, err = time.Parse(time.DateOnly, text)
-	case Timestamp:
-		v.at, err = time.Parse(time.RFC3339Nano, text)
-		v.at = v.at.UTC().Truncate(time.Microsecond)
+	case Date, Timestamp:
+		v, err = readMoment(kind, text)
 	case UID:
 		var uid uuid.UUID
 		uid, err = uuid.Parse(text)
@@ -68,24 +72,10 @@ func ParseValue(kind Kind, text string) (Value, error) {
 	default:
 		v.text = text
 	}
-	if err != nil || v.at.Year() < 1 || v.at.Year() > 9999 {
+	if err != nil {
 		return Value{}, fmt.Errorf("%s is not %s", fault.Quote(text), kind)
 	}
 	return v, nil
-}
-
-// parseMoment reads a date or a timestamp as people write them in a filter. One with no zone is in the app's.
-func parseMoment(text string, location *time.Location) (Value, error) {
-	if day, err := ParseValue(Date, text); err == nil {
-		return day, nil
-	}
-	spelled := strings.ToUpper(strings.Replace(text, " ", "T", 1))
-	for _, layout := range []string{time.RFC3339Nano, "2006-01-02T15:04:05.999999999", "2006-01-02T15:04"} {
-		if at, err := time.ParseInLocation(layout, spelled, location); err == nil {
-			return ParseValue(Timestamp, at.UTC().Format(time.RFC3339Nano))
-		}
-	}
-	return Value{}, fmt.Errorf("%s is not a real date such as '2026-03-01', nor a time such as '2026-03-01T09:30:00Z'", fault.Quote(text))
 }
 
 func boolean(truth bool) Value { return Value{kind: Bool, truth: truth} }
@@ -96,19 +86,36 @@ func (v Value) String() string {
 	case Bool:
 		return strconv.FormatBool(v.truth)
 	case Number:
+		if v.special != 0 {
+			return v.specialText()
+		}
 		return v.number.String()
-	case Date:
-		return v.at.Format(time.DateOnly)
-	case Timestamp:
-		return v.at.Format(time.RFC3339Nano)
+	case Date, Timestamp:
+		return v.momentText()
 	case Duration:
 		return fmt.Sprintf("%d months %d seconds", v.months, v.span/time.Second)
 	}
 	return v.text
 }
 
-// compare orders two values of one kind. Text is ordered by code point.
+// specials are the numbers that PostgreSQL has besides those with digits.
+var specials = map[string]float64{"NaN": math.NaN(), "Infinity": math.Inf(1), "-Infinity": math.Inf(-1)}
+
+func (v Value) specialText() string {
+	switch {
+	case v.special > 0:
+		return "Infinity"
+	case v.special < 0:
+		return "-Infinity"
+	}
+	return "NaN"
+}
+
+// compare orders two values of one kind. Text is ordered by code point. As in PostgreSQL, NaN equals itself and comes last.
 func (v Value) compare(other Value) int {
+	if v.special != 0 || other.special != 0 {
+		return cmp.Compare(-other.special, -v.special) // for cmp, NaN comes first
+	}
 	switch v.kind {
 	case Number:
 		return v.number.Cmp(other.number)
@@ -116,6 +123,13 @@ func (v Value) compare(other Value) int {
 		return v.at.Compare(other.at)
 	}
 	return strings.Compare(v.String(), other.String())
+}
+
+// day is dayOf for a timestamp that may be infinite.
+func (v Value) day(location *time.Location) Value {
+	day := dayOf(v.at, location)
+	day.special = v.special
+	return day
 }
 
 // dayOf cuts a moment to its day in a zone.

@@ -16,11 +16,12 @@ func (s scope) exprScope() expr.Scope {
 		if err != nil {
 			return expr.Field{}, err
 		}
+		column := cmp.Or(cmp.Or(v.shape, &shape{}).column, &catalog.Column{})
 		if s.checking() {
-			return expr.Field{Kind: v.kind(), Enum: cmp.Or(cmp.Or(v.shape, &shape{}).column, &catalog.Column{}).Values}, nil
+			return expr.Field{Kind: v.kind(), Enum: column.Values, Order: policy.OrderOf(column)}, nil
 		}
 		constant, err := expr.FromJSON(v.kind(), v.Value)
-		return expr.Constant(constant), err
+		return policy.Constant(column, constant), err
 	}}
 }
 

@@ -22,6 +22,9 @@ func (f Field) Name() string {
 	return f.Via.Thing() + "." + f.Column.Name
 }
 
+// Same reports whether two fields of one table are one.
+func (f Field) Same(other Field) bool { return f.Via == other.Via && f.Column.ID == other.Column.ID }
+
 // Field resolves a name under the caller's rights. What is hidden answers as what does not exist.
 func (v *View) Field(name string) (Field, error) {
 	thing, rest, follows := strings.Cut(name, ".")
@@ -72,7 +75,7 @@ func (v *View) Filter(source string) (*Filter, error) {
 }
 
 func describe(column *catalog.Column) expr.Field {
-	return expr.Field{Kind: Kind(column.Type), Enum: column.Values, Integer: column.Type == catalog.TypeInteger}
+	return expr.Field{Kind: Kind(column.Type), Enum: column.Values, Order: OrderOf(column), Integer: column.Type == catalog.TypeInteger}
 }
 
 // Kind is how expressions treat a column of a type.

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,14 +34,20 @@ func (l Limit) Clauses() [][]*Filter {
 	return l.clauses
 }
 
-// Followed lists the references that the limit's filters follow.
-func (l Limit) Followed() []*catalog.Column {
-	var references []*catalog.Column
+// Fields lists what the limit's filters name, in order of name.
+func (l Limit) Fields() (fields []Field) {
 	for _, filter := range slices.Concat(l.clauses...) {
-		for _, field := range filter.Fields {
-			if field.Via != nil && !slices.Contains(references, field.Via) {
-				references = append(references, field.Via)
-			}
+		fields = slices.AppendSeq(fields, maps.Values(filter.Fields))
+	}
+	slices.SortFunc(fields, func(a, b Field) int { return strings.Compare(a.Name(), b.Name()) })
+	return slices.CompactFunc(fields, Field.Same)
+}
+
+// Followed lists the references that the limit's filters follow.
+func (l Limit) Followed() (references []*catalog.Column) {
+	for _, field := range l.Fields() {
+		if field.Via != nil && !slices.Contains(references, field.Via) {
+			references = append(references, field.Via)
 		}
 	}
 	return references

@@ -88,6 +88,7 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 		return nil, err
 	}
 	salvage := tables.NewSalvage(nil)
+	salvage.Planned = actionsOf(withFate(steps, models.ToUndo))
 	session := tables.Session{DB: s.db.Pool, Now: database.Now()}
 	for batch := range slices.Chunk(withFate(steps, models.ToUndo), previewBatch) {
 		actions, err := s.headers(ctx, batch)
@@ -102,7 +103,7 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 		for _, step := range batch {
 			all = append(all, writes[step.ActionUID]...)
 		}
-		if err := salvage.Survey(ctx, session, viewer, all); err != nil {
+		if err := salvage.Survey(ctx, session, viewer, actionsOf(batch), all); err != nil {
 			return nil, err
 		}
 		for _, step := range batch {
@@ -110,7 +111,7 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 				settle(step, 0, []models.Kept{{Reason: obstacle.Message}})
 				continue
 			}
-			rest, kept := salvage.Sift(viewer, writes[step.ActionUID])
+			rest, kept := salvage.Sift(viewer, step.ActionUID, writes[step.ActionUID])
 			settle(step, len(journal.Net(rest)), kept)
 			salvage.Keep(kept)
 		}

@@ -144,7 +144,7 @@ func (u *undoing) run(ctx context.Context, call *toolbox.Call) (outcome toolbox.
 	if obstacle := actionlog.UndoObstacle(call.Access, target, journal.Net(writes)); obstacle != nil {
 		return outcome, obstacle
 	}
-	restored, kept, err := u.salvage.Revert(ctx, call.Session, call.Access, writes)
+	restored, kept, err := u.salvage.Revert(ctx, call.Session, call.Access, target.UID, writes)
 	if err != nil {
 		return outcome, err
 	}

@@ -59,6 +59,8 @@ type Output struct {
 	Op string
 
 	sql func(field string) string
+	// order is that of its values, where they are a column's own.
+	order *expr.Order
 }
 
 // Plan checks a question. Its errors name the argument at fault.
@@ -117,7 +119,13 @@ func planGroup(view *policy.View, source string, zone *time.Location) (Output, e
 	case t == catalog.TypeJSON:
 		return Output{}, fault.New(fault.Invalid, "%s holds JSON, which cannot be grouped", name)
 	case !byPeriod:
-		return Output{Name: name, Type: t, From: field, sql: func(field string) string { return field }}, nil
+		order := policy.OrderOf(field.Column)
+		return Output{Name: name, Type: t, From: field, order: order, sql: func(field string) string {
+			if order != nil {
+				return "min(" + field + ")" // one spelling stands for all that are equal
+			}
+			return field
+		}}, nil
 	case t != catalog.TypeDate && t != catalog.TypeTimestamp:
 		return Output{}, fault.New(fault.Invalid, "%s is not a date or timestamp, so it has no periods", name)
 	case !slices.Contains(Periods(), period):
@@ -150,6 +158,11 @@ func planMetric(view *policy.View, metric Metric) (Output, error) {
 	if !Supports(op, t) {
 		return Output{}, fault.New(fault.Invalid, "%s is of type %s, which has no %s", metric.Column, t, op)
 	}
+	output, order := Output{Name: op + "_" + metric.Column, Type: t, From: field, Op: op}, policy.OrderOf(field.Column)
+	if order != nil && (op == "min" || op == "max") {
+		output.order, output.sql = order, func(field string) string { return order.Extreme(op, field) }
+		return output, nil
+	}
 	before, after := op+"(", ")"
 	switch op {
 	case "count":
@@ -161,7 +174,8 @@ func planMetric(view *policy.View, metric Metric) (Output, error) {
 	case "avg":
 		t, before, after = catalog.TypeDecimal, "trim_scale(avg(", "))"
 	}
-	return Output{Name: op + "_" + metric.Column, Type: t, From: field, Op: op, sql: func(field string) string { return before + field + after }}, nil
+	output.Type, output.sql = t, func(field string) string { return before + order.SQL(field) + after }
+	return output, nil
 }
 
 // Supports reports whether a metric can be computed over a column of a type.
@@ -195,10 +209,10 @@ func (a *Aggregation) planOrder(source string) error {
 		if key.Descending {
 			direction = " DESC"
 		}
-		a.order = append(a.order, "a.o"+strconv.Itoa(i)+direction+" NULLS LAST")
+		a.order = append(a.order, a.Outputs[i].order.SQL("a.o"+strconv.Itoa(i))+direction+" NULLS LAST")
 	}
 	for i := range a.Groups {
-		a.order = append(a.order, "a.o"+strconv.Itoa(i))
+		a.order = append(a.order, a.Outputs[i].order.SQL("a.o"+strconv.Itoa(i)))
 	}
 	return nil
 }
@@ -214,7 +228,9 @@ func (s Session) Aggregate(ctx context.Context, view *policy.View, a *Aggregatio
 		}
 		computed = append(computed, output.sql(field)+" AS "+alias)
 		texts = append(texts, clipped(output.Type, "a."+alias, a.Clip))
-		if i < a.Groups {
+		if i < a.Groups && output.order != nil {
+			groups = append(groups, output.order.SQL(field))
+		} else if i < a.Groups {
 			groups = append(groups, strconv.Itoa(i+1))
 		}
 	}

@@ -37,6 +37,15 @@ func explainValue(view *policy.View, column *catalog.Column, a *catalog.Attribut
 	return about(view, column, fault.New(fault.Invalid, "does not fit %s: %s", a.Type, fault.Shorten(pg.Message, 200)))
 }
 
+// explainFilter words what only PostgreSQL finds wrong with a filter: a malformed range, or a date moved past its end.
+// Its own message could quote a row.
+func explainFilter(err error) error {
+	if state := database.State(err); strings.HasPrefix(state, badData) {
+		return fault.Field("filter", "has or computes a value that its column's type cannot hold (SQLSTATE %s)", state)
+	}
+	return err
+}
+
 // explainAccess words the errors that any statement on an attached table can meet.
 func explainAccess(view *policy.View, err error) error {
 	pg, ok := errors.AsType[*pgconn.PgError](err)

@@ -183,12 +183,12 @@ func (r reversal) restore(ctx context.Context, layer []tableChanges) error {
 func (r reversal) settle(ctx context.Context, pass int) (settled bool, err error) {
 	settled = true
 	for _, t := range slices.Backward(slices.Concat(r.layers...)) {
-		current, err := r.current(ctx, t)
+		present, err := r.current(ctx, t)
 		if err != nil {
 			return false, err
 		}
 		for _, change := range t.changes {
-			now := current[change.UID.String()]
+			now := present[change.UID.String()]
 			if (now == nil) != (change.Before == nil) && (pass > 0 || now == nil) {
 				return false, fault.New(fault.Conflict, "a trigger keeps %s from being as they were.", rowsOf(t.view))
 			}

@@ -58,10 +58,12 @@ func (s Session) decodeCursor(ctx context.Context, view *policy.View, orders []O
 		return nil, errBadCursor
 	}
 	for i, key := range c.Keys {
-		if key == nil {
+		column := orders[len(orders)-len(c.Keys)+i].Column
+		// Plain SQL can store numbers that no call can.
+		if key == nil || column.Type == catalog.TypeDecimal && slices.Contains([]string{"NaN", "Infinity", "-Infinity"}, *key) {
 			continue
 		}
-		canonical, err := orders[len(orders)-len(c.Keys)+i].Column.Parse(*key)
+		canonical, err := column.Parse(*key)
 		if err != nil {
 			return nil, errBadCursor
 		}

@@ -33,7 +33,8 @@ func Migrate(ctx context.Context, db database.Querier, before, after *catalog.Ap
 	m.renameTables(ctx)
 	for _, table := range after.Tables {
 		if table.Attached() {
-			continue // TriggerSQL has all that is done to it
+			m.noteRetypes(table) // TriggerSQL has all that is done to it
+			continue
 		}
 		if old := m.before.TableByID(table.ID); old == nil {
 			m.createTable(ctx, table)

@@ -33,12 +33,13 @@ func (m *migration) alterColumn(ctx context.Context, table *catalog.Table, colum
 		m.step("add column %s (%s)", label, column.Type)
 		m.exec(ctx, "ALTER TABLE %s ADD COLUMN %s %s%s", name, quote(column.Name), sqlType(column.Type), defaultClause(column))
 		was = &catalog.Column{Default: column.Default}
-	case was.ID != column.ID, slices.ContainsFunc(was.Values, func(v string) bool { return !slices.Contains(column.Values, v) }):
+	case was.ID != column.ID, was.Type != column.Type, slices.ContainsFunc(was.Values, func(v string) bool { return !slices.Contains(column.Values, v) }):
 		m.step("change %s from %s to %s", label, was.Describe(), column.Describe())
 		alter("DROP DEFAULT")
 		alter("DROP NOT NULL")
 		alter("TYPE text USING " + asText(was.Type, quote(column.Name)))
 		m.convert(ctx, name, was, column)
+		m.endUndo(ctx, table, was, column)
 		alter("TYPE " + sqlType(column.Type) + " USING " + quote(column.Name) + "::" + sqlType(column.Type))
 		if column.Default != nil {
 			alter("SET" + defaultClause(column))
@@ -124,7 +125,9 @@ func convertValue(was, column *catalog.Column, text string, location *time.Locat
 	switch {
 	case was.Type == catalog.TypeDate && column.Type == catalog.TypeTimestamp:
 		if day, err := time.ParseInLocation(time.DateOnly, text, location); err == nil {
-			text = day.Format(time.RFC3339)
+			text = day.UTC().Format(time.RFC3339)
+		} else if day, bc := strings.CutSuffix(text, " BC"); !strings.HasSuffix(day, "infinity") {
+			text = day + "T00:00:00Z" + map[bool]string{true: " BC"}[bc]
 		}
 	case was.Type == catalog.TypeTimestamp && column.Type == catalog.TypeDate:
 		if at, err := time.Parse(time.RFC3339Nano, text); err == nil {

@@ -85,7 +85,7 @@ func (o Order) nullable() bool { return o.Via != nil || !o.Column.Required }
 func (s *statement) orderBy(orders []Order) string {
 	keys := make([]string, len(orders))
 	for i, order := range orders {
-		keys[i] = s.field(order.Field)
+		keys[i] = s.ordered(order.Field)
 		if order.Descending {
 			keys[i] += " DESC"
 		}
@@ -104,7 +104,7 @@ func (s *statement) after(orders []Order, keys []catalog.Cell) string {
 	if len(orders) == 0 {
 		return "FALSE"
 	}
-	order, column := orders[0], s.field(orders[0].Field)
+	order, column := orders[0], s.ordered(orders[0].Field)
 	tie := s.after(orders[1:], keys[1:])
 	if keys[0] == nil {
 		if order.nullsFirst {
@@ -112,7 +112,7 @@ func (s *statement) after(orders []Order, keys []catalog.Cell) string {
 		}
 		return "(" + column + " IS NULL AND " + tie + ")"
 	}
-	key, beyond := s.value(order.Column.Type, keys[0]), " >"
+	key, beyond := policy.OrderOf(order.Column).SQL(s.value(order.Column.Type, keys[0])), " >"
 	if order.Descending {
 		beyond = " <"
 	}

@@ -161,7 +161,7 @@ func (s *statement) matching(filter *policy.Filter, equal catalog.Row) string {
 		if cell, given := equal[column.ID]; given && cell == nil {
 			where += " AND t." + quote(column.Name) + " IS NULL"
 		} else if given {
-			where += " AND t." + quote(column.Name) + " = " + s.value(column.Type, cell) + s.pinned(column, []string{*cell})
+			where += " AND " + s.ordered(policy.Field{Column: column}) + " = " + policy.OrderOf(column).SQL(s.value(column.Type, cell)) + s.pinned(column, []string{*cell})
 		}
 	}
 	for id := range equal {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"remit/internal/catalog"
 	"remit/internal/fault"
 	"remit/internal/journal"
@@ -25,7 +27,7 @@ func Irreversible(viewer *policy.Access, effect journal.Effect) *fault.Error {
 		}
 		return "The " + thing + " " + app.Retired[id].Name
 	}
-	for _, change := range effect {
+	for _, change := range current(app, effect) {
 		table := app.TableByID(change.Table)
 		if table == nil {
 			return fault.New(fault.Conflict, "%s has since been dropped or detached.", retired(change.Table, "table"))
@@ -56,7 +58,9 @@ type conflicts struct {
 	viewer *policy.Access
 	// effect holds each change by its row's uid.
 	effect map[string]journal.Change
-	found  []conflict
+	// later has, by row, the columns that other actions have written since.
+	later map[uuid.UUID][]catalog.ID
+	found []conflict
 }
 
 type conflict struct {
@@ -65,13 +69,24 @@ type conflict struct {
 }
 
 // findConflicts locks an effect's rows, and refuses if any of them stands in the way of its inverse.
-func (s Session) findConflicts(ctx context.Context, viewer *policy.Access, effect journal.Effect) error {
+func (s Session) findConflicts(ctx context.Context, viewer *policy.Access, action uuid.UUID, effect journal.Effect) error {
 	c := &conflicts{Session: s, viewer: viewer, effect: make(map[string]journal.Change, len(effect))}
 	byTable := map[catalog.ID][]string{}
 	for _, change := range effect {
 		uid := change.UID.String()
 		c.effect[uid], byTable[change.Table] = change, append(byTable[change.Table], uid)
 	}
+	for _, id := range slices.Sorted(maps.Keys(byTable)) {
+		st := s.on(viewer.View(viewer.App.TableByID(id)))
+		if _, err := st.lock(ctx, st.rowsIn(byTable[id])); err != nil {
+			return err
+		}
+	}
+	later, err := s.overwritten(ctx, viewer.App, []uuid.UUID{action}, nil)
+	if err != nil {
+		return err
+	}
+	c.later = later[action]
 	for _, id := range slices.Sorted(maps.Keys(byTable)) {
 		view, uids := viewer.View(viewer.App.TableByID(id)), byTable[id]
 		for _, check := range []func(context.Context, *policy.View, []string) error{c.changed, c.referredTo, c.dangling} {
@@ -89,23 +104,19 @@ func (c *conflicts) add(uid, format string, args ...any) {
 
 // changed finds the rows that are no longer as the effect left them, in the columns that the inverse would write.
 func (c *conflicts) changed(ctx context.Context, view *policy.View, uids []string) error {
-	st := c.on(view)
-	if _, err := st.lock(ctx, st.rowsIn(uids)); err != nil {
-		return err
-	}
-	current, err := c.rows(ctx, view, policy.AllRows(), view.Table.AllColumns(), uids)
+	present, err := c.rows(ctx, view, policy.AllRows(), view.Table.AllColumns(), uids)
 	if err != nil {
 		return err
 	}
 	for _, uid := range uids {
-		change, now := c.effect[uid], current[uid]
+		change, now := c.effect[uid], present[uid]
 		switch {
 		case change.After == nil && now != nil:
 			c.add(uid, "is there again")
 		case change.After != nil && now == nil:
 			c.add(uid, "has since been deleted")
 		case now != nil:
-			if columns := differing(view, change, now); len(columns) > 0 {
+			if columns := differing(view, change, now, c.later[change.UID]); len(columns) > 0 {
 				c.add(uid, "has since been changed in %s", strings.Join(columns, ", "))
 			}
 		}
@@ -113,13 +124,14 @@ func (c *conflicts) changed(ctx context.Context, view *policy.View, uids []strin
 	return nil
 }
 
-func differing(view *policy.View, change journal.Change, now catalog.Row) (names []string) {
+// differing names the columns of a change that are no longer its own: they hold something else, or a later action wrote them.
+func differing(view *policy.View, change journal.Change, now catalog.Row, later []catalog.ID) (names []string) {
 	for _, column := range view.Table.Columns {
 		left, existed := change.After[column.ID]
 		switch {
 		case change.Op() == catalog.Update && (catalog.SameCell(change.Before[column.ID], left) || change.Loose(column.ID)):
 		case change.Op() == catalog.Create && (rewritten(view.Table, change, column) || !existed && column.Made()):
-		case catalog.SameCell(now[column.ID], left), !existed && catalog.SameCell(now[column.ID], column.Default):
+		case !slices.Contains(later, column.ID) && (catalog.SameCell(now[column.ID], left) || !existed && catalog.SameCell(now[column.ID], column.Default)):
 		case view.Sees(column.ID):
 			names = append(names, column.Name)
 		default:

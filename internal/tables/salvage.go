@@ -15,7 +15,7 @@ import (
 	"remit/models"
 )
 
-// errChangedSince is in the chain of Revert's refusal of rows that have changed since. It has then written nothing.
+// errChangedSince is in the chain of TakeBack's refusal of rows that have changed since. It has then written nothing.
 var errChangedSince = errors.New("rows have changed since")
 
 // Salvage takes actions back, newest first, as far as that overwrites nothing that others have done since. What it
@@ -25,6 +25,10 @@ type Salvage struct {
 	// rows are as they would stand by now, and nil where there would be none. pointers are the references to new rows.
 	rows     map[string]catalog.Row
 	pointers map[string][]pointer
+	// later has, by action and row, the columns that others have written since.
+	later map[uuid.UUID]map[uuid.UUID][]catalog.ID
+	// Planned are the actions that a preview takes for undone, so that their writes are nobody else's.
+	Planned []uuid.UUID
 }
 
 // pointer is a cell that refers to a row, or did when it was read.
@@ -52,28 +56,32 @@ func (v *Salvage) Keep(kept []models.Kept) {
 
 // Revert writes the inverse of what may be taken back of an action, and returns how many rows that touched. Once that
 // is committed, the caller must Keep the rest. The effect must not be Irreversible.
-func (v *Salvage) Revert(ctx context.Context, s Session, access *policy.Access, writes []journal.Change) (int, []models.Kept, error) {
+func (v *Salvage) Revert(ctx context.Context, s Session, access *policy.Access, action uuid.UUID, writes []journal.Change) (int, []models.Kept, error) {
+	writes = current(access.App, writes)
 	if !slices.ContainsFunc(writes, func(c journal.Change) bool { return v.kept[c.UID] != nil }) {
-		if count, err := s.Revert(ctx, access, writes); !errors.Is(err, errChangedSince) {
+		if count, err := s.TakeBack(ctx, access, action, writes); !errors.Is(err, errChangedSince) {
 			return count, nil, err
 		}
-	} else if err := s.findConflicts(ctx, access, journal.Net(writes)); err != nil && !errors.Is(err, errChangedSince) {
+	} else if err := s.findConflicts(ctx, access, action, journal.Net(writes)); err != nil && !errors.Is(err, errChangedSince) {
 		return 0, nil, err
 	}
 	// Either way, the rows are locked by now.
 	clear(v.rows)
 	clear(v.pointers)
-	if err := v.Survey(ctx, s, access, writes); err != nil {
+	if err := v.Survey(ctx, s, access, []uuid.UUID{action}, writes); err != nil {
 		return 0, nil, err
 	}
-	rest, kept := v.Sift(access, writes)
-	count, err := s.Revert(ctx, access, rest)
+	rest, kept := v.Sift(access, action, writes)
+	count, err := s.TakeBack(ctx, access, action, rest)
 	return count, kept, err
 }
 
-// Survey reads what Sift needs to know for some writes. It takes no lock, and reads no row twice.
-func (v *Salvage) Survey(ctx context.Context, s Session, access *policy.Access, writes []journal.Change) error {
+// Survey reads what Sift needs to know for the writes of some actions. It takes no lock, and reads no row twice.
+func (v *Salvage) Survey(ctx context.Context, s Session, access *policy.Access, actions []uuid.UUID, writes []journal.Change) (err error) {
 	app := access.App
+	if v.later, err = s.overwritten(ctx, app, actions, v.Planned); err != nil {
+		return err
+	}
 	wanted := map[*catalog.Table][]string{}
 	created := map[*catalog.Table][]string{}
 	want := func(table *catalog.Table, uid string) {
@@ -120,7 +128,8 @@ func (v *Salvage) Survey(ctx context.Context, s Session, access *policy.Access, 
 
 // Sift parts an action's surveyed writes into those that can be taken back and what must be kept, and from then on
 // takes the first for undone. It writes nothing, so sifting one action after another previews them all.
-func (v *Salvage) Sift(access *policy.Access, writes []journal.Change) (rest []journal.Change, kept []models.Kept) {
+func (v *Salvage) Sift(access *policy.Access, action uuid.UUID, writes []journal.Change) (rest []journal.Change, kept []models.Kept) {
+	writes = current(access.App, writes)
 	effect, back := journal.Net(writes), map[string]journal.Change{}
 	keep := func(change journal.Change, columns []string, reason string) {
 		table := access.App.TableByID(change.Table)
@@ -141,7 +150,7 @@ func (v *Salvage) Sift(access *policy.Access, writes []journal.Change) (rest []j
 		case op == catalog.Delete:
 			back[change.UID.String()] = change
 		case now != nil:
-			columns := v.theirs(view, change, now)
+			columns := v.theirs(view, change, now, v.later[action][change.UID])
 			if len(columns) > 0 {
 				keep(change, columns, "It has since been changed in "+strings.Join(columns, ", ")+map[catalog.Op]string{catalog.Create: ", so it is not deleted.", catalog.Update: "."}[op])
 			}
@@ -184,8 +193,8 @@ func (v *Salvage) Sift(access *policy.Access, writes []journal.Change) (rest []j
 }
 
 // theirs lists the columns that the inverse of a change would overwrite, and that are no longer the change's own.
-func (v *Salvage) theirs(view *policy.View, change journal.Change, now catalog.Row) []string {
-	columns, changed := differing(view, change, now), change.Changed()
+func (v *Salvage) theirs(view *policy.View, change journal.Change, now catalog.Row, later []catalog.ID) []string {
+	columns, changed := differing(view, change, now, later), change.Changed()
 	for _, name := range v.kept[change.UID] {
 		if column := view.Table.Column(name); column != nil && !slices.Contains(columns, name) && (change.Op() == catalog.Create || slices.Contains(changed, column.ID)) {
 			columns = append(columns, name)

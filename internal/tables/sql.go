@@ -67,7 +67,7 @@ func sqlType(t catalog.Type) string {
 // asText is the SQL for a value's canonical text. It relies on the time zone being UTC and the date style ISO.
 func asText(t catalog.Type, value string) string {
 	if t == catalog.TypeTimestamp {
-		return "replace(replace(" + value + "::timestamptz::text, ' ', 'T'), '+00', 'Z')"
+		return "replace(replace(replace(" + value + "::timestamptz::text, ' ', 'T'), '+00', 'Z'), 'TBC', ' BC')"
 	}
 	return value + "::text"
 }
@@ -81,6 +81,8 @@ type statement struct {
 	joined map[catalog.ID]bool
 	// learned is how many cells learning added to each row.
 	learned int
+	// filtered is whether it has a caller's filter, and so is a read.
+	filtered bool
 	// affected is how many rows the statement wrote, once it has run.
 	affected int
 }
@@ -154,10 +156,14 @@ func (s *statement) field(f policy.Field) string {
 	return alias + "." + quote(f.Column.Name)
 }
 
+// ordered is the SQL by which a field sorts and groups.
+func (s *statement) ordered(f policy.Field) string { return policy.OrderOf(f.Column).SQL(s.field(f)) }
+
 // where is the condition for the rows of a limit that also pass a caller's filter, if there is one.
 func (s *statement) where(limit policy.Limit, filter *policy.Filter) string {
 	condition := s.limit(limit, "t")
 	if filter != nil {
+		s.filtered = true
 		condition += " AND " + filter.Condition.SQL(s.Now, func(path []string) string { return s.field(filter.Field(path)) }, s.bind)
 		for _, pin := range filter.Condition.Pins() {
 			if field := filter.Field(pin.Path); field.Via == nil {
@@ -172,18 +178,22 @@ func (s *statement) where(limit policy.Limit, filter *policy.Filter) string {
 // follow references without regard to the caller.
 func (s *statement) limit(limit policy.Limit, alias string) string {
 	app := s.view.Access.App
+	return s.limitOn(limit, func(f policy.Field) string {
+		if f.Via == nil {
+			return alias + "." + quote(f.Column.Name)
+		}
+		return fmt.Sprintf("(SELECT x.%s FROM %s x WHERE %s)",
+			quote(f.Column.Name), relation(app, app.Table(f.Via.Table)), joinSQL(app, f.Via, alias, "x"))
+	})
+}
+
+// limitOn is the condition of a limit, given the SQL for its fields.
+func (s *statement) limitOn(limit policy.Limit, field func(policy.Field) string) string {
 	all := "TRUE"
 	for _, clause := range limit.Clauses() {
 		either := "FALSE"
 		for _, filter := range clause {
-			either += " OR " + filter.Condition.SQL(s.Now, func(path []string) string {
-				f := filter.Field(path)
-				if f.Via == nil {
-					return alias + "." + quote(f.Column.Name)
-				}
-				return fmt.Sprintf("(SELECT x.%s FROM %s x WHERE %s)",
-					quote(f.Column.Name), relation(app, app.Table(f.Via.Table)), joinSQL(app, f.Via, alias, "x"))
-			}, s.constant)
+			either += " OR " + filter.Condition.SQL(s.Now, func(path []string) string { return field(filter.Field(path)) }, s.constant)
 		}
 		all += " AND (" + either + ")"
 	}
@@ -197,9 +207,14 @@ func (s *statement) versioned(sql string) string {
 
 // each runs sql and calls visit with the text of each row's values, until it returns false.
 func (s *statement) each(ctx context.Context, sql string, visit func([]catalog.Cell) bool) (err error) {
-	if s.view.Table.Attached() {
-		defer func() { err = explainAccess(s.view, err) }()
-	}
+	defer func() {
+		if s.filtered {
+			err = explainFilter(err)
+		}
+		if s.view.Table.Attached() {
+			err = explainAccess(s.view, err)
+		}
+	}()
 	rows, err := s.DB.Query(ctx, s.versioned(sql), s.args...)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/charts"
+	"remit/internal/expr"
 	"remit/internal/policy"
 	"remit/internal/tables"
 	"remit/internal/toolbox"
@@ -87,8 +88,12 @@ func summarize(ctx context.Context, call *toolbox.Call, view *policy.View) ([]by
 	return json.Marshal(s)
 }
 
-func opsFor(t catalog.Type) []string {
-	switch t {
+func opsFor(column *catalog.Column) []string {
+	ranged := []expr.TextType{expr.Declared, expr.Interval, expr.Clock, expr.ZoneClock}
+	if order := policy.OrderOf(column); order != nil && slices.Contains(ranged, order.Type) {
+		return []string{"count", "count_distinct", "min", "max"}
+	}
+	switch column.Type {
 	case catalog.TypeInteger, catalog.TypeDecimal:
 		return []string{"count", "count_distinct", "min", "max", "sum", "avg"}
 	case catalog.TypeDate, catalog.TypeTimestamp:
@@ -103,7 +108,7 @@ func opsFor(t catalog.Type) []string {
 func (s *summary) measure(ctx context.Context, call *toolbox.Call, view *policy.View, columns []*catalog.Column) error {
 	metrics := []tables.Metric{{Op: "count"}}
 	for _, column := range columns {
-		for _, op := range opsFor(column.Type) {
+		for _, op := range opsFor(column) {
 			metrics = append(metrics, tables.Metric{Op: op, Column: column.Name})
 		}
 	}
@@ -118,7 +123,7 @@ func (s *summary) measure(ctx context.Context, call *toolbox.Call, view *policy.
 		c := &columnSummary{Name: column.Name, Type: column.Type}
 		var count json.RawMessage
 		into := map[string]*json.RawMessage{"count": &count, "count_distinct": &c.Distinct, "min": &c.Min, "max": &c.Max, "sum": &c.Sum, "avg": &c.Mean}
-		for _, op := range opsFor(column.Type) {
+		for _, op := range opsFor(column) {
 			at++
 			*into[op] = figures.Columns[at].Type.AppendJSON(nil, cells[at])
 		}

@@ -44,7 +44,7 @@ func compute(ctx context.Context, call *toolbox.Call, view *policy.View, uid str
 }
 
 func resolve(ctx context.Context, call *toolbox.Call, view *policy.View, uid string, part models.Part, path []string) (expr.Field, error) {
-	kept := part.Values[strings.Join(path, ".")]
+	kept, column := part.Values[strings.Join(path, ".")], &catalog.Column{}
 	if path[0] == "record" {
 		field, err := view.Field(strings.Join(path[1:], "."))
 		if err != nil {
@@ -54,8 +54,8 @@ func resolve(ctx context.Context, call *toolbox.Call, view *policy.View, uid str
 		if err != nil || len(rows) == 0 || rows[0][0] == nil {
 			return expr.Constant(expr.Value{}), err
 		}
-		kept = [2]string{string(policy.Kind(field.Column.Type)), *rows[0][0]}
+		kept, column = [2]string{string(policy.Kind(field.Column.Type)), *rows[0][0]}, field.Column
 	}
 	value, err := expr.ParseValue(expr.Kind(kept[0]), kept[1])
-	return expr.Constant(value), err
+	return policy.Constant(column, value), err
 }

@@ -1,0 +1,44 @@
+package catalog
+
+import "slices"
+
+// Retired is what a table or column was. A table has no type.
+type Retired struct {
+	Name string `json:"name"`
+	Type Type   `json:"type,omitempty"`
+	// Became is the id under which a retyped column went on.
+	Became ID `json:"became,omitempty"`
+	// As is its new type if the retype was lossless, and Zone the one in which its dates then began.
+	As   Type   `json:"as,omitempty"`
+	Zone string `json:"zone,omitempty"`
+}
+
+// SpelledAs reports whether every cell of a type is, as it stands, the same value of another. A column that is retyped
+// so keeps its id.
+func (t Type) SpelledAs(other Type) bool {
+	return t == TypeInteger && other == TypeDecimal || other == TypeText && t != TypeJSON && t != TypeReference
+}
+
+// Fits reports whether another type holds every value of this one, so that a retype to it is lossless.
+func (t Type) Fits(other Type) bool {
+	return t.SpelledAs(other) || other == TypeText || t == TypeDate && other == TypeTimestamp || other == TypeJSON && t != TypeText
+}
+
+// Lineage lists a column's id and those that it had before it was retyped, newest first.
+func (a *App) Lineage(id ID) []ID {
+	ids := []ID{id}
+	for was, retired := range a.Retired {
+		if retired.Became == id {
+			return slices.Concat(ids, a.Lineage(was))
+		}
+	}
+	return ids
+}
+
+// Successor returns the id that a column has now, however often it was retyped.
+func (a *App) Successor(id ID) ID {
+	for a.Retired[id].Became != 0 {
+		id = a.Retired[id].Became
+	}
+	return id
+}
