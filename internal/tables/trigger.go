@@ -15,12 +15,13 @@ func journalFunction(app *catalog.App, table *catalog.Table) string {
 	return quote(app.Schema()) + "." + constraintName(table.ID, "journal")
 }
 
-// imageSQL is the SQL for a record of the table as it is stored, as canonical texts keyed by column id.
+// imageSQL is the SQL for a record of the table as it is stored, as canonical texts keyed by column id. It
+// notes each type, so that a retype makes the triggers' functions anew: their plans would outlive it.
 func imageSQL(app *catalog.App, table *catalog.Table, record string) string {
 	var ids, values []string
 	for _, column := range table.AllColumns() {
 		ids = append(ids, strconv.Itoa(int(column.ID)))
-		values = append(values, asText(column.Type, valueSQL(app, table, column, record)))
+		values = append(values, asText(column.Type, valueSQL(app, table, column, record))+" /* "+string(column.Type)+" */")
 	}
 	return "jsonb_object('{" + strings.Join(ids, ",") + "}'::text[], ARRAY[" + strings.Join(values, ", ") + "])"
 }

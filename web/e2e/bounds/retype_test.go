@@ -26,6 +26,8 @@ func thing(agent *webtest.Client, name, value string) string {
 func TestALosslessRetypeKeepsUndo(t *testing.T) {
 	t.Parallel()
 	site := webtest.New(t)
+	site.Apply("app: a")
+	admin := site.Admin("a")
 	for _, c := range []struct{ from, old, new, to, want string }{
 		{"integer", "7", "8", "decimal", "7"},
 		{"integer", "7", "8", "decimal text", "7"},
@@ -37,7 +39,7 @@ func TestALosslessRetypeKeepsUndo(t *testing.T) {
 		{"boolean", "true", "false", "json", "true"},
 	} {
 		site.Apply(typed(c.from, ""))
-		agent, admin := site.Agent("a", "g"), site.Admin("a")
+		agent := site.Agent("a", "g")
 		changed := agent.Call("things_update", `{"uid": %q, "values": {"c": %s}}`, thing(agent, "x", c.old), c.new).Want(200).UID()
 		deleted := agent.Call("things_delete", `{"uid": %q}`, thing(agent, "y", c.old)).Want(200).UID()
 		for kind := range strings.FieldsSeq(c.to) {
