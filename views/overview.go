@@ -1,6 +1,7 @@
 package views
 
 import (
+	"math"
 	"strconv"
 	"time"
 
@@ -73,7 +74,12 @@ func percent(part, whole int) *string {
 	if whole == 0 {
 		return nil
 	}
-	return new(strconv.Itoa(100 * part / whole))
+	// Nearly all is not all, and a few are not none.
+	share := int(math.RoundToEven(100 * float64(part) / float64(whole)))
+	if part > 0 && part < whole {
+		share = min(max(share, 1), 99)
+	}
+	return new(strconv.Itoa(share))
 }
 
 // shareOfCalls never rounds some calls down to none.
@@ -105,16 +111,23 @@ func minutes(seconds *float64) *string {
 	return new(strconv.FormatFloat(*seconds/60, 'f', 2, 64))
 }
 
+// took rounds up, so that "within" is true: to the second or, from an hour on, to the minute.
 func took(seconds *float64) string {
-	switch {
-	case seconds == nil:
+	if seconds == nil {
 		return "–"
-	case *seconds < 90:
-		return strconv.Itoa(int(*seconds)) + "\u00a0s"
-	case *seconds < 90*60:
-		return strconv.Itoa(int(*seconds/60)) + "\u00a0min"
 	}
-	return strconv.FormatFloat(*seconds/3600, 'f', 1, 64) + "\u00a0h"
+	in := func(n int, unit string) string { return strconv.Itoa(n) + "\u00a0" + unit }
+	n, large, small := int(math.Ceil(*seconds)), "min", "s"
+	if n >= 3600 {
+		n, large, small = (n+59)/60, "h", "min"
+	}
+	switch {
+	case n < 60:
+		return in(n, small)
+	case n%60 == 0:
+		return in(n/60, large)
+	}
+	return in(n/60, large) + "\u00a0" + in(n%60, small)
 }
 
 func figure(n int) string { return grouped(strconv.Itoa(n)) }

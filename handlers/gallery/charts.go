@@ -36,7 +36,11 @@ func (h Handler) Gallery(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Gallery(list, next))
+	links, err := h.Charts.Links(c.Request().Context(), handlers.Who(c).Viewer, "")
+	if err != nil {
+		return err
+	}
+	return h.Show(c, views.Gallery(list, next, links))
 }
 
 func (h Handler) chart(c echo.Context) (*charts.Chart, error) {
@@ -60,18 +64,20 @@ func (h Handler) figures(c echo.Context) (figures *charts.Figures, err error) {
 	return figures, err
 }
 
+func (h Handler) links(c echo.Context) ([]charts.Link, error) {
+	return h.Charts.Links(c.Request().Context(), handlers.Who(c).Viewer, c.Param("uid"))
+}
+
 func (h Handler) Chart(c echo.Context) error {
+	links, err := h.links(c)
+	if err != nil {
+		return err
+	}
 	chart, err := h.chart(c)
-	if err != nil {
+	if errors.Is(err, charts.ErrNoChart) && len(links) > 0 {
+		return h.Show(c, views.LinksAlone(links))
+	} else if err != nil {
 		return err
-	}
-	stored, err := h.Charts.Links(c.Request().Context(), handlers.Who(c).Viewer, chart)
-	if err != nil {
-		return err
-	}
-	var links []views.Link
-	for _, link := range stored {
-		links = append(links, views.Link{URL: h.Charts.URL(link), Action: link.ActionUID.String(), Made: link.CreatedAt})
 	}
 	figures, err := h.figures(c)
 	if err != nil {

@@ -25,22 +25,22 @@ func (h Handler) Share(c echo.Context) error {
 
 func (h Handler) Revoke(c echo.Context) error {
 	ctx, viewer := c.Request().Context(), handlers.Who(c).Viewer
-	chart, err := h.chart(c)
+	links, err := h.links(c)
 	if err != nil {
 		return err
 	}
-	links, err := h.Charts.Links(ctx, viewer, chart)
-	if err != nil {
-		return err
-	}
-	i := slices.IndexFunc(links, func(link models.ChartLink) bool { return link.ActionUID.String() == c.Param("link") })
+	i := slices.IndexFunc(links, func(link charts.Link) bool { return link.ActionUID.String() == c.Param("link") })
 	if i < 0 {
 		return page.Again(c, fault.New(fault.NotFound, "There is no such link."), h.Chart)
 	}
-	if err := h.Charts.Revoke(ctx, viewer, links[i]); err != nil {
+	if err := h.Charts.Revoke(ctx, viewer, links[i].ChartLink); err != nil {
 		return err
 	}
-	return h.Done(c, page.Here(c, "charts", c.Param("uid")), "The link is revoked.")
+	next := page.Here(c, "charts", c.Param("uid"))
+	if _, err := h.chart(c); err != nil || page.Text(c, "from") == "gallery" {
+		next = page.Here(c, "charts")
+	}
+	return h.Done(c, next, "The link is revoked.")
 }
 
 func (h Handler) shared(c echo.Context) (models.ChartLink, *charts.Figures, error) {

@@ -84,6 +84,9 @@ func (c *Chart) Figures(ctx context.Context, session tables.Session) (*Figures, 
 		return nil, err
 	}
 	figures.Title, figures.Kind = c.Title, plot.Kind(c.Kind)
+	if err := figures.findRest(ctx, session, c.View, c.Query); err != nil {
+		return nil, err
+	}
 	return figures, figures.nameReferences(ctx, session, c.View)
 }
 

@@ -3,7 +3,10 @@ package charts
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
+
+	"github.com/shopspring/decimal"
 
 	"remit/internal/catalog"
 	"remit/internal/fault"
@@ -50,6 +53,10 @@ type Figures struct {
 	// More means that there are groups past the limit, and Limited that the caller's rows are limited.
 	More    bool `json:"more,omitempty"`
 	Limited bool `json:"limited,omitempty"`
+	// Rest is, for a pie, what the groups past the limit come to. It is nil if its metric does not add up.
+	Rest catalog.Cell `json:"rest,omitempty"`
+	// Keys numbers, for each grouping, the value of each row. It is there only where two values go by one name.
+	Keys map[int][]int `json:"keys,omitempty"`
 
 	plan *tables.Aggregation
 }
@@ -97,11 +104,59 @@ func (f *Figures) nameReferences(ctx context.Context, session tables.Session, vi
 			return err
 		}
 		f.Columns[i] = &catalog.Column{Name: output.From.Column.Thing(), Type: catalog.TypeText}
+		keys := f.keys(i)
 		for _, row := range f.Rows {
 			if row[i] != nil && labels[*row[i]] != "" {
 				row[i] = new(labels[*row[i]])
 			}
 		}
+		if f.Groups == 2 && !slices.Equal(keys, f.keys(i)) {
+			if f.Keys == nil {
+				f.Keys = map[int][]int{}
+			}
+			f.Keys[i] = keys
+		}
+	}
+	return nil
+}
+
+// keys numbers the different values of a grouping as they come, and gives that number for each row.
+func (f *Figures) keys(group int) []int {
+	if f.Keys[group] != nil {
+		return f.Keys[group]
+	}
+	type value struct {
+		none bool
+		text string
+	}
+	keys, seen := make([]int, len(f.Rows)), map[value]int{}
+	for i, row := range f.Rows {
+		v := value{row[group] == nil, label(row[group])}
+		if _, known := seen[v]; !known {
+			seen[v] = len(seen)
+		}
+		keys[i] = seen[v]
+	}
+	return keys
+}
+
+// findRest works out what a pie's groups past the limit come to, without which its shares would be wrong.
+func (f *Figures) findRest(ctx context.Context, session tables.Session, view *policy.View, query Query) error {
+	if f.Kind != plot.Pie || !f.More || f.plan.Outputs[1].Op != "sum" && f.plan.Outputs[1].Op != "count" {
+		return nil
+	}
+	query.GroupBy, query.Sort = nil, ""
+	whole, err := Compute(ctx, session, view, query)
+	if err != nil {
+		return err
+	}
+	rest, err := decimal.NewFromString(*whole.Rows[0][0])
+	for _, row := range f.Rows {
+		shown, shownErr := decimal.NewFromString(*row[1])
+		rest, err = rest.Sub(shown), cmp.Or(err, shownErr)
+	}
+	if err == nil { // an attached table's sum may be NaN
+		f.Rest = new(rest.StringFixed(max(0, -rest.Exponent())))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/google/uuid"
 	"gorm.io/gorm"
 
 	"remit/internal/audit"
@@ -55,7 +56,8 @@ func (s *Store) URL(link models.ChartLink) string {
 	return s.publicURL.JoinPath("share", link.Token).String()
 }
 
-// working selects the links that are neither revoked nor undone.
+// working selects the links that are neither revoked nor undone. The database itself revokes those whose table or
+// maker has gone: see remit.orphaned_links.
 func (s *Store) working(ctx context.Context) *gorm.DB {
 	return s.db.Gorm(ctx).Where("revoked_at IS NULL AND EXISTS (SELECT FROM remit.actions a WHERE a.uid = action_uid AND a.status = 'executed')")
 }
@@ -68,14 +70,32 @@ func (s *Store) Shared(ctx context.Context, token string) (link models.ChartLink
 	return link, fault.New(fault.NotFound, "This link does not exist, or has been revoked.")
 }
 
-// Links lists a chart's working links. Their figures may be more than a viewer could compute, so a person sees only
-// those that they made or approved, unless nothing is hidden from them.
-func (s *Store) Links(ctx context.Context, viewer *policy.Access, chart *Chart) (links []models.ChartLink, err error) {
-	query := s.working(ctx).Omit("figures").Where("chart_uid = ?", chart.UID).Order("action_uid DESC")
+// Link is a working link, with the title of its chart.
+type Link struct {
+	models.ChartLink
+	Title, URL string
+}
+
+// Links lists the working links of a chart, or with no uid those of the whole app, whether or not the chart can still be
+// drawn. Their figures may be more than a viewer could compute, so a person sees only those that they made or approved,
+// unless nothing is hidden from them.
+func (s *Store) Links(ctx context.Context, viewer *policy.Access, chart string) (links []Link, err error) {
+	query := s.working(ctx).Model(&models.ChartLink{}).Select("action_uid, chart_uid, token, chart_links.created_at, title").
+		Joins("JOIN remit.charts c ON c.uid = chart_uid").Where("c.app_uid = ?", viewer.App.UID).Order("action_uid DESC")
+	if chart != "" {
+		uid, err := uuid.Parse(chart)
+		if err != nil {
+			return nil, ErrNoChart
+		}
+		query = query.Where("chart_uid = ?", uid)
+	}
 	if !viewer.SeesEverything() {
 		query = query.Where("EXISTS (SELECT FROM remit.actions a WHERE a.uid = action_uid AND ? IN (a.person_uid, a.decided_by_uid))", viewer.Person.UID)
 	}
-	err = query.Find(&links).Error
+	err = query.Scan(&links).Error
+	for i := range links {
+		links[i].URL = s.URL(links[i].ChartLink)
+	}
 	return links, err
 }
 

@@ -5,6 +5,8 @@ package plot
 import (
 	"cmp"
 	"slices"
+
+	"github.com/shopspring/decimal"
 )
 
 // Kind is a way to draw figures.
@@ -28,6 +30,9 @@ type Chart struct {
 	Series []Series
 	// Time says that the labels are ISO dates or times, in order, to be placed on a calendar.
 	Time bool
+	// More says that there are groups besides these, and Rest, if it is known, what they come to.
+	More bool
+	Rest *string
 	// Narrow lays the chart out for a phone.
 	Narrow bool
 }
@@ -46,11 +51,21 @@ func (c Chart) SVG() []byte {
 	}
 	page := newCanvas(c.Title, width)
 	data := c.figures(page)
+	var rest *decimal.Decimal
+	if c.Rest != nil {
+		rest = parseNumber(*c.Rest)
+	}
+	if c.More && (c.Kind != Pie || rest == nil || isNegative(rest)) {
+		page.note("There are more groups than these.")
+	}
 	switch {
 	case len(data.values()) == 0:
 		page.message("No figures to show")
-	case c.Kind == Pie && !slices.ContainsFunc(data.series[0].values, isNegative):
-		drawPie(page, data)
+	case c.Kind == Pie && c.More && rest == nil:
+		page.note("A pie needs the whole, so these are drawn as bars.")
+		drawBars(page, data)
+	case c.Kind == Pie && !slices.ContainsFunc(data.series[0].values, isNegative) && !isNegative(rest):
+		drawPie(page, data, size(rest))
 	case c.Kind == Pie:
 		page.note("A pie cannot show negative values, so these are drawn as bars.")
 		drawBars(page, data)

@@ -16,12 +16,13 @@ type slice struct {
 }
 
 // drawPie draws the first series, which has no negative value, above a key with each slice's value and share.
-func drawPie(page *canvas, data figures) {
+// rest is what the groups that were left out of data come to.
+func drawPie(page *canvas, data figures, rest decimal.Decimal) {
 	page.caption(data.series[0].name)
 	if len(data.series) > 1 {
 		page.note("A pie shows one series: this is the first of %s.", whole(len(data.series)))
 	}
-	parts := pieSlices(page, data)
+	parts := pieSlices(page, data, rest)
 	if len(parts) == 0 {
 		page.message("No value is above zero")
 		return
@@ -49,7 +50,7 @@ func drawPie(page *canvas, data figures) {
 }
 
 // pieSlices returns the groups above zero. If there are more than colours, the smallest are folded into the last.
-func pieSlices(page *canvas, data figures) []slice {
+func pieSlices(page *canvas, data figures, rest decimal.Decimal) []slice {
 	var parts []slice
 	for i, value := range data.series[0].values {
 		if value != nil && value.IsPositive() {
@@ -59,12 +60,17 @@ func pieSlices(page *canvas, data figures) []slice {
 	if empty := len(data.labels) - len(parts); empty > 0 {
 		page.note("Left out: %s with zero or no value.", count(empty, "group"))
 	}
-	if len(parts) <= colours {
+	others := slice{"All other groups", rest}
+	if rest.IsZero() && len(parts) <= colours {
 		return parts
+	} else if len(parts) < colours {
+		return append(parts, others)
 	}
 	slices.SortStableFunc(parts, func(a, b slice) int { return b.value.Cmp(a.value) })
 	kept, folded := parts[:colours-1], parts[colours-1:]
-	others := slice{name: count(len(folded), "other group")}
+	if rest.IsZero() {
+		others.name = count(len(folded), "other group")
+	}
 	for _, part := range folded {
 		others.value = others.value.Add(part.value)
 	}
