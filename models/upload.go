@@ -27,6 +27,7 @@ type ImportOutcome struct {
 	Tables  []string   `json:"tables,omitempty"`
 	Lines   []string   `json:"lines,omitempty"`
 	Notes   []string   `json:"notes,omitempty"`
+	Action  uuid.UUID  `json:"action,omitzero"`
 	Failure *Failure   `json:"failure,omitempty"`
 	Choices url.Values `json:"choices,omitempty"`
 }

@@ -28,6 +28,8 @@ type importCommand struct {
 	DecimalMark string            `placeholder:"point|comma" help:"Which mark starts the fraction in 1,234."`
 	Sheet       string            `placeholder:"NAME" help:"The sheet of a workbook."`
 	HeaderLine  int               `placeholder:"N" help:"The line that names the columns."`
+	NoHeader    bool              `help:"The first line holds values, not the names of columns."`
+	Totals      string            `placeholder:"keep|drop" help:"What becomes of rows labelled as totals, whether or not they add up."`
 	Separator   string            `placeholder:"CHAR" help:"What stands between cells, or tab."`
 	Encoding    string            `placeholder:"NAME" help:"The file's encoding, such as windows-1252, if it is not UTF-8 and has no byte-order mark."`
 }
@@ -40,6 +42,7 @@ func (i *importCommand) Run(ctx context.Context, node *core.Core) error {
 	job := importer.Job{Path: i.File, App: app.UID, Targets: []importer.Target{i.target()}, Progress: showProgress()}
 	job.Options.Options = sheet.Options{
 		DateOrder: sheet.DateOrder(strings.ToLower(i.DateOrder)), DecimalMark: sheet.DecimalMark(i.DecimalMark), HeaderLine: i.HeaderLine, Encoding: i.Encoding,
+		NoHeader: i.NoHeader, Totals: sheet.Totals(i.Totals),
 	}
 	if separator := strings.NewReplacer("tab", "\t", `\t`, "\t").Replace(i.Separator); len(separator) == 1 {
 		job.Options.Separator = separator[0]

@@ -79,15 +79,15 @@ func (h Handler) ImportPage(c echo.Context) error {
 }
 
 func (h Handler) preview(c echo.Context, upload *models.Upload, choices url.Values) error {
-	form := views.Form{Action: c.Request().URL.EscapedPath(), Values: choices, Errors: page.Errors(c)}
+	form := views.Form{Action: inTable(c, c.Request().URL.EscapedPath()), Values: choices, Errors: page.Errors(c)}
 	sheets, err := h.Uploads.Inspect(c.Request().Context(), upload, readOptions(choices))
+	suggest(choices, upload, importApp(c), sheets, c.QueryParam("table"))
 	if err != nil {
 		return page.Again(c, importFailure(err), func(c echo.Context) error { return h.Show(c, views.ImportPreview(upload, importApp(c), nil, form)) })
 	}
 	for _, s := range sheets {
 		notesInPageWords(s.Notes)
 	}
-	suggest(choices, upload, importApp(c), sheets, c.QueryParam("table"))
 	return h.Show(c, views.ImportPreview(upload, importApp(c), sheets, form))
 }
 

@@ -18,7 +18,7 @@ import (
 )
 
 func readOptions(choices url.Values) importer.Options {
-	options := sheet.Options{Encoding: choices.Get("encoding")}
+	options := sheet.Options{Encoding: choices.Get("encoding"), NoHeader: choices.Get("no_header") != "", Totals: sheet.Totals(choices.Get("totals"))}
 	options.HeaderLine, _ = strconv.Atoi(strings.TrimSpace(choices.Get("header_line"))) // what is no number leaves it to be found
 	if separator := choices.Get("separator"); separator != "" {
 		options.Separator = separator[0]
@@ -27,7 +27,9 @@ func readOptions(choices url.Values) importer.Options {
 }
 
 func reading(choices url.Values) string {
-	return choices.Get("header_line") + "|" + choices.Get("encoding") + "|" + strconv.Quote(choices.Get("separator"))
+	return strings.Join([]string{
+		choices.Get("header_line"), choices.Get("no_header"), choices.Get("totals"), choices.Get("encoding"), strconv.Quote(choices.Get("separator")),
+	}, "|")
 }
 
 func sheetCount(choices url.Values) (n int) {

@@ -14,7 +14,8 @@ func inPageWords(text string) string {
 		"use --decimal-mark comma", "say so beside that column in the preview",
 		" (--skip-unknown leaves such columns out)", " (choose one for it, or leave it out)",
 		"Import into it without --create", "Choose it under Into",
-		"with --header-line", "under “If the file is misread”",
+		"say so with --no-header, or else name the header's line with --header-line", "say so under “If the file is misread”, or else name the header's line there",
+		"with --totals drop or --totals keep", "under “If the file is misread”",
 		"--separator", "separator under “If the file is misread”",
 		", as in --encoding windows-1252", " under “If the file is misread”",
 	).Replace(text)

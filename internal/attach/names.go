@@ -22,7 +22,7 @@ var (
 func TableName(app *catalog.App, relation catalog.RelationName) string {
 	name := relation.Table
 	if !usableTable.MatchString(name) {
-		name = cmp.Or(sheet.Name(name, "table"), "table")
+		name = cmp.Or(sheet.LatinName(name, "table"), "table")
 	}
 	if app.Table(name) == nil && !catalog.ReservedTable(name) {
 		return name
@@ -31,7 +31,7 @@ func TableName(app *catalog.App, relation catalog.RelationName) string {
 	for _, table := range app.Tables {
 		taken[table.Name] = true
 	}
-	return sheet.Distinct(sheet.Name(relation.Schema+"_"+name, "table"), taken)
+	return sheet.Distinct(sheet.LatinName(relation.Schema+"_"+name, "table"), taken)
 }
 
 // columnName is a column's own name if every client accepts that.
@@ -42,13 +42,13 @@ func columnName(a *catalog.Attribute) string {
 	case usableColumn.MatchString(a.Name):
 		return a.Name
 	}
-	return cmp.Or(sheet.Name(a.Name, "column"), "column_"+strconv.Itoa(a.Number))
+	return cmp.Or(sheet.LatinName(a.Name, "column"), "column_"+strconv.Itoa(a.Number))
 }
 
 // referenceName is <thing>_uid: artist_uid for artist_id, ArtistId or artistid. A key of several columns is named
 // after its target.
 func referenceName(in []string, target *catalog.Table) string {
-	thing := sheet.Name(in[0], "column")
+	thing := sheet.LatinName(in[0], "column")
 	suffixes := []string{"_id", "_uid", "_uuid"}
 	if key := strings.ToLower(target.Source.Relation.Key[0]); key != "id" && strings.HasSuffix(key, "id") && !strings.HasSuffix(key, "_id") {
 		suffixes = append(suffixes, "id")
@@ -60,7 +60,7 @@ func referenceName(in []string, target *catalog.Table) string {
 		}
 	}
 	if thing == "" || len(in) > 1 {
-		thing = sheet.Name(inflection.Singular(target.Name), "column")
+		thing = sheet.LatinName(inflection.Singular(target.Name), "column")
 	}
 	return thing + "_uid"
 }

@@ -2,6 +2,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
@@ -25,12 +26,18 @@ type Actor struct {
 	Itself bool
 }
 
+// Import is the one act that writes rows, and so can be undone.
+const Import = "import"
+
 // Entry describes one change. It must hold no secret and no row data.
 type Entry struct {
 	App     *uuid.UUID // nil for a change to the organization
 	Act     string     // such as "key.create"
 	Summary string     // in the imperative: "create a key for bookkeeper"
 	Details []string
+	// UID and Rows are for a change that has journaled rows under that uid.
+	UID  uuid.UUID
+	Rows int
 }
 
 // Record logs a change.
@@ -40,7 +47,7 @@ func Record(ctx context.Context, tx *database.Tx, actor Actor, entry Entry) erro
 		return err
 	}
 	action := models.Action{
-		UID: models.NewUID(), AppUID: entry.App, Via: models.ViaCommand, Tool: Prefix + entry.Act,
+		UID: cmp.Or(entry.UID, models.NewUID()), RowCount: entry.Rows, AppUID: entry.App, Via: models.ViaCommand, Tool: Prefix + entry.Act,
 		Arguments: string(arguments), Summary: fault.Shorten(entry.Summary, 200), Status: models.Executed, Revision: 1,
 		Reason: "Made at the command line.",
 	}

@@ -77,6 +77,8 @@ type Column struct {
 	Default     Cell   `json:"default,omitempty"`
 	// Volatile values change too often for an approval to rest on them, unless its call uses them.
 	Volatile bool `json:"volatile,omitempty"`
+	// Header is what the file that the column was imported from called it.
+	Header string `json:"header,omitempty"`
 	// Values are those of an enum.
 	Values []string `json:"values,omitempty"`
 	// Stored is set on the columns of an attached table.

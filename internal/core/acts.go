@@ -18,11 +18,17 @@ func (c *Core) Undo(ctx context.Context, viewer *policy.Access, via models.Via, 
 	if err != nil {
 		return actionlog.Envelope{}, err
 	}
-	return c.Gate.Call(ctx, gate.Request{
+	request := gate.Request{
 		Caller: gate.Caller{App: viewer.App.UID, Person: viewer.Person}, Via: via, Tool: undo.Name,
 		Arguments: exactjson.Value{}.With("action_uid", exactjson.Text(uid)).Append(nil),
 		Choose:    func(holding *gate.Holding) (*toolbox.Tool, error) { return undo.ByPerson(holding.Access, target) },
-	})
+	}
+	if imported, err := undo.OfImport(ctx, c.DB.Pool, target); err != nil {
+		return actionlog.Envelope{}, err
+	} else if imported {
+		return c.Gate.CallWithin(ctx, request, undo.ImportTime)
+	}
+	return c.Gate.Call(ctx, request)
 }
 
 // CallEndpoint is a call by an endpoint's own name, which request.Tool holds.

@@ -43,9 +43,14 @@ func seenThrough(ctx context.Context) (context.Context, context.CancelFunc) {
 // The call is judged under the remembered version of the app, and its log entry commits only if that version is still
 // the current one. Otherwise the call starts over, so a change of policy binds the very next call on every node.
 func (g *Gate) Call(ctx context.Context, request Request) (actionlog.Envelope, error) {
+	return g.CallWithin(ctx, request, callTime)
+}
+
+// CallWithin is Call with another deadline than the usual one.
+func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Duration) (actionlog.Envelope, error) {
 	ctx, release := memory.Claim(ctx)
 	defer release()
-	ctx, cancel := context.WithTimeout(ctx, callTime)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	holding, err := g.recall(ctx, request.Caller)
 	for attempt, charged := 1, ""; err == nil; attempt++ {

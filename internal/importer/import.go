@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"remit/internal/fault"
 	"remit/internal/sheet"
 	"remit/internal/tables"
+	"remit/models"
 )
 
 const progressRows = 10_000
@@ -125,7 +127,10 @@ func (r *run) commit(ctx context.Context, db *database.DB, store *apps.Store) er
 		}
 		return err
 	case slices.ContainsFunc(r.parts, func(p *part) bool { return p.Create }):
-		_, err := store.Change(ctx, r.actor, r.App, options, r.addTables)
+		plan, err := store.Change(ctx, r.actor, r.App, options, r.addTables)
+		if errors.Is(err, apps.ErrDataLoss) {
+			return errTaken(r.parts[slices.IndexFunc(r.parts, func(p *part) bool { return p.Create && plan.Before.Table(p.Table) != nil })].Table)
+		}
 		return err
 	}
 	// With no table to make, the app's other writers need not wait.
@@ -143,9 +148,11 @@ func (r *run) addTables(app *catalog.App) error {
 		if !p.Create {
 			continue
 		}
-		if app.Table(p.Table) != nil {
-			return fault.New(fault.Conflict, "There is already a table %s. Import into it without --create, or choose another name.", p.Table)
+		// The table of an import that was undone gives way. Should it have rows, the change refuses to lose them.
+		if old := app.Table(p.Table); old != nil && !asImported(app, old) {
+			return errTaken(p.Table)
 		}
+		app.Tables = slices.DeleteFunc(app.Tables, func(old *catalog.Table) bool { return old.Name == p.Table })
 		table, err := p.newTable()
 		if err != nil {
 			return err
@@ -153,6 +160,16 @@ func (r *run) addTables(app *catalog.App) error {
 		app.Tables = append(app.Tables, table)
 	}
 	return nil
+}
+
+func errTaken(table string) error {
+	return fault.New(fault.Conflict, "There is already a table %s. Import into it without --create, or choose another name.", table)
+}
+
+// asImported reports whether a table is still as an import made it, so that nothing but its rows could be missed.
+func asImported(app *catalog.App, table *catalog.Table) bool {
+	return table.Imported && len(table.Locks) == 0 && table.Description == "" && len(app.ReferencesTo(table)) == 0 &&
+		!slices.ContainsFunc(table.Columns, func(c *catalog.Column) bool { return c.Required || c.Default != nil })
 }
 
 // load copies the rows and logs the import. It starts afresh each time, since a deadlock runs it again.
@@ -176,19 +193,20 @@ func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error
 		r.report.Tables = append(r.report.Tables, TableReport{Sheet: p.sheet.Name, Table: p.Table, New: p.Create, Notes: m.notes})
 	}
 	r.progress(Copying, 0, total)
-	if err := tables.Copy(ctx, tx, app, loads, func() { r.progress(Saving, rows, total) }); err != nil {
+	entry := audit.Entry{UID: models.NewUID(), App: &app.UID, Act: audit.Import}
+	if err := tables.Copy(ctx, tx, app, entry.UID, loads, func() { r.progress(Saving, rows, total) }); err != nil {
 		return err
 	}
 	if rows != total {
 		return fault.New(fault.Conflict, "The file changed while it was being imported. Nothing was imported; try again.")
 	}
 
-	entry := audit.Entry{App: &app.UID, Act: "import"}
 	for i, load := range loads {
 		report := &r.report.Tables[i]
 		report.Created = load.Created
 		report.Updated = load.Updated
 		report.Unchanged = r.parts[i].sheet.Rows - load.Created - load.Updated
+		entry.Rows += load.Created + load.Updated
 		entry.Details = append(entry.Details, report.String())
 	}
 	into := r.parts[0].Table
@@ -196,5 +214,8 @@ func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error
 		into = catalog.Count(len(r.parts), "table")
 	}
 	entry.Summary = fmt.Sprintf("import %s into %s from %s", catalog.Count(total, "row"), into, r.fileName())
+	if entry.Rows > 0 {
+		r.report.Action = entry.UID
+	}
 	return audit.Record(ctx, tx, r.actor, entry)
 }

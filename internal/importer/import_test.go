@@ -27,12 +27,12 @@ func TestCreatesATableWithExactValues(t *testing.T) {
 	s.expect("SELECT pg_typeof(price), pg_typeof(code), pg_typeof(big) FROM app.march_data LIMIT 1", "numeric|text|bigint")
 }
 
-func TestFillsAnExistingTableWithOneLogEntryAndNoJournal(t *testing.T) {
+func TestFillsAnExistingTableWithOneLogEntry(t *testing.T) {
 	s := newShop(t)
 	s.imports("STATUS,Number,Amount,PaidAt\nPaid,001,\"$1,200.00\",2026-07-01 12:00\n,002,n/a,\n", Target{Table: "bills"})
 	s.expect("SELECT number, amount, status, paid_at FROM app.bills ORDER BY uid", "001|1200.00|paid|2026-07-01 10:00:00+00 / 002|∅|open|∅")
 	s.expect("SELECT tool, summary FROM remit.actions WHERE tool <> 'admin.app.create'", "admin.import|import 2 rows into bills from March Data.csv")
-	s.expect("SELECT count(*) FROM remit.journal", "0")
+	s.expect("SELECT count(*) FROM remit.journal", "2")
 }
 
 func TestABadRowIsNamedAndNothingIsImported(t *testing.T) {

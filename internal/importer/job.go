@@ -77,6 +77,8 @@ type Progress struct {
 type Report struct {
 	App    *catalog.App
 	Tables []TableReport
+	// Action is the entry in the log by which it can be undone. It is zero if no row was written.
+	Action uuid.UUID
 	// Invitations holds, by email, the path of the link for each of a new app's members who had no account.
 	Invitations map[string]string
 }

@@ -82,28 +82,6 @@ func (m *mapping) source(column *catalog.Column) *sheet.Column {
 	return nil
 }
 
-// destination finds the table's column for one of the sheet's, or nil.
-func (m *mapping) destination(from *sheet.Column) *catalog.Column {
-	if m.Create {
-		return m.table.Column(m.newName(from))
-	}
-	name := cmp.Or(m.override(from).Name, from.Name)
-	if name == sourcePrefix+"uid" && m.key != nil && m.key.ID == catalog.UIDColumn && fold(from.Header) == "uid" {
-		return m.key
-	}
-	if column := cmp.Or(named(m.table.Columns, name), catalog.Named(m.table.Columns, from.Header)); column != nil {
-		return column
-	}
-	for _, column := range m.table.Columns {
-		for _, suffix := range []string{"", "_id", "_name"} {
-			if column.Type == catalog.TypeReference && fold(column.Thing()+suffix) == fold(name) {
-				return column
-			}
-		}
-	}
-	return nil
-}
-
 func (m *mapping) add(index int, from *sheet.Column) error {
 	override, header := m.override(from), fault.Quote(cmp.Or(from.Header, from.Name))
 	if override.Skip || override.DecimalMark != "" {
@@ -112,12 +90,14 @@ func (m *mapping) add(index int, from *sheet.Column) error {
 	if override.Skip {
 		return nil
 	}
-	column := m.destination(from)
+	column, err := m.destination(index, from)
 	switch {
+	case err != nil:
+		return err
 	case !m.Create && override.Name == "" && m.describesReference(from):
 		m.notes = append(m.notes, fmt.Sprintf("Column %s is left out, since the file gives that reference by uid.", header))
 		return nil
-	case column == nil && override.Name == "" && named(m.table.AllColumns(), from.Header) != nil:
+	case column == nil && override.Name == "" && builtin(m.table, from.Header):
 		m.notes = append(m.notes, fmt.Sprintf("Column %s is left out, since Remit fills it itself.", header))
 		return nil
 	case column == nil && override.Name == "" && m.SkipUnknown:
@@ -125,6 +105,9 @@ func (m *mapping) add(index int, from *sheet.Column) error {
 		return nil
 	case column == nil:
 		name := cmp.Or(override.Name, from.Name)
+		if override.Name == "" && spelledOut(from.Header) {
+			return m.refuse(from, fmt.Sprintf("%s has no column with this header (--skip-unknown leaves such columns out)", m.Table))
+		}
 		return m.refuse(from, fmt.Sprintf("%s has no column %s (--skip-unknown leaves such columns out)%s", m.Table, name, fault.Hint(name, catalog.Names(m.table.Columns))))
 	case m.source(column) != nil:
 		return m.refuse(from, fmt.Sprintf("would fill %s, as column %s does", column.Name, fault.Quote(m.source(column).Header)))
@@ -141,9 +124,9 @@ func (m *mapping) add(index int, from *sheet.Column) error {
 		DecimalMark: cmp.Or(override.DecimalMark, from.Style.DecimalMark),
 		Zone:        m.app.Location(),
 		DayCounts:   from.Style.DayCounts,
+		Exported:    from.Style.Exported,
 	}}
 	if column.Type == catalog.TypeReference {
-		var err error
 		if f.By, err = m.matchColumn(from, m.app.Table(column.Table)); err != nil {
 			return err
 		}
@@ -191,16 +174,17 @@ func (m *mapping) load(tick func()) *tables.Load {
 	for _, f := range m.fields {
 		load.Columns = append(load.Columns, f.LoadColumn)
 	}
-	load.Rows = func(add func(int, []catalog.Cell) error) error {
-		cells := make([]catalog.Cell, len(m.fields))
+	load.Rows = func(add func(int, []catalog.Cell, []string) error) error {
+		cells, written := make([]catalog.Cell, len(m.fields)), make([]string, len(m.fields))
 		return m.sheet.Each(func(row sheet.Row) (err error) {
 			for i, f := range m.fields {
-				if cells[i], err = f.style.Read(row.Cells[f.index], cmp.Or(f.By, f.Column)); err != nil {
+				written[i] = row.Written(f.index)
+				if cells[i], err = f.style.ReadCell(row, f.index, cmp.Or(f.By, f.Column)); err != nil {
 					return m.sheet.Refuse(fault.Invalid, row.Line, m.sheet.Columns[f.index], err.Error())
 				}
 			}
 			tick()
-			return add(row.Line, cells)
+			return add(row.Line, cells, written)
 		})
 	}
 	return load

@@ -11,6 +11,9 @@ import (
 	"remit/internal/sheet"
 )
 
+// maxHeaderBytes is the longest header that a column remembers.
+const maxHeaderBytes = 2000
+
 // part is one sheet of a job, and where it goes.
 type part struct {
 	Target
@@ -70,10 +73,13 @@ func thing(name string) string {
 // fold makes names equal that differ only in case and underscores, as ORDERID and order_id do.
 func fold(name string) string { return strings.ReplaceAll(sheet.Name(name, "column"), "_", "") }
 
-// named finds a column by its exact name, or else by the only one that folds alike.
+// named finds a column by its exact name or its header, or else by the only name that folds alike.
 func named(columns []*catalog.Column, name string) *catalog.Column {
 	if column := catalog.Named(columns, name); column != nil {
 		return column
+	}
+	if known := headed(columns, name); len(known) == 1 && spelledOut(name) {
+		return known[0]
 	}
 	alike := slices.DeleteFunc(slices.Clone(columns), func(c *catalog.Column) bool { return fold(c.Name) != fold(name) })
 	if len(alike) != 1 {
@@ -90,8 +96,11 @@ func (p *part) newTable() (*catalog.Table, error) {
 			continue
 		}
 		column := &catalog.Column{Name: p.newName(from), Type: cmp.Or(override.Type, from.Type)}
-		if column.Name != from.Header && sheet.Name(from.Header, "column") == "" {
-			column.Description = fault.Shorten(from.Header, 200) // the name could keep nothing of it
+		if len(from.Header) <= maxHeaderBytes {
+			column.Header = from.Header
+		}
+		if spelledOut(from.Header) {
+			column.Description = fault.Shorten(from.Header, 200)
 		}
 		switch {
 		case override.MatchTable != "":

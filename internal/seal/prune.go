@@ -69,7 +69,7 @@ func (c Chain) Prune(ctx context.Context, p Pruning) (pruned int, err error) {
 			_, uids, err := batch(ctx, tx, `
 				SELECT 0, uid, `+weight+` FROM remit.actions a
 				WHERE uid > $1 AND uid < $2 AND pruned_at IS NULL AND coalesce(decided_at, created_at) < $3
-					AND status NOT IN ('pending', 'running', 'unknown') AND (agent_uid IS NOT NULL OR status <> 'executed' OR NOT starts_with(tool, $4))
+					AND status NOT IN ('pending', 'running', 'unknown') AND (agent_uid IS NOT NULL OR status <> 'executed' OR row_count > 0 OR NOT starts_with(tool, $4))
 					AND NOT EXISTS (SELECT FROM remit.runs r WHERE r.uid = run_uid AND r.status IN ('running', 'waiting'))
 				ORDER BY uid LIMIT $5 FOR UPDATE SKIP LOCKED`, after, models.UIDAt(p.Before.Add(time.Minute)), p.Before, audit.Prefix, batchSize)
 			if more = len(uids) > 0; err != nil || !more {

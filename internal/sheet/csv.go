@@ -21,6 +21,8 @@ type csvReader struct {
 	line      int
 	text      []byte // the current row's cells, end to end
 	ends      []int
+	quotes    []bool // which of them were in quotes
+	inQuotes  bool
 }
 
 func newCSVReader(in io.Reader, separator byte) *csvReader {
@@ -48,11 +50,11 @@ func (r *csvReader) each(visit func(Row) error) error {
 // row returns io.EOF together with the last row.
 func (r *csvReader) row() (Row, error) {
 	row := Row{Line: r.line}
-	r.text, r.ends = r.text[:0], r.ends[:0]
+	r.text, r.ends, r.quotes = r.text[:0], r.ends[:0], r.quotes[:0]
 	end, err := r.separator, error(nil)
 	for end == r.separator && err == nil {
 		end, err = r.cell()
-		r.ends = append(r.ends, len(r.text))
+		r.ends, r.quotes = append(r.ends, len(r.text)), append(r.quotes, r.inQuotes)
 	}
 	if end == '\r' && r.next() == '\n' {
 		_, _ = r.in.Discard(1) // it was just seen
@@ -62,7 +64,15 @@ func (r *csvReader) row() (Row, error) {
 	text, start := string(r.text), 0
 	row.Cells = make([]string, len(r.ends))
 	for i, end := range r.ends {
-		row.Cells[i], start = unguard(strings.TrimSpace(text[start:end])), end
+		var d detail
+		written := text[start:end]
+		cell := strings.TrimSpace(unguard(unwrap(strings.TrimSpace(written))))
+		// Where even a row's first cell has quotes, they do not tell empty text from no value.
+		if cell != written || written == "" && r.quotes[i] && !r.quotes[0] {
+			d.written = new(unguard(written))
+		}
+		row.set(i, cell, d)
+		start = end
 	}
 	return row, err
 }
@@ -70,6 +80,7 @@ func (r *csvReader) row() (Row, error) {
 // cell reads one cell and returns the byte that ended it.
 func (r *csvReader) cell() (byte, error) {
 	start, blank := len(r.text), true
+	r.inQuotes = false
 	for {
 		if len(r.text)+8*len(r.ends) > maxRowBytes {
 			return 0, r.refuse(r.line, "the row passes the limit of 16 MiB")
@@ -79,7 +90,7 @@ func (r *csvReader) cell() (byte, error) {
 			return b, err
 		}
 		if b == '"' && blank {
-			r.text, blank = r.text[:start], false
+			r.text, blank, r.inQuotes = r.text[:start], false, true
 			if err := r.quoted(); err != nil {
 				return 0, err
 			}

@@ -1,7 +1,7 @@
 package sheet
 
 import (
-	"encoding/csv"
+	"bufio"
 	"io"
 	"strings"
 
@@ -16,22 +16,21 @@ type Writer interface {
 	Close() error
 }
 
+// csvWriter writes as encoding/csv does, but that it puts quotes around text that is empty, to tell it from no value.
 type csvWriter struct {
-	out     *csv.Writer
+	out     *bufio.Writer
 	columns []*catalog.Column
 	record  []string
 }
 
 // NewCSVWriter starts a CSV file with a header. Its byte-order mark is what makes Excel read it as UTF-8.
 func NewCSVWriter(out io.Writer, columns []*catalog.Column) (Writer, error) {
-	if _, err := io.WriteString(out, "\uFEFF"); err != nil {
-		return nil, err
-	}
-	w := &csvWriter{out: csv.NewWriter(out), columns: columns, record: make([]string, len(columns))}
+	w := &csvWriter{out: bufio.NewWriter(out), columns: columns, record: make([]string, len(columns))}
 	for i, column := range columns {
-		w.record[i] = guard(column.Name)
+		w.record[i] = csvText(column.Name)
 	}
-	return w, w.out.Write(w.record)
+	_, err := w.out.WriteString("\uFEFF" + strings.Join(w.record, ",") + "\n")
+	return w, err
 }
 
 func (w *csvWriter) Write(cells []catalog.Cell) error {
@@ -42,15 +41,20 @@ func (w *csvWriter) Write(cells []catalog.Cell) error {
 		case t == catalog.TypeInteger, t == catalog.TypeDecimal:
 			w.record[i] = *cell
 		default:
-			w.record[i] = guard(*cell)
+			w.record[i] = csvText(*cell)
 		}
 	}
-	return w.out.Write(w.record)
+	_, err := w.out.WriteString(strings.Join(w.record, ",") + "\n")
+	return err
 }
 
-func (w *csvWriter) Close() error {
-	w.out.Flush()
-	return w.out.Error()
+func (w *csvWriter) Close() error { return w.out.Flush() }
+
+func csvText(text string) string {
+	if text = guard(text); text == "" || text != strings.TrimSpace(text) || strings.ContainsAny(text, ",\"\r\n") {
+		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	return text
 }
 
 // isFormula reports whether a spreadsheet would run text, once any apostrophes and spaces before it were gone.
@@ -67,13 +71,18 @@ func guard(text string) string {
 	return text
 }
 
-// unguard undoes guard, and the ="0012" by which other programs keep a spreadsheet from dropping zeros.
+// unguard undoes guard.
 func unguard(text string) string {
-	if strings.HasPrefix(text, `="`) && strings.HasSuffix(text, `"`) && strings.Count(text, `"`) == 2 {
-		return strings.TrimSpace(text[2 : len(text)-1])
-	}
 	if strings.HasPrefix(text, "'") && isFormula(text) {
-		return strings.TrimSpace(text[1:])
+		return text[1:]
+	}
+	return text
+}
+
+// unwrap undoes the ="0012" by which other programs keep a spreadsheet from dropping zeros.
+func unwrap(text string) string {
+	if strings.HasPrefix(text, `="`) && strings.HasSuffix(text, `"`) && strings.Count(text, `"`) == 2 {
+		return text[2 : len(text)-1]
 	}
 	return text
 }

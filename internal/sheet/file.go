@@ -35,9 +35,22 @@ type Options struct {
 	DecimalMark DecimalMark
 	// HeaderLine is the line, or the workbook's row, that names the columns.
 	HeaderLine int
-	Separator  byte
+	// NoHeader says that no line does: the first holds values.
+	NoHeader  bool
+	Totals    Totals
+	Separator byte
 	// Encoding is a name such as windows-1252. It is UTF-8 if empty, and a byte-order mark overrides it.
 	Encoding string
+}
+
+func (o Options) check() error {
+	if o.NoHeader && o.HeaderLine != 0 {
+		return fault.New(fault.Invalid, "A file with no header has no line of the header. Give only one of the two.")
+	}
+	if o.Totals != "" && o.Totals != KeepTotals && o.Totals != DropTotals {
+		return fault.Field("totals", "must be keep or drop, not %s", fault.Quote(string(o.Totals)))
+	}
+	return Style{DateOrder: o.DateOrder, DecimalMark: o.DecimalMark}.Check()
 }
 
 // Style is how a column's values are written. A value that depends on a part left zero is refused.
@@ -48,6 +61,8 @@ type Style struct {
 	Zone *time.Location
 	// DayCounts says that every value could be a spreadsheet's count of days. In a column of dates, each is read so.
 	DayCounts bool
+	// Exported says that Remit wrote the file, so its text is taken to the letter.
+	Exported bool
 }
 
 // Check refuses a date order or a decimal mark that does not exist.
@@ -61,19 +76,11 @@ func (s Style) Check() error {
 	return nil
 }
 
-// Row is a row's cells, without the spaces around them, and the line on which it starts.
-type Row struct {
-	Line  int
-	Cells []string
-}
-
 // source is a kind of file.
 type source interface {
 	sheets() []string
 	// each visits a sheet's rows that are not blank, until visit returns an error.
 	each(sheet string, visit func(Row) error) error
-	// storesNumber reports whether the file holds a cell as a number, rather than as what someone typed.
-	storesNumber(sheet string, line, position int) bool
 	Close() error
 }
 
@@ -90,7 +97,7 @@ type File struct {
 
 // Open opens a file, telling a workbook from text by its content, since an upload has no name to go by.
 func Open(path string, options Options) (*File, error) {
-	if err := (Style{DateOrder: options.DateOrder, DecimalMark: options.DecimalMark}).Check(); err != nil {
+	if err := options.check(); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
@@ -133,13 +140,4 @@ func unreadable(err error) error {
 		return &fault.Error{Code: fault.Invalid, Message: "Cannot read " + path.Path + ": " + path.Err.Error() + ".", Cause: err}
 	}
 	return err
-}
-
-func filled(cells []string) (n int) {
-	for _, cell := range cells {
-		if cell != "" {
-			n++
-		}
-	}
-	return n
 }

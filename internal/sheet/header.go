@@ -3,9 +3,11 @@ package sheet
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/google/uuid"
 
 	"remit/internal/fault"
 )
@@ -37,6 +39,9 @@ func findHeader(rows []Row, ragged bool) int {
 		fits := ragged || apart || i+1 < len(rows) && len(rows[i+1].Cells) >= width
 		belongs := func(above Row) bool {
 			n, first := filled(above.Cells), firstValue(above.Cells)
+			if n > 2 && !slices.ContainsFunc(above.Cells, func(cell string) bool { return cell != "" && cell != first }) && above.Line == rows[0].Line {
+				n = 1 // a title that was merged across the columns, and is now in each
+			}
 			labelled := strings.HasSuffix(first, ":") || strings.HasPrefix(first, "#") && len(first) > 1
 			if !apart && n == width-1 && len(above.Cells) == len(row.Cells) && above.Cells[0] == "" && row.Cells[0] != "" {
 				return true // a header with no name over the rows' labels
@@ -62,15 +67,15 @@ func firstValue(cells []string) string {
 
 // isAmount reports whether a cell is a number other than a year.
 func isAmount(cell string) bool {
-	_, ok := parseNumber(cell)
-	return ok && (len(cell) != 4 || !allDigits(cell) || cell < "1900" || cell > "2199")
+	return isNumber(cell) && (len(cell) != 4 || !allDigits(cell) || cell < "1900" || cell > "2199")
 }
 
 // isData reports whether a cell is a number or a date, and so an unlikely name.
 func isData(cell string) bool {
-	if _, ok := parseNumber(cell); ok {
-		return true
-	}
+	return isNumber(cell) || isDate(cell)
+}
+
+func isDate(cell string) bool {
 	_, ok := parseMoment(cell)
 	return ok
 }
@@ -90,31 +95,84 @@ func (s *Sheet) readHeader() error {
 		return &fault.Error{Code: fault.Invalid, Message: "There is nothing to import: no header and no rows.", Cause: ErrEmpty}
 	}
 	at := findHeader(rows, s.file.separator == 0)
-	if wanted != 0 {
+	if s.file.options.NoHeader {
+		s.header = make([]string, len(rows[0].Cells))
+		return s.checkColumns(rows[0])
+	} else if wanted != 0 {
 		if at = slices.IndexFunc(rows, func(row Row) bool { return row.Line == wanted }); at < 0 {
 			return s.Refuse(fault.Invalid, wanted, nil, "is empty, so it cannot be the header")
 		}
 	}
 	header := rows[at]
-	s.HeaderLine, s.header = header.Line, header.Cells
-	if data := slices.IndexFunc(header.Cells, isData); wanted == 0 && data >= 0 {
-		if !slices.ContainsFunc(header.Cells, func(cell string) bool { return cell != "" && !isData(cell) }) {
-			return s.Refuse(fault.Invalid, header.Line, nil, "holds values, not the names of columns; add a header, or name its line with --header-line")
-		}
-		s.note("Line %d is taken as the header, although %s looks like a value.", header.Line, fault.Quote(header.Cells[data]))
+	if joined, ok := grouped(header, rows[at+1:]); ok && wanted == 0 {
+		header, at = joined, at+1
+	} else if joined, ok := grouped(rows[max(0, at-1)], rows[at:]); ok {
+		header = joined
 	}
+	s.HeaderLine, s.header = header.Line, header.Cells
 	if at > 0 {
 		s.note("The header is on line %d; what is above it is left out.", header.Line)
 	}
-	for i, cell := range header.Cells {
-		if !utf8.ValidString(cell) {
-			return s.Refuse(fault.Invalid, header.Line, nil, errEncoding.Error())
-		}
-		s.Columns = append(s.Columns, &Column{Header: cell, position: i})
+	if i := slices.IndexFunc(header.details, func(d detail) bool { return d.problem != "" }); i >= 0 {
+		return s.Refuse(fault.Invalid, header.Line, nil, header.details[i].problem)
 	}
-	s.width = len(s.Columns)
+	s.exported = isExport(s.header, rows[at+1:])
+	return s.checkColumns(header)
+}
+
+func (s *Sheet) checkColumns(header Row) error {
 	if filled(header.Cells) > maxColumns {
 		return s.Refuse(fault.TooLarge, header.Line, nil, fmt.Sprintf("passes the limit of %d columns", maxColumns))
 	}
+	return s.checkEncoding(header)
+}
+
+// isExport reports whether a sheet has the three columns that Remit fills, with uids in the first.
+func isExport(header []string, rows []Row) bool {
+	at := slices.Index(header, "uid")
+	return at >= 0 && slices.Contains(header, "created_at") && slices.Contains(header, "updated_at") &&
+		!slices.ContainsFunc(rows, func(row Row) bool { return row.cell(at) != "" && uuid.Validate(row.cell(at)) != nil })
+}
+
+var (
+	email     = regexp.MustCompile(`^[^@\s]+@[^@\s]+\.\w+$`)
+	digitRuns = regexp.MustCompile(`\d{2,}`)
+)
+
+// checkHeader stops and asks if the line that was taken for the header may be the first row of a file without one.
+func (s *Sheet) checkHeader() error {
+	if s.HeaderLine == 0 || s.file.options.HeaderLine != 0 || s.exported {
+		return nil
+	}
+	names := slices.ContainsFunc(s.header, func(cell string) bool { return cell != "" && !isData(cell) })
+	for _, column := range s.Columns {
+		if column.Header != "" && (!names || s.headerIsValue(column)) {
+			return s.Refuse(fault.Invalid, s.HeaderLine, nil, fmt.Sprintf("holds values such as %s, not the names of columns; "+
+				"if the file has no header, say so with --no-header, or else name the header's line with --header-line", fault.Quote(column.Header)))
+		}
+	}
 	return nil
+}
+
+// headerIsValue reports whether a column's header looks like one of its cells. A year or a day may name a column of amounts.
+func (s *Sheet) headerIsValue(column *Column) bool {
+	header, p := column.Header, &column.profile
+	below := func(alike func(cell string) bool) bool {
+		return len(s.Sample) > 0 && !slices.ContainsFunc(s.Sample, func(row Row) bool { return !alike(row.cell(column.position)) })
+	}
+	shape := func(cell string) string { return digitRuns.ReplaceAllString(cell, "0") }
+	switch {
+	case email.MatchString(header):
+		return true
+	case isAmount(header):
+		return p.numbers > 0 || p.cells == 0
+	case isDate(header):
+		return p.numbers == 0
+	case isNumber(header):
+		return column.position == 0 || below(func(cell string) bool { return isNumber(cell) && !isAmount(cell) })
+	case truth(header) != "" && len(header) > 2 || strings.EqualFold(header, "no"):
+		return p.cells > 0 && p.truths == p.cells
+	}
+	return filled(s.header) > 1 && below(func(cell string) bool { return cell == header }) ||
+		shape(header) != header && below(func(cell string) bool { return shape(cell) == shape(header) })
 }

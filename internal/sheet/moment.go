@@ -18,7 +18,9 @@ import (
 type moment struct {
 	year, month, day int
 	// either marks a date in digits with its year last. Its first number is in day until the order is known.
-	either               bool
+	either bool
+	// dotted marks one with dots, as only those write it who put the day first.
+	dotted               bool
 	hour, minute, second int
 	nanosecond           int
 	zone                 *time.Location
@@ -101,7 +103,7 @@ func (m *moment) readDate(text string) bool {
 		day, year = year, day
 	case allDigits(month):
 		// With a short year, 1.2.10 is as likely a version, and 24-01-31 may start with its year.
-		m.either = true
+		m.either, m.dotted = true, strings.Count(text, ".") >= 2
 		if len(year) == 2 && !strings.Contains(text, "/") && (len(day+month) < 4 || !strings.Contains(text, ".")) {
 			return false
 		}
@@ -145,7 +147,7 @@ func (m *moment) order() DateOrder {
 	return ""
 }
 
-func (m *moment) unsure() bool { return m.either && m.order() == "" && m.day != m.month }
+func (m *moment) unsure() bool { return m.either && !m.dotted && m.order() == "" && m.day != m.month }
 
 func (m *moment) midnight() bool { return m.hour+m.minute+m.second+m.nanosecond == 0 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gosimple/unidecode"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -15,14 +16,36 @@ const maxName = 54
 var (
 	spelledOut = strings.NewReplacer("ß", "ss", "æ", "ae", "Æ", "Ae", "œ", "oe", "Œ", "Oe", "ø", "o", "Ø", "O", "ł", "l", "Ł", "L",
 		"đ", "d", "Đ", "D", "ı", "i", "%", " percent ", "#", " number ", "'", "", "’", "", "IDs", "Ids")
+	unspoken    = strings.NewReplacer("'", "", `"`, "", "`", "", "@", "")
 	wordStart   = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	acronymEnd  = regexp.MustCompile(`([A-Z])([A-Z][a-z])`)
 	punctuation = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
-// Name turns a header or a sheet's name into snake_case: UnitPrice and "Unit price" are both unit_price. The kind,
-// "column" or "table", goes before a name that would start with a digit. It is empty if no Latin letter or digit is left.
+// Name turns a header or a sheet's name into snake_case: UnitPrice and "Unit price" are both unit_price, and Клиент is
+// klient. The kind, "column" or "table", goes before a name that would start with a digit. It is empty if the text has
+// no letter or digit.
 func Name(text, kind string) string {
+	var latin strings.Builder
+	for _, r := range norm.NFKC.String(spelledOut.Replace(text)) {
+		if isForeign(r) {
+			latin.WriteString(strings.ToLower(unspoken.Replace(unidecode.Unidecode(string(r)))))
+		} else {
+			latin.WriteRune(r)
+		}
+	}
+	return LatinName(latin.String(), kind)
+}
+
+// Foreign reports whether text is in a script other than Latin, so that its name only sounds like it.
+func Foreign(text string) bool { return strings.ContainsFunc(text, isForeign) }
+
+func isForeign(r rune) bool {
+	return r > unicode.MaxASCII && unicode.In(r, unicode.L, unicode.M, unicode.Nd) && !unicode.In(r, unicode.Latin, unicode.Inherited)
+}
+
+// LatinName is Name for the Latin letters alone.
+func LatinName(text, kind string) string {
 	text = strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Mn, r) {
 			return -1

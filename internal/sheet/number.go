@@ -20,6 +20,7 @@ type number struct {
 	currency                string
 	whole, fraction         string // digits alone
 	exponent                string
+	capitalE                bool
 	// mark is the decimal mark that the spelling proves, if it proves one.
 	mark DecimalMark
 	// unsure is the mark in 1,234 or 1.234. The digits after it are in fraction until the column's mark is known.
@@ -30,6 +31,11 @@ var (
 	numberMarks   = strings.NewReplacer("−", "-", "–", "-", "’", "'")
 	currencyWords = strings.Fields("USD EUR GBP CHF JPY CAD AUD NZD SEK NOK DKK PLN CZK INR CNY BRL MXN US$ CA$ A$ C$ R$ kr zł Kč")
 )
+
+func isNumber(text string) bool {
+	_, ok := parseNumber(text)
+	return ok
+}
 
 func parseNumber(text string) (n number, ok bool) {
 	if !isASCII(text) {
@@ -54,7 +60,7 @@ func parseNumber(text string) (n number, ok bool) {
 		return n, false
 	}
 	if e := strings.IndexAny(digits, "eE"); e > 0 {
-		digits, n.exponent = digits[:e], digits[e+1:]
+		digits, n.exponent, n.capitalE = digits[:e], digits[e+1:], digits[e] == 'E'
 		if _, err := strconv.ParseInt(n.exponent, 10, 8); err != nil {
 			return n, false
 		}
@@ -148,7 +154,7 @@ func (n *number) isCode() bool {
 
 // isCutShort reports whether the spelling is what a spreadsheet leaves of a long code, as in 4.00638E+12.
 func (n *number) isCutShort() bool {
-	return strings.HasPrefix(n.exponent, "+") && atoi(n.exponent[1:]) >= max(11, len(n.fraction)+1)
+	return n.capitalE && len(n.fraction) > 1 && strings.HasPrefix(n.exponent, "+") && atoi(n.exponent[1:]) >= max(11, len(n.fraction)+1)
 }
 
 // plain spells the number with a point and nothing around it.

@@ -20,7 +20,7 @@ const maxValues = 50
 var codeName = regexp.MustCompile(`(^|_)(zip|zipcode|postcode|postalcode|postal|plz|phone|telephone|mobile|fax|iban|isbn|ssn|ip)(_(code|number|no|address))?$`)
 
 // dateName matches the names of columns that are likely to hold dates.
-var dateName = regexp.MustCompile(`(^|_)(date|datum|due|dob|birthday|created|updated|time|timestamp)(_|$)|_(at|on)$`)
+var dateName = regexp.MustCompile(`(^|_)(date|day|datum|due|dob|birthday|created|updated|time|timestamp)(_|$)|_(at|on)$`)
 
 // sighting is the first cell of some kind in a column.
 type sighting struct {
@@ -40,7 +40,7 @@ type profile struct {
 	notNumber, notMoment                                     sighting
 	distinct                                                 []string
 
-	cutShort                sighting
+	cutShort, problem       sighting
 	code, fractional, timed bool
 	currency                string
 	mixedCurrencies         bool
@@ -49,11 +49,14 @@ type profile struct {
 	// unsurePoint and unsureComma are cells like 1.234 and 1,234.
 	unsurePoint, unsureComma sighting
 	order                    DateOrder
-	unsureDate               bool
+	unsureDate, dotted       bool
 }
 
-func (p *profile) add(line int, text string) {
-	if isNull(text) {
+func (p *profile) add(line int, text string, d detail) {
+	if d.problem != "" {
+		p.problem.see(line, d.problem)
+		return
+	} else if isNull(text) {
 		return
 	}
 	if len(p.distinct) <= maxValues {
@@ -67,6 +70,9 @@ func (p *profile) add(line int, text string) {
 	}
 	p.cells++
 	if n, ok := parseNumber(text); ok {
+		if d.number { // a workbook stores a point whatever it shows, which says nothing of numbers typed as text
+			n.mark, n.unsure = "", ""
+		}
 		p.addNumber(line, text, n)
 		p.notMoment.see(line, text)
 		return
@@ -75,7 +81,7 @@ func (p *profile) add(line int, text string) {
 	if m, ok := parseMoment(text); ok {
 		p.moments++
 		p.timed = p.timed || !m.midnight() || m.zone != nil
-		p.order, p.unsureDate = cmp.Or(p.order, m.order()), p.unsureDate || m.unsure()
+		p.order, p.unsureDate, p.dotted = cmp.Or(p.order, m.order()), p.unsureDate || m.unsure(), p.dotted || m.dotted
 		return
 	}
 	p.notMoment.see(line, text)
@@ -113,7 +119,7 @@ func (p *profile) dated() bool { return p.cells > 0 && p.moments == p.cells }
 // infer picks the narrowest type that loses nothing of any cell.
 func (p *profile) infer(name string, mark DecimalMark) catalog.Type {
 	switch {
-	case p.numeric() && !p.mixedCurrencies && !codeName.MatchString(name):
+	case p.numeric() && !p.mixedCurrencies && p.cutShort.line == 0 && !codeName.MatchString(name):
 		if p.fractional || p.unsurePoint.line > 0 && mark != Comma || p.unsureComma.line > 0 && mark != Point {
 			return catalog.TypeDecimal
 		}
@@ -136,6 +142,8 @@ func (p *profile) whyText() string {
 		return ""
 	case p.numeric() && p.mixedCurrencies:
 		return "its amounts are in several currencies"
+	case p.numeric() && p.cutShort.line > 0:
+		return fmt.Sprintf("%s on line %d may be a long code that a spreadsheet has rounded", fault.Quote(p.cutShort.text), p.cutShort.line)
 	case 2*p.moments > p.cells:
 		odd, kind = p.notMoment, "date"
 	case 2*p.numbers <= p.cells:

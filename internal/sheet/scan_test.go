@@ -42,7 +42,7 @@ func read(t *testing.T, path string, options Options) (table, notes string, err 
 	err = s.Each(func(row Row) error {
 		var cells []string
 		for i, column := range s.Columns {
-			cell, err := column.Style.Read(row.Cells[i], &catalog.Column{Type: column.Type})
+			cell, err := column.Style.ReadCell(row, i, &catalog.Column{Type: column.Type})
 			if err != nil {
 				return s.Refuse(fault.Invalid, row.Line, column, err.Error())
 			}
@@ -131,13 +131,13 @@ func TestReadsWithoutLoss(t *testing.T) {
 		"order from beside":   {file: "a,b\n01/02/2026,13/02/2026\n", want: "a:date b:date / 2026-02-01|2026-02-13"},
 		"mark from beside":    {file: "a;b\n1.234;0,5\n", want: "a:integer b:decimal / 1234|0.5"},
 		"mark assumed":        {file: "a,b\nx,\"1,200\"\n", want: "a:text b:integer / x|1200", note: "--decimal-mark comma"},
-		"awkward names":       {file: "orderID,Größe,2026 %,x,X,Имя\na,b,c,d,e,f\n", want: "order_id:text grosse:text column_2026_percent:text x:text x_2:text column_6:text / a|b|c|d|e|f"},
+		"awkward names":       {file: "orderID,Größe,2026 %,x,X,Имя\na,b,c,d,e,f\n", want: "order_id:text grosse:text column_2026_percent:text x:text x_2:text imia:text / a|b|c|d|e|f"},
 		"unnamed labels":      {file: ",name\nA,Ann\nB,Bob\n", want: "column_1:text name:text / A|Ann / B|Bob"},
 		"unnamed amounts":     {file: "name,,\nAnn,1,2\nBob,3,4\n", want: "name:text column_2:integer column_3:integer / Ann|1|2 / Bob|3|4"},
 		"years under a title": {file: "Sales\nregion,2025,2026\nEast,1,2\n", want: "region:text column_2025:integer column_2026:integer / East|1|2", note: "line 2"},
 		"a firm called Total": {file: "a,b\nShell,1\nTotal,5\n", want: "a:text b:integer / Shell|1 / Total|5", note: "counts as a row"},
 		"units as values":     {file: "unit\nkg\nlb\n", want: "unit:text / kg / lb"},
-		"rounded code":        {file: "ean\n4.00638E+12\n", want: "ean:decimal / 4006380000000", note: "has rounded"},
+		"rounded code":        {file: "ean\n4.00638E+12\n", want: "ean:text / 4.00638E+12", note: "has rounded"},
 		"counts of days":      {file: "due\n46053\n", want: "due:integer / 46053", note: "counts of days"},
 	} {
 		t.Run(name, func(t *testing.T) {

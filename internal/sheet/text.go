@@ -54,8 +54,6 @@ func (t *textFile) text() io.Reader {
 
 func (t *textFile) sheets() []string { return []string{""} }
 
-func (t *textFile) storesNumber(string, int, int) bool { return false }
-
 func (t *textFile) each(_ string, visit func(Row) error) error {
 	return newCSVReader(t.text(), t.separator).each(func(row Row) error {
 		if t.declared && row.Line == 1 {

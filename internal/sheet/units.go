@@ -23,6 +23,5 @@ func (s *Sheet) addUnits(row Row) {
 			return
 		}
 	}
-	s.unitsLine = row.Line
-	s.note("Line %d holds the columns' units, and is left out.", row.Line)
+	s.leaveOut(row.Line, unitsLine)
 }

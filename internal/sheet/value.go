@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -13,14 +12,26 @@ import (
 	"remit/internal/fault"
 )
 
-var errEncoding = errors.New(`is not UTF-8 text; save the file as "CSV UTF-8", or name its encoding, as in --encoding windows-1252`)
+// ReadCell is Read for a cell of a row, of which the file may say more than its text.
+func (s Style) ReadCell(row Row, i int, column *catalog.Column) (catalog.Cell, error) {
+	d, written := row.detail(i), row.Written(i)
+	switch t := column.Type; {
+	case d.problem != "":
+		return nil, errors.New(d.problem)
+	case d.number:
+		s.DecimalMark = Point
+	case !s.Exported:
+	case t == catalog.TypeText && (written != "" || d.written != nil), t == catalog.TypeJSON && written != "",
+		t == catalog.TypeEnum && slices.Contains(column.Values, written):
+		canonical, err := column.Parse(written)
+		return &canonical, err
+	}
+	return s.Read(row.cell(i), column)
+}
 
 // Read turns a cell into the canonical text of a column's type, or nil if it holds no value. The error does not name
 // the column.
 func (s Style) Read(text string, column *catalog.Column) (catalog.Cell, error) {
-	if !utf8.ValidString(text) {
-		return nil, errEncoding
-	}
 	if column.Type == catalog.TypeEnum {
 		if value, found := enumValue(text, column.Values); found {
 			return &value, nil
@@ -46,7 +57,9 @@ func (s Style) plain(text string, t catalog.Type) (string, error) {
 	case catalog.TypeText:
 		return norm.NFC.String(text), nil
 	case catalog.TypeInteger, catalog.TypeDecimal:
-		if n, ok := parseNumber(text); ok {
+		if n, ok := parseNumber(text); ok && n.isCutShort() && t == catalog.TypeInteger {
+			return "", fmt.Errorf("%s is what a spreadsheet leaves of a long number; write it out in full", fault.Quote(text))
+		} else if ok {
 			return n.plain(text, s.DecimalMark)
 		}
 	case catalog.TypeBoolean:

@@ -1,178 +1,155 @@
 package sheet
 
 import (
+	"archive/zip"
+	"encoding/xml"
 	"errors"
-	"regexp"
+	"io"
+	"path"
 	"slices"
 	"strings"
-
-	"github.com/xuri/excelize/v2"
 
 	"remit/internal/fault"
 )
 
 // maxUnzipped bounds what a workbook may unpack to.
-const maxUnzipped = 4 << 30
+const maxUnzipped = 4<<30 - 1
 
-var (
-	// formatLiterals are the parts of a number format that say nothing of its kind: "text", \x, _x, *x, [Red], [$€-407].
-	formatLiterals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general|am/pm`)
-	// paddedFormat shows a code with its zeros, as 00000 does a ZIP code.
-	paddedFormat = regexp.MustCompile(`^0[0\\ -]*0$`)
-	roundedWhole = regexp.MustCompile(`^-?\d(\.\d+)?E\+\d+$`)
-)
+// workbook is an XLSX file, read as a stream. excelize will not do: its streamed cells come without their type, style
+// and formula, its number formats round, and it takes a sheet that breaks off for a shorter one.
+type workbook struct {
+	archive *zip.ReadCloser
+	visible []string
+	parts   map[string]string // by the sheet's name
+	merged  map[string][]merge
+	formats []cellFormat // by style
+	texts   sharedTexts
+	// from1904 says that days are counted as on early Macs.
+	from1904 bool
+	// uncomputed says that the program which wrote it left the formulas for a spreadsheet to work out.
+	uncomputed bool
+}
 
-// workbook is an XLSX file.
-type workbook struct{ *excelize.File }
-
-func openWorkbook(path string) (*workbook, error) {
-	file, err := excelize.OpenFile(path, excelize.Options{UnzipSizeLimit: maxUnzipped})
+func openWorkbook(file string) (*workbook, error) {
+	archive, err := zip.OpenReader(file)
 	if err != nil {
 		return nil, damaged(err)
 	}
-	book := &workbook{file}
-	if len(book.sheets()) == 0 {
-		book.Close()
-		return nil, damaged(errors.New("it has no visible sheet"))
-	}
-	if err := book.plainFormats(); err != nil {
-		book.Close()
+	w := &workbook{archive: archive, parts: map[string]string{}, merged: map[string][]merge{}}
+	if err := w.read(); err != nil {
+		w.Close()
 		return nil, damaged(err)
 	}
-	return book, nil
+	return w, nil
 }
 
 func damaged(err error) error {
 	return &fault.Error{Code: fault.Invalid, Cause: err, Message: "The file cannot be read as an XLSX workbook: " + fault.Shorten(err.Error(), 200) + "."}
 }
 
-// plainFormats swaps the number formats, in memory, for ones that hide nothing. Streamed cells come without their
-// style, so this is how a date arrives as 2026-01-02 and not 46024 or 1/2/26, and 1.005 not as 1.01.
-func (w *workbook) plainFormats() error {
-	if w.Styles == nil || w.Styles.CellXfs == nil {
+func (w *workbook) Close() error { return errors.Join(w.archive.Close(), w.texts.close()) }
+
+func (w *workbook) sheets() []string { return slices.Clone(w.visible) }
+
+// read takes in all but the sheets' cells.
+func (w *workbook) read() error {
+	var size uint64
+	for _, file := range w.archive.File {
+		if size += min(file.UncompressedSize64, maxUnzipped+1); size > maxUnzipped {
+			return errors.New("it unpacks to more than 4 GiB")
+		}
+	}
+	top, err := w.links("")
+	if err != nil {
+		return err
+	}
+	links, err := w.links(top["officeDocument"])
+	if err != nil {
+		return err
+	}
+	var book struct {
+		Properties struct {
+			From1904 bool `xml:"date1904,attr"`
+		} `xml:"workbookPr"`
+		Calculation struct {
+			OnLoad bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
+		Sheets []struct {
+			Name  string `xml:"name,attr"`
+			State string `xml:"state,attr"`
+			Link  string `xml:"id,attr"`
+		} `xml:"sheets>sheet"`
+	}
+	err = elements(w, top["officeDocument"], "workbook", &book, func() error { return nil })
+	if err != nil {
+		return err
+	}
+	w.from1904, w.uncomputed = book.Properties.From1904, book.Calculation.OnLoad
+	for _, sheet := range book.Sheets {
+		if sheet.State == "" || sheet.State == "visible" {
+			w.visible, w.parts[sheet.Name] = append(w.visible, sheet.Name), links[sheet.Link]
+		}
+	}
+	if len(w.visible) == 0 {
+		return errors.New("it has no visible sheet")
+	}
+	return errors.Join(w.readFormats(links["styles"]), w.readTexts(links["sharedStrings"]))
+}
+
+// links returns the parts that a part refers to, both by the link's id and by its kind.
+func (w *workbook) links(from string) (map[string]string, error) {
+	folder, name := path.Split(from)
+	links := map[string]string{}
+	var link struct {
+		ID     string `xml:"Id,attr"`
+		Type   string `xml:"Type,attr"`
+		Target string `xml:"Target,attr"`
+	}
+	return links, elements(w, folder+"_rels/"+name+".rels", "Relationship", &link, func() error {
+		part, absolute := strings.CutPrefix(strings.ReplaceAll(link.Target, `\`, "/"), "/")
+		if !absolute {
+			part = path.Join(folder, part)
+		}
+		links[link.ID], links[path.Base(link.Type)] = part, part
 		return nil
-	}
-	codes := map[int]string{}
-	if w.Styles.NumFmts != nil {
-		for _, format := range w.Styles.NumFmts.NumFmt {
-			codes[format.NumFmtID] = format.FormatCode
-		}
-	}
-	ids := map[string]*int{"": new(0)}
-	for i, style := range w.Styles.CellXfs.Xf {
-		if style.NumFmtID == nil {
-			continue
-		}
-		code := plainFormat(*style.NumFmtID, codes[*style.NumFmtID])
-		if ids[code] == nil {
-			added, err := w.NewStyle(&excelize.Style{CustomNumFmt: &code})
-			if err != nil {
-				return err
-			}
-			ids[code] = w.Styles.CellXfs.Xf[added].NumFmtID
-		}
-		w.Styles.CellXfs.Xf[i].NumFmtID = ids[code]
-	}
-	return nil
-}
-
-// plainFormat returns the format to read a cell with, or "" for the bare number. A built-in format has only its id.
-func plainFormat(id int, code string) string {
-	const date, clock, elapsed = "yyyy-mm-dd hh:mm:ss", "hh:mm:ss", "[h]:mm:ss"
-	within := func(low, high int) bool { return code == "" && id >= low && id <= high }
-	kind := formatLiterals.ReplaceAllString(strings.ToLower(code), "")
-	fraction := ""
-	if strings.Contains(kind, "s.0") {
-		fraction = ".000"
-	}
-	switch {
-	case paddedFormat.MatchString(code):
-		return code
-	case within(46, 46), strings.Contains(kind, "["):
-		return elapsed + fraction
-	case within(18, 21), within(32, 33), within(45, 47), strings.ContainsAny(kind, "hs") && !strings.ContainsAny(kind, "yd"):
-		return clock + fraction
-	case within(14, 22), within(27, 36), within(50, 58), strings.ContainsAny(kind, "ymd"):
-		return date + fraction
-	}
-	return ""
-}
-
-func (w *workbook) sheets() []string {
-	return slices.DeleteFunc(w.GetSheetList(), func(name string) bool {
-		visible, err := w.GetSheetVisible(name)
-		return err == nil && !visible
 	})
 }
 
-func (w *workbook) each(sheet string, visit func(Row) error) error {
-	rows, err := w.Rows(sheet)
+func (w *workbook) open(part string) (io.ReadCloser, error) {
+	for _, file := range w.archive.File {
+		if strings.EqualFold(strings.ReplaceAll(file.Name, `\`, "/"), part) {
+			return file.Open()
+		}
+	}
+	return nil, errors.New("it lacks the part " + part)
+}
+
+// elements decodes each element of some name in a part, in turn, and calls visit after each.
+func elements[T any](w *workbook, part, name string, into *T, visit func() error) error {
+	file, err := w.open(part)
 	if err != nil {
-		return damaged(err)
+		return err
 	}
-	defer rows.Close()
-	stored := storedCells{book: w, sheet: sheet}
-	defer stored.close()
-	for line := 1; rows.Next(); line++ {
-		cells, err := rows.Columns()
+	defer file.Close()
+	limited := &io.LimitedReader{R: file}
+	for decoder := xml.NewDecoder(limited); ; {
+		limited.N = maxRowBytes
+		token, err := decoder.Token()
+		start, _ := token.(xml.StartElement)
+		if start.Name.Local == name {
+			*into = *new(T)
+			err = decoder.DecodeElement(into, &start)
+		}
+		switch {
+		case limited.N == 0:
+			return errors.New("a " + name + " passes the limit of 16 MiB")
+		case errors.Is(err, io.EOF):
+			return nil
+		case err == nil && start.Name.Local == name:
+			err = visit()
+		}
 		if err != nil {
-			return damaged(err)
+			return err
 		}
-		for i, cell := range cells {
-			if strings.Contains(cell, "E+") && roundedWhole.MatchString(cell) {
-				if cell, err = stored.at(line, i); err != nil {
-					return damaged(err)
-				}
-			}
-			cells[i] = strings.TrimSuffix(strings.TrimSpace(cell), " 00:00:00")
-		}
-		if filled(cells) > 0 {
-			if err := visit(Row{line, cells}); err != nil {
-				return err
-			}
-		}
-	}
-	if err := rows.Error(); err != nil {
-		return damaged(err)
-	}
-	return nil
-}
-
-// storesNumber loads the whole sheet into memory, since streamed cells come without their type.
-func (w *workbook) storesNumber(sheet string, line, position int) bool {
-	cell, _ := excelize.CoordinatesToCellName(position+1, line) // the cell has been read, so it exists
-	kind, err := w.GetCellType(sheet, cell)
-	return err == nil && (kind == excelize.CellTypeNumber || kind == excelize.CellTypeUnset)
-}
-
-// storedCells reads a sheet a second time, unformatted, for the whole numbers that formatting rounds to 15 digits.
-// It starts only when one turns up, and moves only forward.
-type storedCells struct {
-	book  *workbook
-	sheet string
-	rows  *excelize.Rows
-	row   Row
-}
-
-func (s *storedCells) at(line, column int) (cell string, err error) {
-	if s.rows == nil {
-		if s.rows, err = s.book.Rows(s.sheet); err != nil {
-			return "", err
-		}
-	}
-	for ; s.row.Line < line && s.rows.Next(); s.row.Line++ {
-		if s.row.Cells, err = s.rows.Columns(excelize.Options{RawCellValue: true}); err != nil {
-			return "", err
-		}
-	}
-	if s.row.Line != line || column >= len(s.row.Cells) {
-		return "", errors.New("a cell changed while it was being read")
-	}
-	return s.row.Cells[column], nil
-}
-
-func (s *storedCells) close() {
-	if s.rows != nil {
-		s.rows.Close()
 	}
 }

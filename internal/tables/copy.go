@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/models"
@@ -22,8 +24,8 @@ type Load struct {
 	Columns []LoadColumn
 	// Key is the column, among Columns and not a reference, by which rows update those that are there. It may be nil.
 	Key *catalog.Column
-	// Rows passes each row to add, with its cells in the order of Columns.
-	Rows func(add func(line int, cells []catalog.Cell) error) error
+	// Rows passes each row to add, with its cells in the order of Columns: as they are read, and as they are written.
+	Rows func(add func(line int, cells []catalog.Cell, written []string) error) error
 	// Refuse words the error for a row that cannot be loaded.
 	Refuse func(BadRow) error
 
@@ -38,16 +40,15 @@ type LoadColumn struct {
 	By *catalog.Column
 }
 
-// Copy loads rows into several tables, which may refer to one another. It does not journal them. staged is called
-// once all rows have been read. After an error, tx must be rolled back.
-func Copy(ctx context.Context, tx *database.Tx, app *catalog.App, loads []*Load, staged func()) error {
-	// A large file takes as long as it takes, and an admin asked for it.
-	if _, err := tx.Exec(ctx, "SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '60s'; SET CONSTRAINTS ALL DEFERRED; "+Quiet); err != nil {
+// Copy loads rows into several tables, which may refer to one another. It journals them under action. staged
+// is called once all rows have been read. After an error, tx must be rolled back.
+func Copy(ctx context.Context, tx *database.Tx, app *catalog.App, action uuid.UUID, loads []*Load, staged func()) error {
+	if _, err := tx.Exec(ctx, inBulk); err != nil {
 		return err
 	}
 	stages := make([]*stage, len(loads))
 	for i, load := range loads {
-		stages[i] = &stage{Load: load, tx: tx, app: app, name: "pg_temp." + constraintName(load.Table.ID, "load"), target: relation(app, load.Table)}
+		stages[i] = &stage{Load: load, tx: tx, app: app, action: action, name: "pg_temp." + constraintName(load.Table.ID, "load"), target: relation(app, load.Table)}
 		if err := stages[i].fill(ctx); err != nil {
 			return err
 		}
@@ -76,11 +77,20 @@ type stage struct {
 	*Load
 	tx           *database.Tx
 	app          *catalog.App
+	action       uuid.UUID
 	name, target string
 }
 
 // stagedCell names the stage's column for what the file says, and stagedValue the one for what will be stored.
 func stagedCell(column *catalog.Column) string { return "c" + strconv.Itoa(int(column.ID)) }
+
+// stagedWriting names the one for a cell as it is written, where reading it dropped spaces or took it for no value.
+func stagedWriting(column *catalog.Column) string { return "w" + strconv.Itoa(int(column.ID)) }
+
+// keepsWriting reports whether a cell may be, to the letter, what a row already holds, and yet be read as something else.
+func (s *stage) keepsWriting(column *catalog.Column) bool {
+	return s.Key != nil && (column.Type == catalog.TypeText || column.Type == catalog.TypeEnum || column.Type == catalog.TypeJSON)
+}
 
 func stagedValue(column *catalog.Column) string {
 	if column.Type == catalog.TypeReference {
@@ -108,6 +118,10 @@ func (s *stage) fill(ctx context.Context) error {
 		}
 		definitions += ", " + stagedCell(column.Column) + " " + sqlType(held)
 		names += ", " + stagedCell(column.Column)
+		if s.keepsWriting(column.Column) {
+			definitions += ", " + stagedWriting(column.Column) + " text"
+			names += ", " + stagedWriting(column.Column)
+		}
 	}
 	if _, err := s.exec(ctx, "CREATE TABLE %s (%s) ON COMMIT DROP", s.name, definitions); err != nil {
 		return err
@@ -138,15 +152,22 @@ func (s *stage) send(to io.Writer) error {
 	out := bufio.NewWriterSize(to, 64<<10)
 	escape := strings.NewReplacer(`\`, `\\`, "\t", `\t`, "\n", `\n`, "\r", `\r`)
 	var row []byte
-	err := s.Rows(func(line int, cells []catalog.Cell) error {
+	add := func(cell catalog.Cell) {
+		if row = append(row, '\t'); cell == nil {
+			row = append(row, `\N`...)
+		} else {
+			row = append(row, escape.Replace(*cell)...)
+		}
+	}
+	err := s.Rows(func(line int, cells []catalog.Cell, written []string) error {
 		row = append(strconv.AppendInt(row[:0], int64(line), 10), '\t')
 		row = append(row, models.NewUID().String()...)
-		for _, cell := range cells {
-			row = append(row, '\t')
-			if cell == nil {
-				row = append(row, `\N`...)
-			} else {
-				row = append(row, escape.Replace(*cell)...)
+		for i, cell := range cells {
+			add(cell)
+			if keeps := s.keepsWriting(s.Columns[i].Column); keeps && (cell == nil || *cell != written[i]) {
+				add(&written[i])
+			} else if keeps {
+				add(nil)
 			}
 		}
 		row = append(row, '\n')

@@ -63,7 +63,11 @@ func (s *stage) matchKey(ctx context.Context) error {
 	if err := s.forbidRepeats(ctx, s.Key, "s."+cell); err != nil {
 		return err
 	}
-	var err error
+	// The rows are locked, so that what is journaled as their past is what the import overwrites.
+	_, err := s.exec(ctx, "SELECT count(*) FROM (SELECT FROM %s t WHERE EXISTS (SELECT FROM %s s WHERE %s) ORDER BY t.uid FOR NO KEY UPDATE) locked", s.target, s.name, matches)
+	if err != nil {
+		return err
+	}
 	if s.Key.ID == catalog.UIDColumn {
 		unknown := fmt.Sprintf("%s IS NOT NULL AND NOT EXISTS (SELECT FROM %s t WHERE %s)", cell, s.target, matches)
 		err = s.forbid(ctx, fault.Invalid, s.Key, s.where(unknown), saying(s.Table.Name+" has no row with this uid; leave it empty for a new row"))
@@ -79,7 +83,17 @@ func (s *stage) matchKey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.exec(ctx, "UPDATE %s s SET uid = t.uid, known = true FROM %s t WHERE %s; ANALYZE %[1]s", s.name, s.target, matches)
+	// A cell that says just what its row holds leaves it so: " a " keeps its spaces, and 1.50 its zero.
+	assignments := "uid = t.uid, known = true"
+	for _, column := range s.Columns {
+		staged, held := stagedCell(column.Column), "t."+quote(column.Name)
+		if s.keepsWriting(column.Column) {
+			assignments += fmt.Sprintf(", %s = CASE WHEN %s::text = s.%s THEN %[2]s ELSE s.%[1]s END", staged, held, stagedWriting(column.Column))
+		} else if column.Type == catalog.TypeDecimal {
+			assignments += fmt.Sprintf(", %s = CASE WHEN %s = s.%[1]s THEN %[2]s ELSE s.%[1]s END", staged, held)
+		}
+	}
+	_, err = s.exec(ctx, "UPDATE %s s SET %s FROM %s t WHERE %s; ANALYZE %[1]s", s.name, assignments, s.target, matches)
 	return err
 }
 

@@ -35,10 +35,12 @@ func (s *stage) write(ctx context.Context) error {
 		}
 	}
 	if s.Key != nil {
-		s.Updated, err = s.exec(ctx, "UPDATE %s t SET %s FROM %s s WHERE s.known AND t.uid = s.uid AND %s", s.target, assignments, s.name, s.differs())
+		update := fmt.Sprintf("UPDATE %s t SET %s FROM %s s JOIN %[1]s o ON o.uid = s.uid WHERE s.known AND t.uid = s.uid AND %[4]s", s.target, assignments, s.name, s.differs())
+		s.Updated, err = journaled(ctx, s.tx, s.app, s.Table, s.action, update, "o", "t")
 	}
 	if err == nil {
-		s.Created, err = s.exec(ctx, "INSERT INTO %s (%s) SELECT %s FROM %s s WHERE NOT s.known", s.target, strings.Join(names, ", "), strings.Join(values, ", "), s.name)
+		insert := fmt.Sprintf("INSERT INTO %s AS t (%s) SELECT %s FROM %s s WHERE NOT s.known", s.target, strings.Join(names, ", "), strings.Join(values, ", "), s.name)
+		s.Created, err = journaled(ctx, s.tx, s.app, s.Table, s.action, insert, "", "t")
 	}
 	if database.State(err) == database.LimitExceeded && tooLong != nil {
 		return s.Refuse(*tooLong)

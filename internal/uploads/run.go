@@ -86,7 +86,7 @@ func (s *Store) outcome(ctx context.Context, actor audit.Actor, upload *models.U
 		}
 		return &models.ImportOutcome{Failure: actionlog.Failure(failure), Choices: choices}
 	}
-	outcome := &models.ImportOutcome{App: report.App.Slug}
+	outcome := &models.ImportOutcome{App: report.App.Slug, Action: report.Action}
 	for _, table := range report.Tables {
 		outcome.Tables = append(outcome.Tables, table.Table)
 		outcome.Lines = append(outcome.Lines, table.String())

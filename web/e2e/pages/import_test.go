@@ -5,6 +5,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"remit/internal/catalog"
 	"remit/web/webtest"
 )
 
@@ -95,4 +96,40 @@ func TestCommaThatWasTakenForThousandsIsCorrected(t *testing.T) {
 	preview = b.imported(preview, "sheet.0.1.numbers", "The comma: 1.234,5").Want(422, "kilos") // it is no integer then
 	b.imported(preview, "sheet.0.1.type", "decimal").Want(200, "Imported").Lacks("thousands")
 	b.WantValue("1.250", "SELECT kilos FROM app_books.parts")
+}
+
+func TestAnExportKeepsAwkwardTextToTheLetter(t *testing.T) {
+	t.Parallel()
+	b := open(t)
+	b.Change("books", func(app *catalog.App) {
+		table := app.Table("invoices")
+		table.Columns = append(table.Columns, &catalog.Column{Name: "extra", Type: catalog.TypeJSON})
+	})
+	texts := []string{"", "NULL", `\N`, " a ", "\t", "a\vb", "\v", "a\r\nb\r", "e\u0308", "'=1", " -x", `="007"`, `"q"`, "_x000D_", "n/a", "007", "0,5", "\u00a0"}
+	b.Exec(`INSERT INTO app_books.invoices (uid, number, notes, amount, extra)
+		SELECT gen_random_uuid(), 'T-' || n, notes, 1.234, 'null' FROM unnest($1::text[]) WITH ORDINALITY AS t (notes, n)`, texts)
+	const values = "SELECT string_agg((notes, trim_scale(amount), extra)::text, ' ' ORDER BY uid) FROM app_books.invoices"
+	for _, format := range []string{"CSV", "XLSX"} {
+		whole, before, file := b.Value(allInvoices), b.Value(values), b.admin.Get(invoices).Follow(format).Want(200).Body
+		done, _ := b.load("invoices."+format, file, "sheet.0.key", "uid")
+		done.Want(200, "0 created, 0 updated, 22 unchanged").Lacks("Undo this import")
+		b.WantValue(whole, allInvoices)
+		b.Exec("UPDATE app_books.invoices SET notes = 'lost', amount = 0, extra = '1'")
+		b.load("invoices."+format, file, "sheet.0.key", "uid")
+		b.WantValue(before, values)
+	}
+}
+
+func TestThePreviewAsksWhatTheFileCannotSay(t *testing.T) {
+	t.Parallel()
+	b := open(t)
+	preview := b.admin.Get("/apps").Upload(upload, "Отчёт.csv", "Tag;Text\n15.12.2025;B\xe4ckerei\n").Want(422, "line 2", "is not UTF-8").Lacks("--encoding", "\uFFFD")
+	if len(preview.Attributes("details", "open")) == 0 {
+		t.Error("the choice of encoding is not open")
+	}
+	b.imported(preview.Press("Read it again", "encoding", "windows-1252").Want(200, "Bäckerei")).Want(200, "Imported")
+	b.WantValue("2025-12-15 Bäckerei", "SELECT tag || ' ' || text FROM app_otchiot.otchiot")
+
+	preview = b.admin.Get(home+"/import").Upload(upload, "rent.csv", "2026-03-14,Rent\n2026-03-15,Fee\n").Want(422, "holds values").Lacks("--no-header")
+	b.imported(preview.Press("Read it again", "no_header", "true").Want(200, "2 rows, with no header")).Want(200, "rent: 2 created")
 }
