@@ -9,27 +9,38 @@ import (
 	"github.com/labstack/echo/v4"
 )
 
-// proxies are those that are believed about a request. With none named, this machine and private networks are.
+// proxies are those that the operator has named.
 type proxies []netip.Prefix
 
-// sent reports whether a request came straight from one of them.
-func (p proxies) sent(request *http.Request) bool {
+func peerOf(request *http.Request) netip.Addr {
 	peer, _ := netip.ParseAddrPort(request.RemoteAddr) // the zero address is in no network
-	address := peer.Addr().Unmap()
-	if len(p) == 0 {
-		return address.IsLoopback() || address.IsPrivate() || address.IsLinkLocalUnicast()
-	}
+	return peer.Addr().Unmap().WithZone("")
+}
+
+func (p proxies) include(address netip.Addr) bool {
 	return slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(address) })
+}
+
+// mayName reports whether a request's sender may choose its id. Nothing is decided by an id, so with no proxy named,
+// this machine and private networks may.
+func (p proxies) mayName(request *http.Request) bool {
+	address := peerOf(request)
+	return p.include(address) || len(p) == 0 && (address.IsLoopback() || address.IsPrivate() || address.IsLinkLocalUnicast())
 }
 
 // clientAddress follows X-Forwarded-For back to the first address that is not one of theirs.
 func (p proxies) clientAddress() echo.IPExtractor {
-	if len(p) == 0 {
-		return echo.ExtractIPFromXFFHeader()
-	}
 	trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
 	for _, network := range p {
 		trust = append(trust, echo.TrustIPRange(&net.IPNet{IP: network.Addr().AsSlice(), Mask: net.CIDRMask(network.Bits(), network.Addr().BitLen())}))
 	}
 	return echo.ExtractIPFromXFFHeader(trust...)
+}
+
+// noteStrayForward warns, once, of X-Forwarded-For from a sender that is not believed.
+func (s *Server) noteStrayForward(request *http.Request) {
+	if len(request.Header[echo.HeaderXForwardedFor]) > 0 && !s.proxies.include(peerOf(request)) { //ONCE
+		s.Logger.Warn("X-Forwarded-For is ignored; if its sender is your proxy, name it in --trusted-proxies, or all its clients share one limit on failed sign-ins",
+			"sender", peerOf(request).String())
+	}
 }

@@ -9,11 +9,11 @@ import (
 
 // Ten failures lock one address out of an account, so the eleventh shows whose address the server believed.
 func TestOnlyATrustedProxyIsBelievedAboutItsClient(t *testing.T) {
-	for proxies, want := range map[string]bool{"127.0.0.0/8": false, "192.0.2.0/24": true} {
+	for proxies, want := range map[string]bool{"127.0.0.0/8": false, "192.0.2.0/24": true, "": true} {
 		t.Run(proxies, func(t *testing.T) {
 			s := external(t)
 			s.admin()
-			site, status := s.serve("--trusted-proxies", proxies), 0
+			site, status := s.with("REMIT_TRUSTED_PROXIES="+proxies).serve(), 0
 			for attempt := range 11 {
 				request, err := http.NewRequest(http.MethodPost, site.url+"/login", strings.NewReader("email=root@example.com&password=wrong"))
 				s.must(err)

@@ -22,7 +22,7 @@ type serveCommand struct {
 
 	MetricsListen  string        `placeholder:"ADDRESS" help:"Serve Prometheus metrics at /metrics on this address, which asks for no key. Default: no metrics."`
 	DrainDelay     time.Duration `placeholder:"SPAN" help:"After SIGTERM, fail /readyz but go on serving for this long, such as 5s, so that a load balancer notices."`
-	TrustedProxies []network     `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For and X-Request-Id are believed, such as 10.0.0.7,10.0.1.0/24. Default: this machine and private networks."`
+	TrustedProxies []network     `placeholder:"CIDR" help:"The proxies whose X-Forwarded-For is believed, such as 127.0.0.1 or 10.0.0.7,10.0.1.0/24. Default: none."`
 
 	OIDCIssuer       string `group:"Sign-in" name:"oidc-issuer" placeholder:"URL" help:"An OpenID Connect provider, through which invited people may sign in. Register PUBLIC-URL/login/oidc/callback there."`
 	OIDCClientID     string `group:"Sign-in" name:"oidc-client-id" placeholder:"ID" help:"Remit's client id at the provider."`
