@@ -69,6 +69,36 @@ func TestABackupComesBackWholeAndSendsNothingAgain(t *testing.T) {
 	moved.run("log", "verify")
 }
 
+func TestARestoredPlaybookRepeatsNoMessage(t *testing.T) {
+	address := pgtest.URL(t)
+	s := embedded(t).with("REMIT_DATABASE_URL=" + address)
+	const mail = "steps: [{tool: send_email, to: ann@example.com, subject: Hello, body: Hi}]"
+	s.pipe(strings.Replace(mailingShop, "auto_with_undo", "auto", 1)+`playbooks:
+  tell: {agent: doer, trigger: {type: data_change, collection: items}, `+mail+`}
+  daily: {agent: doer, trigger: {type: schedule, cron: "0 0 1 1 *"}, `+mail+"}", "apply", "-")
+	s.execute(address, `INSERT INTO app_shop.items (name) VALUES ('before');
+		INSERT INTO remit.playbook_states (app_uid, playbook, schedule, next_at) SELECT uid, 'daily', '0 0 1 1 * UTC false', now() FROM remit.apps`)
+	token := s.admin()
+	s.run("backup", "saved")
+
+	address = emptyDatabase(s)
+	moved := s.with("REMIT_DATABASE_URL=" + address)
+	moved.run("restore", "saved")
+	site := moved.serve()
+	await := func(want string) {
+		s.eventually("the messages are "+want, func() bool {
+			var statuses []string
+			for _, action := range site.expect(http.StatusOK, http.MethodGet, "/api/apps/shop/actions?tool=send_email", token, "").Get("actions").Items {
+				statuses = append(statuses, action.Get("status").Text)
+			}
+			return strings.Join(statuses, " ") == want
+		})
+	}
+	await("unknown")
+	s.execute(address, "INSERT INTO app_shop.items (name) VALUES ('after')")
+	await("executed unknown")
+}
+
 // A restore gives every table another OID.
 func TestACascadeBeyondAttachedTablesIsStillNoticedAfterARestore(t *testing.T) {
 	address := pgtest.URL(t)

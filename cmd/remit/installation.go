@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -30,8 +31,18 @@ type installation struct {
 	LogFormat logs.Format `enum:"text,json" default:"text" help:"How to write the log, which goes to standard error: text or json."`
 	LogLevel  slog.Level  `default:"info" placeholder:"LEVEL" help:"debug, info, warn or error. At debug, every request is logged."`
 
+	// mayMake is set for a command that sets something up. To any other, a mistyped --data must not look like an
+	// installation that has lost everything.
+	mayMake bool
 	closers []func()
 }
+
+// setsUp reports whether a command, as kong names it, may make an installation where there is none.
+func setsUp(command string) bool {
+	return slices.ContainsFunc([]string{"serve", "apply", "user create", "secret set", "restore"}, func(name string) bool { return strings.HasPrefix(command, name) })
+}
+
+const howToMake = "To make one, run remit serve, apply, user create or restore"
 
 // open starts or joins the database, migrates it, and returns a node on it.
 func (i *installation) open(ctx context.Context, config core.Config) (node *core.Core, err error) {
@@ -63,6 +74,13 @@ func (i *installation) connect(ctx context.Context) (*database.DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !i.mayMake {
+		if installed, err := database.Installed(ctx, address); err != nil {
+			return nil, err
+		} else if !installed {
+			return nil, fmt.Errorf("this database holds no installation; check --data or --database-url. %s", howToMake)
+		}
+	}
 	db, err := database.Open(ctx, address)
 	if err == nil {
 		i.closers = append(i.closers, db.Close)
@@ -83,8 +101,10 @@ func (i *installation) address(ctx context.Context) (string, error) {
 	if i.DatabaseURL != "" {
 		return i.DatabaseURL, nil
 	}
-	// Otherwise a mistyped --data would look like an installation that has lost everything.
 	if postgres.IsNew(i.Data) {
+		if !i.mayMake {
+			return "", fmt.Errorf("there is no installation in %s; check --data. %s", i.Data, howToMake)
+		}
 		fmt.Fprintln(os.Stderr, "note: making a new database in", i.Data)
 	}
 	embedded, err := postgres.Start(ctx, i.Data)

@@ -58,6 +58,26 @@ func TestAnOrdinaryUserNeedsNoFlags(t *testing.T) {
 	}
 }
 
+func TestAMistypedFolderMakesNoInstallationAndReplacesNoBackup(t *testing.T) {
+	sh := embedded(t)
+	saved := filepath.Join(sh.home, "saved")
+	sh.must(os.WriteFile(saved, []byte("a good dump"), 0o600))
+	for _, command := range [][]string{{"user", "list"}, {"backup", saved}, {"export", "shop"}, {"log", "verify"}, {"key", "create", "shop", "doer"}} {
+		sh.refuses("there is no installation in "+sh.data, "", command...)
+	}
+	if _, err := os.Stat(sh.data); !errors.Is(err, fs.ErrNotExist) {
+		t.Error("the folder was made:", err)
+	}
+	other := sh.with("REMIT_DATABASE_URL=" + emptyDatabase(sh))
+	other.refuses("holds no installation", "", "user", "list")
+	other.refuses("no installation to back up", "", "backup", saved)
+	other.pipe("value", "secret", "set", "name")
+	other.refuses("does not replace", "", "backup", saved)
+	kept, err := os.ReadFile(saved)
+	sh.must(err)
+	sh.equal(string(kept), "a good dump")
+}
+
 func TestAnUnusableDataFolderIsExplainedAndKept(t *testing.T) {
 	sh := embedded(t)
 	version := filepath.Join(sh.data, "postgres", "PG_VERSION")

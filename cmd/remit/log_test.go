@@ -16,7 +16,7 @@ func TestLog(t *testing.T) {
 	sh.refuses("is not a head", "", "log", "verify", "--anchor", "abc")
 	sh.refuses("cut off", "", "log", "verify", "--anchor", "99:"+strings.Repeat("0", 64))
 
-	sh.equal(sh.run("log", "retention"), "90d")
+	sh.equal(sh.run("log", "retention"), "forever")
 	sh.refuses("a day or more", "", "log", "retention", "5m")
 	sh.run("log", "retention", "30d")
 	sh.equal(sh.run("log", "retention"), "30d")

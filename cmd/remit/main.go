@@ -69,6 +69,7 @@ func run() error {
 		return fmt.Errorf("%w (see remit --help)", err)
 	}
 	defer cli.close()
+	cli.mayMake = setsUp(chosen.Command())
 	// A command that asks for a node gets the installation opened for it.
 	if err := chosen.BindToProvider(func() (*core.Core, error) { return cli.open(ctx, core.Config{}) }); err != nil {
 		return err

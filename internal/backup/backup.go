@@ -10,11 +10,18 @@ import (
 	"path/filepath"
 )
 
-// markQueuedSends has each message, forward and tool server call that was waiting to leave end as unknown: the
-// installation that was backed up has probably sent it since.
-const markQueuedSends = "INSERT INTO remit.sends (action_uid) SELECT uid FROM remit.actions WHERE status = 'running' ON CONFLICT DO NOTHING;"
+// markDoubts keeps the restored copy from repeating what the installation that was backed up has probably done since.
+// Each message, forward and tool server call that was waiting to leave ends as unknown, and by restored_at so does any
+// of an unfinished run. A queued change by plain SQL gets an action that predates every other, to be counted among those.
+const markDoubts = `
+INSERT INTO remit.sends (action_uid) SELECT uid FROM remit.actions WHERE status = 'running' ON CONFLICT DO NOTHING;
+INSERT INTO remit.settings VALUES ('restored_at', now()) ON CONFLICT (name) DO UPDATE SET value = excluded.value;
+UPDATE remit.events SET action_uid = '00000000-0000-0000-0000-000000000000' WHERE action_uid IS NULL;
+UPDATE remit.playbook_states SET next_at = NULL, problem_at = now(),
+	problem = 'It did not fire for the times between a backup and its restore, since the original may have.' WHERE next_at < now();`
 
-// Save writes one snapshot of the whole database, while it stays in use. The file at path is replaced only by a whole backup.
+// Save writes one snapshot of the whole database, while it stays in use. The file at path is replaced only by a whole
+// backup, of an installation that is not empty.
 func Save(ctx context.Context, databaseURL, path string) error {
 	db, err := inspect(ctx, databaseURL)
 	if err != nil {
@@ -22,6 +29,9 @@ func Save(ctx context.Context, databaseURL, path string) error {
 	}
 	if !db.installed {
 		return errors.New("this database holds no installation to back up; check --data or --database-url")
+	}
+	if earlier, err := os.Stat(path); err == nil && earlier.Size() > 0 && db.empty {
+		return fmt.Errorf("this installation has no app and no person, so it does not replace %s; check --data or --database-url", path)
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial-")
 	if err != nil {
@@ -51,7 +61,7 @@ func Restore(ctx context.Context, databaseURL string, file io.Reader) error {
 		fmt.Fprintln(writer, "BEGIN;")
 		err := db.run(ctx, file, writer, "pg_restore", "--no-owner", "--file=-")
 		if err == nil {
-			fmt.Fprintln(writer, markQueuedSends, "COMMIT;")
+			fmt.Fprintln(writer, markDoubts, "COMMIT;")
 		}
 		spelled <- err
 	}()

@@ -21,7 +21,8 @@ type target struct {
 	// name is the argument that names it. The password is kept out of that, since other users can read arguments.
 	name, password string
 	major          string
-	installed      bool
+	// An installation is empty while it has no app and no person.
+	installed, empty bool
 }
 
 func inspect(ctx context.Context, databaseURL string) (*target, error) {
@@ -42,7 +43,11 @@ func inspect(ctx context.Context, databaseURL string) (*target, error) {
 		address.User = url.User(address.User.Username())
 	}
 	t := &target{name: "--dbname=" + withQuery(address, query), password: conn.Config().Password}
-	return t, conn.QueryRow(ctx, "SELECT (current_setting('server_version_num')::int / 10000)::text, to_regnamespace('remit') IS NOT NULL").Scan(&t.major, &t.installed)
+	err = conn.QueryRow(ctx, "SELECT (current_setting('server_version_num')::int / 10000)::text, to_regnamespace('remit') IS NOT NULL").Scan(&t.major, &t.installed)
+	if err == nil && t.installed {
+		err = conn.QueryRow(ctx, "SELECT NOT EXISTS (SELECT FROM remit.apps) AND NOT EXISTS (SELECT FROM remit.people)").Scan(&t.empty)
+	}
+	return t, err
 }
 
 // withQuery spells a URL as libpq reads it, to which a plus sign is no space.

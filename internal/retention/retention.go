@@ -16,8 +16,7 @@ import (
 )
 
 const (
-	// Default is how long payloads are kept unless an admin says otherwise, and Forever turns pruning off.
-	Default = "90d"
+	// Forever is how long payloads are kept unless an admin says otherwise.
 	Forever = "forever"
 
 	// shortest covers how long an agent may undo its own write, and an idempotency key may ask for a result again.
@@ -33,8 +32,23 @@ type Service struct {
 
 // Span returns how long payloads are kept: a span such as "90d", or Forever.
 func (s Service) Span(ctx context.Context) (span string, err error) {
-	err = s.DB.Pool.QueryRow(ctx, "SELECT coalesce(max(value), $2) FROM remit.settings WHERE name = $1", setting, Default).Scan(&span)
+	err = s.DB.Pool.QueryRow(ctx, "SELECT coalesce(max(value), $2) FROM remit.settings WHERE name = $1", setting, Forever).Scan(&span)
 	return span, err
+}
+
+// Size is how much history there is.
+type Size struct {
+	Entries int
+	// Disk is in words, such as "12 MB".
+	Disk string
+}
+
+// Size measures the log, and the other places where history is kept.
+func (s Service) Size(ctx context.Context) (size Size, err error) {
+	err = s.DB.Pool.QueryRow(ctx, `
+		SELECT (SELECT count(*) FROM remit.actions), pg_size_pretty(sum(pg_total_relation_size(('remit.' || name)::regclass)))
+		FROM unnest('{actions,journal,seals,runs,run_steps,conversations,turns,notifications}'::text[]) name`).Scan(&size.Entries, &size.Disk)
+	return size, err
 }
 
 // SetSpan changes it, and logs that.

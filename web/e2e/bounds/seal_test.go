@@ -207,9 +207,9 @@ func TestAPrunedLogStillVerifiesAndKeepsNoRowData(t *testing.T) {
 
 	browser := d.SignIn("admin@example.com")
 	browser.Get("/autopilot/actions/"+edited).Want(200, "were pruned", "by admin@example.com").Lacks("Undo this")
-	page := browser.Get("/settings/history").Holds("retention", "90d").Press("Save", "retention", "1h").Want(422).Marks("retention")
-	page.Press("Save", "retention", "forever").Want(200).Holds("retention", "forever")
-	browser.Get("/autopilot/log").Want(200, "set the retention of payloads to forever", "prune the payloads")
+	page := browser.Get("/settings/history").Want(200, "on disk").Holds("retention", "forever").Press("Save", "retention", "1h").Want(422).Marks("retention")
+	page.Press("Save", "retention", "400d").Want(200).Holds("retention", "400d")
+	browser.Get("/autopilot/log").Want(200, "set the retention of payloads to 400d", "prune the payloads")
 }
 
 func TestPruningRefillsNoBudgetAndDestroysNoEvidence(t *testing.T) {
