@@ -14,7 +14,17 @@ type Form struct {
 	Action string
 	Values url.Values
 	Errors map[string]string
+	// Shown, if set, is sent back to tell what the person changed. Theirs is what others have made of fields that clash.
+	Shown  string
+	Theirs map[string]string
 }
+
+// The hidden fields by which the server knows a form. ColumnPrefix starts one for each input that is for a column.
+const (
+	OnceField   = "once"
+	ShownField  = "shown"
+	ColumnPrefix = "of."
+)
 
 // Kind is a sort of input. Those that HTML has go by their type's name.
 type Kind string
@@ -46,12 +56,15 @@ type Field struct {
 	Search string
 	// Was, if set, is sent back beside the value, to tell whether the person changed it.
 	Was *string
+	// Column, if set, is sent back too, to find the column that the input is for under any later name.
+	Column string
 	// Quiet labels are only spoken, as in a table whose header says the same.
 	Quiet bool
 	// Unnamed marks a column that the call under edit does not name.
 	Unnamed bool
 
 	id         string
+	theirs     *string
 	attributes templ.Attributes
 }
 
@@ -70,7 +83,11 @@ func Options[T ~string](values ...T) []Option {
 // Field returns one of the form's fields.
 func (f Form) Field(kind Kind, name, label string) Field {
 	id := "f" + strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(f.Action))), 36) + "-" + name
-	return Field{Kind: kind, Name: name, Label: label, Values: f.Values[name], Error: f.Errors[name], id: id}
+	field := Field{Kind: kind, Name: name, Label: label, Values: f.Values[name], Error: f.Errors[name], id: id}
+	if theirs, clashes := f.Theirs[name]; clashes && field.Error != "" {
+		field.theirs = &theirs
+	}
+	return field
 }
 
 func (f Form) choice(name, label string, options ...Option) Field {

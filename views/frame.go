@@ -24,6 +24,8 @@ type Frame struct {
 	Counts
 	// Flashes say what has just been done, and Problems why it was not.
 	Flashes, Problems []string
+	// Unsaved is what was typed in a form that can no longer be shown.
+	Unsaved url.Values
 }
 
 // Counts are the held actions that are a person's to decide, and their unread notifications.

@@ -391,7 +391,7 @@ func Playbooks(rows []PlaybookRow, recipes []Option, template Form) templ.Compon
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = input(template.Field(Text, "name", "Name").needed().hint("A name that exists gets the new text. Empty text removes it.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = input(template.Field(Text, "name", "Name").needed().hint("To change a template, open it above. Empty text removes it.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

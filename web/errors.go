@@ -39,6 +39,7 @@ func (s *Server) refuse(c echo.Context, shown *fault.Error, status int) {
 	c.Response().Header().Del(echo.HeaderContentDisposition)
 	if wantsPage(c) {
 		frame := page.Frame(c)
+		frame.Unsaved = page.Unsaved(c)
 		if frame.Person != nil {
 			frame.Counts, _ = s.pages.Counts(c) // this page must show even with the database away
 		}

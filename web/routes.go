@@ -24,6 +24,11 @@ func post(path string, guard Guard, handle echo.HandlerFunc) Route {
 	return Route{Method: http.MethodPost, Path: path, Guard: guard, Handle: handle}
 }
 
+// making is post for a page's form that makes something, and must make it once however often it is sent.
+func (s *Server) making(path string, guard Guard, handle echo.HandlerFunc) Route {
+	return post(path, guard, s.pages.Once(handle))
+}
+
 // Routes is every route that the server has.
 func (s *Server) Routes() []Route {
 	return slices.Concat(s.programRoutes(), s.oauthRoutes(), s.memberRoutes(), s.adminRoutes(), s.playbookRoutes())

@@ -10,13 +10,13 @@ import (
 func (s *Server) adminRoutes() []Route {
 	h := admin.Handler{Pages: s.pages}
 	routes := []Route{
-		post("/apps", Admin, h.CreateApp),
+		s.making("/apps", Admin, h.CreateApp),
 		get("/apps/:app/file", Admin, h.AppFile),
 		get("/apps/:app/settings", Admin, h.AppSettings),
 		post("/apps/:app/settings", Admin, h.SaveApp),
 		post("/apps/:app/settings/delete", Admin, h.DeleteApp),
 
-		post("/apps/:app/tables", Admin, h.CreateTable),
+		s.making("/apps/:app/tables", Admin, h.CreateTable),
 		get("/apps/:app/tables/:table/design", Admin, h.Design),
 		post("/apps/:app/tables/:table/design", Admin, h.SaveTable),
 		post("/apps/:app/tables/:table/design/drop", Admin, h.DropTable),
@@ -25,18 +25,18 @@ func (s *Server) adminRoutes() []Route {
 		post("/apps/:app/tables/:table/design/source", Admin, h.SaveSource),
 		post("/apps/:app/tables/:table/design/accept", Admin, h.Accept),
 		post("/apps/:app/tables/:table/design/detach", Admin, h.Detach),
-		post("/apps/:app/tables/:table/columns", Admin, h.AddColumn),
+		s.making("/apps/:app/tables/:table/columns", Admin, h.AddColumn),
 		get("/apps/:app/tables/:table/columns/:column", Admin, h.Column),
 		post("/apps/:app/tables/:table/columns/:column", Admin, h.SaveColumn),
 		post("/apps/:app/tables/:table/columns/:column/drop", Admin, h.DropColumn),
 
 		get("/apps/:app/roles", Admin, h.Roles),
 		get("/apps/:app/roles/:role", Admin, h.Role),
-		post("/apps/:app/roles/:role", Admin, h.SaveRole),
+		s.making("/apps/:app/roles/:role", Admin, h.SaveRole),
 		post("/apps/:app/roles/:role/drop", Admin, h.DropRole),
 
 		get("/apps/:app/agents", Admin, h.Agents),
-		post("/apps/:app/agents", Admin, h.CreateAgent),
+		s.making("/apps/:app/agents", Admin, h.CreateAgent),
 		get("/apps/:app/agents/:agent", Admin, h.Agent),
 		post("/apps/:app/agents/:agent", Admin, h.SaveAgent),
 		post("/apps/:app/agents/:agent/pause", Admin, h.PauseAgent),
@@ -44,22 +44,22 @@ func (s *Server) adminRoutes() []Route {
 		post("/apps/:app/agents/:agent/budgets", Admin, h.SetBudget),
 		post("/apps/:app/agents/:agent/budgets/drop", Admin, h.DropBudget),
 		get("/apps/:app/agents/:agent/rewind", Admin, h.RewindPage),
-		post("/apps/:app/agents/:agent/rewind", Admin, h.StartRewind),
+		s.making("/apps/:app/agents/:agent/rewind", Admin, h.StartRewind),
 		get("/apps/:app/agents/:agent/rewind/:uid", Admin, h.RewindReport),
-		post("/apps/:app/agents/:agent/keys", Admin, h.CreateKey),
+		s.making("/apps/:app/agents/:agent/keys", Admin, h.CreateKey),
 		post("/apps/:app/agents/:agent/keys/:uid/revoke", Admin, h.RevokeKey),
 		get("/apps/:app/agents/:agent/tools/:tool", Admin, h.Tool),
-		post("/apps/:app/agents/:agent/tools/:tool", Admin, h.TryTool),
+		s.making("/apps/:app/agents/:agent/tools/:tool", Admin, h.TryTool),
 		get("/apps/:app/agents/:agent/connect", Admin, h.Connect),
-		post("/apps/:app/agents/:agent/connect", Admin, h.ConnectWithKey),
+		s.making("/apps/:app/agents/:agent/connect", Admin, h.ConnectWithKey),
 		get("/apps/:app/agents/:agent/connect/:uid", Admin, h.FirstCall),
 
 		get("/apps/:app/members", Admin, h.Members),
-		post("/apps/:app/members", Admin, h.SaveMember),
+		s.making("/apps/:app/members", Admin, h.SaveMember),
 
 		get("/apps/:app/endpoints", Admin, h.EndpointList),
 		get("/apps/:app/endpoints/:endpoint", Admin, h.Endpoint),
-		post("/apps/:app/endpoints/:endpoint", Admin, h.SaveEndpoint),
+		s.making("/apps/:app/endpoints/:endpoint", Admin, h.SaveEndpoint),
 		post("/apps/:app/endpoints/:endpoint/drop", Admin, h.DropEndpoint),
 
 		get("/apps/:app/tool-servers", Admin, h.Bindings),
@@ -69,15 +69,15 @@ func (s *Server) adminRoutes() []Route {
 		post("/apps/:app/tool-servers/:server/unbind", Admin, h.Unbind),
 		get("/settings/tool-servers", Admin, h.ServerList),
 		get("/settings/tool-servers/:server", Admin, h.Server),
-		post("/settings/tool-servers/:server", Admin, h.SaveServer),
+		s.making("/settings/tool-servers/:server", Admin, h.SaveServer),
 		post("/settings/tool-servers/:server/discover", Admin, h.DiscoverTools),
 		post("/settings/tool-servers/:server/accept", Admin, h.AcceptTool),
 		post("/settings/tool-servers/:server/remove", Admin, h.RemoveServer),
 
 		get("/settings/people", Admin, h.People),
-		post("/settings/people", Admin, h.Invite),
+		s.making("/settings/people", Admin, h.Invite),
 		get("/settings/people/:person", Admin, h.Person),
-		post("/settings/people/:person/link", Admin, h.NewLink),
+		s.making("/settings/people/:person/link", Admin, h.NewLink),
 		post("/settings/people/:person/admin", Admin, h.SetAdmin),
 		post("/settings/people/:person/disable", Admin, h.Disable),
 		post("/settings/people/:person/enable", Admin, h.Enable),
@@ -99,7 +99,7 @@ func (s *Server) adminRoutes() []Route {
 			get(path, Admin, h.UploadPage),
 			Route{Method: http.MethodPost, Path: path, Guard: Admin, Handle: h.Upload, MaxBody: uploads.MaxSize + 64<<10}, // with the form around the file
 			get(path+"/:uid", Admin, h.ImportPage),
-			post(path+"/:uid", Admin, h.Import),
+			s.making(path+"/:uid", Admin, h.Import),
 		)
 	}
 	return routes

@@ -59,6 +59,7 @@ func (h Handler) CreateToken(c echo.Context) error {
 	if err != nil {
 		return page.Again(c, err, h.Account)
 	}
+	page.Made(c, path)
 	return h.account(c, views.Secret{About: "This is your new token.", Text: token})
 }
 

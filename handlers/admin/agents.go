@@ -53,10 +53,7 @@ func (h Handler) agent(c echo.Context, created views.Secret) error {
 	agent := holding.Agent
 	p := views.AgentPage{
 		Holding: holding, Created: created, Key: page.Form(c, agentPath(c, "keys"), nil), Why: views.Form{Values: c.QueryParams()},
-		Settings: page.Form(c, agentPath(c), url.Values{
-			"name": {agent.Name}, "roles": agent.Roles, "auto_approve": page.Flag(agent.AutoApprove), "instructions": {agent.Instructions},
-			"rate_limit": {agent.RateLimit},
-		}),
+		Settings: page.Editor(c, agentPath(c), agentValues(agent)),
 	}
 	if p.Meters, err = budget.Meters(c.Request().Context(), h.DB.Pool, holding.App, agent); err != nil {
 		return err
@@ -73,11 +70,22 @@ func (h Handler) agent(c echo.Context, created views.Secret) error {
 	return h.Show(c, views.Agent(p))
 }
 
+func agentValues(agent *catalog.Agent) url.Values {
+	return url.Values{
+		"name": {agent.Name}, "roles": agent.Roles, "auto_approve": page.Flag(agent.AutoApprove), "instructions": {agent.Instructions},
+		"rate_limit": {agent.RateLimit},
+	}
+}
+
 func onAgent(c echo.Context, edit func(*catalog.App, *catalog.Agent)) func(*catalog.App) error {
 	return on(c, "agent", (*catalog.App).Agent, edit)
 }
 
 func (h Handler) SaveAgent(c echo.Context) error {
+	return h.merged(c, storedIn(c, "agent", (*catalog.App).Agent, agentValues), h.Agent, h.saveAgent)
+}
+
+func (h Handler) saveAgent(c echo.Context) error {
 	name := identifier(c, "name")
 	return h.apply(c, change{path: "agents." + name, form: h.Agent, next: page.Here(c, "agents", name), edit: onAgent(c, func(app *catalog.App, agent *catalog.Agent) {
 		apps.RenameAgent(app, agent, name)

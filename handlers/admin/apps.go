@@ -82,12 +82,19 @@ func (h Handler) checklist(c echo.Context, app *catalog.App) ([]views.Step, erro
 }
 
 func (h Handler) AppSettings(c echo.Context) error {
-	app := currentApp(c)
-	settings := url.Values{"name": {app.Name}, "timezone": {app.Timezone}, "approval_expiry": {app.ApprovalExpiry}}
-	return h.Show(c, views.AppSettings(page.Form(c, page.Here(c, "settings"), settings), page.Form(c, page.Here(c, "settings", "delete"), nil)))
+	settings := page.Editor(c, page.Here(c, "settings"), appValues(currentApp(c)))
+	return h.Show(c, views.AppSettings(settings, page.Form(c, page.Here(c, "settings", "delete"), nil)))
+}
+
+func appValues(app *catalog.App) url.Values {
+	return url.Values{"name": {app.Name}, "timezone": {app.Timezone}, "approval_expiry": {app.ApprovalExpiry}}
 }
 
 func (h Handler) SaveApp(c echo.Context) error {
+	return h.merged(c, ofApp(appValues), h.AppSettings, h.saveApp)
+}
+
+func (h Handler) saveApp(c echo.Context) error {
 	return h.apply(c, change{form: h.AppSettings, next: page.Here(c, "settings"), edit: func(app *catalog.App) error {
 		app.Name = page.Text(c, "name")
 		app.Timezone = page.Text(c, "timezone")

@@ -1,13 +1,15 @@
 package admin
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
-	"remit/handlers"
 	"remit/handlers/page"
 	"remit/internal/apps"
 	"remit/internal/attach"
@@ -37,6 +39,15 @@ func (h Handler) Accept(c echo.Context) error {
 
 // SaveSource changes whether an attached table is written, and which of its columns are shown.
 func (h Handler) SaveSource(c echo.Context) error {
+	return h.merged(c, storedIn(c, "table", (*catalog.App).Table, sourceValues), h.Design, h.saveSource)
+}
+
+func sourceValues(table *catalog.Table) url.Values {
+	source := cmp.Or(table.Source, &catalog.Source{})
+	return url.Values{"read_only": page.Flag(source.ReadOnly), "columns": {strings.Join(source.Only, "\n")}, "volatile": {strings.Join(source.Volatile, "\n")}}
+}
+
+func (h Handler) saveSource(c echo.Context) error {
 	return h.review(c, change{path: "tables." + c.Param("table"), form: h.Design, next: designPath(c), back: designPath(c), edit: onAttached(c, func(source *catalog.Source) {
 		source.ReadOnly = page.Ticked(c, "read_only")
 		source.Only = splitList(page.Lines(c, "columns"), "\n")
@@ -62,7 +73,7 @@ func onAttached(c echo.Context, edit func(*catalog.Source)) func(*catalog.App) e
 // review shows a change to attached tables with its SQL and privileges, and makes it only if it then still does just that.
 func (h Handler) review(c echo.Context, ch change) error {
 	run := func(dryRun bool) (*apps.Plan, error) {
-		return h.Apps.Change(c.Request().Context(), handlers.Who(c).Actor(), currentApp(c).UID, apps.Options{DryRun: dryRun}, ch.edit)
+		return h.changeApp(c, ch.edit, apps.Options{DryRun: dryRun})
 	}
 	plan, err := run(true)
 	if lacking := errors.Is(err, apps.ErrPrivilege); lacking || err == nil && len(plan.Steps) > 0 {

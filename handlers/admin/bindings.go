@@ -42,15 +42,23 @@ func (h Handler) Review(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	return h.Show(c, views.Review(binding, *server, page.Editor(c, page.Here(c, bindingsPage, binding.Name), levelValues(binding))))
+}
+
+func levelValues(binding *catalog.Binding) url.Values {
 	levels := url.Values{}
 	for tool, risk := range binding.Risk {
 		levels.Set("risk."+tool, string(risk))
 	}
-	return h.Show(c, views.Review(binding, *server, page.Form(c, page.Here(c, bindingsPage, binding.Name), levels)))
+	return levels
 }
 
 // SaveLevels leaves alone the level of a tool that the form did not show.
 func (h Handler) SaveLevels(c echo.Context) error {
+	return h.merged(c, storedIn(c, "server", (*catalog.App).Binding, levelValues), h.Review, h.saveLevels)
+}
+
+func (h Handler) saveLevels(c echo.Context) error {
 	name := c.Param("server")
 	return h.apply(c, change{path: "tool_servers." + name, form: h.Review, next: page.Here(c, bindingsPage, name), edit: func(app *catalog.App) error {
 		binding, err := named(c, "server", app.Binding)

@@ -60,15 +60,12 @@ type change struct {
 // apply makes a change. One that destroys data, or renames what a script mentions, is first shown,
 // and made only if it then still does just that.
 func (h Handler) apply(c echo.Context, ch change) error {
-	run := func(options apps.Options) (*apps.Plan, error) {
-		return h.Apps.Change(c.Request().Context(), handlers.Who(c).Actor(), currentApp(c).UID, options, ch.edit)
-	}
-	plan, err := run(apps.Options{DryRun: ch.confirm, SpareScripts: true})
+	plan, err := h.changeApp(c, ch.edit, apps.Options{DryRun: ch.confirm, SpareScripts: true})
 	if errors.Is(err, apps.ErrDataLoss) || errors.Is(err, apps.ErrMentioned) || (err == nil && ch.confirm) {
 		if shown := page.Seal(fmt.Sprint(plan.Steps)); page.Text(c, "seal") != shown {
 			return h.Show(c, views.Confirm(c.Request().URL.EscapedPath(), page.Posted(c), plan.Steps, plan.Warnings, shown, ch.back))
 		}
-		plan, err = run(apps.Options{AllowDataLoss: true})
+		plan, err = h.changeApp(c, ch.edit, apps.Options{AllowDataLoss: true})
 	}
 	if err != nil {
 		return page.AgainAt(c, err, ch.path, ch.form)

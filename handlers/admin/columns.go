@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 
@@ -55,11 +56,15 @@ func (h Handler) Column(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Column(table, column, page.Form(c, page.Here(c, "tables", table.Name, "columns", column.Name), url.Values{
+	return h.Show(c, views.Column(table, column, page.Editor(c, page.Here(c, "tables", table.Name, "columns", column.Name), columnValues(column))))
+}
+
+func columnValues(column *catalog.Column) url.Values {
+	return url.Values{
 		"name": {column.Name}, "type": {string(column.Type)}, "description": {column.Description}, "default": {orEmpty(column.Default)},
 		"values": {strings.Join(column.Values, "\n")}, "table": {column.Table},
 		"required": page.Flag(column.Required), "unique": page.Flag(column.Unique), "index": page.Flag(column.Index), "volatile": page.Flag(column.Volatile),
-	})))
+	}
 }
 
 func onColumn(c echo.Context, edit func(*catalog.App, *catalog.Table, *catalog.Column)) func(*catalog.App) error {
@@ -76,6 +81,13 @@ func onColumn(c echo.Context, edit func(*catalog.App, *catalog.Table, *catalog.C
 }
 
 func (h Handler) SaveColumn(c echo.Context) error {
+	find := func(app *catalog.App, name string) *catalog.Column {
+		return cmp.Or(app.Table(c.Param("table")), &catalog.Table{}).Column(name)
+	}
+	return h.merged(c, storedIn(c, "column", find, columnValues), h.Column, h.saveColumn)
+}
+
+func (h Handler) saveColumn(c echo.Context) error {
 	typed := readColumn(c)
 	return h.apply(c, change{path: columnPath(c, typed.Name), form: h.Column, next: designPath(c), back: designPath(c),
 		edit: onColumn(c, func(app *catalog.App, _ *catalog.Table, column *catalog.Column) {

@@ -18,7 +18,8 @@ import (
 func inputField(row int, name string) string { return "input." + strconv.Itoa(row) + "." + name }
 
 func endpointValues(endpoint *catalog.Endpoint) url.Values {
-	values := url.Values{"name": {endpoint.Name}, "action": {endpoint.Action}, "script": {endpoint.Script}, "expose.risk": {string(models.Moderate)}}
+	values := url.Values{"name": {endpoint.Name}, "action": {endpoint.Action}, "script": {endpoint.Script}}
+	maps.Copy(values, url.Values{"handler": {"script"}, "forward.method": catalog.ForwardMethods()[:1], "expose.risk": {string(models.Moderate)}})
 	for i, input := range endpoint.Input {
 		for name, text := range map[string]string{
 			"name": input.Name, "type": string(input.Type), "default": orEmpty(input.Default), "description": input.Description,

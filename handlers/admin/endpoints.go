@@ -3,6 +3,7 @@ package admin
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -47,7 +48,7 @@ func (h Handler) endpoint(c echo.Context, trial views.Trial) error {
 	if err != nil {
 		return err
 	}
-	p := views.EndpointPage{Name: shown.Name, Trial: trial, Form: page.Form(c, page.Here(c, "endpoints", c.Param("endpoint")), endpointValues(shown))}
+	p := views.EndpointPage{Name: shown.Name, Trial: trial, Form: page.Editor(c, page.Here(c, "endpoints", c.Param("endpoint")), endpointValues(shown))}
 	p.Inputs = max(2, len(shown.Input)+1)
 	if page.Posted(c).Has("action") {
 		shown, p.Inputs = readEndpoint(c), inputRows(c)
@@ -84,6 +85,22 @@ func (h Handler) warnings(c echo.Context, endpoint *catalog.Endpoint) (warnings 
 }
 
 func (h Handler) SaveEndpoint(c echo.Context) error {
+	for i := range inputRows(c) {
+		if page.Text(c, inputField(i, "name")) == "" {
+			page.Posted(c).Del(inputField(i, "type")) // a spare row sends one too
+		}
+	}
+	stored := func(*catalog.App) (url.Values, error) {
+		endpoint, err := routeEndpoint(c)
+		if err != nil {
+			return nil, err
+		}
+		return endpointValues(endpoint), nil
+	}
+	return h.merged(c, stored, h.Endpoint, h.saveEndpoint)
+}
+
+func (h Handler) saveEndpoint(c echo.Context) error {
 	stored, err := routeEndpoint(c)
 	if err != nil {
 		return err

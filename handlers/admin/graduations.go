@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -21,13 +22,17 @@ func (h Handler) GraduationList(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	lines := func(items []string) []string { return []string{strings.Join(items, "\n")} }
 	return h.Show(c, views.Graduations(views.GraduationsPage{
 		History: history, Suspensions: suspensions, Form: page.Form(c, page.Here(c, "graduations"), nil),
-		Bars: page.Form(c, page.Here(c, "outbound"), url.Values{
-			"allowed_recipients": lines(app.Outbound.AllowedRecipients), "exclude_recipients_in": lines(app.Outbound.ExcludeRecipientsIn), "private_hosts": lines(app.Outbound.PrivateHosts),
-		}),
+		Bars: page.Editor(c, page.Here(c, "outbound"), outboundValues(app)),
 	}))
+}
+
+func outboundValues(app *catalog.App) url.Values {
+	lines := func(items []string) []string { return []string{strings.Join(items, "\n")} }
+	return url.Values{
+		"allowed_recipients": lines(app.Outbound.AllowedRecipients), "exclude_recipients_in": lines(app.Outbound.ExcludeRecipientsIn), "private_hosts": lines(app.Outbound.PrivateHosts),
+	}
 }
 
 // Graduate asks first, so that the admin sees any warning before it takes effect.
@@ -46,7 +51,7 @@ func (h Handler) Graduate(c echo.Context) error {
 func (h Handler) RemoveGraduation(c echo.Context) error {
 	return h.apply(c, change{form: h.GraduationList, next: page.Here(c, "graduations"), edit: func(app *catalog.App) error {
 		i, err := strconv.Atoi(page.Text(c, "position"))
-		if err != nil || i < 0 || i >= len(app.Graduations) || app.Graduations[i].String() != page.Text(c, "graduation") {
+		if err != nil || i < 0 || i >= len(app.Graduations) || fmt.Sprint(*app.Graduations[i]) != page.Lines(c, "graduation") {
 			return fault.New(fault.Conflict, "The graduations have changed meanwhile. Look again.")
 		}
 		app.Graduations = slices.Delete(app.Graduations, i, i+1)
@@ -62,6 +67,10 @@ func (h Handler) Unsuspend(c echo.Context) error {
 }
 
 func (h Handler) SaveOutbound(c echo.Context) error {
+	return h.merged(c, ofApp(outboundValues), h.GraduationList, h.saveOutbound)
+}
+
+func (h Handler) saveOutbound(c echo.Context) error {
 	lines := func(name string) []string { return splitList(page.Lines(c, name), "\n") }
 	return h.apply(c, change{path: "outbound", form: h.GraduationList, next: page.Here(c, "graduations"), edit: func(app *catalog.App) error {
 		app.Outbound = catalog.Outbound{PrivateHosts: lines("private_hosts"), Bars: catalog.Bars{AllowedRecipients: lines("allowed_recipients"), ExcludeRecipientsIn: lines("exclude_recipients_in")}}

@@ -20,11 +20,22 @@ func (h Handler) history(c echo.Context, verdict *seal.Verdict) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.History(page.Form(c, historyPath, url.Values{"retention": {span}}), page.Form(c, historyPath+"/verify", nil), verdict))
+	size, err := h.Retention.Size(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	return h.Show(c, views.History(page.Editor(c, historyPath, url.Values{"retention": {span}}), page.Form(c, historyPath+"/verify", nil), size, verdict))
 }
 
 func (h Handler) SaveRetention(c echo.Context) error {
-	if err := h.Retention.SetSpan(c.Request().Context(), handlers.Who(c).Actor(), page.Text(c, "retention")); err != nil {
+	span, err := h.Retention.Span(c.Request().Context())
+	if err == nil {
+		err = page.Merge(c, url.Values{"retention": {span}})
+	}
+	if err == nil {
+		err = h.Retention.SetSpan(c.Request().Context(), handlers.Who(c).Actor(), page.Text(c, "retention"))
+	}
+	if err != nil {
 		return page.Again(c, err, h.History)
 	}
 	return h.Done(c, historyPath, "Saved.")

@@ -19,6 +19,9 @@ func (h Handler) newKey(c echo.Context) (views.Secret, error) {
 		return views.Secret{}, err
 	}
 	key, err := h.Auth.CreateKey(c.Request().Context(), handlers.Who(c).Actor(), currentApp(c), agent, expires)
+	if err == nil {
+		page.Made(c, agentPath(c))
+	}
 	return views.Secret{About: "This is the new key of " + agent.Name + ".", Text: key}, err
 }
 

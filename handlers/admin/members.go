@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"net/url"
 	"slices"
 
 	"github.com/labstack/echo/v4"
@@ -10,31 +11,65 @@ import (
 	"remit/internal/apps"
 	"remit/internal/auth"
 	"remit/internal/catalog"
+	"remit/internal/fault"
 	"remit/views"
 )
 
 func (h Handler) Members(c echo.Context) error {
-	return h.Show(c, views.Members(page.Form(c, page.Here(c, "members"), nil), views.Secret{}))
+	return h.members(c, page.Form(c, page.Here(c, "members"), nil), views.Secret{})
 }
 
-// SaveMember adds a member, changes their roles, or removes them.
+func (h Handler) members(c echo.Context, add views.Form, link views.Secret) error {
+	var forms []views.Form
+	for _, member := range currentApp(c).Members {
+		form := memberForm(currentApp(c), member.Email)
+		form.Action = member.Email // it keeps the ids of the inputs apart
+		forms = append(forms, form)
+	}
+	return h.Show(c, views.Members(forms, add, link))
+}
+
+// memberValues has the field roles only for a member.
+func memberValues(app *catalog.App, email string) url.Values {
+	if member := app.Member(email); member != nil {
+		return url.Values{"roles": member.Roles}
+	}
+	return url.Values{}
+}
+
+func memberForm(app *catalog.App, email string) views.Form {
+	values := memberValues(app, email)
+	return views.Form{Action: views.AppPath(app, "members"), Values: values, Shown: page.Shown(values)}
+}
+
+// SaveMember adds a member, changes their roles, or removes them. Only a form that showed their roles can change those.
 func (h Handler) SaveMember(c echo.Context) error {
 	email, err := auth.NormalizeEmail(page.Text(c, "email"))
 	if err != nil {
 		return page.Again(c, err, h.Members)
 	}
+	shown := page.WasShown(c)
+	stored := ofApp(func(app *catalog.App) url.Values { return memberValues(app, email) })
+	return h.merged(c, stored, h.Members, func(c echo.Context) error { return h.saveMember(c, email, shown) })
+}
+
+func (h Handler) saveMember(c echo.Context, email string, shown url.Values) error {
 	who, path := handlers.Who(c), page.Here(c, "members")
-	plan, err := h.Apps.Change(c.Request().Context(), who.Actor(), who.Viewer.App.UID, apps.Options{}, func(app *catalog.App) error {
+	plan, err := h.changeApp(c, func(app *catalog.App) error {
 		switch member, roles := app.Member(email), page.Posted(c)["roles"]; {
 		case page.Ticked(c, "remove"):
 			app.Members = slices.DeleteFunc(app.Members, func(other *catalog.Member) bool { return other == member })
+		case member == nil && shown.Has("roles"):
+			return fault.New(fault.Conflict, "this person is no longer a member, so nothing was saved; you can add them again").At("email")
 		case member == nil:
 			app.Members = append(app.Members, &catalog.Member{Email: email, Roles: roles})
+		case shown == nil:
+			return fault.New(fault.Conflict, "this person is a member already; their roles are above").At("email")
 		default:
 			member.Roles = roles
 		}
 		return nil
-	})
+	}, apps.Options{})
 	if err != nil {
 		return page.AgainAt(c, err, "members."+email, h.Members)
 	}
@@ -42,6 +77,7 @@ func (h Handler) SaveMember(c echo.Context) error {
 		return h.Done(c, page.Next(c, path), outcome(plan))
 	}
 	// The link is shown once, so this page cannot be left for another.
+	page.Made(c, path)
 	who.Viewer = h.Gate.Viewer(plan.After, who.Person)
-	return h.Show(c, views.Members(views.Form{Action: path}, h.link(email, plan.Invitations[email])))
+	return h.members(c, views.Form{Action: path}, h.link(email, plan.Invitations[email]))
 }

@@ -11,6 +11,7 @@ import (
 	"remit/handlers/page"
 	"remit/internal/fault"
 	"remit/internal/llm"
+	"remit/internal/provider"
 	"remit/views"
 )
 
@@ -25,13 +26,15 @@ func (h Handler) ModelPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	form := views.Form{Action: modelPath, Values: url.Values{
-		"provider": {choice.Provider}, "model": {choice.Model}, "url": {choice.URL}, "embedding_model": {choice.EmbeddingModel},
-	}}
+	form := views.Form{Action: modelPath, Values: modelValues(choice)}
 	if !choice.Fixed {
-		form = page.Form(c, modelPath, form.Values)
+		form = page.Editor(c, modelPath, form.Values)
 	}
 	return h.Show(c, views.Model(choice, form))
+}
+
+func modelValues(choice provider.Choice) url.Values {
+	return url.Values{"provider": {choice.Provider}, "model": {choice.Model}, "url": {choice.URL}, "embedding_model": {choice.EmbeddingModel}}
 }
 
 func (h Handler) SaveModel(c echo.Context) error {
@@ -39,6 +42,13 @@ func (h Handler) SaveModel(c echo.Context) error {
 	defer cancel()
 	// The inputs are disabled, and so not sent, where the server's variables set the model.
 	if page.Posted(c).Has("provider") {
+		choice, err := h.Models.Choice(ctx)
+		if err == nil {
+			err = page.Merge(c, modelValues(choice))
+		}
+		if err != nil {
+			return page.Again(c, err, h.ModelPage)
+		}
 		config := llm.Config{Provider: page.Text(c, "provider")}
 		if config.Provider != "" {
 			config.Model = page.Text(c, "model")

@@ -33,6 +33,7 @@ func (h Handler) Invite(c echo.Context) error {
 	if err != nil {
 		return page.Again(c, err, h.People)
 	}
+	page.Made(c, peoplePath)
 	return h.people(c, h.link(page.Text(c, "email"), path))
 }
 
@@ -53,7 +54,11 @@ func (h Handler) person(c echo.Context, linkPath string) error {
 	if linkPath != "" {
 		link = h.link(person.Email, linkPath)
 	}
-	return h.Show(c, views.Person(person, tokens, link))
+	var roles []views.Form
+	for _, viewer := range handlers.Who(c).Viewers {
+		roles = append(roles, memberForm(viewer.App, person.Email))
+	}
+	return h.Show(c, views.Person(person, tokens, roles, link))
 }
 
 func (h Handler) NewLink(c echo.Context) error {
@@ -61,6 +66,7 @@ func (h Handler) NewLink(c echo.Context) error {
 	if err != nil {
 		return page.Again(c, err, h.Person)
 	}
+	page.Made(c, peoplePath+"/"+url.PathEscape(c.Param("person")))
 	return h.person(c, path)
 }
 

@@ -54,11 +54,29 @@ func (h Handler) PlaybookList(c echo.Context) error {
 		title, _ := recipe(c, name)
 		options = append(options, views.Option{Value: name, Label: title})
 	}
-	template := cmp.Or(currentApp(c).Template(c.QueryParam("template")), &catalog.Text{})
-	return h.Show(c, views.Playbooks(rows, options, page.Form(c, page.Here(c, "templates"), url.Values{"name": {template.Name}, "text": {template.Text}})))
+	return h.Show(c, views.Playbooks(rows, options, page.Editor(c, page.Here(c, "templates"), templateValues(currentApp(c), c.QueryParam("template")))))
+}
+
+func templateValues(app *catalog.App, name string) url.Values {
+	template := cmp.Or(app.Template(name), &catalog.Text{})
+	return url.Values{"name": {template.Name}, "text": {template.Text}}
 }
 
 func (h Handler) SaveTemplate(c echo.Context) error {
+	// A name that was typed in place of the one shown stands for a template of which the form showed nothing.
+	name := identifier(c, "name")
+	if shown := page.WasShown(c); shown != nil && shown.Get("name") != name && page.Text(c, "text") != "" {
+		page.Posted(c).Set(views.ShownField, page.Shown(url.Values{"name": {name}, "text": {""}}))
+	}
+	stored := ofApp(func(app *catalog.App) url.Values {
+		values := templateValues(app, page.WasShown(c).Get("name"))
+		values["name"] = page.WasShown(c)["name"]
+		return values
+	})
+	return h.merged(c, stored, h.PlaybookList, h.saveTemplate)
+}
+
+func (h Handler) saveTemplate(c echo.Context) error {
 	typed := catalog.Text{Name: identifier(c, "name"), Text: page.Lines(c, "text")}
 	return h.apply(c, change{path: "templates." + typed.Name, form: h.PlaybookList, next: page.Here(c, "playbooks"), edit: func(app *catalog.App) error {
 		switch stored := app.Template(typed.Name); {
@@ -76,6 +94,7 @@ func (h Handler) SaveTemplate(c echo.Context) error {
 func (h Handler) Playbook(c echo.Context) error {
 	p := views.PlaybookPage{PlaybookRow: views.PlaybookRow{Playbook: &catalog.Playbook{}}}
 	_, source := recipe(c, c.QueryParam("recipe"))
+	values := url.Values{"name": {c.QueryParam("recipe")}, "source": {source}, "paused": page.Flag(true)}
 	if c.Param("playbook") != newName {
 		stored, err := named(c, "playbook", currentApp(c).Playbook)
 		if err != nil {
@@ -85,12 +104,10 @@ func (h Handler) Playbook(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		exported, err := appfile.ExportPlaybook(stored)
-		if err != nil {
+		if values, err = playbookValues(c, currentApp(c)); err != nil {
 			return err
 		}
 		p.PlaybookRow = rows[0]
-		source = string(exported)
 		p.HookURL = h.PublicURL.JoinPath(currentApp(c).Slug, "hooks", stored.Name).String()
 		if p.Runs, err = h.Playbooks.Runs(c.Request().Context(), currentApp(c), stored.Name, c.QueryParam("cursor"), runsShown); err != nil {
 			return err
@@ -99,12 +116,28 @@ func (h Handler) Playbook(c echo.Context) error {
 			p.Next = p.Runs[runsShown-1].UID.String()
 		}
 	}
-	p.Form = page.Form(c, page.Here(c, "playbooks", c.Param("playbook")), url.Values{"name": {c.QueryParam("recipe")}, "source": {source}, "paused": page.Flag(true)})
+	p.Form = page.Editor(c, page.Here(c, "playbooks", c.Param("playbook")), values)
 	_, _ = fmt.Sscanf(p.Form.Errors["source"], "line %d:", &p.Line) // an error with no line marks none
 	return h.Show(c, views.Playbook(p))
 }
 
+func playbookValues(c echo.Context, app *catalog.App) (url.Values, error) {
+	stored, err := named(c, "playbook", app.Playbook)
+	if err != nil {
+		return nil, err
+	}
+	source, err := appfile.ExportPlaybook(stored)
+	return url.Values{"source": {string(source)}}, err
+}
+
 func (h Handler) SavePlaybook(c echo.Context) error {
+	if c.Param("playbook") == newName {
+		return h.savePlaybook(c)
+	}
+	return h.merged(c, func(app *catalog.App) (url.Values, error) { return playbookValues(c, app) }, h.Playbook, h.savePlaybook)
+}
+
+func (h Handler) savePlaybook(c echo.Context) error {
 	name, isNew := c.Param("playbook"), c.Param("playbook") == newName
 	if isNew {
 		name = identifier(c, "name")

@@ -11,6 +11,7 @@ import (
 	"remit/handlers/page"
 	"remit/internal/catalog"
 	"remit/internal/fault"
+	"remit/internal/outbound"
 	"remit/views"
 )
 
@@ -45,6 +46,17 @@ func providerForms() []providerForm {
 	}
 }
 
+// values are those that the form may show.
+func (f providerForm) values(providers outbound.Providers) url.Values {
+	values := url.Values{}
+	for _, setting := range f.settings {
+		if setting.Kind != views.Password {
+			values.Set(setting.Name, *providers.Fields()[setting.Name])
+		}
+	}
+	return values
+}
+
 func (h Handler) ProviderList(c echo.Context) error {
 	providers, err := h.Outbound.Providers(c.Request().Context(), h.DB.Pool)
 	if err != nil {
@@ -52,13 +64,9 @@ func (h Handler) ProviderList(c echo.Context) error {
 	}
 	current := providers.Fields()
 	fixed := new(h.Outbound.Fixed()).Fields()
-	values := url.Values{}
-	for name, value := range current {
-		values.Set(name, *value)
-	}
 	var forms []views.ProviderForm
 	for _, spec := range providerForms() {
-		form := views.ProviderForm{Form: page.Form(c, providersPath+"/"+spec.name, values), Title: spec.title, TestTo: spec.testTo}
+		form := views.ProviderForm{Form: page.Editor(c, providersPath+"/"+spec.name, spec.values(providers)), Title: spec.title, TestTo: spec.testTo}
 		for _, setting := range spec.settings {
 			field := form.Field(setting.Kind, setting.Name, setting.Label)
 			field.Hint = setting.Hint
@@ -82,6 +90,13 @@ func (h Handler) SaveProvider(c echo.Context) error {
 		return fault.New(fault.NotFound, "There is no such provider.")
 	}
 	ctx, spec, values := c.Request().Context(), providerForms()[i], map[string]string{}
+	stored, err := h.Outbound.Providers(ctx, h.DB.Pool)
+	if err == nil {
+		err = page.Merge(c, spec.values(stored))
+	}
+	if err != nil {
+		return page.Again(c, err, h.ProviderList)
+	}
 	for _, setting := range spec.settings {
 		if typed := page.Text(c, setting.Name); page.Ticked(c, "clear") {
 			values[setting.Name] = ""
@@ -89,7 +104,7 @@ func (h Handler) SaveProvider(c echo.Context) error {
 			values[setting.Name] = typed
 		}
 	}
-	err := h.Outbound.SetProviders(ctx, handlers.Who(c).Actor(), spec.title, values)
+	err = h.Outbound.SetProviders(ctx, handlers.Who(c).Actor(), spec.title, values)
 	done := "Saved."
 	if err == nil && page.Ticked(c, "test") && spec.tool != "" {
 		err = h.Outbound.Send(ctx, spec.tool, page.Text(c, "to"), "A test from Remit", "This is a test from Remit. The settings work.")

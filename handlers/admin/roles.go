@@ -35,8 +35,14 @@ func (h Handler) role(c echo.Context, impact views.Impact) error {
 	if err != nil {
 		return err
 	}
+	return h.Show(c, views.RoleEditor(role.Name, page.Editor(c, page.Here(c, "roles", c.Param("role")), roleValues(app, role)), impact))
+}
+
+func roleValues(app *catalog.App, role *catalog.Role) url.Values {
 	values := url.Values{"name": {role.Name}, "description": {role.Description}, "grants": slices.Clone(role.Grants)}
 	for _, table := range app.Tables {
+		// The form has a box for each operation, and none for the wildcard.
+		values["grants"] = slices.DeleteFunc(values["grants"], func(grant string) bool { return grant == table.Name+":*" })
 		for _, op := range catalog.Ops() {
 			if action := policy.TableAction(table, op); policy.Grants(role, action) {
 				values.Add("grants", action)
@@ -45,7 +51,7 @@ func (h Handler) role(c echo.Context, impact views.Impact) error {
 		values["rows."+table.Name] = []string{strings.ReplaceAll(role.Rows[table.Name], "\n", " ")}
 		values["redact."+table.Name], values["readonly."+table.Name] = role.Redact[table.Name], role.Readonly[table.Name]
 	}
-	return h.Show(c, views.RoleEditor(role.Name, page.Form(c, page.Here(c, "roles", c.Param("role")), values), impact))
+	return values
 }
 
 // readRole reads the editor. The grants that old had stay as they were written, wildcards too, while they still fit.
@@ -83,6 +89,21 @@ func readRole(c echo.Context, app *catalog.App, old *catalog.Role) *catalog.Role
 // SaveRole saves only a role whose impact has been shown. Anything else, as what htmx sends while the admin types, is
 // answered with that impact.
 func (h Handler) SaveRole(c echo.Context) error {
+	stored := func(app *catalog.App) (url.Values, error) {
+		role, err := routeRole(c, app)
+		if err != nil {
+			return nil, err
+		}
+		return roleValues(app, role), nil
+	}
+	form := h.Role
+	if page.Partial(c) {
+		form = h.saveRole // a preview saves nothing, so a clash can wait
+	}
+	return h.merged(c, stored, form, h.saveRole)
+}
+
+func (h Handler) saveRole(c echo.Context) error {
 	before := currentApp(c)
 	old, err := routeRole(c, before)
 	if err != nil {

@@ -63,11 +63,14 @@ func (h Handler) Server(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	values := url.Values{
+	return h.Show(c, views.ToolServerPage(*server, page.Editor(c, action, serverValues(server)), h.AllowStdioServers))
+}
+
+func serverValues(server *views.ToolServer) url.Values {
+	return url.Values{
 		"url": {server.URL}, "headers": {pairLines(server.Headers, ": ")}, "timeout": {server.Timeout},
 		"command": {strings.Join(server.Command, "\n")}, "env": {pairLines(server.Env, "=")},
 	}
-	return h.Show(c, views.ToolServerPage(*server, page.Form(c, action, values), h.AllowStdioServers))
 }
 
 // SaveServer stores a connection, then tries it. One that does not work is kept, and its page says why.
@@ -78,6 +81,10 @@ func (h Handler) SaveServer(c echo.Context) error {
 	save := h.Apps.ReconnectServer
 	if name == newName {
 		name, save = identifier(c, "name"), h.Apps.ConnectServer
+	} else if server, err := h.routeServer(c); err != nil {
+		return err
+	} else if err := page.Merge(c, serverValues(server)); err != nil {
+		return page.Again(c, err, h.Server)
 	}
 	connection := catalog.Connection{
 		URL: page.Text(c, "url"), Headers: readPairs(c, "headers", ":"), Timeout: page.Text(c, "timeout"),

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"net/url"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -33,17 +32,19 @@ func (h Handler) Design(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	settings := url.Values{"name": {table.Name}, "description": {table.Description}}
-	for _, op := range table.Locks {
-		settings.Add("locks", string(op))
-	}
+	settings := page.Editor(c, designPath(c), tableValues(table))
 	if table.Attached() {
-		source := url.Values{
-			"read_only": page.Flag(table.Source.ReadOnly), "columns": {strings.Join(table.Source.Only, "\n")}, "volatile": {strings.Join(table.Source.Volatile, "\n")},
-		}
-		return h.Show(c, views.AttachedDesign(table, page.Form(c, designPath(c), settings), page.Form(c, designPath(c)+"/source", source)))
+		return h.Show(c, views.AttachedDesign(table, settings, page.Editor(c, designPath(c)+"/source", sourceValues(table))))
 	}
-	return h.Show(c, views.Design(table, page.Form(c, designPath(c), settings), page.Form(c, page.Here(c, "tables", table.Name, "columns"), nil)))
+	return h.Show(c, views.Design(table, settings, page.Form(c, page.Here(c, "tables", table.Name, "columns"), nil)))
+}
+
+func tableValues(table *catalog.Table) url.Values {
+	values := url.Values{"name": {table.Name}, "description": {table.Description}}
+	for _, op := range table.Locks {
+		values.Add("locks", string(op))
+	}
+	return values
 }
 
 func designPath(c echo.Context) string { return page.Here(c, "tables", c.Param("table"), "design") }
@@ -60,6 +61,10 @@ func onTable(c echo.Context, edit func(*catalog.App, *catalog.Table) error) func
 }
 
 func (h Handler) SaveTable(c echo.Context) error {
+	return h.merged(c, storedIn(c, "table", (*catalog.App).Table, tableValues), h.Design, h.saveTable)
+}
+
+func (h Handler) saveTable(c echo.Context) error {
 	name := identifier(c, "name")
 	return h.apply(c, change{path: "tables." + name, form: h.Design, next: page.Here(c, "tables", name, "design"),
 		edit: onTable(c, func(app *catalog.App, table *catalog.Table) error {

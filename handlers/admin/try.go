@@ -70,6 +70,7 @@ func (h Handler) TryTool(c echo.Context) error {
 	if err != nil {
 		return page.Again(c, err, h.Tool)
 	}
+	page.Made(c, agentPath(c, "tools", tool.Name))
 	return h.tool(c, views.Trial{Answer: string(envelope.JSON()), Action: "/autopilot/actions/" + envelope.ActionUID})
 }
 

@@ -143,7 +143,7 @@ func (p *Pages) Inputs(c echo.Context, viewer *policy.Access, form views.Form, a
 		s, name := l.schema, a.Prefix+l.name()
 		field := form.Field(l.kind(), name, l.label+catalog.Words(s.Name))
 		field.Was, field.Required, field.Hint = new(l.text(Zone(c))), l.needed, s.Description
-		field.Unnamed = l.inRow && l.absent
+		field.Unnamed, field.Column = l.inRow && l.absent, l.columnID()
 		if was, sent := form.Values["was."+name]; sent {
 			field.Was = &was[0]
 		}
@@ -175,6 +175,9 @@ func (p *Pages) Inputs(c echo.Context, viewer *policy.Access, form views.Form, a
 
 // Read returns base with what the person changed in the form.
 func (a Arguments) Read(c echo.Context, base exactjson.Value) (exactjson.Value, error) {
+	if err := a.followColumns(c); err != nil {
+		return base, err
+	}
 	zone := Zone(c)
 	for _, l := range a.leaves() {
 		name := a.Prefix + l.name()

@@ -2,6 +2,7 @@ package page
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -24,6 +25,8 @@ type rejected struct {
 	status   int
 	problems []string
 	fields   map[string]string
+	// inDoubt means that the form may have taken effect all the same.
+	inDoubt bool
 }
 
 func rejection(c echo.Context) *rejected {
@@ -40,7 +43,7 @@ func AgainAt(c echo.Context, err error, path string, show echo.HandlerFunc) erro
 	if shown.Code == fault.Internal {
 		return err
 	}
-	r := &rejected{status: handlers.Status(shown), fields: FieldsAt(shown, path)}
+	r := &rejected{status: handlers.Status(shown), fields: FieldsAt(shown, path), inDoubt: errors.Is(err, database.ErrCommit)}
 	for _, name := range slices.Sorted(maps.Keys(r.fields)) {
 		r.problems = append(r.problems, spoken(name)+": "+r.fields[name])
 	}

@@ -19,6 +19,7 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/core"
 	"remit/internal/fault"
+	"remit/internal/receipts"
 	"remit/views"
 )
 
@@ -63,11 +64,12 @@ func (p *Pages) SetSignInSecret(c echo.Context, secret string) {
 
 // Done ends a form that succeeded: it leads to a page that says so, if there is anything to say.
 func (p *Pages) Done(c echo.Context, path, message string) error {
-	session := p.session(c)
+	session, message := p.session(c), fault.Shorten(message, 300)
+	c.Set(receiptKey, receipts.Receipt{Path: path, Message: message})
 	if message != "" {
 		// Only the latest is kept, so that the cookie cannot outgrow its limit.
 		session.Flashes()
-		session.AddFlash(fault.Shorten(message, 300))
+		session.AddFlash(message)
 	}
 	if err := session.Save(c.Request(), c.Response()); err != nil {
 		return err

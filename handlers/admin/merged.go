@@ -1,0 +1,69 @@
+package admin
+
+import (
+	"errors"
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+
+	"remit/handlers"
+	"remit/handlers/page"
+	"remit/internal/apps"
+	"remit/internal/catalog"
+)
+
+const mergedKey = "merged"
+
+// errOvertaken means that the app changed between the merging of a form and its saving.
+var errOvertaken = errors.New("the app has changed")
+
+// stored gives what a form would show if it were opened on a version of the app.
+type stored func(*catalog.App) (url.Values, error)
+
+// storedIn is for a form that edits what a parameter of the route names.
+func storedIn[T any](c echo.Context, kind string, find func(*catalog.App, string) *T, values func(*T) url.Values) stored {
+	return func(app *catalog.App) (url.Values, error) {
+		found, err := named(c, kind, func(name string) *T { return find(app, name) })
+		if err != nil {
+			return nil, err
+		}
+		return values(found), nil
+	}
+}
+
+// ofApp is for a form that edits the app itself.
+func ofApp(values func(*catalog.App) url.Values) stored {
+	return func(app *catalog.App) (url.Values, error) { return values(app), nil }
+}
+
+// merged has save act on a page.Editor that is up to date with the app, and returns to form if the two clash.
+func (h Handler) merged(c echo.Context, now stored, form, save echo.HandlerFunc) error {
+	c.Set(mergedKey, true)
+	for who := handlers.Who(c); ; {
+		values, err := now(currentApp(c))
+		if err != nil {
+			return err
+		}
+		if err := page.Merge(c, values); err != nil {
+			return page.Again(c, err, form)
+		}
+		if err := save(c); !errors.Is(err, errOvertaken) {
+			return err
+		}
+		app, err := h.Apps.Get(c.Request().Context(), currentApp(c).UID.String())
+		if err != nil {
+			return err
+		}
+		who.Viewer = h.Gate.Viewer(app, who.Person)
+	}
+}
+
+// changeApp edits the request's app. A merged form may edit only the version that it was merged with.
+func (h Handler) changeApp(c echo.Context, edit func(*catalog.App) error, options apps.Options) (*apps.Plan, error) {
+	return h.Apps.Change(c.Request().Context(), handlers.Who(c).Actor(), currentApp(c).UID, options, func(app *catalog.App) error {
+		if c.Get(mergedKey) != nil && app.Version != currentApp(c).Version {
+			return errOvertaken
+		}
+		return edit(app)
+	})
+}

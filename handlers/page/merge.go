@@ -1,0 +1,143 @@
+package page
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"remit/internal/fault"
+	"remit/views"
+)
+
+const theirsKey = "theirs"
+
+// Editor is Form for a form that edits something stored. It sends back what it showed, for Merge. stored must hold no secret.
+func Editor(c echo.Context, action string, stored url.Values) views.Form {
+	form := Form(c, action, stored)
+	if form.Shown = form.Values.Get(views.ShownField); form.Shown == "" {
+		form.Shown = Shown(stored)
+	}
+	form.Theirs, _ = c.Get(theirsKey).(map[string]string)
+	return form
+}
+
+// Shown spells a form's values so that a browser sends them back unchanged.
+func Shown(values url.Values) string {
+	text, _ := json.Marshal(values) // strings cannot fail
+	return base64.RawURLEncoding.EncodeToString(text)
+}
+
+// WasShown returns the values with which the posted form was opened, or nil if it is no Editor.
+func WasShown(c echo.Context) (shown url.Values) {
+	text, _ := base64.RawURLEncoding.DecodeString(Posted(c).Get(views.ShownField))
+	if json.Unmarshal(text, &shown) != nil {
+		return nil
+	}
+	return shown
+}
+
+// Merge brings a posted Editor up to date with what is stored now, so that saving it changes only what the person
+// changed. Where someone else has changed the same field it fails, and the field keeps what was typed.
+func Merge(c echo.Context, stored url.Values) error {
+	shown, typed := WasShown(c), Posted(c)
+	if shown == nil {
+		return nil
+	}
+	mine, others := changedIn(typed, shown), changedIn(stored, shown)
+	clashes, theirs := map[string]string{}, map[string]string{}
+	for _, name := range mine {
+		if shown.Has(name) && !stored.Has(name) && !same(typed[name], nil) {
+			clashes[name] = "was renamed or removed while this form was open, so nothing was saved. You typed: " + strings.Join(typed[name], ", ")
+		}
+	}
+	for _, name := range others {
+		merged, ok := stored[name], !slices.ContainsFunc(mine, func(own string) bool { return unitOf(own) == unitOf(name) })
+		if !ok && isTicks(name) {
+			merged, ok = mergeTicks(shown[name], typed[name], stored[name])
+		}
+		switch {
+		case same(typed[name], stored[name]), clashes[name] != "":
+		case ok && len(merged) == 0:
+			typed.Del(name)
+		case ok:
+			typed[name] = merged
+		default:
+			clashes[name] = "was also changed by someone else while this form was open, so nothing was saved. Saving again replaces their version"
+			theirs[name] = strings.Join(stored[name], ", ")
+		}
+	}
+	typed.Set(views.ShownField, Shown(stored))
+	if len(clashes) == 0 {
+		return nil
+	}
+	c.Set(theirsKey, theirs)
+	return &fault.Error{Code: fault.Conflict, Message: "Someone else has changed this meanwhile.", Fields: clashes}
+}
+
+// changedIn lists the fields in which values differ from those that were shown.
+func changedIn(values, shown url.Values) []string {
+	all := maps.Clone(shown)
+	maps.Copy(all, values)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return same(values[name], shown[name]) })
+}
+
+// same ignores the order of ticks, the line breaks that a browser adds, and whether an empty field was sent at all.
+func same(a, b []string) bool {
+	tidy := func(values []string) (out []string) {
+		for _, value := range values {
+			if value != "" {
+				out = append(out, unixLines(value))
+			}
+		}
+		slices.Sort(out)
+		return slices.Compact(out)
+	}
+	return slices.Equal(tidy(a), tidy(b))
+}
+
+// isTicks reports whether a field is a group of checkboxes, of which two people may change different ones.
+func isTicks(name string) bool {
+	kind, _, _ := strings.Cut(name, ".")
+	return slices.Contains([]string{"grants", "roles", "locks", "redact", "readonly"}, kind)
+}
+
+// unitOf names what a field can change only together with. An endpoint's inputs go by their place, which an edit shifts.
+func unitOf(name string) string {
+	if strings.HasPrefix(name, "input.") {
+		return "input"
+	}
+	return name
+}
+
+func mergeTicks(shown, typed, stored []string) (merged []string, ok bool) {
+	except := func(these, not []string) []string {
+		return slices.DeleteFunc(slices.Clone(these), func(tick string) bool { return slices.Contains(not, tick) })
+	}
+	unticked := except(shown, typed)
+	// What was unticked may live on under a new name.
+	if len(except(unticked, stored)) > 0 && len(except(stored, shown)) > 0 {
+		return nil, false
+	}
+	return append(except(stored, unticked), except(except(typed, shown), stored)...), true
+}
+
+// Unsaved returns what the person changed in a posted form, for a page that cannot show them the form again. It takes
+// only fields that say what they first held, which a secret's never does.
+func Unsaved(c echo.Context) url.Values {
+	typed, shown, unsaved := Posted(c), WasShown(c), url.Values{}
+	for name, values := range typed {
+		was, known := shown[name]
+		if typed.Has(views.ColumnPrefix + name) {
+			was, known = typed["was."+name], true
+		}
+		if known && !same(values, was) {
+			unsaved[name] = values
+		}
+	}
+	return unsaved
+}
