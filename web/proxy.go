@@ -39,7 +39,7 @@ func (p proxies) clientAddress() echo.IPExtractor {
 
 // noteStrayForward warns, once, of X-Forwarded-For from a sender that is not believed.
 func (s *Server) noteStrayForward(request *http.Request) {
-	if len(request.Header[echo.HeaderXForwardedFor]) > 0 && !s.proxies.include(peerOf(request)) { //ONCE
+	if len(request.Header[echo.HeaderXForwardedFor]) > 0 && !s.proxies.include(peerOf(request)) && !s.warnedOfForward.Swap(true) {
 		s.Logger.Warn("X-Forwarded-For is ignored; if its sender is your proxy, name it in --trusted-proxies, or all its clients share one limit on failed sign-ins",
 			"sender", peerOf(request).String())
 	}

@@ -30,12 +30,13 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 // Server serves one node.
 type Server struct {
 	*core.Core
-	echo     *echo.Echo
-	pages    *page.Pages
-	origins  *http.CrossOriginProtection
-	proxies  proxies
-	bodies   bodies
-	draining atomic.Bool
+	echo            *echo.Echo
+	pages           *page.Pages
+	origins         *http.CrossOriginProtection
+	proxies         proxies
+	bodies          bodies
+	draining        atomic.Bool
+	warnedOfForward atomic.Bool
 }
 
 // New returns the server of a node.

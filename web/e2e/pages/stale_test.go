@@ -8,6 +8,9 @@ import (
 
 	"remit/internal/apps"
 	"remit/internal/catalog"
+	"remit/internal/core"
+	"remit/internal/llm"
+	"remit/internal/llm/llmtest"
 	"remit/web/webtest"
 )
 
@@ -184,4 +187,13 @@ func TestAFormThatIsSentTwiceMakesOneThing(t *testing.T) {
 			b.WantValue("2", "SELECT count(*) FROM "+c.count)
 		}
 	}
+}
+
+func TestEnterTwiceStartsOneChat(t *testing.T) {
+	t.Parallel()
+	model := llmtest.New(t, llm.Anthropic, func(llm.Request) llmtest.Answer { return llmtest.Answer{Text: "Hello."} })
+	b := open(t, func(c *core.Config) { c.Model = model.Config() })
+	form := b.clerk().Get(home + "/chat")
+	webtest.Same(t, form.Press("Send", "message", "Hi").Want(200).URL.Path, form.Press("Send", "message", "Hi").Want(200).URL.Path)
+	b.WantValue("1", "SELECT count(*) FROM remit.conversations")
 }

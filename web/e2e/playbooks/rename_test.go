@@ -7,6 +7,7 @@ import (
 	"remit/internal/appfile"
 	"remit/internal/apps"
 	"remit/internal/audit"
+	"remit/internal/catalog"
 	"remit/web/webtest"
 )
 
@@ -159,4 +160,35 @@ graduations: [{tool: open_deal, tier: draft_and_approve}]
 	webtest.SameList(t, w.App("crm").TableNames(), "contacts", "deals", "lists")
 	asked.Press("Make this change").Want(200, "Saved")
 	webtest.SameList(t, w.App("crm").TableNames(), "contacts", "sales", "lists")
+}
+
+func TestAQueuedChangeFiresAfterARename(t *testing.T) {
+	t.Parallel()
+	w := start(t, `
+playbooks:
+  note:
+    agent: auto
+    trigger: {type: data_change, collection: deals, where: "amount > 1000"}
+    steps: [{tool: notify_user, user_id: admin@example.com, title: "{{ trigger.record.amount }}"}]
+`)
+	// The event is set aside, as if no node had come to it yet.
+	w.Exec(`INSERT INTO app_crm.deals (amount) VALUES (1200.50); CREATE TABLE public.queued AS SELECT * FROM remit.events; DELETE FROM remit.events`)
+	w.renameOnPages()
+	w.Exec("INSERT INTO remit.events OVERRIDING SYSTEM VALUE SELECT * FROM public.queued; NOTIFY remit, 'playbooks'")
+	w.AwaitValue("1200.50", "SELECT title FROM remit.notifications")
+}
+
+func TestAnAcceptedSwapOfTwoColumnsIsFollowed(t *testing.T) {
+	t.Parallel()
+	w := start(t, "")
+	w.Exec("CREATE TABLE public.loans (id int PRIMARY KEY, a numeric, b numeric); INSERT INTO public.loans VALUES (1, 1, 1)")
+	w.Apply(strings.NewReplacer("tables:\n", "tables:\n  loans: {attach: public.loans}\n", `"deals:*"`, `"loans:*"`).Replace(base) +
+		`graduations: [{tool: loans_update, when: "values.a > 100", tier: draft_and_approve}]`)
+	held := w.auto.Call("loans_update", `{"filter": "id = 1", "values": {"a": 500}}`).Want(202).UID()
+	w.Exec("ALTER TABLE public.loans RENAME a TO c; ALTER TABLE public.loans RENAME b TO a; ALTER TABLE public.loans RENAME c TO b")
+	w.Change("crm", func(app *catalog.App) { app.Table("loans").Source.Accept = true })
+
+	w.auto.Call("loans_update", `{"filter": "id = 1", "values": {"b": 600}}`).Want(202)
+	w.admin.Decide("approve", held, "").Want(200)
+	w.WantValue("1 500", "SELECT a || ' ' || b FROM public.loans")
 }
