@@ -113,7 +113,8 @@ func TestACascadeBeyondAttachedTablesIsStillNoticedAfterARestore(t *testing.T) {
 	moved.run("restore", "saved")
 	site := moved.serve()
 	uid := site.expect(http.StatusOK, http.MethodPost, "/shop/agent/tools/items_list", key, "{}").Get("result").Get("rows").Items[0].Get("uid").Text
-	removal := site.expect(http.StatusOK, http.MethodPost, "/shop/agent/tools/items_delete", key, `{"uid":"`+uid+`"}`).Get("action_uid").Text
+	removal := site.expect(http.StatusAccepted, http.MethodPost, "/shop/agent/tools/items_delete", key, `{"uid":"`+uid+`","deleteStrategy":"cascade"}`).Get("action_uid").Text
+	site.expect(http.StatusOK, http.MethodPost, "/api/apps/shop/actions/"+removal+"/approve", token, "{}")
 	s.contains(site.expect(http.StatusConflict, http.MethodPost, "/api/apps/shop/actions/"+removal+"/undo", token, "{}").String(), "public.labels")
 }
 

@@ -58,7 +58,7 @@ func TestRequestsThatLeaveNoActionAreLoggedAndGoodOnesAreNot(t *testing.T) {
 	site.Stop()
 
 	fields := []string{"route", "status", "code", "client"}
-	webtest.Same(t, log.About(badKey, fields...), "POST /:app/agent/tools/:name|401|unauthorized|198.51.100.7")
+	webtest.Same(t, log.About(badKey, fields...), "POST /:app/agent/tools/:name|401|unauthorized|127.0.0.1")
 	webtest.Same(t, log.About(oversize, "status", "code", "agent"), "413|too_large|"+agent)
 	webtest.Same(t, log.About(lost, fields...), "none|404|not_found|127.0.0.1")
 	webtest.Same(t, log.About(good, fields...), "")
