@@ -58,6 +58,8 @@ const (
 	ViaChat    Via = "chat"
 	// ViaPlaybook is a step of a run.
 	ViaPlaybook Via = "playbook"
+	// ViaSimulation is a step of a simulated run. It is never committed.
+	ViaSimulation Via = "simulation"
 )
 
 // Action is one entry of the log: one call of one tool, or one change made by an admin.
@@ -76,6 +78,9 @@ type Action struct {
 	Tool      string
 	Arguments string // JSON
 	Reasoning string // the agent's own words
+	// Named holds the ids of the columns that a write's arguments name or once named, and of the tables into which they
+	// follow a reference. It is nil where that is not known.
+	Named []int32 `gorm:"serializer:json"`
 	// Summary says what the call does, in the imperative and with no row data: "delete 3 invoices".
 	Summary string
 	Risk    Risk

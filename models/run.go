@@ -25,9 +25,21 @@ type Run struct {
 	// Wakes rises whenever one of the run's actions changes status.
 	Wakes       int
 	LeasedUntil *time.Time
-	CreatedAt   time.Time
-	UpdatedAt   time.Time
+	// Obstacle, if set, is what a waiting run needs before its next step. AppVersion and AgentUID are as when it was met.
+	Obstacle   Obstacle
+	AppVersion int64
+	AgentUID   *uuid.UUID
+	CreatedAt  time.Time
+	UpdatedAt  time.Time
 }
+
+// Obstacle is what must happen before a run can go on, besides a decision.
+type Obstacle string
+
+const (
+	AppChange Obstacle = "app_change"
+	InboxRoom Obstacle = "inbox_room"
+)
 
 func (Run) TableName() string { return "remit.runs" }
 

@@ -1,6 +1,9 @@
 package autopilot
 
 import (
+	"context"
+	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,7 +12,9 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
+	"remit/internal/actionlog"
 	"remit/internal/catalog"
+	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/gate"
 	"remit/models"
@@ -18,6 +23,7 @@ import (
 
 func inBulk(card views.Card) bool { return card.MayApprove() && card.Action.Risk != models.High }
 
+// BulkPage ticks what needs no second thought. When it is shown again after a failure, the ticks are the person's.
 func (h Handler) BulkPage(c echo.Context) error {
 	q := waitingQuery(c)
 	q.Risk = models.Moderate
@@ -25,7 +31,11 @@ func (h Handler) BulkPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Bulk(slices.DeleteFunc(cards, func(card views.Card) bool { return !inBulk(card) })))
+	ticked := func(card views.Card) bool { return !card.Doubtful() }
+	if c.Request().Method == http.MethodPost {
+		ticked = func(card views.Card) bool { return slices.Contains(page.Posted(c)["action"], card.Ticket()) }
+	}
+	return h.Show(c, views.Bulk(slices.DeleteFunc(cards, func(card views.Card) bool { return !inBulk(card) }), ticked))
 }
 
 // Bulk decides each ticked action on its own, at the revision that was shown.
@@ -34,21 +44,40 @@ func (h Handler) Bulk(c echo.Context) error {
 	if page.Ticked(c, "approve") {
 		decide, done = h.Gate.Approve, "approved"
 	}
-	ticked, decided := page.Posted(c)["action"], 0
-	for _, action := range ticked[:min(len(ticked), pageSize)] {
-		uid, text, _ := strings.Cut(action, ":")
-		revision, _ := strconv.Atoi(text) // none is no revision, and so is stale
-		if card, err := h.Card(c, uid); err != nil || !inBulk(*card) {
-			continue
-		}
-		envelope, err := decide(c.Request().Context(), gate.Decision{Person: handlers.Who(c).Person, Action: uid, Revision: revision})
-		if err == nil && envelope.Error == nil {
-			decided++
+	ticked := page.Posted(c)["action"]
+	if len(ticked) > pageSize {
+		return page.Again(c, fault.New(fault.TooLarge, "At most %d actions can be decided at once. None was.", pageSize), h.BulkPage)
+	}
+	var failures []string
+	for _, ticket := range ticked {
+		if name, err := h.decideOne(c, ticket, decide); err != nil {
+			failures = append(failures, fmt.Sprintf("Not %s: %s. %s", done, name, database.Explain(err).Message))
 		}
 	}
-	summary := catalog.Count(decided, "action") + " " + done + "."
-	if decided < len(ticked) {
-		return page.Again(c, fault.New(fault.Conflict, "%s %d could not be: they had changed, failed or been decided, or are high risk. The inbox and the log show which.", summary, len(ticked)-decided), h.BulkPage)
+	summary := catalog.Count(len(ticked)-len(failures), "action") + " " + done + "."
+	if len(failures) > 0 {
+		return page.Again(c, fault.New(fault.Conflict, "%s %s", summary, strings.Join(failures, " ")), h.BulkPage)
 	}
-	return h.Done(c, "/autopilot", summary)
+	return h.Done(c, strings.TrimSuffix("/autopilot?"+c.QueryString(), "?"), summary)
+}
+
+// decideOne also returns what to call the action if that fails.
+func (h Handler) decideOne(c echo.Context, ticket string, decide func(context.Context, gate.Decision) (actionlog.Envelope, error)) (name string, err error) {
+	uid, text, _ := strings.Cut(ticket, ":")
+	revision, _ := strconv.Atoi(text) // none is no revision, and so is stale
+	card, err := h.Card(c, uid)
+	if err != nil {
+		return "one of the calls", err
+	}
+	if err := actionlog.StillHeld(&card.Action); err != nil {
+		return card.Headline, err
+	}
+	if !inBulk(*card) {
+		return card.Headline, fault.New(fault.Conflict, "It is high risk or partly hidden from you, so it must be decided alone.")
+	}
+	envelope, err := decide(c.Request().Context(), gate.Decision{Person: handlers.Who(c).Person, Action: uid, Revision: revision})
+	if err == nil && envelope.Error != nil {
+		err = envelope.Error
+	}
+	return card.Headline, err
 }

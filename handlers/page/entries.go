@@ -2,6 +2,7 @@ package page
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -64,6 +65,7 @@ func (p *Pages) Card(c echo.Context, uid string) (*views.Card, error) {
 	if viewer == nil || !actionlog.MaySee(action, viewer) {
 		return nil, actionlog.ErrNoAction
 	}
-	card, err := p.Log.Card(ctx, action, viewer)
+	from, _ := strconv.ParseInt(c.QueryParam("from"), 10, 64) // none is the start
+	card, err := p.Log.CardFrom(ctx, action, viewer, from)
 	return &views.Card{Card: card, App: viewer.App, Choices: outbound.Choices(action, viewer)}, err
 }

@@ -20,6 +20,8 @@ const (
 	maxLimit = 1000
 	// maxBytes is the size near which a list stops and gives a cursor.
 	maxBytes = 256 << 10
+	// maxListed is the most bytes that a list gives to one action's changes, or to any other of its long parts.
+	maxListed = 16 << 10
 )
 
 // Handler serves the routes.
@@ -44,7 +46,11 @@ func (h Handler) List(c echo.Context) error {
 	}{[]json.RawMessage{}, next}
 	size := 0
 	for i, entry := range listed {
-		encoded, err := h.present(c, entry.UID.String())
+		whole, err := h.present(c, entry.UID.String(), 0)
+		if err != nil {
+			return err
+		}
+		encoded, err := json.Marshal(whole.shortened())
 		if err != nil {
 			return err
 		}
@@ -58,16 +64,23 @@ func (h Handler) List(c echo.Context) error {
 	return handlers.JSON(c, page)
 }
 
-// Get gives one action.
+// Get gives one action. The changes of one that is larger than any call can be, such as an import, come in pages.
 func (h Handler) Get(c echo.Context) error {
-	encoded, err := h.present(c, c.Param("uid"))
+	from, err := strconv.ParseInt(cmp.Or(c.QueryParam("cursor"), "0"), 10, 64)
+	if err != nil {
+		return fault.Field("cursor", "is not a next_cursor of this action")
+	}
+	out, err := h.present(c, c.Param("uid"), from)
 	if err != nil {
 		return err
 	}
-	return handlers.JSON(c, map[string]json.RawMessage{"action": encoded})
+	return handlers.JSON(c, struct {
+		Action *action `json:"action"`
+		Next   int64   `json:"next_cursor,omitempty,string"`
+	}{out, out.next})
 }
 
-func (h Handler) present(c echo.Context, uid string) (json.RawMessage, error) {
+func (h Handler) present(c echo.Context, uid string, from int64) (*action, error) {
 	ctx, viewer := c.Request().Context(), handlers.Who(c).Viewer
 	action, err := h.Log.Get(ctx, uid)
 	if err != nil {
@@ -76,7 +89,7 @@ func (h Handler) present(c echo.Context, uid string) (json.RawMessage, error) {
 	if !actionlog.MaySee(action, viewer) {
 		return nil, actionlog.ErrNoAction
 	}
-	card, err := h.Log.Card(ctx, action, viewer)
+	card, err := h.Log.CardFrom(ctx, action, viewer, from)
 	if err != nil {
 		return nil, err
 	}
@@ -88,5 +101,5 @@ func (h Handler) present(c echo.Context, uid string) (json.RawMessage, error) {
 		}
 		out.Owner = &owner.Email
 	}
-	return json.Marshal(out)
+	return &out, nil
 }

@@ -12,7 +12,7 @@ import (
 func decision(c echo.Context, properties ...*toolbox.Schema) (gate.Decision, error) {
 	body, err := handlers.Checked(c, append(properties, toolbox.String("note", ""), toolbox.Integer("revision", "", 1, 1<<30))...)
 	who := handlers.Who(c)
-	d := gate.Decision{Person: who.Person, App: who.Viewer.App.UID, Action: c.Param("uid"), Revision: body.Get("revision").Int(1), Note: body.Get("note").Text}
+	d := gate.Decision{Person: who.Person, Via: models.ViaREST, App: who.Viewer.App.UID, Action: c.Param("uid"), Revision: body.Get("revision").Int(1), Note: body.Get("note").Text}
 	if arguments := body.Get("arguments"); arguments.Given() {
 		d.Arguments = arguments.Append(nil)
 	}

@@ -2,6 +2,7 @@ package peopleapi
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -14,36 +15,43 @@ import (
 
 // action is an action as the API shows it to one person.
 type action struct {
-	UID               uuid.UUID       `json:"uid"`
-	Agent             *string         `json:"agent"`
-	Person            *string         `json:"person"`
-	Tool              string          `json:"tool"`
-	Arguments         json.RawMessage `json:"arguments"`
-	OriginalArguments json.RawMessage `json:"original_arguments"`
-	Summary           string          `json:"summary"`
-	Risk              *models.Risk    `json:"risk"`
-	Status            models.Status   `json:"status"`
-	Reason            string          `json:"reason"`
-	Reasoning         *string         `json:"reasoning"`
-	Conversation      string          `json:"conversation,omitempty"`
-	Error             *models.Failure `json:"error,omitempty"`
-	Owner             *string         `json:"owner"`
-	Playbook          string          `json:"playbook,omitempty"`
-	RunUID            *uuid.UUID      `json:"run_uid,omitempty"`
-	Revision          int             `json:"revision"`
-	CreatedAt         time.Time       `json:"created_at"`
-	DecidedBy         *string         `json:"decided_by"`
-	DecidedAt         *time.Time      `json:"decided_at"`
-	Note              string          `json:"note,omitempty"`
-	Undoable          bool            `json:"undoable"`
-	Undoes            *uuid.UUID      `json:"undoes_uid,omitempty"`
-	UndoneBy          *uuid.UUID      `json:"undone_by_uid,omitempty"`
-	InputTokens       int             `json:"input_tokens,omitempty"`
-	OutputTokens      int             `json:"output_tokens,omitempty"`
-	Changes           []change        `json:"changes"`
-	Facts             []fact          `json:"facts,omitempty"`
-	Pruned            bool            `json:"pruned,omitempty"`
-	PartHidden        bool            `json:"part_hidden,omitempty"`
+	UID               uuid.UUID        `json:"uid"`
+	Agent             *string          `json:"agent"`
+	Person            *string          `json:"person"`
+	Tool              string           `json:"tool"`
+	Arguments         json.RawMessage  `json:"arguments"`
+	OriginalArguments json.RawMessage  `json:"original_arguments"`
+	Summary           string           `json:"summary"`
+	Risk              *models.Risk     `json:"risk"`
+	Status            models.Status    `json:"status"`
+	Reason            string           `json:"reason"`
+	Reasoning         *string          `json:"reasoning"`
+	Conversation      string           `json:"conversation,omitempty"`
+	Error             *models.Failure  `json:"error,omitempty"`
+	Owner             *string          `json:"owner"`
+	Playbook          string           `json:"playbook,omitempty"`
+	RunUID            *uuid.UUID       `json:"run_uid,omitempty"`
+	Revision          int              `json:"revision"`
+	CreatedAt         time.Time        `json:"created_at"`
+	DecidedBy         *string          `json:"decided_by"`
+	DecidedAt         *time.Time       `json:"decided_at"`
+	Note              string           `json:"note,omitempty"`
+	Undoable          bool             `json:"undoable"`
+	Undoes            *uuid.UUID       `json:"undoes_uid,omitempty"`
+	UndoneBy          *uuid.UUID       `json:"undone_by_uid,omitempty"`
+	InputTokens       int              `json:"input_tokens,omitempty"`
+	OutputTokens      int              `json:"output_tokens,omitempty"`
+	Changes           []change         `json:"changes"`
+	Facts             []fact           `json:"facts,omitempty"`
+	Pruned            bool             `json:"pruned,omitempty"`
+	PartHidden        bool             `json:"part_hidden,omitempty"`
+	Edits             []actionlog.Edit `json:"edits,omitempty"`
+	Outdated          bool             `json:"outdated,omitempty"`
+	// RowCount is that of all the changes, and Cut names the parts that are not given whole.
+	RowCount int      `json:"row_count"`
+	Cut      []string `json:"cut,omitempty"`
+
+	next int64
 }
 
 type change struct {
@@ -52,6 +60,9 @@ type change struct {
 	UID    uuid.UUID       `json:"uid"`
 	Before json.RawMessage `json:"before"`
 	After  json.RawMessage `json:"after"`
+	// Was holds the values that have changed since a held action was previewed, as they were then.
+	Was  json.RawMessage `json:"changed_since,omitempty"`
+	Gone bool            `json:"gone,omitempty"`
 }
 
 type fact struct {
@@ -66,6 +77,7 @@ func actionOf(card *actionlog.Card) action {
 		Reason: a.Reason, Reasoning: orNull(a.Reasoning), Conversation: a.Conversation, Error: a.Error, Playbook: a.Playbook, RunUID: a.RunUID, Revision: a.Revision,
 		CreatedAt: a.CreatedAt.UTC(), DecidedBy: orNull(a.DecidedBy), Note: a.Note, Undoes: a.UndoesUID, UndoneBy: a.UndoneByUID,
 		InputTokens: a.InputTokens, OutputTokens: a.OutputTokens, Changes: []change{}, PartHidden: card.PartHidden, Pruned: a.PrunedAt != nil,
+		Edits: card.Edits, Outdated: card.Outdated, RowCount: a.RowCount, next: card.Next,
 		// Of a held action, it says beforehand whether it could be undone.
 		Undoable: card.Undoable || (a.Status == models.Pending && card.NoUndo == ""),
 	}
@@ -78,13 +90,19 @@ func actionOf(card *actionlog.Card) action {
 	if a.DecidedAt != nil {
 		out.DecidedAt = new(a.DecidedAt.UTC())
 	}
+	if card.Partial {
+		out.Cut = []string{"changes"}
+	}
 	for _, row := range card.Changes {
-		c := change{Table: row.Table.Name, Op: row.Op, UID: row.UID}
+		c := change{Table: row.Table.Name, Op: row.Op, UID: row.UID, Gone: row.Gone}
+		if moved := slices.DeleteFunc(slices.Clone(row.Fields), func(field actionlog.FieldChange) bool { return !field.Moved }); len(moved) > 0 {
+			c.Was = image(moved, func(field actionlog.FieldChange) catalog.Cell { return field.Was })
+		}
 		if row.Op != catalog.Create {
-			c.Before = image(row, func(field actionlog.FieldChange) catalog.Cell { return field.Before })
+			c.Before = image(row.Fields, func(field actionlog.FieldChange) catalog.Cell { return field.Before })
 		}
 		if row.Op != catalog.Delete {
-			c.After = image(row, func(field actionlog.FieldChange) catalog.Cell { return field.After })
+			c.After = image(row.Fields, func(field actionlog.FieldChange) catalog.Cell { return field.After })
 		}
 		out.Changes = append(out.Changes, c)
 	}
@@ -94,9 +112,36 @@ func actionOf(card *actionlog.Card) action {
 	return out
 }
 
-func image(row actionlog.RowChange, side func(actionlog.FieldChange) catalog.Cell) []byte {
+// shortened is the action as a list gives it, with its long parts cut.
+func (a action) shortened() action {
+	var cut []string
+	keep := func(name string, sizes ...int) (kept int) {
+		for total := 0; kept < len(sizes); kept++ {
+			if total += sizes[kept]; total > maxListed {
+				cut = append(cut, name)
+				break
+			}
+		}
+		return kept
+	}
+	var changes, facts []int
+	for _, c := range a.Changes {
+		changes = append(changes, len(c.Before)+len(c.After)+len(c.Was))
+	}
+	for _, f := range a.Facts {
+		facts = append(facts, len(f.Text))
+	}
+	a.Changes, a.Facts = a.Changes[:keep("changes", changes...)], a.Facts[:keep("facts", facts...)]
+	if keep("arguments", len(a.Arguments)+len(a.OriginalArguments)) == 0 {
+		a.Arguments, a.OriginalArguments = nil, nil
+	}
+	a.Cut = slices.Compact(append(a.Cut, cut...))
+	return a
+}
+
+func image(fields []actionlog.FieldChange, side func(actionlog.FieldChange) catalog.Cell) []byte {
 	out := []byte{'{'}
-	for i, field := range row.Fields {
+	for i, field := range fields {
 		if i > 0 {
 			out = append(out, ',')
 		}

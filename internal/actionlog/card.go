@@ -24,6 +24,16 @@ type Card struct {
 	// Changes are the rows that the viewer may read, with the columns that they may see.
 	Changes []RowChange
 	Facts   []toolbox.Fact
+	// Partial means that Changes is one page of a larger effect. Next, unless it is 0, is where the following page starts.
+	Partial bool
+	Next    int64
+	// Edited means that a decider has changed the call. Edits say who and, unless that is hidden, how.
+	Edited bool
+	Edits  []Edit
+	// Outdated means that a row has changed since the preview, so approving would only bring a new one.
+	Outdated bool
+	// OverBudget means that the call would pass one of its agent's budgets.
+	OverBudget bool
 	// PartHidden means that the effect holds more than Changes shows. The viewer may then skip, but not approve.
 	PartHidden bool
 	// CallHidden means that the arguments, the reasoning and the error's text are withheld, as they could give away
@@ -48,23 +58,35 @@ func (c *Card) MayApprove() bool {
 func (c *Card) MayEdit() bool { return c.MayApprove() && !c.CallHidden }
 
 // Card presents an action, as Get returned it, to a person. It hides what they may not see of it; whether they may
-// know of it at all is for MaySee.
+// know of it at all is for MaySee. The rows of a held action have today's values.
 func (l *Log) Card(ctx context.Context, action *models.Action, viewer *policy.Access) (*Card, error) {
-	preview, err := PreviewOf(ctx, l.db.Pool, action)
+	return l.CardFrom(ctx, action, viewer, 0)
+}
+
+// CardFrom is Card with a later page of the effect. from is the Next of the card before.
+func (l *Log) CardFrom(ctx context.Context, action *models.Action, viewer *policy.Access, from int64) (*Card, error) {
+	preview, err := previewFrom(ctx, l.db.Pool, action, from)
 	if err != nil {
 		return nil, err
 	}
-	return CardOf(ctx, l.db.Pool, action, preview, viewer)
+	return cardOf(ctx, l.db.Pool, action, preview, viewer, action.Status == models.Pending)
 }
 
-// CardOf is Card for a preview that is at hand.
+// CardOf is Card for a preview that is at hand, with its rows as they were then.
 func CardOf(ctx context.Context, db database.Querier, action *models.Action, preview Preview, viewer *policy.Access) (*Card, error) {
+	return cardOf(ctx, db, action, preview, viewer, false)
+}
+
+func cardOf(ctx context.Context, db database.Querier, action *models.Action, preview Preview, viewer *policy.Access, today bool) (*Card, error) {
 	session := tables.Session{DB: db, Now: database.Now()}
 	readable, err := session.Readable(ctx, viewer, preview.Effect)
 	if err != nil {
 		return nil, err
 	}
-	card := &Card{Action: *action, MayDecide: MayDecide(action, viewer), Facts: preview.Facts}
+	card := &Card{
+		Action: *action, MayDecide: MayDecide(action, viewer), Facts: preview.Facts, Partial: preview.partial, Next: preview.next,
+		Edited: action.OriginalArguments != "", Edits: slices.Clone(preview.Edits), OverBudget: len(preview.Overruns) > 0,
+	}
 	var shown journal.Effect
 	for i, change := range preview.Effect {
 		if !readable[i] {
@@ -74,14 +96,21 @@ func CardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		row, whole := showChange(viewer, change)
 		card.Changes, shown, card.PartHidden = append(card.Changes, row), append(shown, change), card.PartHidden || !whole
 	}
+	if today {
+		rows, err := session.Today(ctx, viewer, shown)
+		if err != nil {
+			return nil, err
+		}
+		card.markToday(rows, shown, restsOn(action, viewer))
+	}
 	if err := labelReferences(ctx, session, viewer, card.Changes); err != nil {
 		return nil, err
 	}
 
 	// What a call says can be vouched for only by its effect. With no effect on rows, it could be about anything.
 	everything, own := viewer.SeesEverything(), MadeBy(action, viewer)
-	vouched := !card.PartHidden && (len(preview.Effect) > 0 || len(preview.Facts) > 0 || own || action.Status == models.Pending)
-	card.CallHidden = !everything && (!vouched || viewer.NamesHidden(action.Arguments+" "+action.OriginalArguments))
+	vouched := !card.PartHidden && !card.Partial && (len(preview.Effect) > 0 || len(preview.Facts) > 0 || own || action.Status == models.Pending)
+	card.CallHidden = !everything && (!vouched || !seesArguments(action, viewer))
 	if slices.ContainsFunc(preview.Facts, func(fact toolbox.Fact) bool { return !fact.VisibleTo(viewer) }) {
 		card.PartHidden, card.CallHidden, card.Facts = true, true, nil
 	}
@@ -99,15 +128,30 @@ func CardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 	if Delayed(action) {
 		card.NoUndo, card.Undoable = "", MayRecall(action, viewer)
 	}
-	card.Action.Reason = preview.Explain(action.Reason, viewer)
+	card.Action.Reason, card.Action.Error = preview.Explain(action.Reason, viewer), failureFor(action, viewer)
 	card.withhold(everything)
-	card.Headline = headline(action, viewer, shown, card.PartHidden)
+	if card.Partial {
+		shown = nil // the summary counts all of it
+	}
+	card.Headline = headline(action, viewer, shown, card.PartHidden || (card.Partial && !everything))
 	return card, nil
+}
+
+// seesArguments reports whether an action's arguments name only what the viewer may see. That goes by ids, which were
+// recorded when the call was checked.
+func seesArguments(action *models.Action, viewer *policy.Access) bool {
+	if MadeBy(action, viewer) {
+		return action.Sight == viewer.Sight() || viewer.SeesColumns(action.Named)
+	}
+	return viewer.SeesNamed(action.Named)
 }
 
 func (c *Card) withhold(seesEverything bool) {
 	a := &c.Action
-	a.Preview, a.Fingerprint, a.RowCount = nil, nil, len(c.Changes)
+	a.Preview, a.Fingerprint = nil, nil
+	if !c.Partial || !seesEverything {
+		a.RowCount = len(c.Changes)
+	}
 	if !seesEverything {
 		a.Result = ""
 	}
@@ -116,6 +160,9 @@ func (c *Card) withhold(seesEverything bool) {
 	}
 	if c.CallHidden || a.PrunedAt != nil {
 		a.Arguments, a.OriginalArguments, a.Reasoning = "", "", ""
+		for i := range c.Edits {
+			c.Edits[i].Lines = nil
+		}
 	}
 	if a.Error != nil && c.CallHidden {
 		a.Error = &models.Failure{Code: a.Error.Code}
@@ -132,7 +179,11 @@ func (l *Log) Headline(ctx context.Context, action *models.Action, viewer *polic
 	if err != nil {
 		return "", err
 	}
-	card, err := l.Card(ctx, whole, viewer)
+	preview, err := PreviewOf(ctx, l.db.Pool, whole)
+	if err != nil {
+		return "", err
+	}
+	card, err := CardOf(ctx, l.db.Pool, whole, preview, viewer)
 	if err != nil {
 		return "", err
 	}

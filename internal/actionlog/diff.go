@@ -23,16 +23,21 @@ type RowChange struct {
 	Label string
 	// Fields are all the visible columns, changed or not, uid and the timestamps among them.
 	Fields []FieldChange
+	// Gone means that the row of a held action is no longer there for the viewer.
+	Gone bool
 }
 
 // FieldChange is one column of a RowChange.
 type FieldChange struct {
 	Column        *catalog.Column
 	Before, After catalog.Cell
-	// BeforeLabel and AfterLabel name the row at which a reference points, if the viewer may read it.
-	BeforeLabel, AfterLabel string
+	// The labels name the row at which a reference points, if the viewer may read it.
+	BeforeLabel, AfterLabel, WasLabel string
 	// Changed is never set on the columns that Remit fills itself.
 	Changed bool
+	// Moved means that the value has changed since a held action was previewed. Before is then today's, and Was the earlier.
+	Moved bool
+	Was   catalog.Cell
 }
 
 // showChange also reports whether the viewer sees all that the change does. A delete takes every column with it.
@@ -76,11 +81,14 @@ func labelReferences(ctx context.Context, session tables.Session, viewer *policy
 	eachReference := func(visit func(target, uid string, label *string)) {
 		for _, change := range changes {
 			for i := range change.Fields {
-				if field := &change.Fields[i]; field.Column.Table != "" && field.Before != nil {
-					visit(field.Column.Table, *field.Before, &field.BeforeLabel)
+				field := &change.Fields[i]
+				if field.Column.Table == "" {
+					continue
 				}
-				if field := &change.Fields[i]; field.Column.Table != "" && field.After != nil {
-					visit(field.Column.Table, *field.After, &field.AfterLabel)
+				for label, cell := range map[*string]catalog.Cell{&field.BeforeLabel: field.Before, &field.AfterLabel: field.After, &field.WasLabel: field.Was} {
+					if cell != nil {
+						visit(field.Column.Table, *cell, label)
+					}
 				}
 			}
 		}

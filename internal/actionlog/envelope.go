@@ -73,12 +73,12 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 	case models.Undone:
 		e.Message = "It ran, and has since been undone."
 	}
-	if failure := action.Error; failure != nil {
+	if failure := failureFor(action, reader); failure != nil {
 		e.Error = &fault.Error{Code: fault.Code(failure.Code), Message: failure.Message, Fields: failure.Fields}
 	}
 	// A person may skip a call that is hidden from them, and must not learn its arguments by doing so.
 	final := action.Status != models.Pending && (action.Status != models.Skipped || MadeBy(action, reader))
-	if action.OriginalArguments != "" && action.PrunedAt == nil && final && !reader.NamesHidden(action.Arguments) {
+	if action.OriginalArguments != "" && action.PrunedAt == nil && final && seesArguments(action, reader) {
 		e.Arguments = json.RawMessage(action.Arguments)
 	}
 	// A failed call has a result if a tool server reported the failure in one.
@@ -94,6 +94,18 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 		e.Message = "The result may hold what is hidden from you, so it shows only uids and counts."
 	}
 	return e
+}
+
+// Clash stands in for the words of a conflict, which can count or name rows that only the action's caller sees.
+const Clash = "The call clashes with the data as it now is. Only someone who sees all of the app's data is told how."
+
+// failureFor returns an action's error as a reader may see it.
+func failureFor(action *models.Action, reader *policy.Access) *models.Failure {
+	failure := action.Error
+	if failure == nil || failure.Code != string(fault.Conflict) || action.RowCount == 0 || MadeBy(action, reader) || reader.SeesEverything() {
+		return failure
+	}
+	return &models.Failure{Code: failure.Code, Message: Clash}
 }
 
 // outline keeps of a result only what a caller that may write but not read would get.

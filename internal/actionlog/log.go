@@ -49,7 +49,7 @@ func (l *Log) Get(ctx context.Context, uid string) (*models.Action, error) {
 	}
 	action, err := take(l.db.Gorm(ctx), parsed)
 	if err == nil && Overdue(action) {
-		if err := l.Sweep(ctx); err != nil {
+		if err := l.Expire(ctx); err != nil {
 			return nil, err
 		}
 		return take(l.db.Gorm(ctx), parsed)
@@ -171,14 +171,14 @@ func StillHeld(action *models.Action) error {
 	return nil
 }
 
-// Cancel withdraws a held action, or a delayed message.
+// Cancel withdraws a held action, or work outside the database that has not begun to leave.
 func Cancel(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*models.Action, error) {
 	action, err := Lock(ctx, tx, uid)
 	if err != nil {
 		return nil, err
 	}
 	from := action.Status
-	if action.SendAt != nil && from == models.Running {
+	if Leaving(action) {
 		err = Unsent(ctx, tx, action)
 	} else {
 		err = StillHeld(action)

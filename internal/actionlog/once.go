@@ -26,10 +26,17 @@ func MarkSent(ctx context.Context, db database.Querier, action uuid.UUID) (first
 }
 
 // Once settles a running action by send, or as interrupted if an earlier attempt may already have sent it. What has
-// begun is seen through, even if ctx ends.
+// begun is seen through, even if ctx ends. An action that has been cancelled is left alone.
 func Once(ctx context.Context, db *database.DB, uid uuid.UUID, interrupted Ending, send func(context.Context) Ending) error {
-	first, err := MarkSent(context.WithoutCancel(ctx), db.Pool, uid)
-	if err != nil {
+	var running, first bool
+	err := db.Transact(context.WithoutCancel(ctx), func(tx *database.Tx) error {
+		action, err := Lock(ctx, tx, uid)
+		if running = err == nil && action.Status == models.Running; running {
+			first, err = MarkSent(ctx, tx, uid)
+		}
+		return err
+	})
+	if err != nil || !running {
 		return err
 	}
 	end := interrupted

@@ -21,6 +21,12 @@ type Preview struct {
 	Basis  string         `json:"basis,omitempty"`
 	// Overruns are the budgets that the call would pass. They say why it waits, and no approval rests on them.
 	Overruns []toolbox.Fact `json:"overruns,omitempty"`
+	// Edits are those that people have made, oldest first.
+	Edits []Edit `json:"edits,omitempty"`
+
+	// partial means that Effect is one page of a larger one, and next is where the following page starts.
+	partial bool
+	next    int64
 }
 
 // Explain adds to a reason those of the overruns that the viewer could have worked out.
@@ -33,26 +39,16 @@ func (p Preview) Explain(reason string, viewer *policy.Access) string {
 	return reason
 }
 
-// Same reports whether a call would do just what was shown.
-func (p Preview) Same(now Preview) bool {
-	sameFact := func(a, b toolbox.Fact) bool { return a.Label == b.Label && a.Text == b.Text }
-	return p.Basis == now.Basis && slices.EqualFunc(p.Facts, now.Facts, sameFact) && p.Effect.Same(now.Effect)
-}
-
-// Covers reports whether an edited call stays within what was shown. A fact may differ only if it follows from the
-// editor's own arguments alone.
-func (p Preview) Covers(edited Preview) bool {
-	unseen := func(fact toolbox.Fact) bool {
-		return len(fact.From) > 0 && !slices.ContainsFunc(p.Facts, func(shown toolbox.Fact) bool { return shown.Text == fact.Text })
-	}
-	return p.Basis == edited.Basis && !slices.ContainsFunc(edited.Facts, unseen) && p.Effect.Covers(edited.Effect)
+// Lasting reports whether the call does something to rows that no undo can take back.
+func (p Preview) Lasting() bool {
+	return slices.ContainsFunc(p.Facts, func(fact toolbox.Fact) bool { return fact.Lasting })
 }
 
 // SetPreview stores a preview on an action. Once the action has run, its effect is the journal's to keep.
 func SetPreview(action *models.Action, preview Preview) error {
 	action.RowCount, action.Preview = len(preview.Effect), nil
 	if action.Status != models.Pending {
-		if preview = (Preview{Facts: preview.Facts, Overruns: preview.Overruns}); len(preview.Facts)+len(preview.Overruns) == 0 {
+		if preview.Effect, preview.Basis = nil, ""; len(preview.Facts)+len(preview.Overruns)+len(preview.Edits) == 0 {
 			return nil
 		}
 	}
@@ -61,16 +57,22 @@ func SetPreview(action *models.Action, preview Preview) error {
 	return err
 }
 
-// PreviewOf returns what an action did or, if it has not run, what it was last shown to do.
-func PreviewOf(ctx context.Context, db database.Querier, action *models.Action) (preview Preview, err error) {
+// PreviewOf returns what an action was last shown to do or, if it has run, the first page of what it did.
+func PreviewOf(ctx context.Context, db database.Querier, action *models.Action) (Preview, error) {
+	return previewFrom(ctx, db, action, 0)
+}
+
+func previewFrom(ctx context.Context, db database.Querier, action *models.Action, from int64) (preview Preview, err error) {
 	if action.Preview != nil {
 		if err := json.Unmarshal([]byte(*action.Preview), &preview); err != nil {
 			return preview, err
 		}
 	}
-	if len(preview.Effect) < action.RowCount {
-		preview.Effect, err = journal.Read(ctx, db, action.UID)
+	if len(preview.Effect) >= action.RowCount {
+		return preview, nil
 	}
+	page, err := journal.ReadPage(ctx, db, action.UID, from)
+	preview.Effect, preview.next, preview.partial = page.Effect, page.Next, from > 0 || page.Next > 0
 	return preview, err
 }
 

@@ -17,9 +17,13 @@ import (
 
 const (
 	keyLifetime = 24 * time.Hour
-	// maxHeld is the most actions that one agent may have waiting.
-	maxHeld = 1000
+	// MaxHeld is the most actions that one agent may have waiting.
+	MaxHeld = 1000
 )
+
+// ErrInboxFull refuses one more.
+var ErrInboxFull = &fault.Error{Code: fault.RateLimited, RetryAfter: 60,
+	Message: "This agent has reached the limit of 1,000 held actions. Wait for decisions, or cancel some."}
 
 // Precedent finds out whether a call has been made before: as a playbook's step, under its idempotency key, or as a
 // held action that is the same call.
@@ -106,6 +110,17 @@ func (p *Precedent) Bind(ctx context.Context, tx *database.Tx, answer *models.Ac
 	return tx.Queue(ctx, &batch)
 }
 
+// Keyed returns the action that a caller has made under an idempotency key, or nil. It waits for one that is being made.
+func (l *Log) Keyed(ctx context.Context, caller uuid.UUID, key string) (action *uuid.UUID, err error) {
+	err = l.db.Transact(ctx, func(tx *database.Tx) error {
+		if err := tx.Lock(ctx, caller.String()+key); err != nil {
+			return err
+		}
+		return optional(tx.QueryRow(ctx, "SELECT action_uid FROM remit.idempotency_keys WHERE caller_uid = $1 AND key = $2", caller, key).Scan(&action))
+	})
+	return action, err
+}
+
 // SlowTwin returns the same read if it outlasted its caller's patience and is still running or has just ended, or nil.
 func (l *Log) SlowTwin(ctx context.Context, action *models.Action) (*models.Action, error) {
 	var twins []*models.Action
@@ -137,9 +152,8 @@ func MakeRoom(ctx context.Context, tx *database.Tx, action *models.Action) (*mod
 	if err := tx.QueryRow(ctx, "SELECT count(*) FROM remit.actions WHERE agent_uid = $1 AND status = 'pending'", action.AgentUID).Scan(&held); err != nil {
 		return nil, err
 	}
-	if held >= maxHeld {
-		return nil, &fault.Error{Code: fault.RateLimited, RetryAfter: 60,
-			Message: "This agent has reached the limit of 1,000 held actions. Wait for decisions, or cancel some."}
+	if held >= MaxHeld {
+		return nil, ErrInboxFull
 	}
 	return nil, nil
 }

@@ -21,19 +21,24 @@ func HoldSteps(ctx context.Context, tx *database.Tx, app uuid.UUID, playbook str
 }
 
 // CheckRate refuses a playbook's call if it has already made as many as rate allows that meet a condition. Messages
-// that were skipped, recalled or never sent do not count.
+// that were skipped, recalled or never sent do not count, and a simulation counts only its own.
 func CheckRate(ctx context.Context, tx *database.Tx, call *models.Action, guardrail string, rate catalog.Rate, condition string, value any) error {
 	var made int64
 	err := tx.Gorm(ctx).Model(&models.Action{}).
 		Where("app_uid = ? AND playbook = ? AND recipients IS NOT NULL AND created_at > ?", call.AppUID, call.Playbook, call.CreatedAt.Add(-rate.Period)).
-		Where("status IN ('pending', 'running', 'executed', 'unknown')").Where(condition, value).Count(&made).Error
+		Where("status IN ('pending', 'running', 'executed', 'unknown') AND via = ?", call.Via).Where(condition, value).Count(&made).Error
 	if err != nil || int(made) < rate.Count {
 		return err
 	}
 	return &fault.Error{Code: fault.RateLimited, RetryAfter: int(rate.Period.Seconds()), Message: "This would pass the playbook's " + guardrail + " of " + rate.String() + "."}
 }
 
-// Delayed reports whether an action is a message that waits out its undo window.
+// Leaving reports whether an action is work outside the database that has been cleared, and has not ended.
+func Leaving(action *models.Action) bool {
+	return action.Status == models.Running && action.Preview != nil
+}
+
+// Delayed reports whether an action is such work, and waits out its undo window.
 func Delayed(action *models.Action) bool {
 	return action.Status == models.Running && action.SendAt != nil && action.SendAt.After(time.Now())
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"gorm.io/gorm/clause"
 
 	"remit/internal/catalog"
 	"remit/internal/database"
@@ -55,14 +54,11 @@ func UndoObstacle(viewer *policy.Access, action *models.Action, effect journal.E
 	return tables.Irreversible(viewer, effect)
 }
 
-// MarkUndone records that an action, which tx has locked, is undone by another, and suspends the graduation under
-// which it ran. If it was itself an undo, what it undid stands again, and so on down the chain.
+// MarkUndone records that an action, which tx has locked, is undone by another, and suspends the graduations that
+// cover it. If it was itself an undo, what it undid stands again, and so on down the chain.
 func MarkUndone(ctx context.Context, tx *database.Tx, action *models.Action, by uuid.UUID) (err error) {
-	if action.Graduation != "" {
-		suspension := models.Suspension{AppUID: *action.AppUID, Graduation: action.Graduation, ActionUID: action.UID}
-		if err := tx.Gorm(ctx).Clauses(clause.OnConflict{DoNothing: true}).Create(&suspension).Error; err != nil {
-			return err
-		}
+	if err := suspend(ctx, tx, action); err != nil {
+		return err
 	}
 	for undone := true; ; undone = !undone {
 		from := action.Status

@@ -13,6 +13,7 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
+	"remit/models"
 )
 
 // Tool servers belong to the organization, but an app is loaded with those that it binds. So every change to one
@@ -118,6 +119,12 @@ func (s *Store) ReconnectServer(ctx context.Context, actor audit.Actor, name str
 
 // ChangeServer applies edit to a tool server as it stands. edit returns what to log, or nil if it changed nothing.
 func (s *Store) ChangeServer(ctx context.Context, actor audit.Actor, name string, edit func(*catalog.ToolServer) (*audit.Entry, error)) error {
+	return s.ReviseServer(ctx, actor, name, nil, edit)
+}
+
+// ReviseServer is ChangeServer for a change that bears on how apps bind the server. rebind is given each app's binding
+// of the changed server, and says what it has changed in it, if anything.
+func (s *Store) ReviseServer(ctx context.Context, actor audit.Actor, name string, rebind func(*catalog.Binding) string, edit func(*catalog.ToolServer) (*audit.Entry, error)) error {
 	const lockApps = "SELECT remit.lock_policy(uid) FROM remit.apps WHERE " + whereBound + " ORDER BY uid"
 	name = fault.Shorten(name, 64)
 	return s.db.Transact(ctx, func(tx *database.Tx) error {
@@ -143,8 +150,36 @@ func (s *Store) ChangeServer(ctx context.Context, actor audit.Actor, name string
 		if err := saveServer(ctx, tx, server); err != nil {
 			return err
 		}
+		if rebind != nil {
+			if err := rebindAll(ctx, tx, server, rebind, entry); err != nil {
+				return err
+			}
+		}
 		return audit.Record(ctx, tx, actor, *entry)
 	})
+}
+
+func rebindAll(ctx context.Context, tx *database.Tx, server *catalog.ToolServer, rebind func(*catalog.Binding) string, entry *audit.Entry) error {
+	rows, _ := tx.Query(ctx, "SELECT uid, slug, definition::text, version, created_at FROM remit.apps WHERE "+whereBound, server.Name) // CollectRows reports the error
+	bound, err := pgx.CollectRows(rows, pgx.RowToStructByPos[models.App])
+	if err != nil {
+		return err
+	}
+	for _, stored := range bound {
+		app, err := catalog.Decode(stored)
+		if err != nil {
+			return err
+		}
+		binding := app.Binding(server.Name)
+		binding.Server = server
+		if line := rebind(binding); line != "" {
+			entry.Details = append(entry.Details, "In "+app.Slug+", "+line)
+			if err := tx.Gorm(ctx).Model(&stored).Update("definition", app.Encode()).Error; err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // RemoveServer forgets a tool server that no app binds.

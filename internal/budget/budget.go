@@ -71,8 +71,9 @@ func moved(ctx context.Context, db database.Querier, app *catalog.App, b *catalo
 }
 
 // Overruns says which of an agent's budgets an action would pass, and by how much. The action has written effect in tx,
-// and is not in the log yet. If it spends anything, the agent's other such calls wait until tx ends, on every node.
-func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *catalog.Agent, action uuid.UUID, effect journal.Effect) (overruns []toolbox.Fact, err error) {
+// with unrecorded further rows, and is not in the log yet. If it spends anything, the agent's other such calls wait until
+// tx ends, on every node.
+func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *catalog.Agent, action uuid.UUID, effect journal.Effect, unrecorded int) (overruns []toolbox.Fact, err error) {
 	if len(agent.Budgets) == 0 || len(effect) == 0 {
 		return nil, nil
 	}
@@ -81,7 +82,7 @@ func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *cat
 		return nil, err
 	}
 	for _, b := range agent.Budgets {
-		fact, cost := toolbox.Fact{Label: "Budget"}, decimal.NewFromInt(int64(len(effect)))
+		fact, cost := toolbox.Fact{Label: "Budget"}, decimal.NewFromInt(int64(len(effect)+unrecorded))
 		if table, column := app.ColumnAt(b.Sum); table != nil {
 			if !slices.ContainsFunc(effect, func(c journal.Change) bool { return c.Table == table.ID }) {
 				continue

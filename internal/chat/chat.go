@@ -3,6 +3,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -152,18 +153,45 @@ func (s *Service) stop(ctx context.Context, caller gate.Caller, uid string) erro
 	if err != nil || !thread.Busy() {
 		return err
 	}
-	if thread.AwaitingUID != nil {
-		caller.Agent = thread.AgentUID
-		// A call that is under way, or has been decided, is past cancelling.
-		if envelope, err := s.gate.Cancel(ctx, caller, thread.AwaitingUID.String()); err == nil {
-			thread.answer(envelope, "")
-		} else if !fault.Is(err, fault.Conflict) {
-			return err
-		}
+	caller.Agent = thread.AgentUID
+	if err := s.stopOpenCall(ctx, caller, thread); err != nil {
+		return err
 	}
-	thread.answerOpenCalls("The person stopped the conversation. The log shows whether this call ran.")
+	thread.answerOpenCalls("Not run: the person stopped the conversation.")
 	thread.Status, thread.AwaitingUID = models.Completed, nil
 	return s.save(ctx, thread)
+}
+
+// stopOpenCall gives the open call, if it has been made, its true outcome: cancelled, under way, or already ended.
+func (s *Service) stopOpenCall(ctx context.Context, caller gate.Caller, thread *Thread) error {
+	if thread.openCall() == nil {
+		return nil
+	}
+	holding, err := s.gate.Holding(ctx, caller)
+	if err != nil {
+		return err
+	}
+	uid, err := s.log.Keyed(ctx, *cmp.Or(thread.PersonUID, &thread.AgentUID), thread.callKey())
+	if uid = cmp.Or(thread.AwaitingUID, uid); err != nil || uid == nil {
+		return err
+	}
+	action, err := s.withdraw(ctx, *uid)
+	if err == nil {
+		thread.answer(s.log.Envelope(action, holding.Access), holding.Sight())
+	}
+	return err
+}
+
+// withdraw cancels an action unless it is past that, and returns it as it then stands.
+func (s *Service) withdraw(ctx context.Context, uid uuid.UUID) (*models.Action, error) {
+	err := s.db.Transact(ctx, func(tx *database.Tx) error {
+		_, err := actionlog.Cancel(ctx, tx, uid)
+		return err
+	})
+	if err != nil && !fault.Is(err, fault.Conflict) {
+		return nil, err
+	}
+	return s.log.Get(ctx, uid.String())
 }
 
 // Resume restarts the loops whose awaited actions are settled.

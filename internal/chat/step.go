@@ -3,7 +3,6 @@ package chat
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -48,7 +47,11 @@ func (s *Service) step(ctx context.Context, job stepJob) error {
 	if err := s.save(ctx, thread); !errors.Is(err, errBusy) {
 		return err
 	}
-	return nil // the conversation was stopped meanwhile
+	// The conversation was stopped meanwhile, perhaps just before this step made its call.
+	if thread.AwaitingUID != nil {
+		_, err = s.withdraw(ctx, *thread.AwaitingUID)
+	}
+	return err
 }
 
 // advance does the next thing that the thread needs, and changes it to match.
@@ -100,7 +103,7 @@ func (s *Service) call(ctx context.Context, thread *Thread, caller gate.Caller, 
 		Caller: caller, Via: models.ViaChat, Tool: call.Name, Arguments: []byte(call.Arguments), Compact: true,
 		Conversation: thread.UID.String(), Reasoning: thread.last().Text,
 		// If this step is cut off and run again, the call is not.
-		IdempotencyKey: fmt.Sprintf("chat %s %d %d", thread.UID, len(thread.Turns), len(thread.last().Outcomes)),
+		IdempotencyKey: thread.callKey(),
 	})
 	switch {
 	case err != nil:
@@ -135,6 +138,8 @@ func (s *Service) askModel(ctx context.Context, thread *Thread, holding *gate.Ho
 	switch {
 	case len(reply.Calls) > maxCalls:
 		return fault.New(fault.Upstream, "The model asked for more than the limit of %d calls at once, so none was made.", maxCalls)
+	case len(reply.Calls) > 0 && reply.Truncated:
+		return fault.New(fault.Upstream, "The model's reply was cut off at its limit of tokens, so none of its calls was made. Ask for less at once.")
 	case len(reply.Calls) == 0 && reply.Text == "":
 		return fault.New(fault.Upstream, "The model answered with nothing.")
 	case len(reply.Calls) == 0:

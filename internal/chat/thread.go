@@ -3,6 +3,7 @@ package chat
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm/clause"
@@ -57,6 +58,11 @@ func (t *Thread) openCall() *llm.ToolCall {
 		return nil
 	}
 	return &t.last().Calls[len(t.last().Outcomes)]
+}
+
+// callKey is the idempotency key of the open call.
+func (t *Thread) callKey() string {
+	return fmt.Sprintf("chat %s %d %d", t.UID, len(t.Turns), len(t.last().Outcomes))
 }
 
 // answer gives the open call its outcome.

@@ -170,6 +170,7 @@ func (c *Core) Run(ctx context.Context) {
 	running.Go(func() {
 		c.every(ctx, time.Second, "fire schedules", func(ctx context.Context) error { return c.Playbooks.FireSchedules(ctx, time.Now()) })
 	})
+	running.Go(func() { c.every(ctx, time.Second, "unblock runs", c.Playbooks.Unblock) })
 	for range playbookWorkers {
 		running.Go(func() { c.every(ctx, time.Second, "run playbooks", c.Playbooks.Work) })
 	}

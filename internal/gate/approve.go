@@ -44,10 +44,13 @@ func (r *review) rerun(ctx context.Context, approve bool) error {
 	if err != nil {
 		return r.fail(err)
 	}
-	edited, err := r.loadArguments(c)
+	e, err := r.loadEdit(c)
 	refuse := r.fail
-	if edited {
+	if e != nil {
 		refuse = r.forEditor // a bad edit leaves the action as it was
+	}
+	if err == nil && e != nil {
+		err = e.apply(ctx, r, c, shown, approve)
 	}
 	if err != nil {
 		return refuse(err)
@@ -59,13 +62,16 @@ func (r *review) rerun(ctx context.Context, approve bool) error {
 	}
 	// A row can have left the person's sight by a column that the call does not change.
 	hidden := r.mustSee(ctx, t.preview)
-	if hidden != nil && (edited || !errors.Is(hidden, errPartHidden)) {
+	if hidden != nil && (e != nil || !errors.Is(hidden, errPartHidden)) {
 		return hidden
 	}
 	if c.tool.Withheld() {
 		approve, r.stale = false, errWithheld
 	}
-	if approve && hidden == nil && (shown.Same(t.preview) || (edited && r.covers(shown, t.preview))) {
+	if t.preview.Edits = shown.Edits; e != nil {
+		t.preview.Edits, r.edited = append(shown.Edits, e.record(r)), true
+	}
+	if approve && hidden == nil && (shown.Same(t.preview, r.action, r.viewer) || (e != nil && e.admits(r, c, shown, t))) {
 		r.settle(models.Executed)
 		return c.keep(t)
 	}
@@ -73,7 +79,10 @@ func (r *review) rerun(ctx context.Context, approve bool) error {
 		r.stale = fault.New(fault.Stale, "The effect is no longer the one that was shown, so nothing was written. Read the new one, and decide again.")
 	}
 	r.action.Revision++
-	return cmp.Or(takeBack(ctx, r.tx), c.describe(t))
+	if err := takeBack(ctx, r.tx); err != nil {
+		return err
+	}
+	return c.describe(t)
 }
 
 // mustSee refuses a person from whom part of a preview is hidden and, if they edit, part of the call.

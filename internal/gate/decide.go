@@ -3,10 +3,12 @@ package gate
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/google/uuid"
 
 	"remit/internal/actionlog"
+	"remit/internal/audit"
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
@@ -20,6 +22,8 @@ const maxNote = 2000
 // Decision is a person's word on a held action.
 type Decision struct {
 	Person *models.Person
+	// Via is empty for the browser.
+	Via models.Via
 	// App, if set, is the app in which the action must be.
 	App    uuid.UUID
 	Action string
@@ -91,8 +95,8 @@ type review struct {
 	action *models.Action
 	// stale is set when the card must be read again. It is the answer, but the action is saved all the same.
 	stale *fault.Error
-	// onlyDropped means that the edit leaves out steps of a changeset, and changes none.
-	onlyDropped bool
+	// edited means that the person has changed the call's arguments.
+	edited bool
 }
 
 // decide runs fn on a review, and saves the action as fn leaves it.
@@ -119,6 +123,9 @@ func (g *Gate) decide(ctx context.Context, decision Decision, fn func(context.Co
 			return err
 		}
 		if err := fn(ctx, r); err != nil {
+			return err
+		}
+		if err := r.logEdit(ctx); err != nil {
 			return err
 		}
 		return actionlog.Save(ctx, tx, r.action, models.Pending)
@@ -148,6 +155,17 @@ func (r *review) open(ctx context.Context, found *models.Action) (err error) {
 		return fault.New(fault.Forbidden, "This action is not yours to decide.")
 	}
 	return actionlog.StillHeld(r.action)
+}
+
+// logEdit gives an edit an entry of its own, which outlasts the pruning of what was edited.
+func (r *review) logEdit(ctx context.Context) error {
+	if !r.edited {
+		return nil
+	}
+	return audit.Record(ctx, r.tx, audit.Actor{Person: r.Person, Via: r.Via}, audit.Entry{
+		App: &r.app.UID, Act: "action.edit", Summary: "edit a held call of " + r.action.Tool,
+		Details: []string{fmt.Sprintf("action %s, revision %d", r.action.UID, r.Revision)},
+	})
 }
 
 // settle records the person's decision.

@@ -1,45 +1,97 @@
 package gate
 
 import (
-	"bytes"
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
 	"remit/internal/actionlog"
+	"remit/internal/catalog"
+	"remit/internal/database"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
+	"remit/internal/journal"
+	"remit/internal/tables"
 	"remit/internal/toolbox"
 )
 
-// loadArguments gives the call the person's arguments if they differ from the stored ones, and else those.
-// An edit runs with the agent's sight, so it must not be a way to ask about what the editor cannot see.
-func (r *review) loadArguments(c *call) (edited bool, err error) {
+// edit is a person's change to a held call's arguments.
+type edit struct {
+	before, after exactjson.Value
+	// was and now are the calls that each stands for.
+	was, now []toolbox.Step
+	// moved means that the call, had it been left alone, would no longer do what was shown.
+	moved bool
+}
+
+// loadEdit gives the call its stored arguments, and returns the person's edit if theirs differ. An edit runs with the
+// agent's sight, so it must not be a way to ask about what the editor cannot see.
+func (r *review) loadEdit(c *call) (_ *edit, err error) {
 	c.arguments, err = check(c.tool, []byte(r.action.Arguments))
 	if r.Arguments == nil {
-		return false, err
+		return nil, err
 	}
-	edit, editErr := check(c.tool, r.Arguments)
-	switch {
-	case editErr != nil:
-		return true, editErr
-	case err == nil && bytes.Equal(digest("", edit), digest("", c.arguments)):
-		return false, nil
-	case r.viewer.NamesHidden(edit.String()):
-		return true, errPartHidden
+	e, sound := &edit{before: c.arguments}, err == nil
+	if e.after, err = check(c.tool, r.Arguments); err != nil {
+		return e, err
 	}
-	was, _ := c.parts(c.arguments) // beside steps that no longer work, every step is new
-	now, err := c.parts(edit)
-	if err != nil {
-		return true, err
+	if sound && e.after.Sorted() == e.before.Sorted() {
+		return nil, nil
 	}
-	r.onlyDropped = c.tool.Steps != nil && !slices.ContainsFunc(now, func(step toolbox.Step) bool { return !slices.ContainsFunc(was, step.Same) })
-	if err := r.checkFilters(was, now); err != nil {
-		return true, err
+	e.moved = !sound
+	e.was, _ = c.parts(e.before) // beside steps that no longer work, every step is new
+	if e.now, err = c.parts(e.after); err != nil {
+		return e, err
+	}
+	if !r.viewer.SeesColumns(c.named(e.now)) {
+		return e, errPartHidden
+	}
+	return e, r.checkFilters(e.was, e.now)
+}
+
+// apply gives the call the edited arguments. If it is to run at once and computes what it writes, it is first run as it
+// was: only then is it known that whatever differs from the card follows from the edit.
+func (e *edit) apply(ctx context.Context, r *review, c *call, shown actionlog.Preview, approve bool) error {
+	if computes := c.tool.WritesRows && e.now[0].Table(r.app) == nil || c.tool.Steps != nil; approve && computes && !e.moved && !e.onlyDrops() {
+		c.shown = tables.ShownIn(shown.Effect)
+		t, err := c.try(ctx, r.tx)
+		if err != nil && database.Explain(err).Transient() {
+			return err
+		}
+		e.moved = err != nil || !shown.Same(t.preview, r.action, r.viewer)
+		if err := takeBack(ctx, r.tx); err != nil {
+			return err
+		}
 	}
 	r.action.OriginalArguments = cmp.Or(r.action.OriginalArguments, r.action.Arguments)
-	c.arguments, r.action.Arguments = edit, edit.String()
-	return true, nil
+	c.arguments, r.action.Arguments = e.after, e.after.String()
+	return nil
+}
+
+// onlyDrops reports whether the edit leaves out steps of a changeset, and changes none.
+func (e *edit) onlyDrops() bool {
+	return len(e.now) < len(e.was) && !slices.ContainsFunc(e.now, func(step toolbox.Step) bool { return !slices.ContainsFunc(e.was, step.Same) })
+}
+
+// admits reports whether the edited call, run as t, does nothing that its editor has neither seen nor typed.
+func (e *edit) admits(r *review, c *call, shown actionlog.Preview, t trial) bool {
+	chooser := func(arguments exactjson.Value) string {
+		return arguments.Without("values").Without("set").Sorted()
+	}
+	// Rows that were chosen as before must all still be there.
+	if c.tool.Steps == nil && e.now[0].Table(r.app) != nil && chooser(e.before) == chooser(e.after) && len(t.preview.Effect) != len(shown.Effect) {
+		return false
+	}
+	typed := e.typed(r.app, c.steps(t), toolbox.Bound(r.action, e.after))
+	return !e.moved && shown.Admits(t.preview, r.action, r.viewer, func(change journal.Change, id catalog.ID) bool {
+		column := r.app.TableByID(change.Table).ColumnByID(id)
+		return column != nil && typed.has(change, column)
+	})
+}
+
+func (e *edit) record(r *review) actionlog.Edit {
+	return actionlog.Edit{By: r.Person.Email, At: database.Now(), Revision: r.Revision, Lines: actionlog.Differences(e.before, e.after)}
 }
 
 var errFilterHidden = fault.New(fault.Forbidden, "A filter would also search rows that are hidden from you. Name the rows by uid instead.").At("filter")
@@ -52,21 +104,15 @@ func (c *call) parts(arguments exactjson.Value) ([]toolbox.Step, error) {
 	return c.tool.Steps(c.holding.Access, c.holding.Tools(), arguments)
 }
 
-// covers reports whether an edited call does nothing that its editor has neither seen nor typed. One who only dropped
-// steps has typed nothing.
-func (r *review) covers(shown, edited actionlog.Preview) bool {
-	return shown.Covers(edited) && (!r.onlyDropped || shown.Effect.Includes(edited.Effect))
-}
-
 // checkFilters checks each filter of an edit that the call did not have, in its own arguments or in a step's.
 func (r *review) checkFilters(was, now []toolbox.Step) (err error) {
 	for _, step := range now {
 		source := step.Arguments.Get("filter")
 		known := func(old toolbox.Step) bool {
-			return old.Tool == step.Tool && old.Arguments.Get("filter").Text == source.Text
+			return old.Table(r.app) == step.Table(r.app) && old.Arguments.Get("filter").Text == source.Text
 		}
 		if err == nil && !slices.ContainsFunc(was, known) {
-			err = r.checkFilter(step.Tool, source)
+			err = r.checkFilter(step.Table(r.app), source)
 		}
 	}
 	return err
@@ -74,11 +120,11 @@ func (r *review) checkFilters(was, now []toolbox.Step) (err error) {
 
 // checkFilter refuses a new filter from an editor who does not read every row that it searches: whether it matched
 // would tell them about the others.
-func (r *review) checkFilter(tool *toolbox.Tool, source exactjson.Value) error {
-	if tool.Table == nil || source.Text == "" {
+func (r *review) checkFilter(table *catalog.Table, source exactjson.Value) error {
+	if table == nil || source.Text == "" {
 		return nil
 	}
-	view := r.viewer.View(tool.Table)
+	view := r.viewer.View(table)
 	if !view.ReadRows().All() {
 		return errFilterHidden
 	}
@@ -97,15 +143,18 @@ func (r *review) checkFilter(tool *toolbox.Tool, source exactjson.Value) error {
 // forEditor takes from the refusal of an edit whatever names a column that only the agent sees, as a hint can.
 func (r *review) forEditor(err error) error {
 	refusal := fault.From(err)
-	if refusal.Transient() || !r.viewer.NamesHidden(refusal.Message) {
+	if refusal.Code == fault.Conflict && len(refusal.Fields) == 0 && !r.viewer.SeesEverything() {
+		return fault.New(fault.Conflict, actionlog.Clash)
+	}
+	if refusal.Transient() || !r.viewer.Mentions(refusal.Message) {
 		return err
 	}
 	var problems fault.Problems
 	for _, path := range slices.Sorted(maps.Keys(refusal.Fields)) {
 		switch text := refusal.Fields[path]; {
-		case r.viewer.NamesHidden(path):
+		case r.viewer.Mentions(path):
 			return errPartHidden
-		case r.viewer.NamesHidden(text):
+		case r.viewer.Mentions(text):
 			problems.Add(path, "is not accepted here")
 		default:
 			problems.Add(path, "%s", text)

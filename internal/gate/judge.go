@@ -15,76 +15,91 @@ import (
 )
 
 // judge decides whether a trial may stand.
-func (c *call) judge(ctx context.Context, tx *database.Tx, t trial, rows int) (verdict policy.Verdict, err error) {
+func (c *call) judge(ctx context.Context, tx *database.Tx, t trial) (verdict policy.Verdict, err error) {
 	c.action.Recipients = t.outcome.Recipients
-	judged := policy.Case{Risk: cmp.Or(t.outcome.Risk, c.tool.Risk), Rows: rows, Outbound: catalog.IsOutbound(c.tool.Name), OverBudget: len(t.preview.Overruns) > 0}
+	judged := policy.Case{
+		Risk: cmp.Or(t.outcome.Risk, c.tool.Risk), Rows: max(len(t.preview.Effect), t.outcome.Rows) + t.unrecorded,
+		Outbound: catalog.IsOutbound(c.tool.Name), Outside: t.outcome.Running, OtherSender: t.outcome.OtherSender,
+		OverBudget: len(t.preview.Overruns) > 0, Unrecorded: t.preview.Lasting(),
+	}
 	if t.outcome.Question != nil {
 		return policy.Verdict{Risk: judged.Risk, Reason: "It is a question."}, nil
 	}
 	// What a person has approved runs on their word, at once.
-	if c.resumed.IsZero() {
-		if judged.Graduation, err = c.graduation(ctx, tx); err != nil {
+	if c.resumed.IsZero() && c.holding.Agent != nil && len(c.holding.App.Graduations) > 0 {
+		if judged.Touching, judged.Covering, err = c.graduations(ctx, tx, c.deed(t)); err != nil {
 			return verdict, err
 		}
-		judged.Graduation = cmp.Or(c.holdingBack(t.outcome.Steps), judged.Graduation)
 	}
 	return c.holding.Judge(judged), nil
 }
 
-// holdingBack returns a graduation that would hold one of the steps had it been called alone, or nil. A wrapper gains
-// nothing from a graduation, and must not escape one either.
-func (c *call) holdingBack(steps []toolbox.Step) *catalog.Graduation {
-	for _, step := range steps {
-		alone := *c.action
-		alone.Tool = step.Tool.Name
-		for _, graduation := range c.holding.App.Graduations {
-			if graduation.Tier == catalog.DraftAndApprove && policy.Covers(c.holding.App, graduation, &alone, step.Arguments) {
-				return graduation
-			}
+// deed is a trial as graduations see it.
+func (c *call) deed(t trial) policy.Deed {
+	of := func(step toolbox.Step) policy.Deed {
+		return policy.Deed{
+			Tool: step.Tool.Name, Playbook: c.action.Playbook, Effect: step.Effect, Now: c.action.CreatedAt,
+			Arguments: step.Tool.Input.WithDefaults(step.Arguments), Foreign: step.Tool.Remote != nil,
 		}
 	}
-	return nil
+	deed := of(toolbox.Step{Tool: c.tool, Arguments: c.arguments, Effect: t.preview.Effect})
+	deed.Recipients = t.outcome.Recipients
+	for _, step := range t.outcome.Steps {
+		deed.Steps = append(deed.Steps, of(step))
+	}
+	return deed
 }
 
-// graduation returns the strictest one that covers the call, or nil.
-func (c *call) graduation(ctx context.Context, tx *database.Tx) (strictest *catalog.Graduation, err error) {
+// graduations returns those that can tighten a deed, which nothing sets aside, and those in force that let it run.
+func (c *call) graduations(ctx context.Context, tx *database.Tx, deed policy.Deed) (touching, covering []*catalog.Graduation, err error) {
 	app := c.holding.App
 	for _, graduation := range app.Graduations {
-		if !policy.Covers(app, graduation, c.action, c.arguments) || (strictest != nil && strictest.Tier.Stricter(graduation.Tier) == strictest.Tier) {
+		if graduation.Tier != catalog.Auto && policy.Touches(app, graduation, deed) {
+			touching = append(touching, graduation)
+		}
+		if graduation.Tier == catalog.DraftAndApprove || !policy.Covers(app, graduation, deed) {
 			continue
 		}
-		if graduation.Tier == catalog.DraftAndApprove {
-			return graduation, nil // it only holds calls back, so nothing sets it aside
-		}
-		var suspensions int64
-		err := tx.Gorm(ctx).Model(&models.Suspension{}).Where("app_uid = ? AND graduation = ?", app.UID, graduation.String()).Count(&suspensions).Error
-		listed := c.action.Recipients
-		if err == nil && graduation.OptedIn != "" {
-			listed, err = c.session(tx).Listed(ctx, c.holding.Authority(), graduation.OptedIn, c.action.Recipients)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if suspensions == 0 && len(listed) == len(c.action.Recipients) {
-			strictest = graduation
+		if inForce, err := c.inForce(ctx, tx, graduation); err != nil {
+			return nil, nil, err
+		} else if inForce {
+			covering = append(covering, graduation)
 		}
 	}
-	return strictest, nil
+	return touching, covering, nil
 }
 
-// checkGuardrails holds a playbook's call to its limits, whatever its tool did on whose authority.
-func (c *call) checkGuardrails(effect journal.Effect) error {
-	playbook := c.holding.Playbook
+// inForce reports whether a graduation is not suspended and, if it asks for that, every recipient has opted in.
+func (c *call) inForce(ctx context.Context, tx *database.Tx, graduation *catalog.Graduation) (bool, error) {
+	var suspensions int64
+	err := tx.Gorm(ctx).Model(&models.Suspension{}).Where("app_uid = ? AND graduation = ?", c.holding.App.UID, graduation.String()).Count(&suspensions).Error
+	if err != nil || suspensions > 0 {
+		return false, err
+	}
+	if graduation.OptedIn == "" {
+		return true, nil
+	}
+	listed, err := c.session(tx).Listed(ctx, c.holding.Authority(), graduation.OptedIn, c.action.Recipients)
+	return len(listed) == len(c.action.Recipients), err
+}
+
+// checkLimits holds a call to the most rows that any may touch, and a playbook's to its guardrails, whatever its tool
+// did on whose authority.
+func (c *call) checkLimits(t trial) error {
+	playbook, rows := c.holding.Playbook, len(t.preview.Effect)+t.unrecorded
+	if rows > journal.MaxRows {
+		return journal.ErrTooLarge
+	}
 	if playbook == nil {
 		return nil
 	}
-	if most := playbook.Guardrails.Records(); len(effect) > most {
-		return fault.New(fault.TooLarge, "The call would touch %d rows, past the playbook's max_records_per_call of %d. Nothing was written.", len(effect), most)
+	if most := playbook.Guardrails.Records(); rows > most {
+		return fault.New(fault.TooLarge, "The call would touch %d rows, past the playbook's max_records_per_call of %d. Nothing was written.", rows, most)
 	}
 	outside := func(change journal.Change) bool {
 		return !playbook.Guardrails.Covers(c.holding.App.TableByID(change.Table).Name)
 	}
-	if c.tool.Name != catalog.CreateTask && slices.ContainsFunc(effect, outside) {
+	if c.tool.Name != catalog.CreateTask && slices.ContainsFunc(t.preview.Effect, outside) {
 		return fault.New(fault.Forbidden, "The call would write to a table outside the playbook's scope. Nothing was written.")
 	}
 	return nil

@@ -58,7 +58,7 @@ type Request struct {
 // NewAction starts a request's entry in the log.
 func NewAction(request Request, holding *Holding) *models.Action {
 	action := &models.Action{
-		UID: models.NewUID(), AppUID: &holding.App.UID, Via: request.Via, Revision: 1, CreatedAt: database.Now(),
+		UID: models.NewUID(), AppUID: &holding.App.UID, Via: request.Via, Revision: 1, CreatedAt: database.Now(), Sight: holding.Sight(),
 		Tool:         fault.Shorten(request.Tool, maxLabel),
 		Conversation: fault.Shorten(request.Conversation, maxLabel),
 		Reasoning:    fault.Shorten(request.Reasoning, maxReasoning),
@@ -130,8 +130,8 @@ func maxBytes(via models.Via) int {
 	if via == models.ViaMCP || via == models.ViaChat {
 		return 62 << 10
 	}
-	if via == models.ViaPlaybook {
-		return 4 << 20
+	if via == models.ViaPlaybook || via == models.ViaSimulation {
+		return toolbox.MaxStepResult
 	}
 	return 254 << 10
 }

@@ -41,6 +41,7 @@ func (g *Gate) Sandbox(ctx context.Context, caller Caller, play func(*Sandbox) e
 
 // Call runs a request as of some time, and returns its action as if it had run, and whether it really would have.
 func (s *Sandbox) Call(ctx context.Context, request Request, now time.Time) (action *models.Action, runs bool, err error) {
+	request.Via = models.ViaSimulation
 	c := &call{Gate: s.gate, request: request, holding: s.Holding, action: NewAction(request, s.Holding)}
 	if err := c.prepare(); err != nil {
 		return nil, false, err

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/actionlog"
 	"remit/internal/budget"
+	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/journal"
@@ -50,6 +52,8 @@ type trial struct {
 	outcome toolbox.Outcome
 	preview actionlog.Preview
 	verdict policy.Verdict
+	// unrecorded counts the rows that it reached beyond the journal's sight.
+	unrecorded int
 }
 
 // openTrial has the journal record what follows under the call's action, and sets the point that takeBack returns to.
@@ -92,17 +96,44 @@ func (c *call) runTrial(ctx context.Context, tx *database.Tx) (t trial, err erro
 		return t, err
 	}
 	t.preview = actionlog.Preview{Effect: effect, Facts: t.outcome.Facts, Basis: t.outcome.Basis}
-	unrecorded, err := t.cross(ctx, border)
-	if err := cmp.Or(err, c.checkGuardrails(effect)); err != nil {
+	if t.unrecorded, err = t.cross(ctx, border); err != nil {
 		return t, err
 	}
+	if err := c.checkLimits(t); err != nil {
+		return t, err
+	}
+	// What the arguments named before an edit is not known of a call from before this was recorded.
+	if c.action.Named != nil || c.action.OriginalArguments == "" {
+		c.action.Named = c.named(c.steps(t), c.action.Named...)
+	}
 	if agent := c.holding.Agent; agent != nil {
-		if t.preview.Overruns, err = budget.Overruns(ctx, tx, c.holding.App, agent, c.action.UID, effect); err != nil {
+		if t.preview.Overruns, err = budget.Overruns(ctx, tx, c.holding.App, agent, c.action.UID, effect, t.unrecorded); err != nil {
 			return t, err
 		}
 	}
-	t.verdict, err = c.judge(ctx, tx, t, max(len(effect), t.outcome.Rows)+unrecorded)
+	t.verdict, err = c.judge(ctx, tx, t)
 	return t, err
+}
+
+// steps are the calls that a trial has made: those that its tool wraps, or else its own.
+func (c *call) steps(t trial) []toolbox.Step {
+	if c.tool.Steps != nil {
+		return t.outcome.Steps
+	}
+	return []toolbox.Step{{Tool: c.tool, Arguments: c.arguments, Effect: t.preview.Effect}}
+}
+
+// named adds to known the ids of what some of the call's steps name. It is never nil.
+func (c *call) named(steps []toolbox.Step, known ...int32) []int32 {
+	ids := append([]int32{}, known...)
+	for _, step := range steps {
+		for _, id := range step.Named(c.holding.Access, c.action.Bindings) {
+			if id >= catalog.FirstID && !slices.Contains(ids, int32(id)) {
+				ids = append(ids, int32(id))
+			}
+		}
+	}
+	return ids
 }
 
 // takeBack undoes a trial, and releases the rows that it locked.

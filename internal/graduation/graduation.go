@@ -8,10 +8,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"gorm.io/gorm"
 
 	"remit/internal/catalog"
 	"remit/internal/exactjson"
+	"remit/internal/journal"
 	"remit/internal/policy"
 	"remit/models"
 )
@@ -23,6 +26,8 @@ const (
 	// History is the last 90 days, and at most this many decisions.
 	maxDecisions = 5000
 	window       = 90 * 24 * time.Hour
+	// maxEffects is how many bytes of their effects are read.
+	maxEffects = 8 << 20
 )
 
 // Possible reports whether a tool can be graduated. One that stands for other calls is judged by those.
@@ -34,6 +39,8 @@ func Possible(tool string) bool {
 type History struct {
 	app     *catalog.App
 	actions []*models.Action
+	// effects are those of the actions whose tools have a graduation with a condition, as far as there was room.
+	effects map[uuid.UUID]journal.Effect
 }
 
 // Read returns the history of an app.
@@ -43,7 +50,40 @@ func Read(db *gorm.DB, app *catalog.App) (*History, error) {
 		"CASE WHEN length(arguments) < 65536 THEN arguments END AS arguments", "left(original_arguments, 1) AS original_arguments").
 		Where("app_uid = ? AND decided_at > ? AND status <> 'pending'", app.UID, time.Now().Add(-window)).
 		Order("decided_at DESC").Limit(maxDecisions).Find(&h.actions).Error
-	return h, err
+	if err != nil {
+		return nil, err
+	}
+	return h, h.readEffects(db)
+}
+
+// readEffects takes what an action did from the journal, and what one that did not run would have done from its preview.
+func (h *History) readEffects(db *gorm.DB) error {
+	var uids []uuid.UUID
+	for _, action := range h.actions {
+		conditional := slices.ContainsFunc(h.app.Graduations, func(g *catalog.Graduation) bool { return g.Tool == action.Tool && g.When != "" })
+		if conditional && action.RowCount > 0 && action.RowCount <= policy.BulkRows {
+			uids = append(uids, action.UID)
+		}
+	}
+	if h.effects = map[uuid.UUID]journal.Effect{}; len(uids) == 0 {
+		return nil
+	}
+	var rows []struct {
+		UID    uuid.UUID
+		Effect journal.Effect `gorm:"serializer:json"`
+	}
+	err := db.Raw(`
+		SELECT uid, effect FROM (
+			SELECT uid, effect, sum(length(effect)) OVER (ORDER BY uid DESC) AS total FROM remit.actions, LATERAL (
+				SELECT coalesce(preview->'effect', (
+					SELECT jsonb_agg(jsonb_build_object('table', table_id, 'uid', row_uid, 'before', before, 'after', after) ORDER BY position)
+					FROM remit.journal WHERE action_uid = uid))::text AS effect) e
+			WHERE uid IN ? AND length(effect) < ?) sized
+		WHERE total < ?`, uids, maxEffects/16, maxEffects).Scan(&rows).Error
+	for _, row := range rows {
+		h.effects[row.UID] = journal.Net(row.Effect)
+	}
+	return err
 }
 
 // Record is how people decided the calls that a graduation would have let run.
@@ -73,11 +113,14 @@ func (r Record) Warning() string {
 func (h *History) Of(graduation *catalog.Graduation) Record {
 	record := Record{Graduation: graduation}
 	for _, action := range h.actions {
-		var arguments exactjson.Value
-		if action.Tool == graduation.Tool && graduation.When != "" {
-			arguments, _ = exactjson.Parse([]byte(action.Arguments)) // what was too long to read meets no condition
+		if action.Tool != graduation.Tool || action.RowCount > policy.BulkRows {
+			continue
 		}
-		if action.RowCount > policy.BulkRows || !policy.Covers(h.app, graduation, action, arguments) {
+		deed := policy.Deed{Tool: action.Tool, Playbook: action.Playbook, Recipients: action.Recipients, Effect: h.effects[action.UID], Now: action.CreatedAt}
+		if graduation.When != "" {
+			deed.Arguments, _ = exactjson.Parse([]byte(action.Arguments)) // what was too long to read meets no condition
+		}
+		if unread := len(deed.Effect) < action.RowCount; (unread && graduation.When != "") || !policy.Covers(h.app, graduation, deed) {
 			continue
 		}
 		record.Decisions++

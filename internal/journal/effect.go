@@ -73,43 +73,6 @@ type rowKey struct {
 
 func (c Change) key() rowKey { return rowKey{c.Table, c.UID} }
 
-// Same reports whether two effects touch the same rows, with the same values in the columns that they change.
-func (e Effect) Same(other Effect) bool {
-	return len(e) == len(other) && e.Includes(other)
-}
-
-// Includes reports whether each change of other is, in that sense, one of e's.
-func (e Effect) Includes(other Effect) bool {
-	return e.matches(other, func(shown, now Change) bool {
-		changed := firm(shown, now, shown.Changed())
-		return slices.Equal(changed, firm(shown, now, now.Changed())) && agree(shown.Before, now.Before, changed) && agree(shown.After, now.After, changed)
-	})
-}
-
-// Covers reports whether an edited call stays within the effect that was shown: it touches no other row, and what it
-// overwrites or deletes is still as it was shown. The new values are the editor's own.
-func (e Effect) Covers(edited Effect) bool {
-	return e.matches(edited, func(shown, now Change) bool {
-		return agree(shown.Before, now.Before, now.Deliberate()) && (now.After != nil || agree(shown.Before, now.Before, shown.Deliberate()))
-	})
-}
-
-// matches reports whether each change of other has one in e, to the same row by the same operation, that suits it.
-func (e Effect) matches(other Effect, suits func(shown, now Change) bool) bool {
-	byRow := make(map[rowKey]Change, len(e))
-	for _, change := range e {
-		byRow[change.key()] = change
-	}
-	return !slices.ContainsFunc(e.renamed(other), func(now Change) bool {
-		shown, found := byRow[now.key()]
-		return !found || shown.Op() != now.Op() || !suits(shown, now)
-	})
-}
-
-func agree(a, b catalog.Row, columns []catalog.ID) bool {
-	return !slices.ContainsFunc(columns, func(id catalog.ID) bool { return !catalog.SameCell(a[id], b[id]) })
-}
-
 // Net folds several writes to one row into one change, and drops a row that was created and deleted again.
 func Net(writes []Change) Effect {
 	effect := make(Effect, 0, len(writes))

@@ -86,6 +86,7 @@ func (s *Service) tell(ctx context.Context, choice models.NoticeChoice) error {
 		return err
 	}
 	// Of several nodes, the one that moves the time on sends.
+	since := choice.ToldUntil
 	claimed := s.DB.Gorm(ctx).Model(&choice).Where("told_until = ?", choice.ToldUntil).Update("told_until", now)
 	if claimed.RowsAffected == 0 {
 		return claimed.Error
@@ -95,7 +96,11 @@ func (s *Service) tell(ctx context.Context, choice models.NoticeChoice) error {
 	if choice.Channel == BySlack {
 		tool, to = catalog.SendSlack, choice.Address
 	}
-	return s.Outbound.Send(ctx, tool, to, subject, subject+".\n"+s.PublicURL.JoinPath("autopilot").String())
+	err = s.Outbound.Send(ctx, tool, to, subject, subject+".\n"+s.PublicURL.JoinPath("autopilot").String())
+	if err != nil {
+		err = errors.Join(err, s.DB.Gorm(ctx).Model(&choice).Where("told_until = ?", now).Update("told_until", since).Error)
+	}
+	return err
 }
 
 // notifications selects a person's, in the apps that they still belong in.

@@ -43,6 +43,10 @@ func CheckRecipients(ctx context.Context, session tables.Session, access *policy
 	if access.Playbook != nil {
 		all = append(all, access.Playbook.Guardrails.Bars)
 	}
+	var spellings []string
+	for _, recipient := range recipients {
+		spellings = append(spellings, policy.Spellings(recipient)...)
+	}
 	for _, bars := range all {
 		for _, recipient := range recipients {
 			if len(bars.AllowedRecipients) > 0 && !policy.Matches(bars.AllowedRecipients, recipient) {
@@ -50,7 +54,7 @@ func CheckRecipients(ctx context.Context, session tables.Session, access *policy
 			}
 		}
 		for _, column := range bars.ExcludeRecipientsIn {
-			barred, err := session.Listed(ctx, access.Authority(), column, recipients)
+			barred, err := session.Listed(ctx, access.Authority(), column, spellings)
 			if err != nil {
 				return err
 			}
@@ -71,5 +75,8 @@ func facts(pairs ...string) (all []toolbox.Fact) {
 	return all
 }
 
-// BodyFact labels the fact that is a message's own text.
-const BodyFact = "Message"
+// BodyFact labels the fact that is a message's own text, and SenderFact the warning that its sender is not the usual one.
+const (
+	BodyFact   = "Message"
+	SenderFact = "Sender"
+)

@@ -3,6 +3,9 @@ package outbound
 import (
 	"context"
 	"fmt"
+	"net/mail"
+	"slices"
+	"strings"
 
 	"remit/internal/apps"
 	"remit/internal/database"
@@ -49,7 +52,26 @@ func (s *Service) Prepare(ctx context.Context, call *toolbox.Call) (toolbox.Outc
 		}
 	}
 	outcome := toolbox.Outcome{Running: true, Recipients: message.Recipients(), Facts: message.Facts()}
+	if m, ok := message.(*email); ok {
+		if outcome.OtherSender, err = s.otherSender(ctx, call, m); err != nil {
+			return outcome, err
+		} else if outcome.OtherSender {
+			outcome.Facts = slices.Insert(outcome.Facts, 1, toolbox.Fact{Label: SenderFact, Text: "This is not the organization's own sender."})
+		}
+	}
 	return outcome, s.queue.Enqueue(ctx, call.Tx, sendJob{Action: call.Action.UID})
+}
+
+// otherSender reports whether an email is from neither the configured sender nor one that an admin wrote in a playbook.
+// Another name on the configured address is another sender.
+func (s *Service) otherSender(ctx context.Context, call *toolbox.Call, m *email) (bool, error) {
+	admins := slices.ContainsFunc(toolbox.Bound(call.Action, call.Arguments), func(b models.Binding) bool { return slices.Equal(b.Path, []string{"from"}) })
+	if len(m.from) == 0 || admins {
+		return false, nil
+	}
+	providers, err := s.Providers(ctx, call.Tx)
+	own, _ := mail.ParseAddress(providers.MailFrom) // with none set, every sender is another
+	return own == nil || !strings.EqualFold(own.Address, m.from[0].Address) || (m.from[0].Name != "" && m.from[0].Name != own.Name), err
 }
 
 // Send sends Remit's own words, such as a test or a notice, at once and only once. They hold no app's data, so no

@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -42,27 +41,6 @@ func (m *slackMessage) Facts() []toolbox.Fact {
 		blocks = m.blocks.String()
 	}
 	return facts("To", m.channel, "In the thread", m.thread, BodyFact, m.text, "Blocks", blocks)
-}
-
-// asText keeps Slack from reading <!channel> as a mention, or <a|b> as a link in disguise.
-func asText(text string) string {
-	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text)
-}
-
-// plainBlocks does the same wherever a block holds text that Slack would parse.
-func plainBlocks(value exactjson.Value) exactjson.Value {
-	if kind := value.Get("type").Text; kind == "mrkdwn" || kind == "markdown" {
-		value = value.With("text", exactjson.Text(asText(value.Get("text").Text)))
-		if kind == "mrkdwn" {
-			value = value.With("verbatim", exactjson.Boolean(true))
-		}
-		return value
-	}
-	value.Items = slices.Clone(value.Items)
-	for i, item := range value.Items {
-		value.Items[i] = plainBlocks(item)
-	}
-	return value
 }
 
 func (m *slackMessage) send(ctx context.Context, _ *Service, providers Providers) delivery {

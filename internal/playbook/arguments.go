@@ -90,9 +90,7 @@ func (c *call) complete(written exactjson.Value, guardrails catalog.Guardrails) 
 	if c.tool.Name != catalog.SendEmail {
 		written = written.Without("template_id")
 	}
-	if most, limit := guardrails.Records(), written.Get("limit"); c.lists() && !limit.Given() {
-		written = written.With("limit", exactjson.Integer(min(most, records.MaxRows)))
-	} else if c.lists() && limit.Int(most+1) > most {
+	if most, limit := guardrails.Records(), written.Get("limit"); c.lists() && limit.Given() && limit.Int(most+1) > most {
 		return written, fault.Field("limit", "must be a number, and at most the playbook's max_records_per_call of %d", most)
 	}
 	return written, nil
@@ -117,6 +115,8 @@ func (c *call) render(path []string, written exactjson.Value, schema *toolbox.Sc
 		var err error
 		if out, err = c.text(path, written.Text, schema); err != nil {
 			c.problems.Add(strings.Join(path, "."), "%v", err)
+		} else if c.isAdminsSender(path, written.Text) {
+			c.bindings = append(c.bindings, models.Binding{Path: path, Parts: []models.Part{{Text: out.Text}}})
 		}
 	} else {
 		out.Items = slices.Clone(written.Items)
@@ -166,6 +166,17 @@ func (c *call) text(path []string, text string, schema *toolbox.Schema) (exactjs
 		return v.Value, err
 	}
 	return sample(schema, v)
+}
+
+// isAdminsSender reports whether text is an email's sender that takes nothing from a row, a webhook or a model.
+func (c *call) isAdminsSender(path []string, text string) bool {
+	if c.sender.Name != catalog.SendEmail || strings.TrimPrefix(strings.Join(path, "."), "payload.") != "from" {
+		return false
+	}
+	pieces, err := expr.Split(text)
+	return err == nil && !slices.ContainsFunc(pieces, func(piece expr.Piece) bool {
+		return piece.Expr != nil && slices.ContainsFunc(piece.Expr.Paths(), func(path []string) bool { return path[0] != "org" })
+	})
 }
 
 func (c *call) isURL(path []string) bool {

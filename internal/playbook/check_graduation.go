@@ -19,6 +19,9 @@ func (i Inspector) Graduation(app *catalog.App, graduation *catalog.Graduation) 
 	if tool == nil {
 		return fault.Field("tool", "there is no tool %s", fault.Quote(graduation.Tool))
 	}
+	if tool.ReadOnly && graduation.Tier == catalog.DraftAndApprove {
+		return fault.Field("tier", "%s only reads, so it cannot be held; take its grant away instead", tool.Name)
+	}
 	if graduation.When == "" {
 		return nil
 	}
@@ -28,6 +31,9 @@ func (i Inspector) Graduation(app *catalog.App, graduation *catalog.Graduation) 
 	}
 	kind, err := condition.Kind(expr.Scope{Location: app.Location(), Resolve: func(path []string) (expr.Field, error) {
 		schema := tool.Input
+		if tool.TableArgument != "" && path[0] == "values" {
+			return expr.Field{}, nil
+		}
 		for _, key := range path {
 			if schema.Open || schema.Type == "" || (schema.Foreign != nil && len(schema.Properties) == 0) {
 				break

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm/clause"
 
+	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/gate"
@@ -34,7 +35,8 @@ func (s *Service) workOnOne(ctx context.Context) (bool, error) {
 	}
 	run := runs[0]
 	stop := s.keepLease(ctx, run.UID)
-	status, why, err := s.advance(ctx, run)
+	w := &walk{run: run}
+	status, why, err := s.advance(ctx, w)
 	stop()
 	switch {
 	case ctx.Err() != nil:
@@ -43,13 +45,28 @@ func (s *Service) workOnOne(ctx context.Context) (bool, error) {
 		return true, err // the lease runs out, and the run is taken up again
 	case err != nil:
 		s.Logger.Error("run failed", "run", run.UID, "error", err)
-		status, why = models.Broken, database.Explain(err).Message
+		status, why, w.faulted = models.Broken, database.Explain(err).Message, true
 	}
-	// An action that has changed meanwhile must not be waited for.
-	_, err = s.DB.Pool.Exec(context.WithoutCancel(ctx), `
-		UPDATE remit.runs SET status = CASE WHEN $2 = 'waiting' AND wakes <> $4 THEN 'running' ELSE $2 END, message = $3, leased_until = NULL, updated_at = now()
-		WHERE uid = $1 AND status = 'running'`, run.UID, string(status), strings.TrimSpace(why), run.Wakes)
-	return true, err
+	run.Status, run.Message, run.Obstacle = status, strings.TrimSpace(why), w.obstacle
+	if w.obstacle != "" {
+		run.AppVersion, run.AgentUID = w.holding.App.Version, &w.holding.Agent.UID
+	}
+	return true, s.leave(context.WithoutCancel(ctx), run, w.faulted)
+}
+
+// leave stores where a run stands and, if it has ended with work left undone, tells the admins.
+func (s *Service) leave(ctx context.Context, run *models.Run, faulted bool) error {
+	return s.DB.Transact(ctx, func(tx *database.Tx) error {
+		// An action that has changed meanwhile must not be waited for.
+		left, err := tx.Exec(ctx, `
+			UPDATE remit.runs SET status = CASE WHEN $2 = 'waiting' AND wakes <> $4 THEN 'running' ELSE $2 END, message = $3, leased_until = NULL,
+				obstacle = $5, app_version = $6, agent_uid = $7, updated_at = now()
+			WHERE uid = $1 AND status = 'running'`, run.UID, string(run.Status), run.Message, run.Wakes, string(run.Obstacle), run.AppVersion, run.AgentUID)
+		if ended := run.Status == models.Broken || run.Status == models.Completed; err != nil || !ended || !faulted || left.RowsAffected() == 0 {
+			return err
+		}
+		return tellAdmins(ctx, tx, run)
+	})
 }
 
 func (s *Service) keepLease(ctx context.Context, run uuid.UUID) (stop func()) {
@@ -68,14 +85,14 @@ func (s *Service) keepLease(ctx context.Context, run uuid.UUID) (stop func()) {
 	return func() { close(stopped); <-done }
 }
 
-func (s *Service) advance(ctx context.Context, run *models.Run) (_ models.Progress, _ string, err error) {
+func (s *Service) advance(ctx context.Context, w *walk) (_ models.Progress, _ string, err error) {
 	// Otherwise one run would end every node that took it up.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the run panicked: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	w := &walk{run: run}
+	run := w.run
 	if err := json.Unmarshal([]byte(run.Definition), &w.playbook); err != nil {
 		return "", "", err
 	}
@@ -86,6 +103,7 @@ func (s *Service) advance(ctx context.Context, run *models.Run) (_ models.Progre
 	// An agent that has been renamed is named anew in the playbook as it now stands.
 	current := app.Playbook(run.Playbook)
 	if current == nil || app.Agent(current.Agent) == nil {
+		w.faulted = true
 		return models.Broken, "The playbook, or its agent, no longer exists.", nil
 	}
 	if w.holding, err = s.Gate.Holding(ctx, gate.Caller{App: app.UID, Agent: app.Agent(current.Agent).UID, Playbook: run.Playbook}); err != nil {
@@ -145,7 +163,7 @@ func (l live) stepOf(action *models.Action) models.RunStep {
 	if action.Error != nil {
 		step.Message = action.Error.Message
 	}
-	if action.Status == models.Running && action.SendAt != nil {
+	if action.Status == models.Running && action.SendAt != nil && catalog.IsOutbound(action.Tool) {
 		step.Result = `{"delivered":false}`
 	}
 	return step

@@ -73,6 +73,9 @@ func start(ctx context.Context, tx *database.Tx, app *catalog.App, playbook *cat
 	if created.Error != nil || created.RowsAffected == 0 {
 		return false, created.Error
 	}
+	if run.Status == models.Broken {
+		return true, tellAdmins(ctx, tx, run)
+	}
 	_, err := tx.Exec(ctx, "SELECT pg_notify('remit', $1)", topic)
 	return true, err
 }

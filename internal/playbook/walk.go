@@ -40,6 +40,10 @@ type walk struct {
 	calls int
 	// stops says why each round, or the run, ended early.
 	stops []string
+	// faulted means that one of them was not a person's own choice.
+	faulted bool
+	// obstacle is set if the walk has stopped at one.
+	obstacle models.Obstacle
 }
 
 var errMaxSteps = errors.New("max_steps")
@@ -50,13 +54,18 @@ func (w *walk) progress(ctx context.Context, s scope) (status models.Progress, m
 	for _, let := range w.playbook.Let {
 		v, err := s.expression(let.Text)
 		if err != nil {
+			w.faulted = true
 			return models.Broken, "let." + let.Name + ": " + err.Error(), lasting(err)
 		}
 		s = s.with(let.Name, v)
 	}
 	status, err = w.steps(ctx, "", w.playbook.Steps, s)
-	switch {
+	switch blocked, _ := errors.AsType[*blockage](err); {
+	case blocked != nil:
+		w.obstacle = blocked.until
+		return models.Waiting, blocked.why, nil
 	case errors.Is(err, errMaxSteps):
+		w.faulted = true
 		return models.Broken, fmt.Sprintf("The run stopped at its max_steps of %d.", w.playbook.Guardrails.Steps()), nil
 	case status == models.Broken:
 		message = w.stops[len(w.stops)-1]
@@ -88,6 +97,7 @@ func (w *walk) steps(ctx context.Context, prefix string, steps []*catalog.Step, 
 			s = s.withResult(step, i, prefix == "", value{parsed(taken.Result), w.resultShape(step, s)})
 		case taken.Status.Settled() && taken.Status != models.Unknown: // on that one, a person has yet to choose
 			status = models.Broken
+			w.faulted = w.faulted || taken.Status == models.Refused || taken.Status == models.Failed || taken.Status == models.Expired
 			w.stops = append(w.stops, fmt.Sprintf("Step %s (%s) is %s. %s", path, taken.Tool, taken.Status, taken.Message))
 		default:
 			status = models.Waiting
@@ -140,6 +150,8 @@ func (w *walk) take(ctx context.Context, path string, step *catalog.Step, s scop
 		var err error
 		if taken, err = w.attempt(ctx, path, step, s); lasting(err) != nil {
 			return taken, err
+		} else if blocked := w.blockageOf(step, err); blocked != nil {
+			return taken, blocked
 		} else if err != nil {
 			taken = models.RunStep{Status: models.Refused, Message: message(err)}
 		}

@@ -41,8 +41,31 @@ func (a *Access) Unlimited() bool {
 	return a.Caller != Caller{} && !slices.ContainsFunc(a.holders, func(h holder) bool { return slices.ContainsFunc(h.roles, limits) })
 }
 
-// NamesHidden reports whether text holds the name of a column that is redacted for the caller. It errs towards yes.
-func (a *Access) NamesHidden(text string) bool {
+// SeesColumns reports whether the caller may see each column among the ids that a call's arguments name. Where there is no
+// such record, or a column has gone since, nobody knows what was named, so no column may be hidden from them.
+func (a *Access) SeesColumns(named []int32) bool {
+	redacts := slices.ContainsFunc(a.holders, func(h holder) bool {
+		return slices.ContainsFunc(h.roles, func(r *catalog.Role) bool { return len(r.Redact) > 0 })
+	})
+	hidden := func(id int32) bool {
+		return a.App.TableByID(catalog.ID(id)) == nil &&
+			!slices.ContainsFunc(a.App.Tables, func(t *catalog.Table) bool { return a.View(t).Sees(catalog.ID(id)) })
+	}
+	return !redacts || (named != nil && !slices.ContainsFunc(named, hidden))
+}
+
+// SeesNamed is SeesColumns for someone who did not make the call. They must also read every row of each table into
+// which it follows a reference.
+func (a *Access) SeesNamed(named []int32) bool {
+	return a.SeesColumns(named) && !slices.ContainsFunc(named, func(id int32) bool {
+		table := a.App.TableByID(catalog.ID(id))
+		return table != nil && !a.Admin() && !a.View(table).ReadRows().All()
+	})
+}
+
+// Mentions reports whether a message that was made just now has a word that is the name of a column which is redacted
+// for the caller.
+func (a *Access) Mentions(text string) bool {
 	var hidden []string
 	for _, h := range a.holders {
 		for _, role := range h.roles {

@@ -20,6 +20,8 @@ type Schema struct {
 	Description string
 	Format      string
 	Enum        []string
+	// Default is what the tool takes a text argument to be if it is left out.
+	Default string
 	// Min and Max bound an integer, or the length of a list, if Max is set.
 	Min, Max   int
 	Items      *Schema
@@ -68,6 +70,27 @@ func Free(name, description string) *Schema {
 func (s *Schema) Needed() *Schema {
 	s.Required = true
 	return s
+}
+
+// Defaults gives a text argument its Default.
+func (s *Schema) Defaults(to string) *Schema {
+	s.Default = to
+	return s
+}
+
+// WithDefaults returns checked arguments as the tool understands them.
+func (s *Schema) WithDefaults(arguments exactjson.Value) exactjson.Value {
+	for _, property := range s.Properties {
+		switch column := property.Column; {
+		case arguments.Get(property.Name).Given():
+		case property.Default != "":
+			arguments = arguments.With(property.Name, exactjson.Text(property.Default))
+		case column != nil && column.Default != nil:
+			value, _ := exactjson.Parse(column.Type.AppendJSON(nil, column.Default)) // it was checked when it was saved
+			arguments = arguments.With(property.Name, value)
+		}
+	}
+	return arguments
 }
 
 // Property returns an object's property, or nil.

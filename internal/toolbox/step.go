@@ -13,6 +13,8 @@ const MaxSteps = 100
 type Step struct {
 	Tool      *Tool
 	Arguments exactjson.Value
+	// Effect is what the step alone wrote, once it has run.
+	Effect journal.Effect
 }
 
 // Same reports whether two steps are one call, however their arguments are ordered.

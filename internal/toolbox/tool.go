@@ -14,6 +14,7 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/exactjson"
+	"remit/internal/fault"
 	"remit/internal/policy"
 	"remit/internal/tables"
 	"remit/models"
@@ -47,6 +48,8 @@ type Tool struct {
 	// Table and Op are set on the five tools of a table.
 	Table *catalog.Table
 	Op    catalog.Op
+	// TableArgument is set on a tool that writes to the table which that argument names.
+	TableArgument string
 	// Remote is set on the tools of tool servers.
 	Remote *Remote
 	// OwnAuthority tools write as the app and not as the caller: their effect is checked against locks alone.
@@ -83,6 +86,18 @@ type Call struct {
 	uids uint32
 }
 
+// MaxStepResult is the size of a result for a playbook's step. A quarter of it holds any cell that a request can write.
+const MaxStepResult = 16 << 20
+
+// MayShorten is for a tool whose result would leave something out. An agent is told, and can ask for the rest. A
+// playbook's next step would take the part for the whole, so its call is refused, saying why.
+func (c *Call) MayShorten(why string) error {
+	if c.Access.Playbook == nil {
+		return nil
+	}
+	return fault.New(fault.TooLarge, "%s A step gets all of its result or none, so nothing was done.", why)
+}
+
 // NewUID returns the action's next UUIDv7. It has the action's time, then a count, then bits that follow from both.
 func (c *Call) NewUID() uuid.UUID {
 	c.uids++
@@ -114,6 +129,8 @@ type Outcome struct {
 	InputTokens, OutputTokens int
 	// Recipients are those of an outbound call.
 	Recipients []string
+	// OtherSender means that an email is from neither the organization's sender nor one that an admin wrote.
+	OtherSender bool
 	// Question, if set, makes the call wait for that person's answer.
 	Question *Question
 	// Undoes is the action that this one takes back.

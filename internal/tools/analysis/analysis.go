@@ -3,8 +3,12 @@ package analysis
 
 import (
 	"context"
+	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"remit/internal/actionlog"
+	"remit/internal/catalog"
 	"remit/internal/charts"
 	"remit/internal/exactjson"
 	"remit/internal/plot"
@@ -67,7 +71,7 @@ func aggregateTool(table *toolbox.Schema) *toolbox.Tool {
 			if err != nil {
 				return toolbox.Outcome{}, err
 			}
-			return toolbox.Outcome{Result: appendFigures([]byte("{"), figures, call.MaxBytes), Summary: "aggregate " + view.Table.Plural()}, nil
+			return toolbox.Outcome{Result: appendFigures([]byte("{"), figures, call.MaxBytes), Summary: "aggregate " + view.Table.Plural()}, checkWhole(call, figures)
 		},
 	}
 }
@@ -110,6 +114,20 @@ func compute(ctx context.Context, call *toolbox.Call) (view *policy.View, query 
 	}
 	figures, err = charts.Compute(ctx, call.Session, view, query)
 	return view, query, figures, err
+}
+
+// checkWhole refuses a playbook's step figures that lack groups which it did not leave out itself, or part of a text.
+func checkWhole(call *toolbox.Call, figures *charts.Figures) error {
+	cut := func(cell catalog.Cell) bool {
+		return cell != nil && utf8.RuneCountInString(*cell) >= 500 && strings.HasSuffix(*cell, "…")
+	}
+	switch {
+	case figures.More && !call.Arguments.Get("limit").Given():
+		return call.MayShorten("There are more than the limit of 1,000 groups.")
+	case slices.ContainsFunc(figures.Rows, func(row []catalog.Cell) bool { return slices.ContainsFunc(row, cut) }):
+		return call.MayShorten("A text passes the limit of 500 characters in an aggregate.")
+	}
+	return nil
 }
 
 // appendFigures ends an object that out has begun.

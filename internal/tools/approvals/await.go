@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"remit/internal/actionlog"
+	"remit/internal/catalog"
 	"remit/internal/policy"
 	"remit/internal/toolbox"
 	"remit/models"
@@ -16,8 +17,13 @@ import (
 func Tools(log *actionlog.Log) toolbox.Family {
 	return func(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 		canPause := func(tool *toolbox.Tool) bool {
-			return tool.OpenWorld || tool.Asks || !access.RunOrHold(tool.Risk, 0).Runs ||
-				(tool.WritesRows && !access.Judge(policy.Case{Risk: tool.Risk, Rows: policy.BulkRows + 1, OverBudget: len(access.Agent.Budgets) > 0}).Runs)
+			worst := policy.Case{Risk: tool.Risk, Touching: access.App.Graduations}
+			if tool.WritesRows {
+				worst.Rows, worst.OverBudget, worst.Unrecorded = policy.BulkRows+1, len(access.Agent.Budgets) > 0, len(access.App.AttachedTables()) > 0
+			} else {
+				worst.Touching = slices.DeleteFunc(slices.Clone(worst.Touching), func(g *catalog.Graduation) bool { return g.Tool != tool.Name || tool.ReadOnly })
+			}
+			return tool.OpenWorld || tool.Asks || !access.Judge(worst).Runs
 		}
 		if access.Agent == nil || !slices.ContainsFunc(held, canPause) {
 			return nil

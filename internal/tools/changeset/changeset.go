@@ -169,6 +169,7 @@ func (r *run) take(ctx context.Context, step toolbox.Step, place, maxBytes int) 
 	}
 	r.outcome.Risk = r.outcome.Risk.AtLeast(step.Tool.Risk).AtLeast(outcome.Risk)
 	r.outcome.Facts = append(r.outcome.Facts, outcome.Facts...)
+	step.Effect = effect
 	r.outcome.Steps = append(r.outcome.Steps, step)
 	return exactjson.Parse(outcome.Result)
 }

@@ -1,6 +1,7 @@
 package endpoints
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"remit/internal/actionlog"
+	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/oneshot"
@@ -26,6 +28,9 @@ func inDoubt(why string) actionlog.Ending {
 
 // deliver sends a forward at most once, and settles its action.
 func (s *Service) deliver(ctx context.Context, job forwardJob) error {
+	if due, err := actionlog.Due(ctx, s.db, job.Action, grantOf); !due {
+		return err
+	}
 	// The request keeps its context, and is seen through even if the server is stopping.
 	request, used, err := s.request(context.WithoutCancel(ctx), s.db.Pool, job)
 	if err != nil && database.Explain(err).Transient() {
@@ -37,6 +42,10 @@ func (s *Service) deliver(ctx context.Context, job forwardJob) error {
 		}
 		return send(request, used)
 	})
+}
+
+func grantOf(app *catalog.App, action *models.Action) string {
+	return cmp.Or(app.EndpointOfTool(action.Tool), &catalog.Endpoint{}).Action
 }
 
 // send tries again only while no connection was made, since only then is it sure that nothing was sent.

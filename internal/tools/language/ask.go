@@ -46,6 +46,9 @@ func (r *reader) ask(ctx context.Context, task string, rows batch, properties []
 }
 
 func readAnswers(reply llm.Reply, rows batch, accept func(exactjson.Value) error) (map[int]exactjson.Value, error) {
+	if reply.Truncated {
+		return nil, errors.New("it was cut off at the limit of tokens")
+	}
 	// A server that cannot force a call may give the same JSON as text.
 	raw := strings.TrimPrefix(strings.Trim(reply.Text, "` \n"), "json")
 	if len(reply.Calls) > 0 {

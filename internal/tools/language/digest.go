@@ -45,6 +45,9 @@ func digest(ctx context.Context, r *reader) (result exactjson.Value, err error) 
 		if err == nil && strings.TrimSpace(reply.Text) == "" {
 			err = fault.New(fault.Upstream, "The model answered with no text.")
 		}
+		if reply.Truncated {
+			reply.Text += " (Cut off at the model's limit.)"
+		}
 		return fault.Shorten(strings.TrimSpace(reply.Text), maxDigest), err
 	}
 	var parts []string

@@ -50,7 +50,10 @@ func create(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte,
 	}
 	if values.Given() && !view.Table.Attached() {
 		readable, err := call.InsertOne(ctx, call.Tx, view, rows[0], path)
-		return written(view, call, uids, readable, true), err
+		if err != nil {
+			return nil, err
+		}
+		return written(view, call, uids, readable, true)
 	}
 	if err := call.CheckReferences(ctx, view.Access, view.Writable, rows, path); err != nil {
 		return nil, err
@@ -62,14 +65,17 @@ func create(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte,
 		return nil, err
 	}
 	readable, err := call.Readback(ctx, view, uids)
-	return written(view, call, uids, readable, values.Given()), err
+	if err != nil {
+		return nil, err
+	}
+	return written(view, call, uids, readable, values.Given())
 }
 
 func valuesPath(_ int, column string) string { return "values." + column }
 
 // written is the result of a write that returns its rows. A row that the caller may not read, or for which the
 // result has no room, is only its uid.
-func written(view *policy.View, call *toolbox.Call, uids []string, rows [][]catalog.Cell, single bool) []byte {
+func written(view *policy.View, call *toolbox.Call, uids []string, rows [][]catalog.Cell, single bool) ([]byte, error) {
 	readable := map[string][]catalog.Cell{}
 	for _, cells := range rows {
 		readable[*cells[0]] = cells
@@ -96,7 +102,10 @@ func written(view *policy.View, call *toolbox.Call, uids []string, rows [][]cata
 	}
 	out = append(out, closing...)
 	if shortened {
+		if err := call.MayShorten(errStepResult); err != nil {
+			return nil, err
+		}
 		out = append(out, `,"rows_cut":"The result reached its size limit, so the later rows show only their uids."`...)
 	}
-	return r.finish(out, view)
+	return r.finish(out, view, call)
 }

@@ -39,5 +39,5 @@ func get(ctx context.Context, getter *tables.Getter, call *toolbox.Call) ([]byte
 		return nil, err
 	}
 	r := newRenderer(fields, call.MaxBytes, call.MaxBytes*7/8)
-	return r.finish(piece.row(r, append(make([]byte, 0, 512), `{"row":`...), uid, cells), view), nil
+	return r.finish(piece.row(r, append(make([]byte, 0, 512), `{"row":`...), uid, cells), view, call)
 }

@@ -2,6 +2,7 @@ package records
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/internal/catalog"
@@ -12,7 +13,10 @@ import (
 	"remit/models"
 )
 
-const defaultLimit = 50
+const (
+	defaultLimit  = 50
+	errStepResult = "The rows pass the limit of 16 MiB on a step's result."
+)
 
 // ListSchemas describes the arguments of a list.
 func ListSchemas() []*toolbox.Schema {
@@ -90,17 +94,34 @@ func list(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte, e
 	}
 	out = append(out, ']')
 	if more {
+		if err := mayStop(call, listed == limit, limit); err != nil {
+			return nil, err
+		}
 		out = exactjson.AppendString(append(out, `,"next_cursor":`...), last.Cursor())
 	}
 	if !view.Rows(catalog.List).All() {
 		out = append(out, `,"rows_limited":true`...)
 	}
-	return r.finish(out, view), nil
+	return r.finish(out, view, call)
+}
+
+// mayStop refuses a playbook's list that ends before its rows do, unless at a limit that its author wrote.
+func mayStop(call *toolbox.Call, atLimit bool, limit int) error {
+	switch {
+	case !atLimit:
+		return call.MayShorten(errStepResult + " Name fewer fields, or give a limit.")
+	case !call.Arguments.Get("limit").Given():
+		return call.MayShorten(fmt.Sprintf("More rows match than the playbook's max_records_per_call of %d. Raise it, or give the step a limit.", limit))
+	}
+	return nil
 }
 
 func readQuery(view *policy.View, call *toolbox.Call) (query tables.Query, err error) {
 	arguments := call.Arguments
 	query = tables.Query{Cursor: arguments.Get("cursor").Text, Limit: arguments.Get("limit").Int(defaultLimit), Clip: call.MaxBytes}
+	if playbook := call.Access.Playbook; playbook != nil {
+		query.Limit = arguments.Get("limit").Int(playbook.Guardrails.Records())
+	}
 	if query.Filter, err = Filter(view, call); err != nil {
 		return query, err
 	}

@@ -8,6 +8,7 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/exactjson"
 	"remit/internal/policy"
+	"remit/internal/toolbox"
 )
 
 // smallestPiece is the size below which a cell is never cut.
@@ -63,9 +64,12 @@ func (r *renderer) row(out []byte, uid string, cells []catalog.Cell) []byte {
 }
 
 // finish closes a result, first saying which cells were cut and which tool gives the rest.
-func (r *renderer) finish(out []byte, view *policy.View) []byte {
+func (r *renderer) finish(out []byte, view *policy.View, call *toolbox.Call) ([]byte, error) {
 	if len(r.cuts) == 0 {
-		return append(out, '}')
+		return append(out, '}'), nil
+	}
+	if err := call.MayShorten("A cell of " + r.cuts[0].Column + " is too large for the limit of 16 MiB on a step's result."); err != nil {
+		return nil, err
 	}
 	tool := Name(view.Table, catalog.Get) + " with uid"
 	if !view.May(catalog.Get) {
@@ -74,7 +78,7 @@ func (r *renderer) finish(out []byte, view *policy.View) []byte {
 	cuts, _ := json.Marshal(r.cuts) // strings and numbers cannot fail
 	out = append(append(out, `,"cut":`...), cuts...)
 	out = exactjson.AppendString(append(out, `,"hint":`...), "Some cells were cut short. For the rest of one, call "+tool+", column, and offset set to its next_offset.")
-	return append(out, '}')
+	return append(out, '}'), nil
 }
 
 // prefix returns at most n bytes of text, ending on a whole character.

@@ -56,7 +56,10 @@ func update(ctx context.Context, view *policy.View, call *toolbox.Call, choices 
 		return nil, err
 	}
 	readable, err := call.Readback(ctx, view, uids)
-	return written(view, call, uids, readable, true), err
+	if err != nil {
+		return nil, err
+	}
+	return written(view, call, uids, readable, true)
 }
 
 func lockChosen(ctx context.Context, view *policy.View, call *toolbox.Call) ([]string, error) {

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"net/http"
 	"strings"
 
 	"remit/internal/actionlog"
@@ -30,7 +31,7 @@ func outboundTools(sender *outbound.Service) []*toolbox.Tool {
 		Input: toolbox.Object(toolbox.String("to", "With its country code, such as +4930123456.").Needed(), long(toolbox.String("body", "")).Needed()),
 	}, {
 		Name: catalog.CallExternal, Title: "Call an outside service", Description: "Make an HTTP request to a public API or webhook, and get its status and body.",
-		Input: toolbox.Object(toolbox.String("method", "Default: GET", catalog.ForwardMethods()...), toolbox.String("url", "").Needed(),
+		Input: toolbox.Object(toolbox.String("method", "Default: GET", catalog.ForwardMethods()...).Defaults(http.MethodGet), toolbox.String("url", "").Needed(),
 			toolbox.Free("headers", "Header values by name."), &toolbox.Schema{Name: "body", Description: "Any JSON value. A string is sent as it is."}),
 	}}
 	for _, tool := range tools {

@@ -59,7 +59,7 @@ func queryTool(access *policy.Access) *toolbox.Tool {
 func updateTool(access *policy.Access) *toolbox.Tool {
 	return &toolbox.Tool{
 		Name: catalog.UpdateRecords, Title: "Update the rows that match", Description: "Set columns in every row of a table that matches a filter.",
-		Risk: models.Moderate, Destructive: true, WritesRows: true,
+		Risk: models.Moderate, Destructive: true, WritesRows: true, TableArgument: "collection",
 		Input: toolbox.Object(collectionSchema(access, catalog.Update), records.FilterSchema("Which rows to change").Needed(),
 			toolbox.Free("set", "The columns to set, by name. null empties one.").Needed()),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {

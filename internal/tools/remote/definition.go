@@ -105,9 +105,18 @@ func merge(server *catalog.ToolServer, listed map[string]catalog.ToolDefinition)
 	return changes
 }
 
-// Accept takes a tool's changed definition, if it is still the one whose digest the admin was shown.
+// Accept takes a tool's changed definition, if it is still the one whose digest the admin was shown. Where an
+// app has set its level below the one at which it would now start, it starts there again, unreviewed.
 func (s *Service) Accept(ctx context.Context, actor audit.Actor, server, name, digest string) error {
-	return s.apps.ChangeServer(ctx, actor, server, func(stored *catalog.ToolServer) (*audit.Entry, error) {
+	review := func(binding *catalog.Binding) (line string) {
+		level, starting := binding.Risk[name], StartingRisk(name, binding.Server.Tool(name).Accepted)
+		if level == "" || level.AtLeast(starting) == level {
+			return ""
+		}
+		delete(binding.Risk, name)
+		return fmt.Sprintf("its level goes from %s to %s, until it is reviewed", level, starting)
+	}
+	return s.apps.ReviseServer(ctx, actor, server, review, func(stored *catalog.ToolServer) (*audit.Entry, error) {
 		tool := stored.Tool(name)
 		switch {
 		case tool == nil:

@@ -15,6 +15,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"remit/internal/actionlog"
+	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
@@ -56,11 +57,19 @@ func inDoubt(why string) actionlog.Ending {
 
 // deliver makes a call at most once, and settles its action.
 func (s *Service) deliver(ctx context.Context, job callJob) error {
+	since := job.Decided
+	due, err := actionlog.Due(ctx, s.db, job.Action, func(_ *catalog.App, action *models.Action) string {
+		since = *action.SendAt
+		return job.Server + ":" + job.Tool
+	})
+	if !due {
+		return err
+	}
 	select {
 	case s.links.to(job.Server).calls <- struct{}{}:
 		defer func() { <-s.links.to(job.Server).calls }()
 	default:
-		if time.Since(job.Decided) < maxQueued {
+		if time.Since(since) < maxQueued {
 			return river.JobSnooze(250 * time.Millisecond)
 		}
 		return s.once(ctx, job, func(context.Context) actionlog.Ending {

@@ -11,7 +11,7 @@ import (
 )
 
 // Warnings says where an app does not get from a server what it asks for: a tool is withheld, or is named in a grant
-// or a level and does not exist, or is graduated with an undo that it cannot have.
+// or a level and does not exist.
 func Warnings(app *catalog.App, binding *catalog.Binding) (warnings []string) {
 	var known []string
 	for _, tool := range binding.Server.Tools {
@@ -37,12 +37,6 @@ func Warnings(app *catalog.App, binding *catalog.Binding) (warnings []string) {
 	for _, tool := range slices.Compact(named) {
 		if !slices.Contains(known, tool) {
 			warnings = append(warnings, fmt.Sprintf("%s has no tool %s%s", binding.Name, fault.Quote(tool), fault.Hint(tool, known)))
-		}
-	}
-	for _, bound := range BoundTo(app) {
-		withUndo := func(g *catalog.Graduation) bool { return g.Tool == bound.As && g.Tier == catalog.AutoWithUndo }
-		if bound.Binding == binding && slices.ContainsFunc(app.Graduations, withUndo) {
-			warnings = append(warnings, bound.As+" is graduated at auto_with_undo, but a call to a tool server is made at once and cannot be undone")
 		}
 	}
 	return warnings

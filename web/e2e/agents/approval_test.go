@@ -44,7 +44,7 @@ func TestAnApprovedWriteIsStampedWhenItCommits(t *testing.T) {
 	b := openBooks(t)
 	admin, uid := b.Admin("books"), b.invoice("A", 1)
 	held := b.hold("invoices_update", `{"uid":%q,"values":{"amount":2}}`, uid)
-	b.set("invoices", uid, `{"notes":"meanwhile"}`)
+	b.set("invoices", uid, `{"amount":1}`)
 	meanwhile := b.Value("SELECT updated_at FROM app_books.invoices")
 	admin.Decide("approve", held, "").Want(200)
 	b.WantValue("true", "SELECT updated_at > $1::text::timestamptz FROM app_books.invoices", meanwhile)

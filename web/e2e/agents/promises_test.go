@@ -110,7 +110,8 @@ func TestPromise3OnlyTheEffectThatWasShownCommits(t *testing.T) {
 	b.WantValue("150", "SELECT amount FROM app_books.invoices")
 	webtest.Same(t, admin.Action(overwrite).Text("action.changes.0.before.amount"), "150")
 	b.set("invoices", uid, `{"notes":"another column"}`)
-	admin.Decide("approve", overwrite, `{"revision":2}`).Want(200)
+	admin.Decide("approve", overwrite, `{"revision":2}`).Want(409, `"code":"stale"`)
+	admin.Decide("approve", overwrite, `{"revision":3}`).Want(200)
 	b.WantValue("200 another column", "SELECT amount || ' ' || notes FROM app_books.invoices")
 
 	byFilter := b.hold("invoices_update", `{"filter":"amount > 0","values":{"status":"paid"}}`)
