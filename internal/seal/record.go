@@ -50,13 +50,14 @@ type entry struct {
 	InputTokens  int         `json:"input_tokens,omitempty"`
 	OutputTokens int         `json:"output_tokens,omitempty"`
 	UndoesUID    *uuid.UUID  `json:"undoes_uid,omitempty"`
+	Named        []int32     `json:"named,omitzero"`
 }
 
 func entryOf(a *models.Action) entry {
 	return entry{
 		a.UID, a.CreatedAt.UTC(), a.AppUID, a.AgentUID, a.Agent, a.PersonUID, a.Person, a.Via, a.Conversation, a.Tool, a.Summary, a.Risk,
 		a.Reason, a.RowCount, a.Revision, a.OriginalArguments != "", a.Sight, a.OwnerUID, utc(a.ExpiresAt), a.DecidedByUID, a.DecidedBy,
-		utc(a.DecidedAt), a.Playbook, a.RunUID, a.Step, utc(a.SendAt), a.Graduation, a.InputTokens, a.OutputTokens, a.UndoesUID,
+		utc(a.DecidedAt), a.Playbook, a.RunUID, a.Step, utc(a.SendAt), a.Graduation, a.InputTokens, a.OutputTokens, a.UndoesUID, a.Named,
 	}
 }
 

@@ -51,7 +51,7 @@ func TestTamperingFailsAtThatEntry(t *testing.T) {
 	// Every column is sealed, those of later migrations too.
 	others := map[string]string{
 		"text": "'x'", "uuid": "gen_random_uuid()", "integer": "77", "timestamp with time zone": "now()", "bytea": "'x'",
-		"error": `'{"code": "x"}'`, "preview": "'{}'", "recipients": `'["x"]'`, "bindings": "'[{}]'",
+		"error": `'{"code": "x"}'`, "preview": "'{}'", "recipients": `'["x"]'`, "bindings": "'[{}]'", "named": "'[]'",
 	}
 	for column := range strings.SplitSeq(d.Value("SELECT string_agg(column_name || ':' || data_type, ',') FROM information_schema.columns WHERE table_schema = 'remit' AND table_name = 'actions' AND column_name <> 'uid'"), ",") {
 		name, kind, _ := strings.Cut(column, ":")
