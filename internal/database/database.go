@@ -59,7 +59,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	}
 	// Values travel as text, so their spelling must not depend on how the server is set up.
 	for name, value := range map[string]string{
-		"application_name": "remit", "client_encoding": "UTF8", "TimeZone": "UTC", "DateStyle": "ISO",
+		"application_name": "remit", "client_encoding": "UTF8", "TimeZone": "UTC", "DateStyle": "ISO", "IntervalStyle": "postgres",
 		"standard_conforming_strings": "on", "default_transaction_isolation": "read committed",
 		"statement_timeout": "15s", "lock_timeout": "5s", "jit": "off", "extra_float_digits": "1",
 	} {

@@ -35,7 +35,7 @@ func (c *call) notice(ctx context.Context) error {
 func (t *trial) cross(ctx context.Context, border *tables.Border) (rows int, err error) {
 	crossings, err := border.Crossings(ctx, t.preview.Effect)
 	if len(crossings) > 0 && t.outcome.Undoes != nil {
-		return 0, fault.New(fault.Conflict, "This cannot be undone, and nothing was changed: rows of a table that is not attached now refer to its rows.")
+		return 0, fault.New(fault.Conflict, "This cannot be undone, and nothing was changed: a cascade or trigger would change or delete rows of a table that is not attached.")
 	}
 	for _, crossing := range crossings {
 		t.preview.Facts = append(t.preview.Facts, toolbox.Fact{Label: "Not shown", Text: crossing.Text, Lasting: true})

@@ -70,8 +70,11 @@ func (s Session) revertAttached(ctx context.Context, viewer *policy.Access, writ
 		if err == nil && pass == 0 {
 			err = r.remove(ctx)
 		}
-		if err != nil || settled && pass > 0 {
+		if err != nil {
 			return err
+		}
+		if settled && pass > 0 {
+			return r.relink(ctx)
 		}
 	}
 }

@@ -119,22 +119,25 @@ END `, literal(journal.ActionSetting), literal(givenSetting), uidSQL(app, table,
 		extras("OLD", restorable, func(c *catalog.Column) string {
 			return strconv.FormatBool(!c.Builtin() && relation.Attribute(c.Stored.In[0]).Rewritten)
 		}),
-		imageSQL(app, table, "NEW"), extras("NEW", relation.Key, func(c *catalog.Column) string { return looseSQL(table, c) }), exactSQL(table))
+		imageSQL(app, table, "NEW"), extras("NEW", slices.Concat(relation.Key, unshownLinks(table)), func(c *catalog.Column) string { return looseSQL(table, c) }), exactSQL(table))
 	return "CREATE OR REPLACE FUNCTION " + journalFunction(app, table) + "() RETURNS trigger LANGUAGE plpgsql\n" +
 		"SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS " + dollarQuoted(body) + ";"
 }
 
-// exactSQL adds to the old image of an update the stored spelling of each inexact column that it changed.
+// exactSQL adds to the old image of an update the stored spelling of each inexact column and unshown link that it changed.
 func exactSQL(table *catalog.Table) string {
-	var changed []string
+	names := unshownLinks(table)
 	for _, column := range table.Columns {
-		if name := column.Stored.In[0]; inexact(table, column) {
-			changed = append(changed, fmt.Sprintf("jsonb_build_object(%s, nullif(OLD.%s::text, NEW.%[2]s::text))", literal(name), quote(name)))
+		if inexact(table, column) {
+			names = append(names, column.Stored.In[0])
 		}
 	}
-	if len(changed) == 0 {
+	if len(names) == 0 {
 		return ""
 	}
+	changed := mapped(names, func(name string) string {
+		return fmt.Sprintf("jsonb_build_object(%s, nullif(OLD.%s::text, NEW.%[2]s::text))", literal(name), quote(name))
+	})
 	return fmt.Sprintf(`
     IF old_image IS NOT NULL THEN
         old_image := old_image || jsonb_build_object('%d', jsonb_strip_nulls(%s)::text);
@@ -168,8 +171,12 @@ func looseSQL(table *catalog.Table, column *catalog.Column) string {
 	case a.Varies:
 		signs = append(signs, created)
 	case column.Type == catalog.TypeText || column.Type == catalog.TypeJSON:
-		// A trigger's own new row, such as a line of an audit trail, tends to quote the time.
-		signs = append(signs, created+" AND pg_trigger_depth() > 1")
+		// A trigger's own new row, such as a line of an audit trail, may quote the time or have a uuid made for it.
+		varies := "NEW." + quote(a.Name) + `::text COLLATE "C" ~ ('\d:(' || to_char(now(), 'MI|') || to_char(clock_timestamp(), 'MI') || ')')`
+		if column.Volatile || a.Family == "uuid" {
+			varies = "true"
+		}
+		signs = append(signs, created+" AND pg_trigger_depth() > 1 AND "+varies)
 	}
 	if column.Type == catalog.TypeTimestamp {
 		// A second each way allows for a column that rounds.

@@ -167,3 +167,48 @@ func TestUndoRestoresWhatAListDoesNotTell(t *testing.T) {
 	agent.Call("bags_update", `{"uid": %q, "values": {"items": [1, null], "slots": [7, 8]}}`, bag).Want(200)
 	s.expect(all, before)
 }
+
+func TestUndoRestoresALinkThatIsNotShown(t *testing.T) {
+	t.Parallel()
+	s, agent := own(t, `CREATE TABLE firms (id serial PRIMARY KEY, name text);
+		CREATE TABLE sites (id serial PRIMARY KEY, name text, firm_id integer REFERENCES firms ON DELETE SET NULL);
+		INSERT INTO firms (name) VALUES ('Acme'), ('Other'); INSERT INTO sites (firm_id) VALUES (1)`, "firms", "sites")
+	s.Apply(strings.Replace(ownFile([]string{"firms", "sites"}, "", ""), "attach: shop.sites", "attach: shop.sites, columns: [name]", 1))
+	acme := s.uid(agent, "firms", "name = 'Acme'")
+	agent.Call("firms_delete", `{"uid": %q}`, acme).Want(409, "other rows")
+	deleted := agent.Call("firms_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, acme).Want(200)
+	s.sql("UPDATE sites SET firm_id = 2")
+	undo(agent, deleted).Want(409, "something else")
+	s.sql("UPDATE sites SET firm_id = NULL")
+	undo(agent, deleted).Want(200)
+	s.expect("SELECT firm_id FROM sites", "1")
+}
+
+func TestAnApprovalRestsOnWhatATriggerCopies(t *testing.T) {
+	t.Parallel()
+	s, _ := own(t, `CREATE TABLE banks (iban text); INSERT INTO banks VALUES ('DE01');
+		CREATE TABLE bills (id serial PRIMARY KEY, n integer); CREATE TABLE payouts (id serial PRIMARY KEY, iban text, note text);
+		CREATE FUNCTION pay() RETURNS trigger LANGUAGE plpgsql AS
+			'BEGIN INSERT INTO shop.payouts (iban, note) SELECT iban, clock_timestamp() FROM shop.banks; RETURN NULL; END';
+		CREATE TRIGGER pay AFTER INSERT ON bills FOR EACH ROW EXECUTE FUNCTION pay()`, "bills", "payouts")
+	s.Apply(strings.Replace(ownFile([]string{"bills", "payouts"}, "", ""), "limited: {roles: [some], auto_approve: true}", "held: {roles: [all]}", 1))
+	admin, held := s.Admin("shop"), s.Agent("shop", "held").Call("bills_create", `{"values": {"n": 1}}`).Want(202).UID()
+	s.sql("UPDATE banks SET iban = 'DE99'")
+	admin.Decide("approve", held, "").Want(409, "stale")
+	s.expect("SELECT count(*) FROM payouts", "0")
+	admin.Decide("approve", held, `{"revision": 2}`).Want(200)
+}
+
+func TestATableThatAnEarlierVersionAttachedIsReadAgain(t *testing.T) {
+	t.Parallel()
+	s, agent := own(t, thingsSQL, "things")
+	s.Exec(`UPDATE remit.apps SET version = version + 1,
+		definition = regexp_replace(definition::text, ', *"text": *\{[^}]*\}|, *"edition": *1', '', 'g')::jsonb`)
+	s.WantValue("false", "SELECT (definition::text ~ 'edition')::text FROM remit.apps")
+	const journal = "SELECT max(xmin::text::bigint) FROM pg_proc WHERE proname LIKE '%:journal'"
+	before := s.value(journal)
+	agent.On(s.Node()).Call("things_list", `{"filter": "email = 'BOB@example.com'"}`).Want(200, "bob@")
+	if s.value(journal) == before {
+		t.Error("the trigger's function is still the old one")
+	}
+}
