@@ -42,3 +42,11 @@ func (a *App) Successor(id ID) ID {
 	}
 	return id
 }
+
+// Carried is Successor as far as the retypes were lossless.
+func (a *App) Carried(id ID) ID {
+	for a.Retired[id].As != "" {
+		id = a.Retired[id].Became
+	}
+	return id
+}

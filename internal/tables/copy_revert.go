@@ -113,7 +113,7 @@ func (s Session) outline(ctx context.Context, app *catalog.App, action uuid.UUID
 			}
 			cells := catalog.Row{}
 			for _, id := range changed {
-				cells[catalog.ID(id)] = &value
+				cells[app.Carried(catalog.ID(id))] = &value
 			}
 			return cells
 		}
@@ -128,22 +128,27 @@ func (c copied) entries(table *catalog.Table) string {
 }
 
 // imaged is the SQL for a column's text in an image, such as j.before.
-func imaged(image string, column *catalog.Column) string {
-	return fmt.Sprintf("(%s->>'%d')", image, column.ID)
+func (c copied) imaged(image string, column *catalog.Column) string {
+	return currentSQL(c.app, image, column.ID)
 }
 
 // whole is imaged, with the default for a column that was added since.
-func whole(image string, column *catalog.Column) string {
+func (c copied) whole(image string, column *catalog.Column) string {
 	if column.Default == nil {
-		return imaged(image, column)
+		return c.imaged(image, column)
 	}
-	return fmt.Sprintf("(CASE WHEN %s ? '%d' THEN %s ELSE %s END)", image, column.ID, imaged(image, column),
+	return fmt.Sprintf("(CASE WHEN %s ?| %s THEN %s ELSE %s END)", image, c.keys(column), c.imaged(image, column),
 		asText(column.Type, literal(*column.Default)+"::"+sqlType(column.Type)))
 }
 
+// keys is the SQL for the keys under which images have held a column.
+func (c copied) keys(column *catalog.Column) string {
+	return "'{" + strings.Join(mapped(c.app.Lineage(column.ID), func(id catalog.ID) string { return fmt.Sprint(id) }), ",") + "}'::text[]"
+}
+
 // wrote is the condition that an entry changed a column.
-func wrote(entry string, column *catalog.Column) string {
-	return imaged(entry+".before", column) + " IS DISTINCT FROM " + imaged(entry+".after", column)
+func (c copied) wrote(entry string, column *catalog.Column) string {
+	return c.imaged(entry+".before", column) + " IS DISTINCT FROM " + c.imaged(entry+".after", column)
 }
 
 // conflicts locks the rows, and words the first few that stand in the way of the inverse.
@@ -155,31 +160,31 @@ func (c copied) conflicts(ctx context.Context) (lines []string, err error) {
 	}
 	changed := []string{"NULL::text"}
 	for _, column := range c.table.Columns {
-		changed = append(changed, fmt.Sprintf("CASE WHEN (j.before IS NULL OR %s) AND %s IS DISTINCT FROM %s THEN %s END",
-			wrote("j", column), asText(column.Type, "t."+quote(column.Name)), whole("j.after", column), literal(column.Name)))
+		changed = append(changed, fmt.Sprintf("CASE WHEN (j.before IS NULL OR %s) AND (%s IS DISTINCT FROM %s OR later.ids && %s) THEN %s END",
+			c.wrote("j", column), asText(column.Type, "t."+quote(column.Name)), c.whole("j.after", column), c.keys(column), literal(column.Name)))
 	}
 	// Each check is what to say of an entry j, or null, and where to look.
 	checks := [][2]string{{`CASE WHEN j.after IS NULL THEN CASE WHEN t.uid IS NOT NULL THEN 'is there again' END
 		WHEN t.uid IS NULL THEN 'has since been deleted'
 		ELSE 'has since been changed in ' || nullif(array_to_string(ARRAY[` + strings.Join(changed, ", ") + `], ', '), '') END`,
-		fmt.Sprintf("LEFT JOIN %s t ON t.uid = j.row_uid", target)}}
+		fmt.Sprintf("LEFT JOIN %s t ON t.uid = j.row_uid, LATERAL (SELECT array_agg(id) AS ids FROM (%s) since) later", target, laterSQL(c.app, "j", "true"))}}
 	for _, reference := range c.app.ReferencesTo(c.table) {
 		checks = append(checks, [2]string{literal("is now referred to by rows of " + reference.Table.Name), fmt.Sprintf(
 			`WHERE j.before IS NULL AND EXISTS (SELECT FROM %s r WHERE r.%s = j.row_uid AND NOT EXISTS (SELECT FROM %s k WHERE k.row_uid = r.uid AND %s))`,
-			relation(c.app, reference.Table), quote(reference.Column.Name), c.entries(reference.Table), wrote("k", reference.Column))})
+			relation(c.app, reference.Table), quote(reference.Column.Name), c.entries(reference.Table), c.wrote("k", reference.Column))})
 	}
 	for _, column := range c.table.Columns {
 		if column.Type != catalog.TypeReference {
 			continue
 		}
-		to, was := c.app.Table(column.Table), imaged("j.before", column)+"::uuid"
+		to, was := c.app.Table(column.Table), c.imaged("j.before", column)+"::uuid"
 		checks = append(checks, [2]string{literal("referred in " + column.Name + " to a row that has since been deleted"), fmt.Sprintf(
 			`WHERE %s IS NOT NULL AND %s AND NOT EXISTS (SELECT FROM %s r WHERE r.uid = %[1]s) AND NOT EXISTS (SELECT FROM %[4]s k WHERE k.row_uid = %[1]s AND k.after IS NULL)`,
-			was, wrote("j", column), relation(c.app, to), c.entries(to))})
+			was, c.wrote("j", column), relation(c.app, to), c.entries(to))})
 	}
 	name := "j.row_uid::text"
 	if label := catalog.LabelColumn(c.table.Columns); label != nil {
-		name = "coalesce(nullif(left(" + imaged("coalesce(j.after, j.before)", label) + ", 80), ''), " + name + ")"
+		name = "coalesce(nullif(left(" + c.imaged("coalesce(j.after, j.before)", label) + ", 80), ''), " + name + ")"
 	}
 	for _, check := range checks {
 		// Sorting keeps PostgreSQL from a plan that counts on finding a conflict soon.
@@ -198,10 +203,10 @@ func (c copied) revert(ctx context.Context, by uuid.UUID) (count int, err error)
 	var names, values []string
 	assignments := "updated_at = " + literal(c.stamp())
 	for _, column := range c.table.AllColumns() {
-		name, was := quote(column.Name), whole("j.before", column)+"::"+sqlType(column.Type)
+		name, was := quote(column.Name), c.whole("j.before", column)+"::"+sqlType(column.Type)
 		names, values = append(names, name), append(values, was)
 		if !column.Builtin() {
-			assignments += fmt.Sprintf(", %s = CASE WHEN %s THEN %s ELSE t.%[1]s END", name, wrote("j", column), was)
+			assignments += fmt.Sprintf(", %s = CASE WHEN %s THEN %s ELSE t.%[1]s END", name, c.wrote("j", column), was)
 		}
 	}
 	for _, step := range []struct{ write, before, after string }{

@@ -2,11 +2,13 @@ package tables
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"remit/internal/catalog"
+	"remit/internal/expr"
 	"remit/internal/journal"
 )
 
@@ -25,10 +27,7 @@ func (m *migration) endUndo(ctx context.Context, table *catalog.Table, was, colu
 		what, kept = "a value that it no longer has", column.Values
 	}
 	step.Text += endsUndo + what
-	ids := m.before.Lineage(was.ID)
-	if ended := slices.IndexFunc(ids[1:], func(id catalog.ID) bool { return m.before.Retired[id].As == "" }); ended >= 0 {
-		ids = ids[:ended+1]
-	}
+	ids := slices.DeleteFunc(m.before.Lineage(was.ID), func(id catalog.ID) bool { return m.before.Carried(id) != was.ID })
 	var actions int
 	m.err = m.db.QueryRow(ctx, `
 		SELECT count(DISTINCT a.uid) FROM remit.journal j JOIN remit.actions a ON a.uid = j.action_uid, unnest($3::integer[]) id,
@@ -91,4 +90,23 @@ func currentRow(app *catalog.App, table *catalog.Table, old catalog.Row) catalog
 		return old
 	}
 	return row
+}
+
+// currentSQL is current for one cell of an image that stays in the database.
+func currentSQL(app *catalog.App, image string, id catalog.ID) string {
+	cell, ids := fmt.Sprintf("(%s->>'%d')", image, id), app.Lineage(id)
+	if len(ids) == 1 || app.Retired[ids[1]].As == "" {
+		return cell
+	}
+	was, old := app.Retired[ids[1]], currentSQL(app, image, ids[1])
+	switch {
+	case was.As == catalog.TypeTimestamp:
+		zone, _ := catalog.ParseZone(was.Zone) // it was the app's
+		old = asText(was.As, "("+old+"::date::timestamp AT TIME ZONE "+literal(expr.ZoneSQL(zone))+")")
+	case was.As == catalog.TypeJSON:
+		old = fmt.Sprintf(`CASE WHEN %s ~ '^(-?(0|[1-9]\d*)(\.\d+)?|true|false|null)$' THEN %[1]s ELSE to_jsonb(%[1]s)::text END`, old)
+	case was.Type == catalog.TypeJSON:
+		old = fmt.Sprintf("coalesce(%s::jsonb #>> '{}', %[1]s)", old)
+	}
+	return "coalesce(" + cell + ", " + old + ")"
 }

@@ -12,15 +12,10 @@ import (
 	"remit/internal/policy"
 )
 
-// Revert is TakeBack for writes of no known action.
-func (s Session) Revert(ctx context.Context, viewer *policy.Access, writes []journal.Change) (int, error) {
-	return s.TakeBack(ctx, viewer, uuid.Nil, writes)
-}
-
-// TakeBack writes the inverse of an action's writes, and returns how many rows that touched. It refuses if a row has
+// Revert writes the inverse of an action's writes, and returns how many rows that touched. It refuses if a row has
 // since changed in a way that the inverse would overwrite, naming only what viewer may see. Whether the caller may
 // make these writes is left to CheckEffect.
-func (s Session) TakeBack(ctx context.Context, viewer *policy.Access, action uuid.UUID, writes []journal.Change) (int, error) {
+func (s Session) Revert(ctx context.Context, viewer *policy.Access, action uuid.UUID, writes []journal.Change) (int, error) {
 	writes = current(viewer.App, writes)
 	effect := journal.Net(writes)
 	if len(effect) == 0 {

@@ -15,7 +15,7 @@ import (
 	"remit/models"
 )
 
-// errChangedSince is in the chain of TakeBack's refusal of rows that have changed since. It has then written nothing.
+// errChangedSince is in the chain of Revert's refusal of rows that have changed since. It has then written nothing.
 var errChangedSince = errors.New("rows have changed since")
 
 // Salvage takes actions back, newest first, as far as that overwrites nothing that others have done since. What it
@@ -59,7 +59,7 @@ func (v *Salvage) Keep(kept []models.Kept) {
 func (v *Salvage) Revert(ctx context.Context, s Session, access *policy.Access, action uuid.UUID, writes []journal.Change) (int, []models.Kept, error) {
 	writes = current(access.App, writes)
 	if !slices.ContainsFunc(writes, func(c journal.Change) bool { return v.kept[c.UID] != nil }) {
-		if count, err := s.TakeBack(ctx, access, action, writes); !errors.Is(err, errChangedSince) {
+		if count, err := s.Revert(ctx, access, action, writes); !errors.Is(err, errChangedSince) {
 			return count, nil, err
 		}
 	} else if err := s.findConflicts(ctx, access, action, journal.Net(writes)); err != nil && !errors.Is(err, errChangedSince) {
@@ -72,7 +72,7 @@ func (v *Salvage) Revert(ctx context.Context, s Session, access *policy.Access, 
 		return 0, nil, err
 	}
 	rest, kept := v.Sift(access, action, writes)
-	count, err := s.TakeBack(ctx, access, action, rest)
+	count, err := s.Revert(ctx, access, action, rest)
 	return count, kept, err
 }
 

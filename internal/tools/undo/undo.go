@@ -78,7 +78,7 @@ func takeBack(ctx context.Context, call *toolbox.Call, target *models.Action, ne
 			return toolbox.Outcome{}, err
 		}
 	}
-	count, err := call.Revert(ctx, call.Access, writes)
+	count, err := call.Revert(ctx, call.Access, target.UID, writes)
 	if err != nil {
 		return toolbox.Outcome{}, err
 	}

@@ -90,9 +90,11 @@ func TestALaterChangeCountsEvenIfItEndsInTheSameValue(t *testing.T) {
 		d.admin.Decide("approve", uid, "").Want(200)
 		return uid
 	}
-	d.free.Call("bills_update", `{"uids": %s, "values": {"notes": "paid", "amount": 1}}`, bills(1, 2)).Want(200)
+	paid := d.free.Call("bills_update", `{"uids": %s, "values": {"notes": "paid", "amount": 1}}`, bills(1, 2)).Want(200).UID()
 	set(1, "open")
 	set(1, "paid")
+	d.admin.Decide("undo", paid, "").Want(409, "B-1 has since been changed in notes")
+	d.free.Call("revertChanges", `{"action_uid": %q}`, paid).Want(409, "B-1 has since been changed in notes")
 	d.admin.Decide("undo", set(2, "open"), "").Want(200) // which is no change that stands
 	d.note(3, "first")
 	d.note(3, "second")
