@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -30,11 +31,18 @@ app: yard
 tables:
   notes: {columns: {n: integer, body: text, extra: json}}
   naps: {columns: {seconds: integer}}
+  pages: {columns: {body: text}}
 roles:
-  all: {grants: ["notes:*", "naps:*", yard:work]}
+  all: {grants: ["notes:*", "naps:*", "pages:*", yard:work]}
 agents:
   doer: {roles: [all], auto_approve: true}
   asker: {roles: [all]}
+  reader: {roles: [all]}
+playbooks:
+  count:
+    agent: doer
+    trigger: {type: data_change, collection: pages, on: [update]}
+    steps: [{tool: naps_create, values: {seconds: 0}}]
 endpoints:
   work:
     action: yard:work
@@ -60,75 +68,84 @@ type limit struct {
 	try           func(y *yard, size int) string
 }
 
+func padded(size int, open, filler, end string) string {
+	text := open + strings.Repeat(filler, (size-len(open+end))/len(filler)) + end
+	return text + strings.Repeat(" ", size-len(text))
+}
+
 func limits() []limit {
-	padded := func(size int, open, filler, end string) string {
-		text := open + strings.Repeat(filler, (size-len(open+end))/len(filler)) + end
-		return text + strings.Repeat(" ", size-len(text))
-	}
 	work := func(y *yard, nap, spins, mebibytes int) string {
 		return y.call("doer", "work", fmt.Sprintf(`{"nap":%d,"spins":%d,"mebibytes":%d}`, nap, spins, mebibytes))
 	}
 	return []limit{
-		{"request, one text", "4 MiB", 4 * mib, 4*mib + 1, func(y *yard, size int) string {
+		{"one text", "4 MiB", 4 * mib, 4*mib + 1, func(y *yard, size int) string {
 			return y.call("doer", "notes_create", padded(size, `{"values":{"body":"`, "x", `"}}`))
 		}},
-		{"request, two million numbers", "4 MiB", 4 * mib, 4*mib + 1, func(y *yard, size int) string {
+		{"two million numbers", "4 MiB", 4 * mib, 4*mib + 1, func(y *yard, size int) string {
 			return y.call("doer", "notes_create", padded(size, `{"values":{"extra":[`, "0,", `0]}}`))
 		}},
-		{"JSON nesting", "64", 64, 65, func(y *yard, depth int) string {
+		{"lists", "64", 64, 65, func(y *yard, depth int) string {
 			return y.call("doer", "notes_update", `{"filter":"n = 1","values":{"extra":`+strings.Repeat("[", depth-2)+strings.Repeat("]", depth-2)+`}}`)
 		}},
-		{"expression nesting", "64", 64, 65, func(y *yard, depth int) string {
+		{"parentheses", "64", 64, 65, func(y *yard, depth int) string {
 			return y.call("doer", "notes_list", `{"filter":"`+strings.Repeat("(", depth)+"n = 1"+strings.Repeat(")", depth)+`"}`)
 		}},
-		{"filter", "16 KiB", 16 * kib, 16*kib + 1, func(y *yard, size int) string {
+		{"IN with 8,000 values", "16 KiB", 16 * kib, 16*kib + 1, func(y *yard, size int) string {
 			return y.call("doer", "notes_list", `{"filter":"`+padded(size, "n IN (", "1,", "1)")+`"}`)
 		}},
-		{"rows named", "1000", 1000, 1001, func(y *yard, rows int) string {
+		{"rows of 4 KB", "1000", 1000, 1001, func(y *yard, rows int) string {
 			row := `{"body":"` + strings.Repeat("x", 4000) + `"}`
 			return y.call("doer", "notes_create", `{"rows":[`+strings.Repeat(row+",", rows-1)+row+`]}`)
 		}},
-		{"rows in an effect, held and approved", "10,000", 10_000, 10_001, func(y *yard, rows int) string {
+		{"rows of 1 KiB, held and approved", "10,000", 10_000, 10_001, func(y *yard, rows int) string {
 			y.fill(rows, kib)
 			if refusal := y.call("asker", "notes_update", `{"filter":"n > 0","values":{"n":0}}`); refusal != "" {
 				return refusal
 			}
 			return y.post(y.token, "/api/apps/yard/actions/"+y.action+"/approve", "")
 		}},
-		{"statement", "15 seconds", 14, 16, func(y *yard, seconds int) string {
+		{"rows of 10 KB, held, approved and undone", "32 MiB", 1640, 1660, func(y *yard, rows int) string {
+			y.fill(rows, 10_000)
+			if refusal := y.call("asker", "notes_update", `{"filter":"n > 0","values":{"n":0}}`); refusal != "" {
+				return refusal
+			}
+			action := "/api/apps/yard/actions/" + y.action
+			return y.post(y.token, action+"/approve", "") + y.post(y.token, action+"/undo", "")
+		}},
+		{"16 s and 14 s", "15 seconds", 14, 16, func(y *yard, seconds int) string {
 			return y.call("doer", "naps_create", fmt.Sprintf(`{"values":{"seconds":%d}}`, seconds))
 		}},
-		{"script time", "5 s", 0, 1 << 40, func(y *yard, spins int) string { return work(y, 4, spins, 0) }},
-		{"script memory", "128 MiB", 120, 136, func(y *yard, mebibytes int) string { return work(y, 0, 1_000_000, mebibytes) }},
-		{"held actions", "1,000", 1000, 1001, func(y *yard, calls int) (refusal string) {
+		{"an endless loop, and 4 s", "5 s", 0, 1 << 40, func(y *yard, spins int) string { return work(y, 4, spins, 0) }},
+		{"136 MiB and 120 MiB", "128 MiB", 120, 136, func(y *yard, mebibytes int) string { return work(y, 0, 1_000_000, mebibytes) }},
+		{"the last call", "1,000", 1000, 1001, func(y *yard, calls int) (refusal string) {
 			for n := 0; n < calls && refusal == ""; n++ {
 				y.took = 0
 				refusal = y.call("asker", "notes_create", fmt.Sprintf(`{"values":{"n":%d}}`, n))
 			}
 			return refusal
 		}},
-		{"import by browser", "100 MiB", 100 * mib, 100*mib + 1, (*yard).upload},
-		{"import by command", "1 GiB", 1024 * mib, 1024*mib + 1, (*yard).importFile},
+		{"an uploaded CSV, rows of 1 KB", "100 MiB", 100 * mib, 100*mib + 1, (*yard).upload},
+		{"a CSV file, rows of 1 KB", "1 GiB", 1024 * mib, 1024*mib + 1, (*yard).importFile},
 	}
 }
 
-// TestLimits tries bin/remit just under and just over each limit, each time on a new server, and prints the table of
-// docs/limits.md.
+// TestLimits tries bin/remit just under and just over each limit, each time on a new server, and writes the figures
+// into docs/limits.md.
 func TestLimits(t *testing.T) {
 	for _, limit := range limits() {
 		t.Run(limit.name, func(t *testing.T) {
 			y := newYard(t)
-			defer y.row(limit.name)
+			defer y.record(limit.name)
 			y.measure(func() {
 				y.contains(limit.try(y, limit.over), limit.refusal)
 				y.sql("TRUNCATE app_yard.notes; UPDATE remit.actions SET status = 'cancelled' WHERE status = 'pending'")
-			})
-			y.measure(func() { y.equal(limit.try(y, limit.under), "") })
+			}, syscall.SIGTERM)
+			y.measure(func() { y.equal(limit.try(y, limit.under), "") }, syscall.SIGTERM)
 		})
 	}
 	t.Run("list", func(t *testing.T) {
 		y := newYard(t)
-		defer y.row("list of 1,000 rows of 1 MiB")
+		defer y.record("1,000 rows of 1 MiB")
 		y.fill(1000, mib)
 		y.measure(func() {
 			started := time.Now()
@@ -136,7 +153,8 @@ func TestLimits(t *testing.T) {
 			if y.took = time.Since(started); len(page.String()) > 260*kib || !page.Get("next_cursor").Given() {
 				t.Errorf("a page has %d bytes, and the cursor %s", len(page.String()), page.Get("next_cursor"))
 			}
-		})
+		}, syscall.SIGTERM)
+		y.cells = append(y.cells, "")
 	})
 }
 
@@ -149,23 +167,34 @@ type yard struct {
 	token, action string
 
 	// took and peak are of the try under way, and cells are those of the tries before.
+	mu    sync.Mutex
 	took  time.Duration
 	peak  int
 	cells []string
 }
 
 func newYard(t *testing.T) *yard {
-	address := pgtest.URL(t)
-	y := &yard{shell: embedded(t).with("REMIT_DATABASE_URL=" + address)}
+	s, address := embedded(t), pgtest.URL(t)
+	y := yardIn(s.with("REMIT_DATABASE_URL=" + address))
+	var err error
+	y.db, err = pgx.Connect(t.Context(), address)
+	y.must(err)
+	y.sql(nap)
+	return y
+}
+
+// yardIn is a yard with no connection of its own to the database.
+func yardIn(s *shell) *yard {
+	y := &yard{shell: s, keys: map[string]string{}}
 	built, err := filepath.Abs("../../bin/remit")
 	y.must(err)
 	y.program = filepath.Join(y.home, "capped")
 	y.must(os.WriteFile(y.program, fmt.Appendf(nil, "#!/bin/sh\nulimit -d %d && exec '%s' \"$@\"\n", memoryCap/kib, built), 0o700))
 	y.pipe(limitsFile, "apply", "-")
-	y.token, y.keys = y.admin(), map[string]string{"doer": y.run("key", "create", "yard", "doer"), "asker": y.run("key", "create", "yard", "asker")}
-	y.db, err = pgx.Connect(t.Context(), address)
-	y.must(err)
-	y.sql(nap)
+	y.token = y.admin()
+	for _, agent := range []string{"doer", "asker", "reader"} {
+		y.keys[agent] = y.run("key", "create", "yard", agent)
+	}
 	return y
 }
 
@@ -178,18 +207,40 @@ func (y *yard) fill(rows, width int) {
 	y.sql(fmt.Sprintf("INSERT INTO app_yard.notes (n, body) SELECT n, repeat('x', %d) FROM generate_series(1, %d) n", width, rows))
 }
 
-func (y *yard) measure(try func()) {
+// measure runs try on a new server, which it then ends by a signal.
+func (y *yard) measure(try func(), end syscall.Signal) {
 	y.server, y.took, y.peak = y.serve(), 0, 0
 	try()
 	y.server.expect(http.StatusOK, http.MethodGet, "/agent/tools", y.keys["doer"], "")
 	if y.peak == 0 {
 		y.peak = peakOf(y.server.pid)
 	}
-	y.cells = append(y.cells, fmt.Sprintf("%v, %d MB", y.took.Round(time.Millisecond), y.peak/1e6))
-	y.must(y.server.end(syscall.SIGTERM))
+	took := fmt.Sprintf("%.1f s", y.took.Seconds())
+	if y.took < 100*time.Millisecond {
+		took = fmt.Sprintf("%d ms", y.took.Milliseconds())
+	}
+	y.cells = append(y.cells, fmt.Sprintf("%s, %d MB", took, y.peak/1e6))
+	if err := y.server.end(end); end != syscall.SIGKILL {
+		y.must(err)
+	}
 }
 
-func (y *yard) row(name string) { fmt.Printf("| %s | %s |\n", name, strings.Join(y.cells, " | ")) }
+// record writes the figures into the row of docs/limits.md that has a cell with the given name, after that cell.
+func (y *yard) record(name string) {
+	const page = "../../docs/limits.md"
+	figures := strings.Join(y.cells, " | ")
+	if y.Log(figures); y.Failed() {
+		return
+	}
+	text, err := os.ReadFile(page)
+	y.must(err)
+	before, rest, found := strings.Cut(string(text), "| "+name+" |")
+	if !found {
+		y.Fatal("docs/limits.md has no row for this")
+	}
+	_, after, _ := strings.Cut(rest, "\n")
+	y.must(os.WriteFile(page, fmt.Appendf(nil, "%s| %s | %s |\n%s", before, name, figures, after), 0o600))
+}
 
 // peakOf returns the most bytes that a process has had resident, or 0 if it has ended.
 func peakOf(pid int) (bytes int) {
@@ -203,12 +254,30 @@ func (y *yard) call(agent, tool, arguments string) (refusal string) {
 	return y.post(y.keys[agent], "/agent/tools/"+tool, arguments)
 }
 
-func (y *yard) post(secret, path, body string) (refusal string) {
+func (y *yard) post(secret, path, body string, headers ...string) (refusal string) {
+	_, refusal = y.ask(http.MethodPost, secret, path, body, headers...)
+	return refusal
+}
+
+func (y *yard) get(secret, path string) (refusal string) {
+	_, refusal = y.ask(http.MethodGet, secret, path, "")
+	return refusal
+}
+
+// ask may be called from several goroutines. A request that got no answer counts as refused.
+func (y *yard) ask(method, secret, path, body string, headers ...string) (action, refusal string) {
 	started := time.Now()
-	_, answer, err := y.server.send(http.MethodPost, path, secret, body)
-	y.must(err)
+	_, answer, err := y.server.send(method, path, secret, body, headers...)
+	if err != nil {
+		return "", err.Error()
+	}
+	y.mu.Lock()
+	defer y.mu.Unlock()
 	y.took, y.action = y.took+time.Since(started), answer.Get("action_uid").Text
-	return answer.At("error", "message").Text
+	if answer.At("result", "isError").Given() { // over MCP
+		return "", answer.At("result", "content", "0", "text").Text
+	}
+	return y.action, answer.At("error", "message").Text
 }
 
 // csv writes a file of an exact size, whose rows have 1,000 bytes.
