@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 
+	"remit/internal/memory"
 	"remit/internal/database"
 )
 
@@ -49,6 +50,8 @@ func New(db *database.DB, logger *slog.Logger) (*Queue, error) {
 func Handle[T river.JobArgs](q *Queue, work func(context.Context, T) error) {
 	river.AddWorker(q.workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error {
 		defer q.keepAlive(ctx, job.ID)()
+		ctx, release := memory.Claim(ctx)
+		defer release()
 		return work(ctx, job.Args)
 	}))
 }

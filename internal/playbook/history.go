@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"remit/internal/database"
 	"remit/internal/catalog"
 	"remit/internal/fault"
 	"remit/internal/policy"
@@ -22,13 +23,16 @@ func (s *Service) States(ctx context.Context, app *catalog.App) (map[string]mode
 	return states, err
 }
 
+// runHeader selects a run without its definition, and without the rows that set it off, which can be large.
+var runHeader = database.Columns[models.Run](map[string]string{"definition": "''", "cause": "cause - '{record,old,body}'::text[]"})
+
 // Runs lists a playbook's runs, newest first, after a cursor that is the uid of one.
 func (s *Service) Runs(ctx context.Context, app *catalog.App, playbook, cursor string, limit int) (runs []*models.Run, err error) {
 	last, err := uuid.Parse(cursor)
 	if err != nil {
 		last = uuid.Max
 	}
-	err = s.DB.Gorm(ctx).Omit("definition").Order("uid DESC").Limit(limit).Find(&runs, "app_uid = ? AND playbook = ? AND uid < ?", app.UID, playbook, last).Error
+	err = s.DB.Gorm(ctx).Select(runHeader).Order("uid DESC").Limit(limit).Find(&runs, "app_uid = ? AND playbook = ? AND uid < ?", app.UID, playbook, last).Error
 	return runs, err
 }
 
@@ -40,7 +44,7 @@ func (s *Service) Run(ctx context.Context, viewer *policy.Access, uid string) (*
 	var run models.Run
 	parsed, err := uuid.Parse(uid)
 	if err == nil {
-		err = s.DB.Gorm(ctx).Limit(1).Find(&run, "uid = ? AND app_uid = ?", parsed, viewer.App.UID).Error
+		err = s.DB.Gorm(ctx).Select(runHeader).Limit(1).Find(&run, "uid = ? AND app_uid = ?", parsed, viewer.App.UID).Error
 	} else {
 		err = errNoRun
 	}
