@@ -14,9 +14,9 @@ import (
 const (
 	// MaxBytes is the most that one call's writes may come to, by Bytes. The trigger on remit.journal holds it to that.
 	MaxBytes = 32 << 20
-	// maxStored is the most that is loaded of a committed action, and that its undo may write. The margin is for rows that
+	// MaxStored is the most that is loaded of a committed action, and that its undo may write. The margin is for rows that
 	// have grown since.
-	maxStored = 40 << 20
+	MaxStored = 40 << 20
 	// Footprint is about how many times their Bytes some writes take in memory, with all that a call makes of them.
 	Footprint = 6
 )
@@ -33,14 +33,16 @@ var Limit = room(MaxBytes)
 
 func room(bytes int) string { return "set_config('remit.room', '" + strconv.Itoa(bytes) + "', true)" }
 
-// Widen gives an undo the room to write back whatever Writes can load.
-func Widen(ctx context.Context, tx *database.Tx) error {
-	_, err := tx.Exec(ctx, "SELECT "+room(maxStored))
-	return err
+// ToUndo is Writes, and gives the transaction the room to write them all back.
+func ToUndo(ctx context.Context, tx *database.Tx, action uuid.UUID) ([]Change, error) {
+	if _, err := tx.Exec(ctx, "SELECT "+room(MaxStored)); err != nil {
+		return nil, err
+	}
+	return Writes(ctx, tx, action)
 }
 
 // Sizes returns the Bytes of each action's writes. It stops counting one that is too large to load.
 func Sizes(ctx context.Context, db database.Querier, actions ...uuid.UUID) ([]int64, error) {
-	rows, _ := db.Query(ctx, "SELECT remit.effect_bytes(uid, $2) FROM unnest($1::uuid[]) WITH ORDINALITY a (uid, n) ORDER BY n", actions, maxStored) // CollectRows reports the error
+	rows, _ := db.Query(ctx, "SELECT remit.effect_bytes(uid, $2) FROM unnest($1::uuid[]) WITH ORDINALITY a (uid, n) ORDER BY n", actions, MaxStored) // CollectRows reports the error
 	return pgx.CollectRows(rows, pgx.RowTo[int64])
 }

@@ -28,7 +28,7 @@ func Writes(ctx context.Context, db database.Querier, action uuid.UUID) ([]Chang
 	sizes, err := Sizes(ctx, db, action)
 	if err != nil {
 		return nil, err
-	} else if sizes[0] > maxStored {
+	} else if sizes[0] > MaxStored {
 		return nil, ErrTooLargeToLoad
 	}
 	if err := memory.Take(ctx, Footprint*sizes[0]); err != nil {

@@ -11,7 +11,9 @@ import (
 	"remit/internal/actionlog"
 	"remit/internal/catalog"
 	"remit/internal/database"
+	"remit/internal/fault"
 	"remit/internal/journal"
+	"remit/internal/memory"
 	"remit/internal/policy"
 	"remit/internal/tables"
 	"remit/models"
@@ -74,8 +76,39 @@ func (s *Service) headers(ctx context.Context, steps []*models.RewindStep) (map[
 	return byUID, err
 }
 
-// previewBatch is how many actions' rows a preview reads at once.
-const previewBatch = 200
+const (
+	// A preview reads the rows of at most previewBatch actions at once, and stops a batch near previewBytes.
+	previewBatch = 200
+	previewBytes = 8 << 20
+	// maxPreviewed is about the most memory that a preview may take for the rows that it follows from action to action.
+	maxPreviewed = 96 << 20
+)
+
+var errTooMuch = fault.New(fault.TooLarge, "The rows written since then pass the limit of 96 MiB that can be previewed. Rewind to a later time first, and go back from there.")
+
+// batches parts the steps to undo by the size of their writes. One that is too large to load is settled as left.
+func (s *Service) batches(ctx context.Context, steps []*models.RewindStep) (batches [][]*models.RewindStep, largest int64, err error) {
+	for chunk := range slices.Chunk(withFate(steps, models.ToUndo), previewBatch) {
+		sizes, err := journal.Sizes(ctx, s.db.Pool, actionsOf(chunk)...)
+		if err != nil {
+			return nil, 0, err
+		}
+		var batch []*models.RewindStep
+		var total int64
+		for i, step := range chunk {
+			if sizes[i] > journal.MaxStored {
+				settle(step, 0, []models.Kept{{Reason: journal.ErrTooLargeToLoad.Message}})
+				continue
+			} else if len(batch) > 0 && total+sizes[i] > previewBytes {
+				batches, batch, total = append(batches, batch), nil, 0
+			}
+			batch, total = append(batch, step), total+sizes[i]
+			largest = max(largest, total)
+		}
+		batches = append(batches, batch)
+	}
+	return batches, largest, nil
+}
 
 // Preview reports what a rewind would do as things stand. It changes nothing, and locks nothing.
 func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent string, since time.Time) (*Report, error) {
@@ -87,10 +120,18 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 	if err != nil {
 		return nil, err
 	}
+	batches, largest, err := s.batches(ctx, steps)
+	if err != nil {
+		return nil, err
+	}
+	if err := memory.Take(ctx, journal.Footprint*largest); err != nil {
+		return nil, err
+	}
 	salvage := tables.NewSalvage(nil)
+	followed, held := map[uuid.UUID]bool{}, 0
 	salvage.Planned = actionsOf(withFate(steps, models.ToUndo))
 	session := tables.Session{DB: s.db.Pool, Now: database.Now()}
-	for batch := range slices.Chunk(withFate(steps, models.ToUndo), previewBatch) {
+	for _, batch := range batches {
 		actions, err := s.headers(ctx, batch)
 		if err != nil {
 			return nil, err
@@ -102,6 +143,14 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 		var all []journal.Change
 		for _, step := range batch {
 			all = append(all, writes[step.ActionUID]...)
+		}
+		for _, write := range all {
+			if !followed[write.UID] {
+				followed[write.UID], held = true, held+tables.Footprint(write.Row())
+			}
+		}
+		if held > maxPreviewed {
+			return nil, errTooMuch
 		}
 		if err := salvage.Survey(ctx, session, viewer, actionsOf(batch), all); err != nil {
 			return nil, err

@@ -137,7 +137,7 @@ func (u *undoing) run(ctx context.Context, call *toolbox.Call) (outcome toolbox.
 	if target.Status != models.Executed {
 		return outcome, errUndoneAlready
 	}
-	writes, err := journal.Writes(ctx, call.Tx, target.UID)
+	writes, err := journal.ToUndo(ctx, call.Tx, target.UID)
 	if err != nil {
 		return outcome, err
 	}

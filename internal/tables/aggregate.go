@@ -218,7 +218,7 @@ func (a *Aggregation) planOrder(source string) error {
 }
 
 // Aggregate computes the figures over the rows that the caller may list. Each row has a cell for each output.
-func (s Session) Aggregate(ctx context.Context, view *policy.View, a *Aggregation) (rows [][]catalog.Cell, err error) {
+func (s Session) Aggregate(ctx context.Context, view *policy.View, a *Aggregation) ([][]catalog.Cell, error) {
 	st := s.on(view)
 	var computed, texts, groups []string
 	for i, output := range a.Outputs {
@@ -240,9 +240,5 @@ func (s Session) Aggregate(ctx context.Context, view *policy.View, a *Aggregatio
 		tail = " ORDER BY " + strings.Join(a.order, ", ") + " LIMIT " + strconv.Itoa(a.Limit)
 	}
 	sql := "SELECT " + strings.Join(texts, ", ") + " FROM (SELECT " + strings.Join(computed, ", ") + st.from() + " WHERE " + where + ") a" + tail
-	err = st.each(ctx, sql, func(cells []catalog.Cell) bool {
-		rows = append(rows, cells)
-		return true
-	})
-	return rows, err
+	return st.all(ctx, sql)
 }

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"remit/internal/catalog"
@@ -26,13 +27,7 @@ func (g *Getter) Get(ctx context.Context, s Session, fields []policy.Field, uid 
 	within := g.View.Rows(catalog.Get)
 	// A transaction sees rows of its own, and an attached table may fail on one key and not on another.
 	if _, inTx := s.DB.(*database.Tx); inTx || g.View.Table.Attached() || !slices.Equal(fields, FieldsOf(g.View.Columns...)) {
-		rows, err := s.Fetch(ctx, g.View, within, fields, uid)
-		if err != nil {
-			return nil, err
-		} else if len(rows) == 0 {
-			return nil, ErrNoRow(g.View.Table)
-		}
-		return rows[0], nil
+		return g.alone(ctx, s, fields, uid)
 	}
 	row := &wanted{uid: uid}
 	err := g.line.Join(row, func(ctx context.Context, all []*wanted) error {
@@ -41,7 +36,7 @@ func (g *Getter) Get(ctx context.Context, s Session, fields []policy.Field, uid 
 			uids[i] = w.uid
 		}
 		s.Now = database.Now() // a row limit must not be judged as of before a call was made
-		rows, err := s.Fetch(ctx, g.View, within, fields, uids...)
+		rows, err := s.fetch(ctx, g.View, within, fields, shortCell, uids)
 		for _, w := range all {
 			if i := slices.IndexFunc(rows, func(cells []catalog.Cell) bool { return *cells[0] == w.uid }); i >= 0 {
 				w.cells = rows[i]
@@ -49,8 +44,20 @@ func (g *Getter) Get(ctx context.Context, s Session, fields []policy.Field, uid 
 		}
 		return err
 	})
-	if err == nil && row.cells == nil {
+	if errors.Is(err, errTooWide) || (err == nil && cut(row.cells)) {
+		return g.alone(ctx, s, fields, uid) // the memory for a wide row is its own call's to wait for
+	} else if err == nil && row.cells == nil {
 		err = ErrNoRow(g.View.Table)
 	}
 	return row.cells, err
+}
+
+func (g *Getter) alone(ctx context.Context, s Session, fields []policy.Field, uid string) ([]catalog.Cell, error) {
+	rows, err := s.Fetch(ctx, g.View, g.View.Rows(catalog.Get), fields, uid)
+	if err != nil {
+		return nil, err
+	} else if len(rows) == 0 {
+		return nil, ErrNoRow(g.View.Table)
+	}
+	return rows[0], nil
 }

@@ -112,19 +112,6 @@ func (s Session) Count(ctx context.Context, view *policy.View, q Query, atMost i
 	return strconv.Atoi(counts[0])
 }
 
-// Fetch returns, in order of uid, the fields of those of the named rows that exist within a limit.
-func (s Session) Fetch(ctx context.Context, view *policy.View, within policy.Limit, fields []policy.Field, uids ...string) ([][]catalog.Cell, error) {
-	st := s.on(view)
-	selected := strings.Join(st.texts(fields, 0), ", ") + st.learning()
-	where := st.rowsIn(uids) + " AND " + st.limit(within, "t")
-	var rows [][]catalog.Cell
-	err := st.each(ctx, "SELECT "+selected+st.from()+" WHERE "+where+" ORDER BY t.uid", func(cells []catalog.Cell) bool {
-		rows = append(rows, cells)
-		return true
-	})
-	return rows, err
-}
-
 // Rows returns the visible columns of those of the named rows that the caller may read, by uid.
 func (s Session) Rows(ctx context.Context, view *policy.View, uids ...string) (map[string]catalog.Row, error) {
 	return s.rows(ctx, view, view.ReadRows(), view.Columns, uids)

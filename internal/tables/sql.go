@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/database"
+	"remit/internal/memory"
 	"remit/internal/policy"
 )
 
@@ -221,10 +223,21 @@ func (s *statement) each(ctx context.Context, sql string, visit func([]catalog.C
 	}
 	defer rows.Close()
 	var joined []byte
+	widest := 0
 	for rows.Next() {
 		// One string backs all the cells of a row.
 		raw := rows.RawValues()
-		joined = joined[:0]
+		width := 0
+		for _, value := range raw {
+			width += len(value)
+		}
+		if width > widest {
+			if err := memory.Take(ctx, rowCopies*int64(width-widest)); err != nil {
+				return err
+			}
+			widest = width
+		}
+		joined = slices.Grow(joined[:0], width)
 		for _, value := range raw {
 			joined = append(joined, value...)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"remit/internal/catalog"
+	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/journal"
 	"remit/internal/policy"
@@ -28,6 +29,10 @@ func (s Session) Update(ctx context.Context, view *policy.View, uids []string, v
 
 // UpdateSome is Update where a trigger may keep rows as they are. It returns how many were written.
 func (s Session) UpdateSome(ctx context.Context, view *policy.View, uids []string, values catalog.Row) (int, error) {
+	// The journal would refuse this too, but only once PostgreSQL had written every row.
+	if len(uids)*sizeOf(slices.Collect(maps.Values(values))) > journal.MaxStored {
+		return 0, database.ErrEffectTooLarge
+	}
 	if view.Table.Attached() {
 		return s.updateAttached(ctx, view, uids, values, values, nil)
 	}

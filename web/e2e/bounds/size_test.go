@@ -131,3 +131,14 @@ func TestALongRateLimitHoldsAcrossNodesAndRestarts(t *testing.T) {
 	restarted.Call("bills_list", "{}").Want(200)
 	d.free.Call("bills_list", "{}").Want(429)
 }
+
+func TestWideRowsAreReadWholeOrRefused(t *testing.T) {
+	t.Parallel()
+	d := open(t, "")
+	d.Exec("UPDATE app_depot.bills SET notes = repeat('é', 40000) || 'end' WHERE number = 'B-1'")
+	webtest.Same(t, d.free.Call("bills_get", `{"uid": %q}`, bill(1)).Want(200).Text("result.row.notes"), strings.Repeat("é", 40000)+"end")
+
+	d.Exec("UPDATE app_depot.bills SET notes = repeat('x', 49 << 20) WHERE number = 'B-2'")
+	d.free.Call("pay", `{"bill_uid": %q, "amount": 1}`, bill(2)).Want(413, "48 MiB")
+	d.WantValue("0", "SELECT count(*) FROM app_depot.transfers")
+}
