@@ -144,6 +144,9 @@ func assignIDs(before, app *catalog.App) map[catalog.ID]catalog.ID {
 	for _, table := range app.Tables {
 		old := before.TableByID(table.ID)
 		for _, column := range table.Columns {
+			if old != nil && old.ColumnByID(column.ID) != nil {
+				column.Header = old.ColumnByID(column.ID).Header // no form and no file can say it
+			}
 			if old == nil || old.ColumnByID(column.ID) == nil {
 				column.ID = next()
 			} else if was := old.ColumnByID(column.ID); (was.Type != column.Type && (table.Attached() || !was.Type.SpelledAs(column.Type))) ||

@@ -26,7 +26,8 @@ func TestAColumnIsFoundByTheHeaderThatMadeIt(t *testing.T) {
 	}
 
 	_, err := s.store.Change(t.Context(), audit.Actor{}, s.app.UID, apps.Options{}, func(app *catalog.App) error {
-		app.Table("cyrillic").Column("klient").Name = "customer"
+		column := app.Table("cyrillic").Column("klient")
+		*column = catalog.Column{ID: column.ID, Name: "customer", Type: column.Type} // as its form does
 		return nil
 	})
 	s.must(err)

@@ -119,13 +119,10 @@ func (m *mapping) add(index int, from *sheet.Column) error {
 	if from.Style.DayCounts && (column.Type == catalog.TypeDate || column.Type == catalog.TypeTimestamp) {
 		m.notes = append(m.notes, fmt.Sprintf("Column %s is read as counts of days, in which 45658 is 1 January 2025.", header))
 	}
-	f := field{LoadColumn: tables.LoadColumn{Column: column}, index: index, style: sheet.Style{
-		DateOrder:   cmp.Or(override.DateOrder, from.Style.DateOrder),
-		DecimalMark: cmp.Or(override.DecimalMark, from.Style.DecimalMark),
-		Zone:        m.app.Location(),
-		DayCounts:   from.Style.DayCounts,
-		Exported:    from.Style.Exported,
-	}}
+	f := field{LoadColumn: tables.LoadColumn{Column: column}, index: index, style: from.Style}
+	f.style.DateOrder = cmp.Or(override.DateOrder, from.Style.DateOrder)
+	f.style.DecimalMark = cmp.Or(override.DecimalMark, from.Style.DecimalMark)
+	f.style.Zone = m.app.Location()
 	if column.Type == catalog.TypeReference {
 		if f.By, err = m.matchColumn(from, m.app.Table(column.Table)); err != nil {
 			return err

@@ -61,6 +61,8 @@ type Style struct {
 	Zone *time.Location
 	// DayCounts says that every value could be a spreadsheet's count of days. In a column of dates, each is read so.
 	DayCounts bool
+	// Currencies says that the amounts are in several, so that as text each keeps its own.
+	Currencies bool
 	// Exported says that Remit wrote the file, so its text is taken to the letter.
 	Exported bool
 }

@@ -43,8 +43,8 @@ func TestWorkbooksFromOtherPrograms(t *testing.T) {
 
 // Styles of the workbooks that saveCells writes, from 1 on.
 const testFormats = `<numFmts><numFmt numFmtId="164" formatCode="[$€-407] #,##0.00;[Red]\-#,##0.00"/><numFmt numFmtId="165" formatCode="000\-00\-0000"/>` +
-	`<numFmt numFmtId="166" formatCode="0.0 &quot;days&quot;"/></numFmts><cellXfs><xf/>` +
-	`<xf numFmtId="14"/><xf numFmtId="20"/><xf numFmtId="46"/><xf numFmtId="9"/><xf numFmtId="164"/><xf numFmtId="165"/><xf numFmtId="166"/></cellXfs>`
+	`<numFmt numFmtId="166" formatCode="0.0 &quot;days&quot;"/><numFmt numFmtId="167" formatCode="\$0.00"/></numFmts><cellXfs><xf/>` +
+	`<xf numFmtId="14"/><xf numFmtId="20"/><xf numFmtId="46"/><xf numFmtId="9"/><xf numFmtId="164"/><xf numFmtId="165"/><xf numFmtId="166"/><xf numFmtId="167"/></cellXfs>`
 
 // saveCells writes a workbook from rows such as `a|1|<c s="1"><v>2</v></c>`. book and after are XML for the workbook
 // and for the end of the sheet.
@@ -145,6 +145,7 @@ func TestLayoutsOfWorkbooks(t *testing.T) {
 		"headings across":       {"A2:B2 A4:B4", []string{"n|amount", "First half", "1|5", "Second half", "2|6"}, "n:integer amount:integer / 1|5 / 2|6"},
 		"a sum with no label":   {"", []string{"name|amount", "Ann|5", "All|<c><f>SUM(B2:B2)</f><v>5</v></c>"}, "name:text amount:integer / Ann|5"},
 		"a running sum":         {"", []string{"amount|so far", "5|<c><f>SUM(A$2:A2)</f><v>5</v></c>"}, "amount:integer so_far:integer / 5|5"},
+		"two currencies":        {"", []string{"amount", `<c s="5"><v>1.5</v></c>`, `<c s="8"><v>2</v></c>`}, "amount:text / 1.5 € / 2 $"},
 		"typed among stored":    {"", []string{"name|amount", "Ann|0.5", "Bo|1,500"}, `"1,500" could be`},
 	} {
 		t.Run(name, func(t *testing.T) {

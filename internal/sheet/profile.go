@@ -71,7 +71,7 @@ func (p *profile) add(line int, text string, d detail) {
 	p.cells++
 	if n, ok := parseNumber(text); ok {
 		if d.number { // a workbook stores a point whatever it shows, which says nothing of numbers typed as text
-			n.mark, n.unsure = "", ""
+			n.mark, n.unsure, n.currency = "", "", d.currency
 		}
 		p.addNumber(line, text, n)
 		p.notMoment.see(line, text)

@@ -18,6 +18,8 @@ type detail struct {
 	written *string
 	// number says that a workbook stores a number, and sum that this adds up the cells above it.
 	number, sum bool
+	// currency is the one that the number is shown in.
+	currency string
 	// span is how many cells to the right are merged with this one.
 	span int
 	// problem says why the cell has no value to read.

@@ -17,7 +17,7 @@ func (s *Sheet) style(c *Column) (style Style, assumed bool) {
 		}
 	}
 	p, options, separator := &c.profile, s.file.options, s.file.separator
-	style.Exported = s.exported
+	style.Exported, style.Currencies = s.exported, p.mixedCurrencies
 	style.DayCounts = p.cells > 0 && p.dayCounts == p.cells
 	if style.DateOrder = cmp.Or(options.DateOrder, p.order); style.DateOrder == "" && p.unsureDate {
 		style.DateOrder = only(dayFirst, DayFirst, monthFirst, MonthFirst)

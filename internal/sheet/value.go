@@ -18,6 +18,8 @@ func (s Style) ReadCell(row Row, i int, column *catalog.Column) (catalog.Cell, e
 	switch t := column.Type; {
 	case d.problem != "":
 		return nil, errors.New(d.problem)
+	case d.number && s.Currencies && t == catalog.TypeText:
+		return new(strings.TrimSpace(written + " " + d.currency)), nil
 	case d.number:
 		s.DecimalMark = Point
 	case !s.Exported:

@@ -128,8 +128,7 @@ func (w *workbook) cell(cell storedCell, column string, line int) (text string, 
 	case cell.Type == "d":
 		return strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(text, "Z"), ".000"), "T00:00:00"), d, nil
 	default:
-		text, d.number, err = w.number(cell, strings.TrimSpace(text))
-		return text, d, err
+		return w.number(cell, strings.TrimSpace(text), d)
 	}
 	trimmed := strings.TrimSpace(text)
 	if trimmed != text || text == "" {
@@ -138,17 +137,18 @@ func (w *workbook) cell(cell storedCell, column string, line int) (text string, 
 	return trimmed, d, err
 }
 
-func (w *workbook) number(cell storedCell, stored string) (text string, amount bool, err error) {
+func (w *workbook) number(cell storedCell, stored string, d detail) (text string, _ detail, err error) {
 	value, err := strconv.ParseFloat(stored, 64)
 	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
-		return stored, false, nil // some programs do not mark text as such
+		return stored, d, nil // some programs do not mark text as such
 	}
 	var format cellFormat
 	if cell.Style >= 0 && cell.Style < len(w.formats) {
 		format = w.formats[cell.Style]
 	} else if cell.Style != 0 {
-		return "", false, errors.New("a cell has a style that is not there")
+		return "", d, errors.New("a cell has a style that is not there")
 	}
-	text, amount = format.spell(stored, value, cell.Formula != nil, w.from1904)
-	return text, amount, nil
+	d.currency = format.currency
+	text, d.number = format.spell(stored, value, cell.Formula != nil, w.from1904)
+	return text, d, nil
 }

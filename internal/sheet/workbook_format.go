@@ -12,6 +12,8 @@ import (
 var (
 	// formatLiterals are the parts of a number format that say nothing of its kind: "text", \x, _x, *x, [Red], [$€-407].
 	formatLiterals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general|standard|am/pm`)
+	// currencyFormat finds a currency, alone or as in [$€-407]. [$-407] names only a language.
+	currencyFormat = regexp.MustCompile(`\[\$([^-\]]*)[^\]]*\]|(\p{Sc})`)
 	// paddedFormat shows a code with its zeros, as 00000 does a ZIP code.
 	paddedFormat = regexp.MustCompile(`^0[0 -]*0$`)
 )
@@ -20,7 +22,8 @@ var (
 type cellFormat struct {
 	kind formatKind
 	// padding is a code's pattern of zeros.
-	padding string
+	padding  string
+	currency string
 }
 
 type formatKind int
@@ -70,6 +73,9 @@ func formatOf(id int, code string) cellFormat {
 		return cellFormat{kind: clockFormat}
 	case within(14, 22), within(27, 36), within(50, 58), strings.ContainsAny(kind, "ymd"):
 		return cellFormat{kind: dateFormat}
+	}
+	if found := currencyFormat.FindStringSubmatch(code); found != nil {
+		return cellFormat{currency: found[1] + found[2]}
 	}
 	return cellFormat{}
 }

@@ -82,6 +82,10 @@ func TestAnImportedRowThatIsReferredToStays(t *testing.T) {
 	_, invoices := b.load("invoices.csv", "number,vendor\nI-9,Cork\n")
 	admin.Decide("undo", vendors, "").Want(409, "vendor Cork is now referred to by rows of invoices")
 	admin.Decide("undo", invoices, "").Want(200)
+	b.Exec(`CREATE TABLE public.audits (vendor uuid REFERENCES app_books.vendors ON DELETE CASCADE);
+		INSERT INTO public.audits SELECT uid FROM app_books.vendors WHERE name = 'Cork'`)
+	admin.Decide("undo", vendors, "").Want(409, "referred to by rows of public.audits")
+	b.Exec("DELETE FROM public.audits")
 	admin.Decide("undo", vendors, "").Want(200)
 	b.WantValue("3", "SELECT count(*) FROM app_books.vendors")
 }
