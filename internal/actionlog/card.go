@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"remit/internal/audit"
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/exactjson"
@@ -194,7 +195,7 @@ func headline(action *models.Action, viewer *policy.Access, shown journal.Effect
 	partHidden = partHidden || (action.PrunedAt != nil && !viewer.SeesEverything())
 	if len(shown) == 0 && (partHidden || action.Summary == "") {
 		return "call " + action.Tool
-	} else if len(shown) == 0 {
+	} else if len(shown) == 0 || action.Tool == audit.Prefix+audit.Import && !partHidden {
 		return action.Summary
 	}
 	text := tell(shown, func(group journal.Effect) string {

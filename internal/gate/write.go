@@ -88,7 +88,12 @@ func (c *call) runTrial(ctx context.Context, tx *database.Tx) (t trial, err erro
 	if err := border.Settle(ctx); err != nil {
 		return t, err
 	}
-	effect, err := c.writes.Effect(ctx, tx)
+	var effect journal.Effect
+	if t.outcome.Unread == 0 {
+		effect, err = c.writes.Effect(ctx, tx)
+	} else if c.holding.Agent != nil || !c.holding.Admin() {
+		err = fmt.Errorf("%s wrote rows unread for someone who is no admin", c.tool.Name)
+	}
 	if err != nil {
 		return t, err
 	}
@@ -181,5 +186,7 @@ func (c *call) describe(t trial) error {
 	action := c.action
 	action.Risk, action.UndoesUID = t.verdict.Risk, t.outcome.Undoes
 	action.Summary = fault.Shorten(cmp.Or(t.outcome.Summary, actionlog.Summarize(c.holding.App, t.preview.Effect)), maxLabel)
-	return actionlog.SetPreview(action, t.preview)
+	err := actionlog.SetPreview(action, t.preview)
+	action.RowCount += t.outcome.Unread
+	return err
 }

@@ -3,6 +3,7 @@ package tables
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -67,7 +68,11 @@ func (s Session) RevertCopy(ctx context.Context, viewer *policy.Access, action, 
 		if err != nil {
 			return 0, err
 		}
-		parts, conflicts = append(parts, part), append(conflicts, found...)
+		outside, err := part.referredFromOutside(ctx, viewer.View(part.table))
+		if err != nil {
+			return 0, err
+		}
+		parts, conflicts = append(parts, part), slices.Concat(conflicts, found, outside)
 	}
 	if len(conflicts) > maxConflicts {
 		conflicts = append(conflicts[:maxConflicts], "and more")

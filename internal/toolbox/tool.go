@@ -133,6 +133,9 @@ type Outcome struct {
 	OtherSender bool
 	// Question, if set, makes the call wait for that person's answer.
 	Question *Question
+	// Unread counts the rows that an admin's undo of an import has checked and journaled itself. They may be millions,
+	// so the gate does not read them.
+	Unread int
 	// Undoes is the action that this one takes back.
 	Undoes *uuid.UUID
 	// Instead is an action whose envelope answers the call in place of its own.

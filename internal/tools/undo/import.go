@@ -49,7 +49,7 @@ func takeBackImport(ctx context.Context, call *toolbox.Call, target *models.Acti
 		verb = "reverse the last undo of"
 	}
 	outcome := toolbox.Outcome{
-		Risk: models.High, Undoes: &target.UID, Result: result(count, target.UID), Rows: count,
+		Risk: models.High, Undoes: &target.UID, Result: result(count, target.UID), Unread: count,
 		Summary: verb + " an import of " + catalog.Count(count, "row"),
 	}
 	return outcome, actionlog.MarkUndone(ctx, call.Tx, target, call.Action.UID)

@@ -1,10 +1,14 @@
 package pages
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"remit/internal/catalog"
+	"remit/internal/seal"
+	"remit/models"
 	"remit/web/webtest"
 )
 
@@ -41,7 +45,7 @@ func TestAnImportIsUndoneAsOneAction(t *testing.T) {
 	b.WantValue(after, allInvoices)
 
 	b.Exec("UPDATE app_books.invoices SET notes = 'later' WHERE number = 'I-1'")
-	b.admin.Get("/autopilot/actions/" + action).Press("Undo this").Want(200)
+	b.admin.Get("/autopilot/actions/"+action).Want(200, "3 rows into invoices from invoices.csv").Press("Undo this").Want(200)
 	b.WantValue("500 later 4", first("concat_ws(' ', amount, notes, (SELECT count(*) FROM app_books.invoices))"))
 }
 
@@ -56,7 +60,7 @@ func TestWhatStopsTheUndoOfAnImport(t *testing.T) {
 		"invoice I-8 has since been changed in notes":    sql("UPDATE app_books.invoices SET notes = 'x' WHERE number = 'I-8'"),
 		"invoice I-1 has since been deleted":             sql("DELETE FROM app_books.invoices WHERE number = 'I-1'"),
 		"referred in vendor_uid to a row that has since": sql("DELETE FROM app_books.invoices WHERE number IN ('I-4', 'I-8'); DELETE FROM app_books.vendors WHERE name = 'Acme'"),
-		"which a lock forbids":                               change(func(t *catalog.Table) { t.Locks = []catalog.Op{catalog.Delete} }),
+		"which a lock forbids":                           change(func(t *catalog.Table) { t.Locks = []catalog.Op{catalog.Delete} }),
 		"amount has since been dropped":                  change(func(t *catalog.Table) { t.Column("amount").ID = 0; t.Column("amount").Name = "sum" }),
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -88,4 +92,36 @@ func TestAnImportedRowThatIsReferredToStays(t *testing.T) {
 	b.Exec("DELETE FROM public.audits")
 	admin.Decide("undo", vendors, "").Want(200)
 	b.WantValue("3", "SELECT count(*) FROM app_books.vendors")
+}
+
+func TestAnImportPastTheLimitOfAnEffectIsUndoneAndMadeAnew(t *testing.T) {
+	t.Parallel()
+	b := open(t)
+	admin := b.api()
+	var file strings.Builder
+	file.WriteString("code,name\n")
+	for n := range 10_001 {
+		fmt.Fprintf(&file, "%d,part\n", n)
+	}
+	_, action := b.load("parts.csv", file.String())
+	again := func() *webtest.Page {
+		preview := b.admin.Get(home+"/import").Upload(upload, "parts.csv", "code\n7\n").Press("Import", "sheet.0.into", "A new table")
+		return b.imported(preview, "sheet.0.0.type", "text")
+	}
+	again().Want(409, "already a table parts")
+	b.admin.Get("/autopilot/actions/"+action).Want(200, "10001 rows into parts", "Undo this").Lacks("9999 part")
+	undo := admin.Decide("undo", action, "").Want(200, `"count":10001`).UID()
+	b.WantValue("0 10001", "SELECT (SELECT count(*) FROM app_books.parts) || ' ' || row_count FROM remit.actions WHERE uid = $1", undo)
+	again().Want(200, "parts: 1 created")
+	b.WantValue("text", "SELECT pg_typeof(code)::text FROM app_books.parts")
+}
+
+func TestPruningRemovesTheRowsOfAnImport(t *testing.T) {
+	t.Parallel()
+	b := open(t)
+	_, action := b.loadByNumber()
+	_, err := seal.Chain{DB: b.DB}.Prune(t.Context(), seal.Pruning{Before: time.Now(), Spared: func(*models.Action) bool { return false }})
+	b.Must(err)
+	b.WantValue("0", "SELECT count(*) FROM remit.journal")
+	b.api().Decide("undo", action, "").Want(409, "pruned")
 }
