@@ -24,7 +24,12 @@ type Actor struct {
 	Via models.Via
 	// Itself means that nobody did: Remit notes a change that it has found.
 	Itself bool
+	// Why, if set, says what else led Remit to make it.
+	Why string
 }
+
+// viaRemit is the surface of a change that nobody asked for.
+const viaRemit models.Via = "remit"
 
 // Import is the one act that writes rows, and so can be undone.
 const Import = "import"
@@ -61,7 +66,7 @@ func Record(ctx context.Context, tx *database.Tx, actor Actor, entry Entry) erro
 		}
 	}
 	if actor.Itself {
-		action.Person, action.Reason = "Remit", "Found by Remit itself."
+		action.Person, action.Via, action.Reason = "Remit", viaRemit, cmp.Or(actor.Why, "Found by Remit itself.")
 	}
 	return tx.Gorm(ctx).Create(&action).Error
 }

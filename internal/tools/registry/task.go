@@ -42,7 +42,8 @@ func taskTool(store *apps.Store) *toolbox.Tool {
 		// The app cannot change during a call, so the table is made before it, and the call then starts over.
 		Admit: func(ctx context.Context, app *catalog.App) (_ func(), err error) {
 			if app.Table(TasksTable) == nil {
-				_, err = store.Change(ctx, audit.Actor{}, app.UID, apps.Options{}, func(app *catalog.App) error {
+				maker := audit.Actor{Itself: true, Why: "Made by Remit, for the first call of create_task."}
+				_, err = store.Change(ctx, maker, app.UID, apps.Options{}, func(app *catalog.App) error {
 					if app.Table(TasksTable) == nil {
 						app.Tables = append(app.Tables, tasksTable())
 					}
