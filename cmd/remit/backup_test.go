@@ -105,7 +105,7 @@ func TestACascadeBeyondAttachedTablesIsStillNoticedAfterARestore(t *testing.T) {
 	s := embedded(t).with("REMIT_DATABASE_URL=" + address)
 	s.execute(address, `CREATE TABLE public.items (id int PRIMARY KEY); CREATE TABLE public.labels (item int REFERENCES public.items ON DELETE CASCADE);
 		INSERT INTO public.items VALUES (1); INSERT INTO public.labels VALUES (1)`)
-	s.pipe(strings.Replace(mailingShop, "columns: {name: text}", "attach: public.items", 1), "apply", "-")
+	s.pipe(strings.NewReplacer("columns: {name: text}", "attach: public.items", "auto_approve: true", "auto_approve: false").Replace(mailingShop), "apply", "-")
 	key, token := s.run("key", "create", "shop", "doer"), s.admin()
 	s.run("backup", "saved")
 

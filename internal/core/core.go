@@ -56,7 +56,7 @@ const playbookWorkers = 4
 type Config struct {
 	// PublicURL is where people and agents reach this installation.
 	PublicURL *url.URL
-	// TrustedProxies are believed about whom they speak for. With none, this machine and private networks are.
+	// TrustedProxies are believed about whom they speak for. No other sender is.
 	TrustedProxies []netip.Prefix
 	Keys           secrets.KeySource
 	// Model, unless it is zero, overrides the one that admins set.

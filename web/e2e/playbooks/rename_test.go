@@ -136,6 +136,7 @@ func TestASuspensionOutlivesARename(t *testing.T) {
 	careful.Call("sales_update", `{"uid": %q, "values": {"name": "b"}}`, uid).Want(202)
 	careful.Call("sales_create", `{"values": {"name": "d"}}`).Want(200)
 	w.admin.Decide("undo", created, "").Want(200)
+	careful.Call("sales_create", `{"values": {"name": "e"}}`).Want(202)
 }
 
 func TestARenameListsScriptsFirstAndFollowsAnEndpointsTool(t *testing.T) {
