@@ -42,7 +42,7 @@ func TestProcessesThatStartAtOnceOnAnEmptyDatabaseAllMigrateIt(t *testing.T) {
 	var started sync.WaitGroup
 	for range 4 {
 		started.Go(func() {
-			if _, stderr, err := s.try("", "user", "list"); err != nil {
+			if _, stderr, err := s.try(shopFile, "apply", "-"); err != nil {
 				t.Error(err, stderr)
 			}
 		})
