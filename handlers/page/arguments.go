@@ -10,6 +10,7 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/exactjson"
+	"remit/internal/expr"
 	"remit/internal/fault"
 	"remit/internal/policy"
 	"remit/internal/toolbox"
@@ -84,14 +85,20 @@ func (l leaf) kind() views.Kind {
 		return views.Code
 	case s.Type == "integer" || s.Type == "number":
 		return views.Number
-	case s.Format == "date":
+	case s.Format == "date" && !l.beyondPicker(expr.Date):
 		return views.Date
-	case s.Format == "date-time":
+	case s.Format == "date-time" && !l.beyondPicker(expr.Timestamp):
 		return views.Moment
 	case s.Long || len(l.value.Text) > 60 || strings.ContainsAny(l.value.Text, "\r\n"):
 		return views.Lines
 	}
 	return views.Text
+}
+
+// beyondPicker reports whether the value is such as infinity or a year BC, which a browser's picker would empty.
+func (l leaf) beyondPicker(kind expr.Kind) bool {
+	value, err := expr.ParseValue(kind, l.value.Text)
+	return err == nil && !value.Ordinary()
 }
 
 // text is the value as its input shows it.

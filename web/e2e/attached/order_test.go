@@ -112,6 +112,13 @@ func TestEndlessAndAncientDatesAreWrittenBack(t *testing.T) {
 		undo(agent, agent.Call("things_delete", `{"uid": %s}`, row.Get("uid")).Want(200)).Want(200)
 	}
 	s.expect(contents("things"), before)
+
+	// A browser would send a date picker with such a value back empty.
+	s.Admin("shop")
+	s.SignIn("admin@example.com").Get("/apps/shop/tables/things/rows/"+s.uid(agent, "things", "name = 'a'")).
+		Holds("values.ends", "infinity", "values.at", "0044-03-15T00:00:00Z BC").Lacks(`type="date`).
+		Press("Save", "values.ends", "-infinity", "values.note", "n").Want(200)
+	s.expect("SELECT (ends, at = '0044-03-15 00:00+00 BC', score) FROM things WHERE note = 'n'", "(-infinity,t,NaN)")
 }
 
 func TestPlaybooksCompareAsFiltersDo(t *testing.T) {
