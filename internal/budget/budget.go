@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -61,7 +62,12 @@ func used(ctx context.Context, db database.Querier, app *catalog.App, agent *cat
 func moved(ctx context.Context, db database.Querier, app *catalog.App, b *catalog.Budget, actions string, args ...any) (total decimal.Decimal, err error) {
 	table, column := app.ColumnAt(b.Sum)
 	value := func(image, order string) string {
-		return fmt.Sprintf(`(array_agg(CASE WHEN %[1]s->>'%[2]d' ~ '\d$' THEN (%[1]s->>'%[2]d')::numeric ELSE 0 END ORDER BY position %[3]s))[1]`, image, column.ID, order)
+		var cells []string // under each id that the column has had, so that no retype refills the budget
+		for _, id := range app.Lineage(column.ID) {
+			cells = append(cells, fmt.Sprintf("%s->>'%d'", image, id))
+		}
+		cell := "coalesce(" + strings.Join(cells, ", ") + ")"
+		return fmt.Sprintf(`(array_agg(CASE WHEN %s ~ '^-?\d+(\.\d+)?$' THEN %[1]s::numeric ELSE 0 END ORDER BY position %s))[1]`, cell, order)
 	}
 	err = db.QueryRow(ctx, `
 		SELECT coalesce(sum(abs(change)), 0)::text FROM (

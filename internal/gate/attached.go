@@ -31,9 +31,9 @@ func (c *call) notice(ctx context.Context) error {
 	return err
 }
 
-// cross adds to a trial what its cascades did to tables that are not attached, and returns how many rows that was.
+// cross adds to a trial what cascades and triggers did to tables that are not attached, and returns how many rows that was.
 func (t *trial) cross(ctx context.Context, border *tables.Border) (rows int, err error) {
-	crossings, err := border.Crossings(ctx, t.preview.Effect)
+	crossings, err := border.Crossings(ctx)
 	if len(crossings) > 0 && t.outcome.Undoes != nil {
 		return 0, fault.New(fault.Conflict, "This cannot be undone, and nothing was changed: a cascade or trigger would change or delete rows of a table that is not attached.")
 	}

@@ -9,7 +9,6 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/policy"
 )
 
@@ -61,7 +60,7 @@ func (b *Border) Settle(ctx context.Context) error {
 // Crossings returns the rows that the write changed or deleted with no record in the journal. It refuses a write that
 // did so to an attached table that Remit must not write. A trigger may add rows anywhere, as to any audit trail, unless
 // an admin has locked that.
-func (b *Border) Crossings(ctx context.Context, _ journal.Effect) (crossings []Unrecorded, err error) {
+func (b *Border) Crossings(ctx context.Context) (crossings []Unrecorded, err error) {
 	if b == nil {
 		return nil, nil
 	}

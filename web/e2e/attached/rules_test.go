@@ -212,3 +212,19 @@ func TestATableThatAnEarlierVersionAttachedIsReadAgain(t *testing.T) {
 		t.Error("the trigger's function is still the old one")
 	}
 }
+
+func TestRowsBeyondWhatIsAttachedNeverGoUnattended(t *testing.T) {
+	t.Parallel()
+	s, agent := own(t, `CREATE TABLE firms (id serial PRIMARY KEY, name text);
+		CREATE TABLE bills (firm_id integer REFERENCES firms ON DELETE CASCADE);
+		INSERT INTO firms (name) VALUES ('large'), ('small');
+		INSERT INTO bills SELECT 1 FROM generate_series(1, 10000); INSERT INTO bills VALUES (2)`, "firms")
+	large, small := s.uid(agent, "firms", "name = 'large'"), s.uid(agent, "firms", "name = 'small'")
+	agent.Call("firms_delete", `{"uid": %q}`, large).Want(409, "shop.bills")
+	agent.Call("firms_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, large).Want(413, "10,000")
+	agent.Call("firms_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, small).Want(202)
+	s.sql("ALTER TABLE bills DROP CONSTRAINT bills_firm_id_fkey; CREATE FUNCTION sweep() RETURNS trigger LANGUAGE plpgsql AS " +
+		"'BEGIN DELETE FROM shop.bills WHERE firm_id = OLD.id; RETURN NULL; END'; CREATE TRIGGER sweep AFTER DELETE ON firms FOR EACH ROW EXECUTE FUNCTION sweep()")
+	agent.Call("firms_delete", `{"uid": %q}`, small).Want(202)
+	s.expect("SELECT count(*) FROM bills", "10001")
+}

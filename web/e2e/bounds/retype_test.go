@@ -104,3 +104,23 @@ func TestALaterChangeCountsEvenIfItEndsInTheSameValue(t *testing.T) {
 	webtest.Same(t, len(report.At("conflicts").Items), 1)
 	d.WantValue("(paid,100)(,100)(,100)", "SELECT string_agg((notes, amount)::text, '' ORDER BY uid) FROM app_depot.bills WHERE uid <= $1", bill(3))
 }
+
+func TestNoRetypeRefillsABudget(t *testing.T) {
+	t.Parallel()
+	const budget = "budgets: [{sum: things.c, max: 100, per: day}]"
+	site := webtest.New(t)
+	site.Apply(typed("integer", budget))
+	agent := site.Agent("a", "g")
+	thing(agent, "first", "90")
+	for i, kind := range []string{"decimal", "integer", "text", "decimal"} {
+		if kind == "text" {
+			site.Apply(typed(kind, ""))
+			thing(agent, "words", `"room 7"`)
+			continue
+		}
+		site.Apply(typed(kind, budget))
+		thing(agent, "small", "1")
+		held := agent.Call("things_create", `{"values": {"c": %d}}`, 20+i).Want(202).UID()
+		site.WantValue("true", "SELECT (preview::text ~ '9[123] is used')::text FROM remit.actions WHERE uid = $1", held)
+	}
+}
