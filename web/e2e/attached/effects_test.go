@@ -17,7 +17,7 @@ func TestApprovalsDespiteTriggers(t *testing.T) {
 	ada := s.uid(agent, "customers", "name = 'Ada'")
 
 	update := held.Call("customers_update", `{"uid": %q, "values": {"visits": 3}}`, ada).Want(202)
-	s.sql("UPDATE customers SET name = 'Ada L' WHERE id = 1")
+	s.sql("UPDATE customers SET name = name WHERE id = 1") // which changes only what the trigger rewrites
 	admin.Decide("approve", update.UID(), "").Want(200)
 	s.sql("UPDATE customers SET name = 'Ada M' WHERE id = 1")
 	admin.Decide("undo", update.UID(), "").Want(200)
