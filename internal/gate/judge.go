@@ -44,6 +44,9 @@ func (c *call) deed(t trial) policy.Deed {
 	}
 	deed := of(toolbox.Step{Tool: c.tool, Arguments: c.arguments, Effect: t.preview.Effect})
 	deed.Recipients = t.outcome.Recipients
+	if remote := c.tool.Remote; remote != nil {
+		deed.Aliases = remote.Aliases
+	}
 	for _, step := range t.outcome.Steps {
 		deed.Steps = append(deed.Steps, of(step))
 	}

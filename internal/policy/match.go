@@ -14,6 +14,8 @@ import (
 // Deed is what a valid call does. Graduations are matched against it.
 type Deed struct {
 	Tool, Playbook string
+	// Aliases are the names that a tool server's tool has with a clash and without. A hold by either must hold.
+	Aliases []string
 	// Arguments have their defaults filled in. Foreign ones are a tool server's, whose defaults Remit does not know.
 	Arguments  exactjson.Value
 	Foreign    bool
@@ -36,7 +38,8 @@ func Touches(app *catalog.App, g *catalog.Graduation, deed Deed) bool {
 	case m.op != "":
 		return (m.ownTool() && g.When == "") || slices.ContainsFunc(deed.Effect, func(c journal.Change) bool { return m.about(c) && m.when(&c) != no })
 	}
-	return m.ownTool() && (len(g.Recipients) == 0 || MatchAny(g.Tool, g.Recipients, deed.Recipients)) && m.when(nil) != no
+	named := m.ownTool() || slices.Contains(deed.Aliases, g.Tool)
+	return named && (len(g.Recipients) == 0 || MatchAny(g.Tool, g.Recipients, deed.Recipients)) && m.when(nil) != no
 }
 
 // Covers is how a graduation loosens. It must take in every row and every recipient of a call of its own tool, and

@@ -24,6 +24,8 @@ type Remote struct {
 	ReadsOnly bool
 	// Withheld tools cannot be seen or called. They are known only so that their held calls can wait on.
 	Withheld bool
+	// Aliases are its own name and the one with its server's prefix, between which a clash moves it.
+	Aliases []string
 }
 
 // Foreign is a schema that a tool server wrote. It is published and enforced as it is; the Schema that holds it only

@@ -64,6 +64,7 @@ func (s *Service) Tools(access *policy.Access, _ []*toolbox.Tool) []*toolbox.Too
 func (s *Service) tool(bound Bound) *toolbox.Tool {
 	definition, risk := bound.Accepted, bound.Risk()
 	remote := &toolbox.Remote{ReadsOnly: definition.ReadOnly && risk == models.Low, Withheld: !bound.Offered()}
+	remote.Aliases = []string{portable(bound.Name), portable(bound.Binding.Name + "_" + bound.Name)}
 	if definition.OutputSchema != "" {
 		remote.OutputSchema = json.RawMessage(definition.OutputSchema)
 	}
