@@ -44,8 +44,9 @@ func strains() []strain {
 		}},
 		{"a stored action on one row of 100 MiB", func(y *yard) {
 			y.fill(1, 100*mib)
-			y.store("UPDATE app_yard.notes SET n = 0", 1)
-			y.call("doer", "notes_get", `{"uid":"`+y.value("SELECT uid::text FROM app_yard.notes")+`"}`)
+			action := y.store("UPDATE app_yard.notes SET n = 0", 1)
+			y.equal(y.call("doer", "notes_get", `{"uid":"`+y.value("SELECT uid::text FROM app_yard.notes")+`"}`), "")
+			y.equal(y.get(y.token, "/api/apps/yard/actions/"+action), "")
 		}},
 		{"300 watched rows of 1 MB, updated by plain SQL", func(y *yard) {
 			y.sql("INSERT INTO app_yard.pages (body) SELECT repeat('x', 1000000) FROM generate_series(1, 300)")
@@ -81,10 +82,13 @@ func strains() []strain {
 					"Content-Type", "application/json", "Accept", "application/json, text/event-stream")
 			}, "memory")
 		}},
-		{"4 MiB of numbers in a changeset, held, edited and approved", func(y *yard) {
-			steps := `{"steps":[{"tool":"notes_create","arguments":` + numbers + `}]}`
-			y.equal(y.call("asker", "applyChanges", steps), "")
-			y.equal(y.post(y.token, "/api/apps/yard/actions/"+y.action+"/approve", `{"arguments":`+strings.Replace(steps, "[0,", "[1,", 1)+`}`), "")
+		{"4 MiB of numbers, held, opened and approved", func(y *yard) {
+			y.contains(y.call("asker", "applyChanges", `{"steps":[{"tool":"notes_create","arguments":`+numbers+`}]}`), "300,000")
+			y.equal(y.call("asker", "notes_create", numbers), "")
+			action := y.action
+			(&webtest.Site{T: y.T, URL: y.server.url}).SignIn("root@example.com").Get("/autopilot/actions/" + action).Want(http.StatusOK)
+			y.contains(y.post(y.token, "/api/apps/yard/actions/"+action+"/approve", `{"arguments":`+numbers+`}`), "300,000")
+			y.equal(y.post(y.token, "/api/apps/yard/actions/"+action+"/approve", ""), "")
 		}},
 		{"100 requests of 4 MiB of text", func(y *yard) {
 			text := padded(4*mib, `{"values":{"body":"`, "x", `"}}`)

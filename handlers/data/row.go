@@ -167,7 +167,7 @@ func (h Handler) DeleteRow(c echo.Context) error {
 		return page.Again(c, err, ask)
 	}
 	message := "The " + view.Table.Noun() + " is deleted."
-	if action, err := h.Log.Get(ctx, envelope.ActionUID); err == nil && action.Preview == nil { // a fact would tell of what is lost
+	if action, err := h.Log.Header(ctx, envelope.ActionUID); err == nil && action.Preview == nil { // a fact would tell of what is lost
 		message += " The log can undo that."
 	}
 	return h.Done(c, after(c, view, ""), message)

@@ -3,12 +3,10 @@ package actionlog
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"time"
 
 	"github.com/google/uuid"
-	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
 	"remit/internal/convoy"
@@ -41,34 +39,9 @@ func New(db *database.DB, signals *database.Signals, publicURL *url.URL) *Log {
 // Path is the page of an action.
 func Path(uid uuid.UUID) string { return "/autopilot/actions/" + uid.String() }
 
-// Get returns an action with no regard to who asks.
-func (l *Log) Get(ctx context.Context, uid string) (*models.Action, error) {
-	parsed, err := uuid.Parse(uid)
-	if err != nil {
-		return nil, ErrNoAction
-	}
-	action, err := take(l.db.Gorm(ctx), parsed)
-	if err == nil && Overdue(action) {
-		if err := l.Expire(ctx); err != nil {
-			return nil, err
-		}
-		return take(l.db.Gorm(ctx), parsed)
-	}
-	return action, err
-}
-
 // Lock returns an action, which no one else can then change until tx ends.
 func Lock(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*models.Action, error) {
 	return take(tx.Gorm(ctx).Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}), uid)
-}
-
-func take(query *gorm.DB, uid uuid.UUID) (*models.Action, error) {
-	var action models.Action
-	err := query.Take(&action, "uid = ?", uid).Error
-	if errors.Is(err, gorm.ErrRecordNotFound) {
-		return nil, ErrNoAction
-	}
-	return &action, err
 }
 
 // Save stores an action that tx has locked, and whose status was from. Once it has been settled, only its status, result,
@@ -105,11 +78,11 @@ func (l *Log) Await(ctx context.Context, caller *policy.Access, uid string, pati
 	return l.Settled(ctx, uid, patience, func(action *models.Action) bool { return MadeBy(action, caller) })
 }
 
-// Settled is Await for any action that known accepts.
+// Settled is Await for any action that known accepts. It comes as Answered gives it, and only its header is read meanwhile.
 func (l *Log) Settled(ctx context.Context, uid string, patience time.Duration, known func(*models.Action) bool) (*models.Action, error) {
-	var action *models.Action
-	err := l.signals.Wait(ctx, uid, min(patience, MaxWait), func() (done bool, err error) {
-		if action, err = l.Get(ctx, uid); err != nil {
+	err := l.signals.Wait(ctx, uid, min(patience, MaxWait), func() (bool, error) {
+		action, err := l.Header(ctx, uid)
+		if err != nil {
 			return false, err
 		}
 		if !known(action) {
@@ -117,7 +90,10 @@ func (l *Log) Settled(ctx context.Context, uid string, patience time.Duration, k
 		}
 		return action.Status.Settled(), nil
 	})
-	return action, err
+	if err != nil {
+		return nil, err
+	}
+	return l.Answered(ctx, uid)
 }
 
 // Overdue reports whether a held action has waited too long, whether or not Expire has got to it.

@@ -52,8 +52,11 @@ func SetPreview(action *models.Action, preview Preview) error {
 			return nil
 		}
 	}
-	encoded, err := json.Marshal(preview)
-	action.Preview = new(string(encoded))
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // which would make a text of brackets six times its size
+	err := encoder.Encode(preview)
+	action.Preview = new(encoded.String())
 	return err
 }
 

@@ -89,7 +89,7 @@ func (s *Service) readHistory(ctx context.Context, row *Row) error {
 		return err
 	}
 	for _, uid := range uids {
-		action, err := s.log.Get(ctx, uid.String())
+		action, err := s.log.Header(ctx, uid.String())
 		if err != nil {
 			return err
 		}

@@ -85,7 +85,7 @@ func (s *Service) collect(ctx context.Context, thread *Thread, caller gate.Calle
 	if err != nil {
 		return err
 	}
-	action, err := s.log.Get(ctx, thread.AwaitingUID.String())
+	action, err := s.log.Answered(ctx, thread.AwaitingUID.String())
 	if err != nil {
 		return err
 	}

@@ -86,6 +86,15 @@ func (v Value) Strings() []string {
 // Given reports whether v is anything but null.
 func (v Value) Given() bool { return v.Kind != Null }
 
+// Count returns how many values v is, with all those inside it.
+func (v Value) Count() int {
+	count := 1
+	for _, item := range v.Items {
+		count += item.Count()
+	}
+	return count
+}
+
 // Has reports whether an object has a member, even one that is null.
 func (v Value) Has(key string) bool {
 	return slices.ContainsFunc(v.Items, func(item Value) bool { return item.Key == key })

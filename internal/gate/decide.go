@@ -12,6 +12,7 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
+	"remit/internal/memory"
 	"remit/internal/policy"
 	"remit/internal/toolbox"
 	"remit/models"
@@ -101,11 +102,14 @@ type review struct {
 
 // decide runs fn on a review, and saves the action as fn leaves it.
 func (g *Gate) decide(ctx context.Context, decision Decision, fn func(context.Context, *review) error) (actionlog.Envelope, error) {
-	ctx = context.WithoutCancel(ctx)
+	ctx, release := memory.Claim(ctx)
+	defer release()
+	ctx, cancel := seenThrough(ctx)
+	defer cancel()
 	if decision.Note != fault.Shorten(decision.Note, maxNote) {
 		return actionlog.Envelope{}, fault.Field("note", "must be text of at most %d characters", maxNote)
 	}
-	found, err := g.log.Get(ctx, decision.Action)
+	found, err := g.log.Header(ctx, decision.Action)
 	if err != nil {
 		return actionlog.Envelope{}, g.explain(ctx, err, "")
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/database"
+	"remit/internal/memory"
 )
 
 // pageBytes is the size near which a page of writes stops.
@@ -19,31 +20,49 @@ type Page struct {
 	Next int64
 }
 
-// ReadPage returns an action's writes from a place on, which is 0 or the Next of the page before.
+// ReadPage returns an action's writes from a place on, which is 0 or the Next of the page before. A write that is too
+// large to load is a page by itself, with its long cells cut, so a page is only for showing.
 func ReadPage(ctx context.Context, db database.Querier, action uuid.UUID, from int64) (Page, error) {
-	var writes []Change
-	// Each query asks for as many rows as are likely to fit, going by those so far.
-	for size, wanted := 0, 32; ; wanted = max(1, min(4*len(writes), MaxRows-len(writes), (pageBytes-size)/(size/len(writes)+1))+1) {
-		rows, _ := db.Query(ctx, `
-			SELECT position, table_id, row_uid, before, after FROM remit.journal
-			WHERE action_uid = $1 AND position >= $2 ORDER BY position LIMIT $3`, action, from, wanted) // CollectRows reports the error
-		var next int64
-		read, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (struct{}, error) {
-			var c Change
-			var position int64
-			if next != 0 {
-				return struct{}{}, nil
-			}
-			err := row.Scan(&position, &c.Table, &c.UID, &c.Before, &c.After)
-			if size >= pageBytes || len(writes) == MaxRows {
+	count, bytes, next, err := measurePage(ctx, db, action, from)
+	if err != nil {
+		return Page{}, err
+	}
+	images := "before, after"
+	if bytes > MaxStored {
+		images, bytes = shortened("before")+", "+shortened("after"), 0
+	}
+	if err := memory.Take(ctx, Footprint*bytes); err != nil {
+		return Page{}, err
+	}
+	rows, _ := db.Query(ctx, "SELECT table_id, row_uid, "+images+onward, action, from, count) // CollectRows reports the error
+	writes, err := pgx.CollectRows(rows, scanChange)
+	return Page{Net(writes), next}, err
+}
+
+const onward = " FROM remit.journal WHERE action_uid = $1 AND position >= $2 ORDER BY position LIMIT $3"
+
+// shortened is SQL for an image whose long cells are cut. Each ends in a hash of the whole, so a change still shows.
+func shortened(image string) string {
+	return `(SELECT jsonb_object_agg(key, CASE WHEN octet_length(value) > 4000 THEN left(value, 1000) || '… (cut; SHA-256 ' ||
+		encode(sha256(convert_to(value, 'UTF8')), 'hex') || ')' ELSE value END) FROM jsonb_each_text(` + image + "))"
+}
+
+// measurePage returns how many writes make the page, their Bytes, and where the next page starts.
+func measurePage(ctx context.Context, db database.Querier, action uuid.UUID, from int64) (count int, bytes, next int64, err error) {
+	// Each query asks about as many rows as are likely to fit, going by those so far.
+	for wanted := 32; ; wanted = max(1, min(4*count, MaxRows-count, int((pageBytes-bytes)/(bytes/int64(count)+1)))+1) {
+		rows, _ := db.Query(ctx, "SELECT position, "+Bytes+onward, action, from, wanted) // ForEachRow reports the error
+		var position, size int64
+		read, err := pgx.ForEachRow(rows, []any{&position, &size}, func() error {
+			if next == 0 && count > 0 && (bytes >= pageBytes || bytes+size > MaxStored || count == MaxRows) {
 				next = position
-			} else {
-				writes, from, size = append(writes, c), position+1, size+len(row.RawValues()[3])+len(row.RawValues()[4])
+			} else if next == 0 {
+				count, bytes, from = count+1, bytes+size, position+1
 			}
-			return struct{}{}, err
+			return nil
 		})
-		if err != nil || next != 0 || len(read) < wanted {
-			return Page{Net(writes), next}, err
+		if err != nil || next != 0 || int(read.RowsAffected()) < wanted {
+			return count, bytes, next, err
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -137,7 +138,8 @@ func (s *Service) setAside(ctx context.Context, id int64, cause error) error {
 			if _, err := start(ctx, tx, app, playbook, run); err != nil {
 				return err
 			}
-			return tx.Gorm(ctx).Model(run).Updates(models.Run{Status: models.Broken, Message: why}).Error
+			run.Status, run.Message = models.Broken, why
+			return cmp.Or(tx.Gorm(ctx).Select("status", "message").Updates(run).Error, tellAdmins(ctx, tx, run))
 		})
 	})
 }

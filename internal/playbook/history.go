@@ -5,8 +5,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/database"
 	"remit/internal/catalog"
+	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/policy"
 	"remit/models"

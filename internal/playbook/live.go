@@ -15,6 +15,8 @@ import (
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/gate"
+	"remit/internal/journal"
+	"remit/internal/memory"
 	"remit/internal/tables"
 	"remit/models"
 )
@@ -25,11 +27,13 @@ const lease = 10 * time.Second
 
 // workOnOne takes one run as far as it goes, and reports whether there was one.
 func (s *Service) workOnOne(ctx context.Context) (bool, error) {
+	ctx, release := memory.Claim(ctx)
+	defer release()
 	var runs []*models.Run
 	err := s.DB.Gorm(ctx).Raw(`
 		UPDATE remit.runs SET leased_until = now() + ? WHERE uid = (
 			SELECT uid FROM remit.runs WHERE status = 'running' AND coalesce(leased_until < now(), true) ORDER BY uid LIMIT 1 FOR UPDATE SKIP LOCKED)
-		RETURNING *`, lease).Scan(&runs).Error
+		RETURNING `+runHeader, lease).Scan(&runs).Error
 	if err != nil || len(runs) == 0 {
 		return false, err
 	}
@@ -93,6 +97,9 @@ func (s *Service) advance(ctx context.Context, w *walk) (_ models.Progress, _ st
 		}
 	}()
 	run := w.run
+	if err := s.load(ctx, run); err != nil {
+		return "", "", err
+	}
 	if err := json.Unmarshal([]byte(run.Definition), &w.playbook); err != nil {
 		return "", "", err
 	}
@@ -121,6 +128,21 @@ func (s *Service) advance(ctx context.Context, w *walk) (_ models.Progress, _ st
 	return w.progress(ctx, rootScope(w.holding.Access, w.playbook, run, org))
 }
 
+// load gives a run's header the rest, once there is memory for that and for the results of the steps that it has taken.
+func (s *Service) load(ctx context.Context, run *models.Run) error {
+	var bytes int64
+	err := s.DB.Pool.QueryRow(ctx, `
+		SELECT pg_column_size(cause || '{}') + (SELECT coalesce(sum(octet_length(result)), 0) FROM remit.run_steps WHERE run_uid = $1)
+		FROM remit.runs WHERE uid = $1`, run.UID).Scan(&bytes)
+	if err == nil {
+		err = memory.Take(ctx, journal.Footprint*bytes)
+	}
+	if err != nil {
+		return err
+	}
+	return s.DB.Pool.QueryRow(ctx, "SELECT definition, cause FROM remit.runs WHERE uid = $1", run.UID).Scan(&run.Definition, &run.Cause)
+}
+
 // live is the world of a real run.
 type live struct {
 	*Service
@@ -147,7 +169,7 @@ func (l live) call(ctx context.Context, request gate.Request) (models.RunStep, e
 	if err != nil {
 		return models.RunStep{}, err
 	}
-	action, err := l.Log.Get(ctx, envelope.ActionUID)
+	action, err := l.Log.Answered(ctx, envelope.ActionUID)
 	if err != nil {
 		return models.RunStep{}, fault.New(fault.Unavailable, "The step's action cannot be read.")
 	}

@@ -16,6 +16,7 @@ import (
 	"remit/internal/fault"
 	"remit/internal/gate"
 	"remit/internal/journal"
+	"remit/internal/memory"
 	"remit/internal/policy"
 	"remit/internal/tables"
 	"remit/models"
@@ -126,7 +127,14 @@ func pastChanges(ctx context.Context, box *gate.Sandbox, since time.Time) (runs 
 		WHERE a.app_uid = $1 AND a.row_count > 0 AND a.undoes_uid IS NULL AND a.tool <> 'admin.import'
 			AND a.created_at > $2 AND j.table_id = $3
 		ORDER BY a.uid DESC, j.position DESC LIMIT 5000`, access.App.UID, since, triggerView(access).Table.ID) // CollectRows reports the error
+	var bytes int64
 	writes, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (w write, err error) {
+		size := int64(len(row.RawValues()[1]) + len(row.RawValues()[2]))
+		if bytes += size; bytes > journal.MaxBytes {
+			return w, fault.New(fault.TooLarge, "The table's changes of the last 30 days pass the limit of 32 MiB that can be simulated.")
+		} else if err := memory.Take(ctx, journal.Footprint*size); err != nil {
+			return w, err
+		}
 		err = row.Scan(&w.Table, &w.Before, &w.After, &w.at)
 		return w, err
 	})

@@ -13,6 +13,7 @@ import (
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/gate"
+	"remit/internal/memory"
 	"remit/internal/tables"
 	"remit/models"
 )
@@ -37,7 +38,8 @@ type walk struct {
 	holding  *gate.Holding
 	taken    map[string]models.RunStep
 
-	calls int
+	// calls counts the steps so far that called a tool, and kept the bytes of all their results.
+	calls, kept int
 	// stops says why each round, or the run, ended early.
 	stops []string
 	// faulted means that one of them was not a person's own choice.
@@ -46,7 +48,13 @@ type walk struct {
 	obstacle models.Obstacle
 }
 
-var errMaxSteps = errors.New("max_steps")
+// maxKept bounds the results of a run's steps, which are all in memory while it is walked.
+const maxKept = 64 << 20
+
+var (
+	errMaxSteps = errors.New("max_steps")
+	errMaxKept  = fault.New(fault.TooLarge, "The run stopped: the results of its steps have passed the limit of 64 MiB.")
+)
 
 // progress walks as far as it can, and says where the run then stands.
 func (w *walk) progress(ctx context.Context, s scope) (status models.Progress, message string, err error) {
@@ -67,6 +75,9 @@ func (w *walk) progress(ctx context.Context, s scope) (status models.Progress, m
 	case errors.Is(err, errMaxSteps):
 		w.faulted = true
 		return models.Broken, fmt.Sprintf("The run stopped at its max_steps of %d.", w.playbook.Guardrails.Steps()), nil
+	case errors.Is(err, errMaxKept):
+		w.faulted = true
+		return models.Broken, errMaxKept.Message, nil
 	case status == models.Broken:
 		message = w.stops[len(w.stops)-1]
 	case len(w.stops) > 0:
@@ -146,6 +157,8 @@ func (w *walk) take(ctx context.Context, path string, step *catalog.Step, s scop
 	if !found {
 		if w.calls == w.playbook.Guardrails.Steps() {
 			return taken, errMaxSteps
+		} else if w.kept > maxKept {
+			return taken, errMaxKept
 		}
 		var err error
 		if taken, err = w.attempt(ctx, path, step, s); lasting(err) != nil {
@@ -162,7 +175,11 @@ func (w *walk) take(ctx context.Context, path string, step *catalog.Step, s scop
 		if err := w.record(ctx, taken); err != nil {
 			return taken, err
 		}
+		if err := memory.Take(ctx, 3*int64(len(taken.Result))); err != nil {
+			return taken, err
+		}
 	}
+	w.kept += len(taken.Result)
 	if step.Tool != "" && taken.Status != models.NotNeeded {
 		w.calls++
 	}

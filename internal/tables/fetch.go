@@ -28,12 +28,17 @@ var errTooWide = fault.New(fault.TooLarge, "The rows to be read pass the limit o
 
 // Fetch returns, in order of uid, the fields of those of the named rows that exist within a limit.
 func (s Session) Fetch(ctx context.Context, view *policy.View, within policy.Limit, fields []policy.Field, uids ...string) ([][]catalog.Cell, error) {
+	return s.fetchSized(ctx, view, within, fields, 0, uids)
+}
+
+// fetchSized is fetch, which first waits for the memory if a cell is long.
+func (s Session) fetchSized(ctx context.Context, view *policy.View, within policy.Limit, fields []policy.Field, clip int, uids []string) ([][]catalog.Cell, error) {
 	rows, err := s.fetch(ctx, view, within, fields, shortCell, uids)
 	if err != nil || !slices.ContainsFunc(rows, cut) {
 		return rows, err
 	}
 	st := s.on(view)
-	sizes := mapped(st.texts(fields, 0), func(text string) string { return "coalesce(sum(octet_length((" + text + ")::text)), 0)" })
+	sizes := mapped(st.texts(fields, clip), func(text string) string { return "coalesce(sum(octet_length((" + text + ")::text)), 0)" })
 	total, err := st.column(ctx, "SELECT "+strings.Join(sizes, " + ")+st.named(within, uids))
 	if err != nil {
 		return nil, err
@@ -45,7 +50,7 @@ func (s Session) Fetch(ctx context.Context, view *policy.View, within policy.Lim
 	if err := memory.Take(ctx, rowCopies*bytes); err != nil {
 		return nil, err
 	}
-	return s.fetch(ctx, view, within, fields, 0, uids)
+	return s.fetch(ctx, view, within, fields, clip, uids)
 }
 
 // cut reports whether a row that was fetched short may lack the end of a cell.

@@ -22,12 +22,12 @@ type wanted struct {
 	cells []catalog.Cell
 }
 
-// Get returns fields of a row, or ErrNoRow.
-func (g *Getter) Get(ctx context.Context, s Session, fields []policy.Field, uid string) ([]catalog.Cell, error) {
+// Get returns fields of a row, or ErrNoRow. clip is as in a Query.
+func (g *Getter) Get(ctx context.Context, s Session, fields []policy.Field, clip int, uid string) ([]catalog.Cell, error) {
 	within := g.View.Rows(catalog.Get)
 	// A transaction sees rows of its own, and an attached table may fail on one key and not on another.
 	if _, inTx := s.DB.(*database.Tx); inTx || g.View.Table.Attached() || !slices.Equal(fields, FieldsOf(g.View.Columns...)) {
-		return g.alone(ctx, s, fields, uid)
+		return g.alone(ctx, s, fields, clip, uid)
 	}
 	row := &wanted{uid: uid}
 	err := g.line.Join(row, func(ctx context.Context, all []*wanted) error {
@@ -45,15 +45,15 @@ func (g *Getter) Get(ctx context.Context, s Session, fields []policy.Field, uid 
 		return err
 	})
 	if errors.Is(err, errTooWide) || (err == nil && cut(row.cells)) {
-		return g.alone(ctx, s, fields, uid) // the memory for a wide row is its own call's to wait for
+		return g.alone(ctx, s, fields, clip, uid) // the memory for a wide row is its own call's to wait for
 	} else if err == nil && row.cells == nil {
 		err = ErrNoRow(g.View.Table)
 	}
 	return row.cells, err
 }
 
-func (g *Getter) alone(ctx context.Context, s Session, fields []policy.Field, uid string) ([]catalog.Cell, error) {
-	rows, err := s.Fetch(ctx, g.View, g.View.Rows(catalog.Get), fields, uid)
+func (g *Getter) alone(ctx context.Context, s Session, fields []policy.Field, clip int, uid string) ([]catalog.Cell, error) {
+	rows, err := s.fetchSized(ctx, g.View, g.View.Rows(catalog.Get), fields, clip, []string{uid})
 	if err != nil {
 		return nil, err
 	} else if len(rows) == 0 {

@@ -2,6 +2,7 @@ package toolbox
 
 import (
 	"remit/internal/exactjson"
+	"remit/internal/fault"
 	"remit/internal/journal"
 	"remit/internal/policy"
 )
@@ -36,4 +37,12 @@ func (t *Tool) Authority(caller *policy.Access) *policy.Access {
 		return caller.Authority()
 	}
 	return caller
+}
+
+// CheckCount refuses a changeset or an edit of too many JSON values. Each of the two is held parsed several times over.
+func CheckCount(values int) error {
+	if values > 300_000 {
+		return fault.New(fault.TooLarge, "A changeset, or a call that is edited, may hold 300,000 JSON values. This one passes that limit.")
+	}
+	return nil
 }

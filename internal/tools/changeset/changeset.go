@@ -63,6 +63,10 @@ func at(i int) string { return "steps." + strconv.Itoa(i) }
 
 // stepsOf finds each step's tool, by its own name or its folded one.
 func stepsOf(access *policy.Access, held *toolbox.Set, arguments exactjson.Value) (steps []toolbox.Step, err error) {
+	if err := toolbox.CheckCount(arguments.Count()); err != nil {
+		return nil, err
+	}
+	values := 0 // a step's text may hold more
 	for i, item := range arguments.Get("steps").Items {
 		name, raw, err := held.Unfold(item.Get("tool").Text, item.Get("arguments").Append(nil))
 		if err != nil {
@@ -79,6 +83,10 @@ func stepsOf(access *policy.Access, held *toolbox.Set, arguments exactjson.Value
 			return nil, blame(i, err)
 		}
 		step.Arguments = unwrap(step.Tool.Input, step.Arguments)
+		values += step.Arguments.Count()
+		if err := toolbox.CheckCount(values); err != nil {
+			return nil, err
+		}
 		steps = append(steps, step)
 	}
 	return steps, nil

@@ -29,12 +29,12 @@ func get(ctx context.Context, getter *tables.Getter, call *toolbox.Call) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	fields := tables.FieldsOf(view.Columns...)
+	fields, clip := tables.FieldsOf(view.Columns...), call.MaxBytes
 	if piece != nil {
-		fields = piece.fields()
+		fields, clip = piece.fields(), piece.offset+call.MaxBytes
 	}
 	uid := call.Arguments.Get("uid").Text
-	cells, err := getter.Get(ctx, call.Session, fields, uid)
+	cells, err := getter.Get(ctx, call.Session, fields, clip, uid)
 	if err != nil {
 		return nil, err
 	}

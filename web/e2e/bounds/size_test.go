@@ -139,6 +139,27 @@ func TestWideRowsAreReadWholeOrRefused(t *testing.T) {
 	webtest.Same(t, d.free.Call("bills_get", `{"uid": %q}`, bill(1)).Want(200).Text("result.row.notes"), strings.Repeat("é", 40000)+"end")
 
 	d.Exec("UPDATE app_depot.bills SET notes = repeat('x', 49 << 20) WHERE number = 'B-2'")
+	d.free.Call("bills_get", `{"uid": %q}`, bill(2)).Want(200, "next_offset")
 	d.free.Call("pay", `{"bill_uid": %q, "amount": 1}`, bill(2)).Want(413, "48 MiB")
 	d.WantValue("0", "SELECT count(*) FROM app_depot.transfers")
+}
+
+func TestAChangesetOfTooManyValuesIsRefused(t *testing.T) {
+	t.Parallel()
+	d := open(t, "")
+	many := `{"values": {"notes": [` + strings.Repeat("0,", 300_000) + `0]}}`
+	d.free.Call("applyChanges", steps(step("bills_create", "%s", many))).Want(413, "300,000")
+	d.free.Call("applyChanges", steps(step("bills_create", "%q", many))).Want(413, "300,000")
+}
+
+func TestAHeldActionTooLargeToLoadStillOpens(t *testing.T) {
+	t.Parallel()
+	d := open(t, "")
+	careful := d.Agent("depot", "careful")
+	held := careful.Call("bills_update", `{"uid": %q, "values": {"amount": 1}}`, bill(1)).Want(202).UID()
+	d.Exec("UPDATE remit.actions SET preview = jsonb_set(preview, '{effect,0,before,99}', to_jsonb(repeat('x', 41 << 20))) WHERE uid = $1", held)
+	careful.Call("awaitApproval", `{"action_uid": %q, "wait": 0}`, held).Want(202)
+	d.admin.Action(held).Want(200, "pass the limit")
+	d.admin.Decide("approve", held, "{}").Want(409, "stale")
+	d.WantValue("100", "SELECT amount FROM app_depot.bills WHERE uid = $1", bill(1))
 }
