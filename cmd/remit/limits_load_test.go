@@ -34,13 +34,14 @@ func strains() []strain {
 			y.fill(3000, 1)
 			y.contains(y.call("asker", "notes_update", `{"filter":"n > 0","values":{"body":"`+strings.Repeat("x", 100_000)+`"}}`), "32 MiB")
 		}},
-		{"a stored action of 160 MB, sealed, opened, undone and rewound", func(y *yard) {
+		{"a stored action of 160 MB, sealed, opened, rewound and undone", func(y *yard) {
 			y.fill(8000, 10_000)
 			action := y.store("UPDATE app_yard.notes SET n = 0", 8000)
 			y.atOnce(3, func(int) string { return y.get(y.token, "/api/apps/yard/actions/"+action) }, "")
-			y.contains(y.post(y.token, "/api/apps/yard/actions/"+action+"/undo", ""), "40 MiB")
 			y.equal(y.post(y.token, "/api/apps/yard/agents/doer/rewind", `{"since":"2000-01-01T00:00:00Z","dry_run":true}`), "")
 			y.equal(y.post(y.token, "/api/apps/yard/agents/doer/rewind", `{"since":"2000-01-01T00:00:00Z"}`), "")
+			y.equal(y.post(y.token, "/api/apps/yard/actions/"+action+"/undo", ""), "")
+			y.equal(y.value("SELECT count(DISTINCT n)::text FROM app_yard.notes"), "8000")
 		}},
 		{"a stored action on one row of 100 MiB", func(y *yard) {
 			y.fill(1, 100*mib)

@@ -10,7 +10,6 @@ import (
 	"remit/internal/actionlog"
 	"remit/internal/apps"
 	"remit/internal/database"
-	"remit/internal/journal"
 	"remit/models"
 )
 
@@ -70,7 +69,6 @@ func (c *call) open(ctx context.Context, tx *database.Tx) (*actionlog.Precedent,
 	var batch pgx.Batch
 	apps.Pin(&batch, c.holding.App, actionlog.ErrOutdated)
 	precedent.Ask(&batch)
-	batch.Queue("SELECT " + journal.Limit)
 	c.openTrial(&batch)
 	return precedent, tx.Queue(ctx, &batch)
 }

@@ -56,9 +56,10 @@ type trial struct {
 	unrecorded int
 }
 
-// openTrial has the journal record what follows under the call's action, and sets the point that takeBack returns to.
+// openTrial has the journal record what follows under the call's action, up to its limit, and sets the point that
+// takeBack returns to.
 func (c *call) openTrial(batch *pgx.Batch) {
-	batch.Queue("SELECT set_config('"+journal.ActionSetting+"', $1, true), set_config('"+journal.AppSetting+"', $2, true)",
+	batch.Queue("SELECT set_config('"+journal.ActionSetting+"', $1, true), set_config('"+journal.AppSetting+"', $2, true), "+journal.Limit,
 		c.action.UID.String(), c.holding.App.UID.String())
 	batch.Queue("SAVEPOINT trial")
 }

@@ -25,7 +25,7 @@ const (
 const Bytes = "(coalesce(octet_length(before::text), 0)::bigint + coalesce(octet_length(after::text), 0))"
 
 // ErrTooLargeToLoad refuses to load the writes of an action, such as an import's, that no call could make.
-var ErrTooLargeToLoad = fault.New(fault.TooLarge, "The action's rows, before and after, pass the limit of 40 MiB that can be loaded or undone at once. Nothing was changed.")
+var ErrTooLargeToLoad = fault.New(fault.TooLarge, "The action's rows, before and after, pass the limit of 40 MiB that can be loaded at once. Nothing was changed.")
 
 // Limit is an SQL expression after which the transaction's journaled writes fail once they pass MaxBytes. Rolling back
 // to a savepoint gives back the room that was used since.

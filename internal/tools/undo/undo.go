@@ -3,6 +3,7 @@ package undo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/google/uuid"
@@ -57,8 +58,10 @@ func takeBack(ctx context.Context, call *toolbox.Call, target *models.Action, ne
 	} else if imported {
 		return takeBackImport(ctx, call, target)
 	}
-	writes, err := journal.Writes(ctx, call.Tx, target.UID)
-	if err != nil {
+	writes, err := journal.ToUndo(ctx, call.Tx, target.UID)
+	if errors.Is(err, journal.ErrTooLargeToLoad) {
+		return takeBackLarge(ctx, call, target)
+	} else if err != nil {
 		return toolbox.Outcome{}, err
 	}
 	effect := journal.Net(writes)

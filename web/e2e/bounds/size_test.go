@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -26,14 +27,25 @@ func TestAnEffectPastItsBytesIsRefused(t *testing.T) {
 	d.free.Call("bills_update", update, bills(17, 2)).Want(200)
 }
 
-func TestAStoredActionTooLargeToLoadIsNotUndone(t *testing.T) {
+func TestAStoredActionTooLargeToLoadIsUndoneByAnAdmin(t *testing.T) {
 	t.Parallel()
 	d := open(t, "")
-	target := d.note(1, "a").UID()
-	d.Exec(`INSERT INTO remit.journal (action_uid, table_id, row_uid, after)
-		SELECT action_uid, table_id, gen_random_uuid(), jsonb_build_object('99', repeat('x', 1 << 20)) FROM remit.journal, generate_series(1, 41)`)
-	d.admin.Decide("undo", target, "{}").Want(413, "40 MiB")
-	d.WantValue("a", "SELECT notes FROM app_depot.bills WHERE uid = $1", bill(1))
+	target := d.free.Call("bills_update", `{"uids": %s, "values": {"amount": 1}}`, bills(1, 21)).Want(200).UID()
+	column := fmt.Sprint(d.App("depot").Table("bills").Column("notes").ID)
+	d.Exec("UPDATE remit.journal SET before = before || wide, after = after || wide FROM jsonb_build_object($1::text, repeat('x', 1 << 20)) wide", column)
+	d.free.Call("revertChanges", `{"action_uid": %q}`, target).Want(413, "only an admin")
+	d.admin.Action(target).Want(200, "next_cursor")
+	d.admin.Decide("undo", target, "{}").Want(200, `"count":21`)
+	d.WantValue("100", "SELECT count(*) FROM app_depot.bills WHERE amount = 100")
+}
+
+func TestAHeldCallWhoseRowsHaveOutgrownTheLimitFails(t *testing.T) {
+	t.Parallel()
+	d := open(t, "")
+	held := d.Agent("depot", "careful").Call("bills_update", `{"uid": %q, "values": {"amount": 1}}`, bill(1)).Want(202).UID()
+	d.Exec("UPDATE app_depot.bills SET notes = repeat('x', 17 << 20) WHERE uid = $1", bill(1))
+	d.admin.Decide("approve", held, "{}").Want(409, "32 MiB")
+	d.WantValue("100", "SELECT amount FROM app_depot.bills WHERE uid = $1", bill(1))
 }
 
 // The parts that are streamed must come out as encoding/json writes them whole.

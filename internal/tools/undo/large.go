@@ -1,0 +1,37 @@
+package undo
+
+import (
+	"context"
+
+	"remit/internal/actionlog"
+	"remit/internal/fault"
+	"remit/internal/journal"
+	"remit/internal/toolbox"
+	"remit/models"
+)
+
+// takeBackLarge is takeBack for a call whose writes are too large to load. It is undone as an import is, where that
+// is exact: each row was written once, and is in one of Remit's own tables.
+func takeBackLarge(ctx context.Context, call *toolbox.Call, target *models.Action) (toolbox.Outcome, error) {
+	attached := []int32{}
+	for _, table := range call.Access.App.AttachedTables() {
+		attached = append(attached, int32(table.ID))
+	}
+	var plain bool
+	err := call.Tx.QueryRow(ctx, `
+		SELECT count(*) = count(DISTINCT row_uid) AND NOT bool_or(table_id = ANY($2)) FROM remit.journal WHERE action_uid = $1`, target.UID, attached).Scan(&plain)
+	switch {
+	case err != nil:
+		return toolbox.Outcome{}, err
+	case !plain:
+		return toolbox.Outcome{}, journal.ErrTooLargeToLoad
+	case call.Access.Agent != nil || !call.Access.Admin():
+		return toolbox.Outcome{}, fault.New(fault.TooLarge, "The action's rows pass the limit of 40 MiB, so only an admin can undo it. Nothing was changed.")
+	}
+	count, err := call.RevertCopy(ctx, call.Access, target.UID, call.Action.UID)
+	if err != nil {
+		return toolbox.Outcome{}, err
+	}
+	outcome := toolbox.Outcome{Risk: models.High, Undoes: &target.UID, Result: result(count, target.UID), Unread: count, Summary: "undo a call of " + target.Tool}
+	return outcome, actionlog.MarkUndone(ctx, call.Tx, target, call.Action.UID)
+}
