@@ -144,7 +144,8 @@ func seesArguments(action *models.Action, viewer *policy.Access) bool {
 	if MadeBy(action, viewer) {
 		return action.Sight == viewer.Sight() || viewer.SeesColumns(action.Named)
 	}
-	return viewer.SeesNamed(action.Named)
+	// Where a call reaches no row, nothing shows that the values in its arguments are not those of a hidden one.
+	return viewer.SeesNamed(action.Named) && (action.RowCount > 0 || len(action.Named) == 0 || viewer.Unlimited())
 }
 
 func (c *Card) withhold(seesEverything bool) {

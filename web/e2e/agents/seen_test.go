@@ -241,7 +241,9 @@ func TestArgumentsAreHiddenByWhatTheyNamed(t *testing.T) {
 func TestAFilterIsNoWayToAHiddenRowOrColumn(t *testing.T) {
 	s := openTill(t, "")
 	held := s.clerk.Call("update_records", `{"collection": "invoices", "filter": "vendor.name = 'Acme'", "set": {"status": "paid"}}`).UID()
-	s.Member("pay", "narrow@example.com").Action(held).Want(200, "I-1").Lacks("Acme")
+	narrow := s.Member("pay", "narrow@example.com")
+	narrow.Action(held).Want(200, "I-1").Lacks("Acme")
+	narrow.Action(s.clerk.Call("vendors_update", `{"filter": "name = 'Acme' AND false", "values": {"name": "x"}}`).UID()).Want(200).Lacks("Acme")
 
 	blind := s.Member("pay", "blind@example.com")
 	for _, guess := range []string{"DE-SHOWN", "wrong"} {
