@@ -181,6 +181,12 @@ func (m *moment) timestamp(text string, style Style) (string, error) {
 	if at.Hour() != m.hour || at.Minute() != m.minute {
 		return "", fmt.Errorf("%s did not happen in %s, where the clocks went forward; add its offset", fault.Quote(text), zone)
 	}
+	// Clocks go back by an hour or, in a few places, by half of one.
+	for _, shift := range []time.Duration{-time.Hour, -30 * time.Minute, 30 * time.Minute, time.Hour} {
+		if other := at.Add(shift); other.Hour() == m.hour && other.Minute() == m.minute {
+			return "", fmt.Errorf("%s happened twice in %s, where the clocks went back; add its offset", fault.Quote(text), zone)
+		}
+	}
 	return at.UTC().Format(time.RFC3339Nano), nil
 }
 

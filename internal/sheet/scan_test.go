@@ -187,6 +187,7 @@ func TestReadsForAKnownType(t *testing.T) {
 		{Style{}, catalog.TypeDate, "2026-01-31 09:00", "refused"},
 		{Style{Zone: berlin}, catalog.TypeTimestamp, "2026-07-01 12:00", "2026-07-01T10:00:00Z"},
 		{Style{Zone: berlin}, catalog.TypeTimestamp, "2026-03-29 02:30", "refused"},
+		{Style{Zone: berlin}, catalog.TypeTimestamp, "2026-10-25 02:30", "refused"},
 		{Style{}, catalog.TypeInteger, "12.0", "12"},
 		{Style{}, catalog.TypeInteger, "12.5", "refused"},
 		{Style{}, catalog.TypeDecimal, "1,23,456.70", "123456.70"},
