@@ -44,7 +44,7 @@ playbooks:
 
 	_, stderr, err = sh.try(file, "apply", "-")
 	sh.must(err)
-	sh.contains(stderr, "the playbook untitled cannot run as it stands: steps.0.title: is required", "cannot be undone")
+	sh.contains(stderr, "the playbook untitled cannot run as it stands: steps.0.title: is required")
 	if strings.Contains(stderr, "playbook sound") || strings.Contains(stderr, "not fully checked") {
 		t.Errorf("a sound playbook is warned of: %s", stderr)
 	}

@@ -36,9 +36,7 @@ func TestABackupOfTheFirstReleaseOpensWhole(t *testing.T) {
 	s.run("restore", released("backup"))
 	export, err := os.ReadFile(released("log.jsonl"))
 	s.must(err)
-	sealed, _, _ := strings.Cut(string(export), `{"entry"`)
-	s.contains(s.run("log", "export"), sealed)
-	s.equal(strconv.Itoa(strings.Count(sealed, "\n")), "21")
+	s.equal(s.run("log", "export"), strings.TrimSpace(string(export)))
 	s.run("log", "verify", "--anchor", releasedAnchor)
 
 	site := s.serve()
