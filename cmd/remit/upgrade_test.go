@@ -1,12 +1,18 @@
 package main
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"net/http"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+
+	"remit/internal/exactjson"
 )
 
 // What release 0.1.0 left in testdata/0.1.0.backup, for the app in 0.1.0.yaml. 0.1.0.log.jsonl is its export of the log.

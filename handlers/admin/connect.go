@@ -16,7 +16,6 @@ import (
 	"remit/internal/fault"
 	"remit/internal/gate"
 	"remit/internal/policy"
-	"remit/internal/tools/records"
 	"remit/models"
 	"remit/views"
 )
@@ -53,7 +52,7 @@ func (h Handler) snippets(holding *gate.Holding, key string) []views.Snippet {
 	base, name := h.PublicURL.JoinPath(holding.App.Slug).String(), "remit-"+holding.App.Slug
 	tool, arguments := "findCapability", `{"query": "list rows"}`
 	if listable := holding.Tables(catalog.List); len(listable) > 0 {
-		tool, arguments = records.Name(listable[0].Table, catalog.List), `{"limit": 3}`
+		tool, arguments = listable[0].Table.Tool(catalog.List), `{"limit": 3}`
 	}
 	config := "{\n  \"mcpServers\": {\n    %q: {\n      %s\n    }\n  }\n}"
 	return []views.Snippet{

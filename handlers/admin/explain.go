@@ -10,7 +10,6 @@ import (
 	"remit/internal/gate"
 	"remit/internal/policy"
 	"remit/internal/toolbox"
-	"remit/internal/tools/records"
 	"remit/internal/tools/remote"
 )
 
@@ -19,7 +18,7 @@ func (h Handler) explain(holding *gate.Holding, asked string) (can bool, lines [
 	actions := map[string]string{actionlog.ShareChart: policy.ShareCharts}
 	for _, table := range holding.App.Tables {
 		for _, op := range catalog.Ops() {
-			actions[records.Name(table, op)] = policy.TableAction(table, op)
+			actions[table.Tool(op)] = policy.TableAction(table, op)
 		}
 	}
 	for _, name := range catalog.RegistryTools() {

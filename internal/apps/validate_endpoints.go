@@ -13,7 +13,6 @@ import (
 	"remit/internal/fault"
 	"remit/internal/script"
 	"remit/internal/secrets"
-	"remit/internal/tools/records"
 	"remit/models"
 )
 
@@ -34,7 +33,7 @@ func (v *validator) endpoints() {
 	}
 	for _, table := range v.app.Tables {
 		for _, op := range catalog.Ops() {
-			owners[records.Name(table, op)] = "a tool of the table " + table.Name
+			owners[table.Tool(op)] = "a tool of the table " + table.Name
 		}
 	}
 	seen := map[string]bool{}

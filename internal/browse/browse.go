@@ -52,7 +52,7 @@ func Table(viewer *policy.Access, name string, ops ...catalog.Op) (*policy.View,
 func Request(view *policy.View, op catalog.Op, arguments exactjson.Value) gate.Request {
 	return gate.Request{
 		Caller: gate.Caller{App: view.Access.App.UID, Person: view.Access.Person}, Via: models.ViaBrowser,
-		Tool: records.Name(view.Table, op), Arguments: arguments.Append(nil),
+		Tool: view.Table.Tool(op), Arguments: arguments.Append(nil),
 	}
 }
 

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/shopspring/decimal"
 
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/journal"
 	"remit/internal/toolbox"
+	"remit/models"
 )
 
 // Meter is a budget with how much of it is used.
@@ -37,7 +37,7 @@ func (m Meter) Percent() int {
 func Meters(ctx context.Context, db database.Querier, app *catalog.App, agent *catalog.Agent) (meters []Meter, err error) {
 	for _, b := range agent.Budgets {
 		meter := Meter{Budget: b}
-		if meter.Used, err = used(ctx, db, app, agent, b); err != nil {
+		if meter.Used, err = used(ctx, db, app, agent, b, time.Now(), false); err != nil {
 			return nil, err
 		}
 		meters = append(meters, meter)
@@ -45,16 +45,18 @@ func Meters(ctx context.Context, db database.Querier, app *catalog.App, agent *c
 	return meters, nil
 }
 
-// unattended is the writes of the agent $1 since $2 that nobody approved. One that was undone still counts.
-const unattended = "remit.actions WHERE agent_uid = $1 AND created_at > $2 AND row_count > 0 AND decided_at IS NULL AND status IN ('executed', 'undone')"
+// unattended is the writes of the agent $1 since $2 that nobody approved. One that was undone still counts. A
+// simulation, $3, counts only its own, since the real ones are those that it replays.
+const unattended = `remit.actions WHERE agent_uid = $1 AND created_at > $2 AND row_count > 0 AND decided_at IS NULL
+	AND status IN ('executed', 'undone') AND (via = '` + string(models.ViaSimulation) + "') = $3"
 
-func used(ctx context.Context, db database.Querier, app *catalog.App, agent *catalog.Agent, b *catalog.Budget) (total decimal.Decimal, err error) {
-	since := time.Now().Add(-b.Per.Length())
+func used(ctx context.Context, db database.Querier, app *catalog.App, agent *catalog.Agent, b *catalog.Budget, now time.Time, simulated bool) (total decimal.Decimal, err error) {
+	since := now.Add(-b.Per.Length())
 	if b.RowsWritten != nil {
-		err = db.QueryRow(ctx, "SELECT coalesce(sum(row_count), 0)::text FROM "+unattended, agent.UID, since).Scan(&total)
+		err = db.QueryRow(ctx, "SELECT coalesce(sum(row_count), 0)::text FROM "+unattended, agent.UID, since, simulated).Scan(&total)
 		return total, err
 	}
-	return moved(ctx, db, app, b, "= ANY(ARRAY(SELECT uid FROM "+unattended+"))", agent.UID, since)
+	return moved(ctx, db, app, b, "= ANY(ARRAY(SELECT uid FROM "+unattended+"))", agent.UID, since, simulated)
 }
 
 // moved adds up how far some actions have moved a budget's column: in each row, from where the action found it to where
@@ -79,7 +81,7 @@ func moved(ctx context.Context, db database.Querier, app *catalog.App, b *catalo
 // Overruns says which of an agent's budgets an action would pass, and by how much. The action has written effect in tx,
 // with unrecorded further rows, and is not in the log yet. If it spends anything, the agent's other such calls wait until
 // tx ends, on every node.
-func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *catalog.Agent, action uuid.UUID, effect journal.Effect, unrecorded int) (overruns []toolbox.Fact, err error) {
+func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *catalog.Agent, action *models.Action, effect journal.Effect, unrecorded int) (overruns []toolbox.Fact, err error) {
 	if len(agent.Budgets) == 0 || len(effect) == 0 {
 		return nil, nil
 	}
@@ -94,11 +96,11 @@ func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *cat
 				continue
 			}
 			fact.From = map[catalog.ID][]catalog.ID{table.ID: {column.ID}}
-			if cost, err = moved(ctx, tx, app, b, "= $1", action); err != nil {
+			if cost, err = moved(ctx, tx, app, b, "= $1", action.UID); err != nil {
 				return nil, err
 			}
 		}
-		spent, err := used(ctx, tx, app, agent, b)
+		spent, err := used(ctx, tx, app, agent, b, action.CreatedAt, action.Via == models.ViaSimulation)
 		if err != nil {
 			return nil, err
 		}

@@ -113,7 +113,7 @@ func (c *call) runTrial(ctx context.Context, tx *database.Tx) (t trial, err erro
 		c.action.Named = c.named(c.steps(t), c.action.Named...)
 	}
 	if agent := c.holding.Agent; agent != nil {
-		if t.preview.Overruns, err = budget.Overruns(ctx, tx, c.holding.App, agent, c.action.UID, effect, t.unrecorded); err != nil {
+		if t.preview.Overruns, err = budget.Overruns(ctx, tx, c.holding.App, agent, c.action, effect, t.unrecorded); err != nil {
 			return t, err
 		}
 	}

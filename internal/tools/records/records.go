@@ -25,7 +25,7 @@ func Tools(access *policy.Access, _ []*toolbox.Tool) []*toolbox.Tool {
 				continue
 			}
 			tool := build(view)
-			tool.Name = Name(view.Table, op)
+			tool.Name = view.Table.Tool(op)
 			tool.Table = view.Table
 			tool.Op = op
 			tool.WritesRows = !tool.ReadOnly
@@ -38,9 +38,6 @@ func Tools(access *policy.Access, _ []*toolbox.Tool) []*toolbox.Tool {
 	}
 	return tools
 }
-
-// Name is the name of a table's tool.
-func Name(table *catalog.Table, op catalog.Op) string { return table.Tool(op) }
 
 // Columns describes to a model the columns that the caller sees, and the references that it can follow.
 func Columns(view *policy.View) string {

@@ -71,9 +71,9 @@ func (r *renderer) finish(out []byte, view *policy.View, call *toolbox.Call) ([]
 	if err := call.MayShorten("A cell of " + r.cuts[0].Column + " is too large for the limit of 16 MiB on a step's result."); err != nil {
 		return nil, err
 	}
-	tool := Name(view.Table, catalog.Get) + " with uid"
+	tool := view.Table.Tool(catalog.Get) + " with uid"
 	if !view.May(catalog.Get) {
-		tool = Name(view.Table, catalog.List) + ` with filter "uid = '…'"`
+		tool = view.Table.Tool(catalog.List) + ` with filter "uid = '…'"`
 	}
 	cuts, _ := json.Marshal(r.cuts) // strings and numbers cannot fail
 	out = append(append(out, `,"cut":`...), cuts...)

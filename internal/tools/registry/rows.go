@@ -35,7 +35,7 @@ func collectionSchema(access *policy.Access, op catalog.Op) *toolbox.Schema {
 
 // delegate runs a table's own tool, with arguments that its schema has yet to check.
 func delegate(ctx context.Context, call *toolbox.Call, view *policy.View, op catalog.Op, arguments exactjson.Value) (outcome toolbox.Outcome, err error) {
-	tool := call.Tools.Get(records.Name(view.Table, op))
+	tool := call.Tools.Get(view.Table.Tool(op))
 	if call.Arguments, err = tool.Input.Check(arguments); err != nil {
 		return outcome, err
 	}

@@ -7,7 +7,6 @@ import (
 
 	"remit/internal/apps"
 	"remit/internal/catalog"
-	"remit/internal/tools/records"
 	"remit/models"
 )
 
@@ -64,7 +63,7 @@ func ownNames(app *catalog.App) map[string]bool {
 	own := map[string]bool{}
 	for _, table := range app.Tables {
 		for _, op := range catalog.Ops() {
-			own[records.Name(table, op)] = true
+			own[table.Tool(op)] = true
 		}
 	}
 	for _, endpoint := range app.Endpoints {
