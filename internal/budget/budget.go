@@ -89,6 +89,10 @@ func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *cat
 	if err := tx.Lock(ctx, "budget"+agent.UID.String()); err != nil {
 		return nil, err
 	}
+	now, simulated := time.Now(), action.Via == models.ViaSimulation
+	if simulated {
+		now = action.CreatedAt
+	}
 	for _, b := range agent.Budgets {
 		fact, cost := toolbox.Fact{Label: "Budget"}, decimal.NewFromInt(int64(len(effect)+unrecorded))
 		if table, column := app.ColumnAt(b.Sum); table != nil {
@@ -100,7 +104,7 @@ func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *cat
 				return nil, err
 			}
 		}
-		spent, err := used(ctx, tx, app, agent, b, action.CreatedAt, action.Via == models.ViaSimulation)
+		spent, err := used(ctx, tx, app, agent, b, now, simulated)
 		if err != nil {
 			return nil, err
 		}
