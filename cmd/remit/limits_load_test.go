@@ -148,7 +148,7 @@ func TestLimitsUnderLoad(t *testing.T) {
 				y.await("0", "SELECT count(*)::text FROM remit.unsealed")
 			}, syscall.SIGKILL)
 			y.server = y.serve()
-			y.equal(y.call("doer", "naps_create", `{"values":{"seconds":0}}`), "")
+			y.equal(y.call("reader", "naps_create", `{"values":{"seconds":0}}`), "")
 			y.await("0", "SELECT count(*)::text FROM remit.unsealed")
 			y.run("log", "verify")
 			y.must(y.command("log", "export").Run())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -18,6 +19,10 @@ const MaxDepth = 64
 
 // long is the length past which a list is counted first. Growing one step by step would take several times its size.
 const long = 4096
+
+// huge is the length past which a list is given the room of those that are done with. A call may parse the same text
+// several times in a row, and the collector would let each come on top of the last.
+const huge = 400_000
 
 // Footprint is about the most memory that some JSON takes while it is parsed, checked, stored and answered. It is
 // known without parsing: each value after the first follows a comma or an opening bracket.
@@ -94,7 +99,11 @@ func parse(decoder *jsontext.Decoder, data []byte) (Value, error) {
 			return Value{}, err
 		}
 		if len(value.Items) == long {
-			value.Items = slices.Grow(value.Items, count(data[start:])-long)
+			items := count(data[start:])
+			if items > huge {
+				runtime.GC()
+			}
+			value.Items = slices.Grow(value.Items, items-long)
 		}
 		item.Key = key.Text
 		value.Items = append(value.Items, item)

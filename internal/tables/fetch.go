@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"remit/internal/catalog"
+	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/memory"
 	"remit/internal/policy"
@@ -28,7 +29,16 @@ var errTooWide = fault.New(fault.TooLarge, "The rows to be read pass the limit o
 
 // Fetch returns, in order of uid, the fields of those of the named rows that exist within a limit.
 func (s Session) Fetch(ctx context.Context, view *policy.View, within policy.Limit, fields []policy.Field, uids ...string) ([][]catalog.Cell, error) {
-	return s.fetchSized(ctx, view, within, fields, 0, uids)
+	rows, err := s.fetchSized(ctx, view, within, fields, 0, uids)
+	var widest int64 // a page or a condition may parse a JSON cell, one at a time
+	for _, cells := range rows {
+		for i, field := range fields {
+			if field.Column.Type == catalog.TypeJSON && cells[i] != nil && len(*cells[i]) > shortCell {
+				widest = max(widest, exactjson.Footprint([]byte(*cells[i])))
+			}
+		}
+	}
+	return rows, cmp.Or(err, memory.Take(ctx, widest))
 }
 
 // fetchSized is fetch, which first waits for the memory if a cell is long.
