@@ -83,13 +83,18 @@ func strains() []strain {
 					"Content-Type", "application/json", "Accept", "application/json, text/event-stream")
 			}, "memory")
 		}},
-		{"4 MiB of numbers, held, opened and approved", func(y *yard) {
-			y.contains(y.call("asker", "applyChanges", `{"steps":[{"tool":"notes_create","arguments":`+numbers+`}]}`), "300,000")
-			y.equal(y.call("asker", "notes_create", numbers), "")
-			action := y.action
-			(&webtest.Site{T: y.T, URL: y.server.url}).SignIn("root@example.com").Get("/autopilot/actions/" + action).Want(http.StatusOK)
-			y.contains(y.post(y.token, "/api/apps/yard/actions/"+action+"/approve", `{"arguments":`+numbers+`}`), "300,000")
-			y.equal(y.post(y.token, "/api/apps/yard/actions/"+action+"/approve", ""), "")
+		{"4 MiB of numbers as a changeset, a held call, an edit and a row's page", func(y *yard) {
+			y.equal(y.call("asker", "notes_create", padded(599_000, `{"values":{"extra":[`, "0,", `0]}}`)), "")
+			approve := "/api/apps/yard/actions/" + y.action + "/approve"
+			browser := (&webtest.Site{T: y.T, URL: y.server.url}).SignIn("root@example.com")
+			for range 3 {
+				y.contains(y.call("asker", "applyChanges", `{"steps":[{"tool":"notes_create","arguments":`+numbers+`}]}`), "300,000")
+				y.contains(y.call("asker", "notes_create", numbers), "300,000")
+				y.contains(y.post(y.token, approve, `{"arguments":`+numbers+`}`), "300,000")
+				y.equal(y.call("doer", "notes_create", numbers), "")
+				browser.Get("/apps/yard/tables/notes/rows/" + y.value("SELECT max(uid::text) FROM app_yard.notes")).Want(http.StatusOK)
+			}
+			y.equal(y.post(y.token, approve, ""), "")
 		}},
 		{"100 requests of 4 MiB of text", func(y *yard) {
 			text := padded(4*mib, `{"values":{"body":"`, "x", `"}}`)

@@ -112,6 +112,21 @@ func parse(decoder *jsontext.Decoder, data []byte) (Value, error) {
 	return value, err
 }
 
+// CountIn is Count for JSON that has not been parsed, as far as it is well formed.
+func CountIn(data []byte) (n int) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))
+	for {
+		within, read := decoder.StackIndex(decoder.StackDepth())
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return n
+		}
+		if name := within == '{' && read%2 == 0; !name && token.Kind() != ']' {
+			n++
+		}
+	}
+}
+
 // count returns how many items the list or object at the start of data has, as far as it is well formed.
 func count(data []byte) (n int) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))

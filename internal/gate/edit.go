@@ -33,11 +33,10 @@ func (r *review) loadEdit(c *call) (_ *edit, err error) {
 		return nil, err
 	}
 	e, sound := &edit{before: c.arguments}, err == nil
-	if err := toolbox.CheckCount(e.before.Count()); err != nil {
+	if err := toolbox.CheckCount(max(e.before.Count(), exactjson.CountIn(r.Arguments))); err != nil {
 		return e, err
 	}
-	e.after, err = check(c.tool, r.Arguments)
-	if err := cmp.Or(err, toolbox.CheckCount(e.after.Count())); err != nil {
+	if e.after, err = check(c.tool, r.Arguments); err != nil {
 		return e, err
 	}
 	if sound && e.after.Sorted() == e.before.Sorted() {

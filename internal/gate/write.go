@@ -169,6 +169,9 @@ func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (twin *models
 	if c.holding.Tools().Get(c.tool.Name) != c.tool {
 		return nil, fmt.Errorf("%s is in no toolbox, so it cannot be held", c.tool.Name)
 	}
+	if err := toolbox.CheckCount(c.arguments.Count()); err != nil {
+		return nil, err
+	}
 	if err := takeBack(ctx, tx); err != nil {
 		return nil, err
 	}

@@ -39,10 +39,10 @@ func (t *Tool) Authority(caller *policy.Access) *policy.Access {
 	return caller
 }
 
-// CheckCount refuses a changeset or an edit of too many JSON values. Each of the two is held parsed several times over.
+// CheckCount refuses too many JSON values in a call that is parsed several times over: a changeset, or one that is held.
 func CheckCount(values int) error {
 	if values > 300_000 {
-		return fault.New(fault.TooLarge, "A changeset, or a call that is edited, may hold 300,000 JSON values. This one passes that limit.")
+		return fault.New(fault.TooLarge, "A changeset, or a call that waits for approval, may hold 300,000 JSON values. This one passes that limit.")
 	}
 	return nil
 }
