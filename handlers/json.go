@@ -10,10 +10,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"remit/internal/memory"
 	"remit/internal/actionlog"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
+	"remit/internal/memory"
 	"remit/internal/toolbox"
 	"remit/models"
 )

@@ -21,8 +21,8 @@ type Form struct {
 
 // The hidden fields by which the server knows a form. ColumnPrefix starts one for each input that is for a column.
 const (
-	OnceField   = "once"
-	ShownField  = "shown"
+	OnceField    = "once"
+	ShownField   = "shown"
 	ColumnPrefix = "of."
 )
 

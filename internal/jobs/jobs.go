@@ -11,8 +11,8 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 
-	"remit/internal/memory"
 	"remit/internal/database"
+	"remit/internal/memory"
 )
 
 const (
