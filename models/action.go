@@ -76,6 +76,7 @@ type Action struct {
 	Conversation string
 
 	Tool      string
+	Kind      Kind
 	Arguments string // JSON
 	Reasoning string // the agent's own words
 	// Named holds the ids of the columns that a write's arguments name or once named, and of the tables into which they

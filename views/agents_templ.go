@@ -693,7 +693,7 @@ func Agent(p AgentPage) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if p.Usually(tool.Name, tool.Risk).Runs {
+					if p.Usually(tool.Kind, tool.Risk).Runs {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "runs")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err

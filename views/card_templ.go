@@ -234,7 +234,7 @@ func card(c Card, keys bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if a.Status == models.Pending && a.Tool == catalog.AskHuman {
+		if a.Status == models.Pending && a.Kind.Is().Answered {
 			templ_7745c5c3_Err = question(c).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -50,8 +50,8 @@ func effect(card *actionlog.Card) templ.Component {
 				}
 			}
 		}
-		if isMessage(card.Action.Tool) && len(card.Facts) > 0 {
-			templ_7745c5c3_Err = letter(card.Action.Tool, card.Facts).Render(ctx, templ_7745c5c3_Buffer)
+		if card.Action.Kind.Is().Letter && len(card.Facts) > 0 {
+			templ_7745c5c3_Err = letter(card.Action.Kind, card.Facts).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -520,7 +520,7 @@ func suggestion(record graduation.Record, action string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if record.Tool == catalog.SendSMS {
+			if record.NeedsOptIn() {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, "<p class=\"muted\">SMS also needs a list of who has opted in, so use the form below.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

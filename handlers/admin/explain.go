@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"slices"
 
-	"remit/internal/actionlog"
 	"remit/internal/apps"
 	"remit/internal/catalog"
 	"remit/internal/gate"
 	"remit/internal/policy"
 	"remit/internal/toolbox"
+	"remit/internal/tools/analysis"
 	"remit/internal/tools/remote"
 )
 
 // explain answers for an action, or for a tool by the action behind it.
 func (h Handler) explain(holding *gate.Holding, asked string) (can bool, lines []string) {
-	actions := map[string]string{actionlog.ShareChart: policy.ShareCharts}
+	actions := map[string]string{analysis.Share: policy.ShareCharts}
 	for _, table := range holding.App.Tables {
 		for _, op := range catalog.Ops() {
 			actions[table.Tool(op)] = policy.TableAction(table, op)
@@ -47,7 +47,7 @@ func (h Handler) explain(holding *gate.Holding, asked string) (can bool, lines [
 	if !can || tool == nil {
 		return can, lines
 	}
-	if verdict := holding.Usually(tool.Name, tool.Risk); !verdict.Runs {
+	if verdict := holding.Usually(tool.Kind, tool.Risk); !verdict.Runs {
 		return true, append([]string{"It can, by " + tool.Name + ", but each call waits for a person. " + verdict.Reason}, lines...)
 	}
 	return true, append([]string{"It can, by " + tool.Name + "."}, lines...)

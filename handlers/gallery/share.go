@@ -7,16 +7,16 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/actionlog"
 	"remit/internal/charts"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
+	"remit/internal/tools/analysis"
 	"remit/models"
 	"remit/views"
 )
 
 func (h Handler) Share(c echo.Context) error {
-	_, err := h.Gate.Call(c.Request().Context(), request(c, actionlog.ShareChart, exactjson.Value{}.With("chart_uid", exactjson.Text(c.Param("uid")))))
+	_, err := h.Gate.Call(c.Request().Context(), request(c, analysis.Share, exactjson.Value{}.With("chart_uid", exactjson.Text(c.Param("uid")))))
 	if err != nil {
 		return page.Again(c, err, h.Chart)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"remit/internal/audit"
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/exactjson"
@@ -52,7 +51,7 @@ type Card struct {
 
 // MayApprove reports whether the viewer can approve the action now.
 func (c *Card) MayApprove() bool {
-	return c.MayDecide && !c.PartHidden && c.Action.Tool != catalog.AskHuman && c.Action.Status == models.Pending
+	return c.MayDecide && !c.PartHidden && !c.Action.Kind.Is().Answered && c.Action.Status == models.Pending
 }
 
 // MayEdit reports whether the viewer can change the action's arguments now.
@@ -119,10 +118,10 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		card.NoUndo = obstacle.Message
 	}
 	card.Undoable = card.NoUndo == "" && action.Status == models.Executed && MayUndo(action, viewer)
-	if action.Tool == catalog.AskHuman {
+	if action.Kind.Is().Answered {
 		asked, _ := exactjson.Parse([]byte(action.Arguments)) // they were checked
 		card.Options = asked.Get("options").Strings()
-	} else if catalog.IsOutbound(action.Tool) {
+	} else if action.Kind.Is().Outbound {
 		result, _ := exactjson.Parse([]byte(action.Result)) // no result says nothing
 		card.Outcome = result.Get("message").Text
 	}
@@ -196,7 +195,7 @@ func headline(action *models.Action, viewer *policy.Access, shown journal.Effect
 	partHidden = partHidden || (action.PrunedAt != nil && !viewer.SeesEverything())
 	if len(shown) == 0 && (partHidden || action.Summary == "") {
 		return "call " + action.Tool
-	} else if len(shown) == 0 || action.Tool == audit.Prefix+audit.Import && !partHidden {
+	} else if len(shown) == 0 || action.Kind == models.KindImport && !partHidden {
 		return action.Summary
 	}
 	text := tell(shown, func(group journal.Effect) string {
@@ -210,7 +209,7 @@ func headline(action *models.Action, viewer *policy.Access, shown journal.Effect
 	if action.UndoesUID != nil {
 		return "undo a change: " + text
 	}
-	if action.Summary == RunSummary(action.Tool) {
+	if action.Kind == models.KindScript {
 		return action.Summary + ": " + text
 	}
 	return text

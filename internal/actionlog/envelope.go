@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"remit/internal/catalog"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/policy"
@@ -54,14 +53,14 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 	case models.Pending:
 		e.URL, e.Revision = l.publicURL.JoinPath(Path(action.UID)).String(), action.Revision
 		e.Message = "Not run yet: a person must approve it. Do not repeat the call; wait for the decision with awaitApproval."
-		if action.Tool == catalog.AskHuman {
+		if action.Kind.Is().Answered {
 			e.Message = "Not answered yet. Do not repeat the call; wait for the answer with awaitApproval."
 		}
 	case models.Running:
 		e.Message = "Under way, and not finished yet. Do not repeat the call; wait for it with awaitApproval."
 		if Delayed(action) {
 			e.Message = "Not sent yet: it leaves at " + action.SendAt.UTC().Format(time.RFC3339) + ", unless it is recalled first. Do not repeat the call."
-		} else if action.Preview == nil {
+		} else if action.Kind.Is().ReadOnly {
 			e.Message = "Under way, and not finished yet. It only reads, so repeat the same call to wait for its answer."
 		}
 	case models.Skipped:
@@ -86,9 +85,7 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 		return e
 	}
 	e.Result = json.RawMessage(action.Result)
-	// What a question or a message answers holds no row.
-	rowless := action.Tool == catalog.AskHuman || (catalog.IsOutbound(action.Tool) && action.Tool != catalog.CallExternal)
-	if madeForReader := MadeBy(action, reader) && action.Sight == reader.Sight(); !madeForReader && !rowless && !reader.SeesEverything() {
+	if madeForReader := MadeBy(action, reader) && action.Sight == reader.Sight(); !madeForReader && !action.Kind.Is().Letter && !reader.SeesEverything() {
 		result, _ := exactjson.Parse(e.Result) // a result too deep to read again is as good as empty
 		e.Result = outline(result).Append(nil)
 		e.Message = "The result may hold what is hidden from you, so it shows only uids and counts."

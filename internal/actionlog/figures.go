@@ -69,7 +69,7 @@ type Figures struct {
 // calls are the agents' calls of a query since a time. A question is nobody's approval, so none is among them.
 func (l *Log) calls(ctx context.Context, q Query, since time.Time) *gorm.DB {
 	// The uid holds the time too, and it is in the index.
-	return l.scope(ctx, q).Where("agent_uid IS NOT NULL AND tool <> 'ask_human' AND uid >= ? AND created_at >= ?", models.UIDAt(since.Add(-time.Minute)), since)
+	return l.scope(ctx, q).Where("agent_uid IS NOT NULL AND kind <> 'question' AND uid >= ? AND created_at >= ?", models.UIDAt(since.Add(-time.Minute)), since)
 }
 
 // Figures counts the calls of a query over a span.

@@ -116,7 +116,7 @@ func (l *Log) Renew(ctx context.Context, uid uuid.UUID, lease time.Duration) err
 // FailAbandoned ends the slow reads that a stopped node left running.
 func (l *Log) FailAbandoned(ctx context.Context) error {
 	_, err := l.db.Pool.Exec(ctx, `
-		UPDATE remit.actions SET status = 'failed', error = $1 WHERE risk = 'low' AND status = 'running' AND expires_at < $2`,
+		UPDATE remit.actions SET status = 'failed', error = $1 WHERE kind = 'slow_read' AND status = 'running' AND expires_at < $2`,
 		Failure(fault.New(fault.Unavailable, "Remit stopped before the answer came. Call again.")), time.Now())
 	return err
 }
@@ -128,8 +128,8 @@ func (l *Log) Expire(ctx context.Context) error { return expire(ctx, l.db.Pool) 
 // out has run, with no answer.
 func expire(ctx context.Context, db database.Querier) error {
 	_, err := db.Exec(ctx, `
-		UPDATE remit.actions SET status = CASE WHEN tool = 'ask_human' THEN 'executed' ELSE 'expired' END,
-			result = CASE WHEN tool = 'ask_human' THEN '{"answer":null}' ELSE result END
+		UPDATE remit.actions SET status = CASE WHEN kind = 'question' THEN 'executed' ELSE 'expired' END,
+			result = CASE WHEN kind = 'question' THEN '{"answer":null}' ELSE result END
 		WHERE uid IN (
 			SELECT uid FROM remit.actions WHERE status = 'pending' AND expires_at <= $1 FOR UPDATE SKIP LOCKED)`, time.Now())
 	return err

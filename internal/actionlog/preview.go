@@ -79,9 +79,6 @@ func previewFrom(ctx context.Context, db database.Querier, action *models.Action
 	return preview, err
 }
 
-// RunSummary is the summary of a call whose effect its caller may not see, such as an endpoint's.
-func RunSummary(tool string) string { return "run " + tool }
-
 // Summarize says what an effect does, by counts alone: "delete 1 invoice and 2 payments".
 func Summarize(app *catalog.App, effect journal.Effect) string {
 	return tell(effect, func(group journal.Effect) string {

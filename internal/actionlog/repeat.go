@@ -124,7 +124,7 @@ func (l *Log) Keyed(ctx context.Context, caller uuid.UUID, key string) (action *
 // SlowTwin returns the same read if it outlasted its caller's patience and is still running or has just ended, or nil.
 func (l *Log) SlowTwin(ctx context.Context, action *models.Action) (*models.Action, error) {
 	var twins []*models.Action
-	err := l.db.Gorm(ctx).Where("risk = 'low' AND expires_at > ? AND status IN ('running', 'executed')", time.Now()).
+	err := l.db.Gorm(ctx).Where("kind = 'slow_read' AND expires_at > ? AND status IN ('running', 'executed')", time.Now()).
 		Limit(1).Find(&twins, "app_uid = ? AND fingerprint = ?", action.AppUID, action.Fingerprint).Error
 	if len(twins) == 0 {
 		return nil, err

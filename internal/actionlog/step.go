@@ -35,7 +35,7 @@ func CheckRate(ctx context.Context, tx *database.Tx, call *models.Action, guardr
 
 // Leaving reports whether an action is work outside the database that has been cleared, and has not ended.
 func Leaving(action *models.Action) bool {
-	return action.Status == models.Running && action.Preview != nil
+	return action.Status == models.Running && action.Kind.Is().Outside
 }
 
 // Delayed reports whether an action is such work, and waits out its undo window.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/journal"
@@ -17,9 +16,6 @@ import (
 	"remit/internal/toolbox"
 	"remit/models"
 )
-
-// ShareChart is the one tool whose action can be undone though it wrote no row: that revokes its link.
-const ShareChart = "shareChart"
 
 // Answerable reports whether a person may undo an action with no grant: they are an admin, or owned or approved it.
 func Answerable(action *models.Action, viewer *policy.Access) bool {
@@ -39,10 +35,10 @@ func UndoObstacle(viewer *policy.Access, action *models.Action, effect journal.E
 	if action.PrunedAt != nil {
 		return fault.New(fault.Conflict, "Its rows have been pruned from the log, which ends undo.")
 	}
-	if catalog.IsOutbound(action.Tool) {
+	if action.Kind.Is().Outbound {
 		return fault.New(fault.Conflict, "What has been sent cannot be recalled.")
 	}
-	if len(effect) == 0 && action.Tool != ShareChart {
+	if len(effect) == 0 && !action.Kind.Is().Revocable {
 		return fault.New(fault.Conflict, "It writes no row, so there is nothing that Remit can take back.")
 	}
 	var kept struct{ Facts []toolbox.Fact }

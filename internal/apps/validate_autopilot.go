@@ -64,7 +64,7 @@ func (v *validator) graduation(path string, g *catalog.Graduation) {
 	if !catalog.IsOutbound(g.Tool) && (len(g.Recipients) > 0 || g.OptedIn != "") {
 		v.Add(path+".recipients", "%s has no recipients", g.Tool)
 	}
-	if table, _ := v.app.ColumnAt(g.OptedIn); table == nil && (g.OptedIn != "" || g.Tool == catalog.SendSMS) {
+	if table, _ := v.app.ColumnAt(g.OptedIn); table == nil && (g.OptedIn != "" || g.NeedsOptIn()) {
 		v.Add(path+".opted_in", "must name the column that lists who has opted in, as table.column")
 	}
 	if _, err := catalog.ParseSpan(g.UndoWindow); err != nil && g.UndoWindow != "" {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -31,16 +30,14 @@ type Actor struct {
 // viaRemit is the surface of a change that nobody asked for.
 const viaRemit models.Via = "remit"
 
-// Import is the one act that writes rows, and so can be undone.
-const Import = "import"
-
 // Entry describes one change. It must hold no secret and no row data.
 type Entry struct {
 	App     *uuid.UUID // nil for a change to the organization
 	Act     string     // such as "key.create"
 	Summary string     // in the imperative: "create a key for bookkeeper"
 	Details []string
-	// UID and Rows are for a change that has journaled rows under that uid.
+	// Kind, UID and Rows are for an import, which has journaled rows under that uid.
+	Kind models.Kind
 	UID  uuid.UUID
 	Rows int
 }
@@ -53,6 +50,7 @@ func Record(ctx context.Context, tx *database.Tx, actor Actor, entry Entry) erro
 	}
 	action := models.Action{
 		UID: cmp.Or(entry.UID, models.NewUID()), RowCount: entry.Rows, AppUID: entry.App, Via: models.ViaCommand, Tool: Prefix + entry.Act,
+		Kind:      cmp.Or(entry.Kind, models.KindAdmin),
 		Arguments: string(arguments), Summary: fault.Shorten(entry.Summary, 200), Status: models.Executed, Revision: 1,
 		Reason: "Made at the command line.",
 	}
@@ -78,7 +76,7 @@ type details struct {
 // Details returns the lines of an entry that Record wrote, and whether action is one.
 func Details(action *models.Action) ([]string, bool) {
 	var d details
-	if !strings.HasPrefix(action.Tool, Prefix) || action.AgentUID != nil || json.Unmarshal([]byte(action.Arguments), &d) != nil {
+	if !action.Kind.Is().ByAdmin || json.Unmarshal([]byte(action.Arguments), &d) != nil {
 		return nil, false
 	}
 	return d.Changes, true

@@ -40,6 +40,9 @@ type Graduation struct {
 	UndoWindow string `json:"undo_window,omitempty"`
 }
 
+// NeedsOptIn reports whether the graduation must say who has opted in, as one for SMS must.
+func (g *Graduation) NeedsOptIn() bool { return g.Tool == SendSMS }
+
 // String says what the graduation is for. It is also what a suspension goes by, so that changing a graduation's tier
 // or condition does not revive it.
 func (g *Graduation) String() string {

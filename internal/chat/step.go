@@ -156,7 +156,7 @@ func (s *Service) askModel(ctx context.Context, thread *Thread, holding *gate.Ho
 // stands, since each of its calls is checked when it is made.
 func (s *Service) logTurn(ctx context.Context, thread *Thread, holding *gate.Holding, usage llm.Usage) error {
 	entry := gate.NewAction(gate.Request{Via: models.ViaChat, Tool: ModelTurn, Conversation: thread.UID.String()}, holding)
-	entry.Status = models.Executed
+	entry.Kind, entry.Status = models.KindModelTurn, models.Executed
 	entry.Risk = models.Low
 	entry.Arguments = "{}"
 	entry.Summary = "ask the model"

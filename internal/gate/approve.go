@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"remit/internal/actionlog"
-	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/tables"
@@ -26,7 +25,7 @@ func (g *Gate) Revise(ctx context.Context, decision Decision) (actionlog.Envelop
 }
 
 func (r *review) rerun(ctx context.Context, approve bool) error {
-	if r.action.Tool == catalog.AskHuman {
+	if r.action.Kind.Is().Answered {
 		return fault.New(fault.Conflict, "This is a question. Answer it, or skip it.")
 	}
 	if r.Revision != r.action.Revision {

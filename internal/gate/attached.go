@@ -21,7 +21,7 @@ func (c *call) notice(ctx context.Context) error {
 		return nil
 	}
 	attached := []*catalog.Table{c.tool.Table}
-	if c.tool.Table == nil || !c.tool.ReadOnly {
+	if c.tool.Table == nil || !c.tool.Kind.Is().ReadOnly {
 		attached = c.holding.App.AttachedTables()
 	}
 	app, err := c.apps.Notice(ctx, c.holding.App, attached)

@@ -57,7 +57,7 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 		c := &call{Gate: g, request: request, holding: holding, action: NewAction(request, holding), charged: charged}
 		var answer *models.Action
 		if answer, err = c.attempt(ctx); err == nil {
-			if !c.tool.ReadOnly && request.Run == nil {
+			if !c.tool.Kind.Is().ReadOnly && request.Run == nil {
 				c.arguments, c.writes = exactjson.Value{}, journal.Reading{} // the wait gives their memory back
 				answer = g.finished(ctx, answer)
 			}
@@ -98,7 +98,7 @@ func (g *Gate) finished(ctx context.Context, action *models.Action) *models.Acti
 func (g *Gate) Look(ctx context.Context, request Request, summary string, read func(context.Context, *toolbox.Call) error) error {
 	request.Choose = func(holding *Holding) (*toolbox.Tool, error) {
 		held := holding.Tools().Get(request.Tool)
-		if held == nil || !held.ReadOnly {
+		if held == nil || !held.Kind.Is().ReadOnly {
 			return nil, NoTool(request.Tool)
 		}
 		tool := *held
@@ -150,7 +150,7 @@ func (c *call) prepare() error {
 	if c.tool, err = choose(c.holding, name, c.request.Choose); err != nil {
 		return err
 	}
-	c.action.Tool, c.action.Risk = c.tool.Name, c.tool.Risk
+	c.action.Tool, c.action.Kind, c.action.Risk = c.tool.Name, c.tool.Kind, c.tool.Risk
 	if err := c.request.checkLabels(); err != nil {
 		return err
 	}
@@ -172,10 +172,10 @@ func (c *call) attempt(ctx context.Context) (*models.Action, error) {
 	if err := c.notice(ctx); err != nil {
 		return nil, err
 	}
-	if c.tool.Slow {
+	if c.tool.Kind == models.KindSlowRead {
 		return c.readSlowly(context.WithoutCancel(ctx))
 	}
-	if c.tool.Waits {
+	if c.tool.Kind == models.KindWait {
 		return c.perform(ctx) // it holds nothing while it waits
 	}
 	var answer *models.Action
@@ -190,7 +190,7 @@ func (c *call) attempt(ctx context.Context) (*models.Action, error) {
 
 // perform does a prepared call in its turn, and logs it.
 func (c *call) perform(ctx context.Context) (*models.Action, error) {
-	if c.tool.ReadOnly {
+	if c.tool.Kind.Is().ReadOnly {
 		outcome, err := inTurn(ctx, c, func() (toolbox.Outcome, error) { return c.run(ctx, nil) })
 		return c.logRead(ctx, outcome, err)
 	}
@@ -255,7 +255,7 @@ func (c *call) refuse(cause error) error {
 	refusal := database.Explain(cause)
 	action := NewAction(c.request, c.holding)
 	action.Status, action.Risk, action.Error = models.Refused, c.action.Risk, actionlog.Failure(refusal)
-	action.InputTokens, action.OutputTokens = c.action.InputTokens, c.action.OutputTokens
+	action.Kind, action.InputTokens, action.OutputTokens = c.action.Kind, c.action.InputTokens, c.action.OutputTokens
 	action.Arguments, action.Reason = logged(c.request.Arguments), whyRefused(refusal)
 	if err := c.log.Append(action, c.holding.App.Version); err != nil {
 		return err

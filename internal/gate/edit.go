@@ -56,7 +56,7 @@ func (r *review) loadEdit(c *call) (_ *edit, err error) {
 // apply gives the call the edited arguments. If it is to run at once and computes what it writes, it is first run as it
 // was: only then is it known that whatever differs from the card follows from the edit.
 func (e *edit) apply(ctx context.Context, r *review, c *call, shown actionlog.Preview, approve bool) error {
-	if computes := c.tool.WritesRows && e.now[0].Table(r.app) == nil || c.tool.Steps != nil; approve && computes && !e.moved && !e.onlyDrops() {
+	if computes := c.tool.Kind.Is().WritesRows && e.now[0].Table(r.app) == nil || c.tool.Steps != nil; approve && computes && !e.moved && !e.onlyDrops() {
 		c.shown = tables.ShownIn(shown.Effect)
 		t, err := c.try(ctx, r.tx)
 		if err != nil && database.Explain(err).Transient() {

@@ -19,7 +19,7 @@ func (c *call) judge(ctx context.Context, tx *database.Tx, t trial) (verdict pol
 	c.action.Recipients = t.outcome.Recipients
 	judged := policy.Case{
 		Risk: cmp.Or(t.outcome.Risk, c.tool.Risk), Rows: max(len(t.preview.Effect), t.outcome.Rows) + t.unrecorded,
-		Outbound: catalog.IsOutbound(c.tool.Name), Outside: t.outcome.Running, OtherSender: t.outcome.OtherSender,
+		Kind: c.tool.Kind, OtherSender: t.outcome.OtherSender,
 		OverBudget: len(t.preview.Overruns) > 0, Unrecorded: t.preview.Lasting(),
 	}
 	if t.outcome.Question != nil {
@@ -102,7 +102,7 @@ func (c *call) checkLimits(t trial) error {
 	outside := func(change journal.Change) bool {
 		return !playbook.Guardrails.Covers(c.holding.App.TableByID(change.Table).Name)
 	}
-	if c.tool.Name != catalog.CreateTask && slices.ContainsFunc(t.preview.Effect, outside) {
+	if !c.tool.Kind.Is().AnyScope && slices.ContainsFunc(t.preview.Effect, outside) {
 		return fault.New(fault.Forbidden, "The call would write to a table outside the playbook's scope. Nothing was written.")
 	}
 	return nil

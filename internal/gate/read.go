@@ -31,7 +31,7 @@ func (c *call) logRead(ctx context.Context, outcome toolbox.Outcome, err error) 
 	action := c.action
 	action.Status, action.Reason, action.Summary = models.Executed, verdict.Reason, outcome.Summary
 	action.Sight, action.InputTokens, action.OutputTokens = c.holding.Sight(), outcome.InputTokens, outcome.OutputTokens
-	if outcome.Running {
+	if action.ExpiresAt != nil { // only a slow read that goes on has a lease
 		action.Status = models.Running
 	}
 	if action.Arguments = c.arguments.String(); len(action.Arguments) > maxLogged {
@@ -90,7 +90,7 @@ func (c *call) readSlowly(ctx context.Context) (*models.Action, error) {
 	case <-time.After(c.patience):
 	}
 	c.action.ExpiresAt = new(time.Now().Add(slowLease))
-	answer, err := c.logRead(ctx, toolbox.Outcome{Running: true}, nil)
+	answer, err := c.logRead(ctx, toolbox.Outcome{}, nil)
 	if answer == c.action {
 		go func(action models.Action) { c.settleRead(ctx, &action, c.keepAlive(ctx, &action, ended)) }(*answer)
 	}

@@ -34,7 +34,7 @@ func (g *Gate) Rehearse(ctx context.Context, admin *models.Person, request Reque
 	if err != nil {
 		return nil, err
 	}
-	if c.tool.ReadOnly {
+	if c.tool.Kind.Is().ReadOnly {
 		outcome, err := c.run(ctx, nil)
 		return &Rehearsal{Result: outcome.Result, Verdict: holding.RunOrHold(c.tool.Risk, 0)}, err
 	}

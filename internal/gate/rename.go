@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/exactjson"
 	"remit/internal/rename"
@@ -60,7 +59,7 @@ func renamed(old models.Action, renames *rename.Map) models.Action {
 	action := old
 	action.Tool = renames.Tool(old.Tool)
 	action.Arguments, action.OriginalArguments = renames.Call(old.Tool, old.Arguments), renames.Call(old.Tool, old.OriginalArguments)
-	if old.Tool != catalog.UpdateRecords || len(old.Bindings) == 0 {
+	if old.Kind != models.KindWrite || len(old.Bindings) == 0 {
 		return action
 	}
 	// An argument counts as a formula only while it reads as its binding does.

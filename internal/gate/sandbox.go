@@ -46,7 +46,7 @@ func (s *Sandbox) Call(ctx context.Context, request Request, now time.Time) (act
 	if err := c.prepare(); err != nil {
 		return nil, false, err
 	}
-	if c.tool.Slow {
+	if c.tool.Kind == models.KindSlowRead {
 		return nil, false, fault.New(fault.Conflict, "A simulation asks no model, so it cannot go on from here.")
 	}
 	c.action.CreatedAt, c.action.Arguments = now, c.arguments.String()

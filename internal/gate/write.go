@@ -152,7 +152,7 @@ func takeBack(ctx context.Context, tx *database.Tx) error {
 func (c *call) keep(t trial) error {
 	action := c.action
 	action.Status, action.Result, action.Sight = models.Executed, string(t.outcome.Result), c.holding.Sight()
-	if t.outcome.Running {
+	if c.tool.Kind.Is().Outside {
 		action.Status = models.Running
 	}
 	if graduation := t.verdict.Graduation; graduation != nil {

@@ -193,7 +193,7 @@ func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error
 		r.report.Tables = append(r.report.Tables, TableReport{Sheet: p.sheet.Name, Table: p.Table, New: p.Create, Notes: m.notes})
 	}
 	r.progress(Copying, 0, total)
-	entry := audit.Entry{UID: models.NewUID(), App: &app.UID, Act: audit.Import}
+	entry := audit.Entry{UID: models.NewUID(), App: &app.UID, Act: "import", Kind: models.KindImport}
 	if err := tables.Copy(ctx, tx, app, entry.UID, loads, func() { r.progress(Saving, rows, total) }); err != nil {
 		return err
 	}

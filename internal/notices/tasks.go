@@ -60,7 +60,7 @@ func (s *Service) Tasks(ctx context.Context, viewers []*policy.Access) (tasks []
 
 // Finish marks one of a person's own tasks done, as a call through the gate.
 func (s *Service) Finish(ctx context.Context, caller gate.Caller, uid string) error {
-	tool := &toolbox.Tool{Name: "task.finish", Risk: models.Low, OwnAuthority: true, Input: toolbox.Object(toolbox.UID("uid", "").Needed()), Run: finish}
+	tool := &toolbox.Tool{Name: "task.finish", Kind: models.KindWrite, Risk: models.Low, OwnAuthority: true, Input: toolbox.Object(toolbox.UID("uid", "").Needed()), Run: finish}
 	_, err := s.Gate.Call(ctx, gate.Request{
 		Caller: caller, Via: models.ViaBrowser, Tool: tool.Name, Arguments: exactjson.Value{}.With("uid", exactjson.Text(uid)).Append(nil),
 		Choose: func(*gate.Holding) (*toolbox.Tool, error) { return tool, nil },

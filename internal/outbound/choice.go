@@ -9,7 +9,6 @@ import (
 
 	"remit/internal/actionlog"
 	"remit/internal/audit"
-	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
@@ -29,12 +28,12 @@ const (
 // Undelivered reports whether an action is a message that was cleared to leave, and stays in the Outbox for want of a provider.
 func Undelivered(action *models.Action) bool {
 	result, _ := exactjson.Parse([]byte(action.Result)) // no result says nothing
-	return action.Status == models.Executed && catalog.IsOutbound(action.Tool) && result.Get("delivered").Text == "false"
+	return action.Status == models.Executed && action.Kind.Is().Outbound && result.Get("delivered").Text == "false"
 }
 
 // Choices lists what a person may choose for an action now.
 func Choices(action *models.Action, viewer *policy.Access) []Choice {
-	switch outbound := catalog.IsOutbound(action.Tool); {
+	switch outbound := action.Kind.Is().Outbound; {
 	case !actionlog.MayDecide(action, viewer), action.PrunedAt != nil:
 	case action.Status == models.Unknown && outbound:
 		return []Choice{Arrived, SendAgain, GiveUp}

@@ -51,7 +51,7 @@ func (s *Service) Prepare(ctx context.Context, call *toolbox.Call) (toolbox.Outc
 			return toolbox.Outcome{}, err
 		}
 	}
-	outcome := toolbox.Outcome{Running: true, Recipients: message.Recipients(), Facts: message.Facts()}
+	outcome := toolbox.Outcome{Recipients: message.Recipients(), Facts: message.Facts()}
 	if m, ok := message.(*email); ok {
 		if outcome.OtherSender, err = s.otherSender(ctx, call, m); err != nil {
 			return outcome, err

@@ -45,7 +45,7 @@ func (s scope) prepare(playbook *catalog.Playbook, tools *toolbox.Set, step *cat
 		return nil, fault.Field("tool", "%s holds no tool %s within this playbook's scope; its roles must grant it", playbook.Agent, fault.Quote(step.Tool))
 	}
 	if step.Tool == catalog.DraftForApproval {
-		if c.sender = tools.Get(written.Get("underlying").Text); c.sender == nil || !catalog.IsOutbound(c.sender.Name) {
+		if c.sender = tools.Get(written.Get("underlying").Text); c.sender == nil || !c.sender.Kind.Is().Outbound {
 			return nil, fault.Field("underlying", "must be an outbound tool that %s holds", playbook.Agent)
 		}
 	}

@@ -19,7 +19,7 @@ func (i Inspector) Graduation(app *catalog.App, graduation *catalog.Graduation) 
 	if tool == nil {
 		return fault.Field("tool", "there is no tool %s", fault.Quote(graduation.Tool))
 	}
-	if tool.ReadOnly && graduation.Tier == catalog.DraftAndApprove {
+	if tool.Kind.Is().ReadOnly && graduation.Tier == catalog.DraftAndApprove {
 		return fault.Field("tier", "%s only reads, so it cannot be held; take its grant away instead", tool.Name)
 	}
 	if graduation.When == "" {

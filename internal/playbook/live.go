@@ -11,7 +11,6 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm/clause"
 
-	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/gate"
@@ -185,7 +184,7 @@ func (l live) stepOf(action *models.Action) models.RunStep {
 	if action.Error != nil {
 		step.Message = action.Error.Message
 	}
-	if action.Status == models.Running && action.SendAt != nil && catalog.IsOutbound(action.Tool) {
+	if action.Status == models.Running && action.SendAt != nil && action.Kind.Is().Outbound {
 		step.Result = `{"delivered":false}`
 	}
 	return step

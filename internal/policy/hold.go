@@ -15,8 +15,7 @@ const BulkRows = 25
 type Case struct {
 	Risk models.Risk
 	Rows int
-	// Outbound is a message, and Outside any work that is done outside the database.
-	Outbound, Outside bool
+	Kind models.Kind
 	// OverBudget means that it would pass one of the agent's budgets.
 	OverBudget bool
 	// Unrecorded means that it reaches rows of which Remit keeps no record.
@@ -43,8 +42,8 @@ func (a *Access) RunOrHold(risk models.Risk, rows int) Verdict {
 }
 
 // Usually is the verdict on a small call of a tool, where no graduation is about it.
-func (a *Access) Usually(tool string, risk models.Risk) Verdict {
-	return a.Judge(Case{Risk: risk, Outbound: catalog.IsOutbound(tool)})
+func (a *Access) Usually(kind models.Kind, risk models.Risk) Verdict {
+	return a.Judge(Case{Risk: risk, Kind: kind})
 }
 
 // Judge decides whether a call pauses. The first case that fits wins.
@@ -75,7 +74,7 @@ func (a *Access) Judge(call Case) Verdict {
 		return verdict(false, "It is not from the organization's sender, and no graduation covers another.")
 	case len(call.Covering) > 0:
 		return call.graduated(risk, guardrails)
-	case call.Outbound:
+	case call.Kind.Is().Outbound:
 		return verdict(false, "It leaves the building, and no graduation in force covers it.")
 	case a.Agent.AutoApprove:
 		v := verdict(true, why+", and "+a.Agent.Name+" has auto_approve.")
@@ -104,7 +103,7 @@ func (c Case) graduated(risk models.Risk, guardrails catalog.Guardrails) Verdict
 
 // delay is the longest undo window of some graduations and of the playbook. A write needs none: it can be undone.
 func (c Case) delay(graduations []*catalog.Graduation, guardrails catalog.Guardrails) (longest time.Duration) {
-	if !c.Outside {
+	if !c.Kind.Is().Outside {
 		return 0
 	}
 	playbooks, _ := catalog.ParseSpan(guardrails.UndoWindow) // one that is not set is zero

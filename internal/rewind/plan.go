@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/actionlog"
-	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/internal/journal"
@@ -34,16 +33,16 @@ func plan(ctx context.Context, db database.Querier, r *models.Rewind) ([]*models
 	rows, _ := db.Query(ctx, reach+`, fated AS (
 		SELECT a.uid, CASE
 			WHEN status = 'pending' THEN 'cancelled'
-			WHEN s.action_uid IS NULL AND status = 'running' THEN CASE WHEN preview IS NOT NULL THEN 'cancelled' END
+			WHEN s.action_uid IS NULL AND status = 'running' THEN CASE WHEN kind <> 'slow_read' THEN 'cancelled' END
 			WHEN status = 'executed' AND recipients IS NOT NULL AND starts_with(result, '{"delivered":false') THEN 'cancelled'
-			WHEN status = 'executed' AND (row_count > 0 OR tool = $4) THEN
+			WHEN status = 'executed' AND (row_count > 0 OR kind = 'share') THEN
 				CASE WHEN undoes_uid IS NULL OR undoes_uid NOT IN (SELECT uid FROM reach) THEN 'to_undo' END
-			WHEN status = 'executed' AND tool = $5 THEN 'gone'
+			WHEN status = 'executed' AND kind = 'notification' THEN 'gone'
 			WHEN s.action_uid IS NOT NULL AND (status IN ('running', 'executed', 'unknown') OR status = 'failed' AND recipients IS NULL) THEN 'gone'
 		END AS fate FROM reach JOIN remit.actions a USING (uid) LEFT JOIN remit.sends s ON s.action_uid = a.uid)
 		SELECT uid, fate FROM fated WHERE fate IS NOT NULL
 		ORDER BY (SELECT max(position) FROM remit.journal j WHERE j.action_uid = uid) DESC NULLS FIRST, uid DESC`,
-		r.AppUID, r.AgentUID, r.Since, actionlog.ShareChart, catalog.NotifyUser) // CollectRows reports the error
+		r.AppUID, r.AgentUID, r.Since) // CollectRows reports the error
 	position := 0
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*models.RewindStep, error) {
 		position++

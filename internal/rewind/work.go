@@ -95,7 +95,7 @@ func (s *Service) undo(ctx context.Context, request gate.Request, salvage *table
 		if !holding.Admin() {
 			return nil, errNotAdmin
 		}
-		return &toolbox.Tool{Name: undo.Name, Risk: models.Moderate, OwnAuthority: true, Input: toolbox.Object(toolbox.UID("action_uid", "")), Run: u.run}, nil
+		return &toolbox.Tool{Name: undo.Name, Kind: models.KindUndo, Risk: models.Moderate, OwnAuthority: true, Input: toolbox.Object(toolbox.UID("action_uid", "")), Run: u.run}, nil
 	}
 	_, err := s.gate.Call(ctx, request)
 	if err == nil {

@@ -75,7 +75,7 @@ func (s Step) names(bindings []models.Binding) (names []string) {
 // namesakes lists the columns that are called like an input of any other tool that writes rows. Nothing says
 // where a script puts an input, and one called iban is likely to hold an IBAN.
 func (s Step) namesakes(app *catalog.App) (ids []catalog.ID) {
-	if !s.Tool.WritesRows {
+	if !s.Tool.Kind.Is().WritesRows {
 		return nil
 	}
 	for _, input := range s.Arguments.Items {

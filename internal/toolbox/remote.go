@@ -75,7 +75,7 @@ func CallCapability(_ *policy.Access, held []*Tool) []*Tool {
 		Name: callCapability, Title: "Call a tool that is not listed",
 		Description: "You hold more tools than are listed. Find one with findCapability, then call it here by its name. " +
 			"The call has that tool's risk, and its answer.",
-		Risk: worst, Destructive: worst == models.High, OpenWorld: true,
+		Risk: worst, Destructive: worst == models.High, Kind: models.KindRemote,
 		Input: Object(
 			String("name", "The tool's name, as findCapability gave it.").Needed(),
 			&Schema{Name: "arguments", Description: "As the tool's inputSchema asks.", Foreign: &Foreign{

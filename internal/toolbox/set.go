@@ -94,9 +94,10 @@ type Meta struct {
 
 // Definition describes the tool to a client.
 func (t *Tool) Definition() Definition {
+	is := t.Kind.Is()
 	d := Definition{
 		Name: t.Name, Title: t.Title, Description: t.Description, InputSchema: t.Input,
-		Annotations: Annotations{t.Title, t.ReadOnly, t.Destructive, t.Idempotent || t.ReadOnly, t.OpenWorld},
+		Annotations: Annotations{t.Title, is.ReadOnly, t.Destructive, t.Idempotent || is.ReadOnly, is.Outside},
 		Meta:        Meta{t.Risk, t.Risk},
 	}
 	if t.Remote != nil {

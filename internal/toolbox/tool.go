@@ -25,26 +25,15 @@ type Tool struct {
 	Name        string
 	Title       string
 	Description string
+	Kind        models.Kind
 	Risk        models.Risk
 	Input       *Schema
 	// Roles are those that gave the tool. A tool that follows from others has none.
 	Roles []string
 
-	// ReadOnly tools change nothing, and run outside any transaction. Every other tool runs under a savepoint that
-	// the gate may roll back, so it must do nothing outside the database.
-	ReadOnly    bool
+	// Destructive and Idempotent are hints for clients.
 	Destructive bool
 	Idempotent  bool
-	// OpenWorld tools have work done outside Remit, which may still be running when the call answers.
-	OpenWorld bool
-	// Slow tools are ReadOnly ones that show rows to a model. One that outlasts its caller's patience answers running.
-	Slow bool
-	// Waits is set on a ReadOnly tool that spends its time waiting, with no database connection.
-	Waits bool
-	// Asks is set on a tool whose call waits for a person's answer, whatever its risk.
-	Asks bool
-	// WritesRows is set if the tool can write to the app's tables.
-	WritesRows bool
 	// Table and Op are set on the five tools of a table.
 	Table *catalog.Table
 	Op    catalog.Op
@@ -123,8 +112,6 @@ type Outcome struct {
 	// script's digest. If either differs on approval, the card returns.
 	Facts []Fact
 	Basis string
-	// Running means that a job will finish the call, and settle its action.
-	Running bool
 	// InputTokens and OutputTokens count what the call used of a model, even if it then failed.
 	InputTokens, OutputTokens int
 	// Recipients are those of an outbound call.

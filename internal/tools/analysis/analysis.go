@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"remit/internal/actionlog"
 	"remit/internal/catalog"
 	"remit/internal/charts"
 	"remit/internal/exactjson"
@@ -23,6 +22,7 @@ import (
 const (
 	Aggregate = "aggregateRecords"
 	Draw      = "chartData"
+	Share     = "shareChart"
 )
 
 // Tools offers analysis to a caller that can list a table, and sharing to one that is granted it.
@@ -33,7 +33,7 @@ func Tools(store *charts.Store) toolbox.Family {
 		}
 		if decision := access.Decide(policy.ShareCharts); decision.Allowed {
 			tools = append(tools, &toolbox.Tool{
-				Name: actionlog.ShareChart, Title: "Share a chart by public link",
+				Name: Share, Kind: models.KindShare, Title: "Share a chart by public link",
 				Description: "Publish one of your charts: make a public link to its figures as they are now, for people who cannot sign in. The link can be revoked.",
 				Risk:        models.High, Roles: decision.Roles,
 				Input: toolbox.Object(toolbox.UID("chart_uid", "From chartData.").Needed()),
@@ -65,7 +65,7 @@ func aggregateTool(table *toolbox.Schema) *toolbox.Tool {
 		Name: Aggregate, Title: "Count, total or average rows",
 		Description: "Compute counts, sums, averages, minimums and maximums over a table, exactly, grouped by columns or by period. " +
 			"Use it for totals, how many, how much, top and most, breakdowns and trends, in place of listing rows.",
-		Risk: models.Low, ReadOnly: true, Input: querySchema(table),
+		Risk: models.Low, Kind: models.KindRead, Input: querySchema(table),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			view, _, figures, err := compute(ctx, call)
 			if err != nil {
@@ -82,7 +82,7 @@ func chartTool(table *toolbox.Schema, store *charts.Store) *toolbox.Tool {
 		kinds = append(kinds, string(kind))
 	}
 	return &toolbox.Tool{
-		Name: Draw, Title: "Draw a chart",
+		Name: Draw, Kind: models.KindChart, Title: "Draw a chart",
 		Description: "Draw, plot or graph an aggregate as a bar, line, area or pie chart, and save it to the app's Charts section. " +
 			"The first grouping is the axis; each metric, or each value of a second grouping, is a series.",
 		Risk:  models.Low,

@@ -17,13 +17,13 @@ import (
 func Tools(log *actionlog.Log) toolbox.Family {
 	return func(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 		canPause := func(tool *toolbox.Tool) bool {
-			worst := policy.Case{Risk: tool.Risk, Touching: access.App.Graduations}
-			if tool.WritesRows {
+			is, worst := tool.Kind.Is(), policy.Case{Risk: tool.Risk, Touching: access.App.Graduations}
+			if is.WritesRows {
 				worst.Rows, worst.OverBudget, worst.Unrecorded = policy.BulkRows+1, len(access.Agent.Budgets) > 0, len(access.App.AttachedTables()) > 0
 			} else {
-				worst.Touching = slices.DeleteFunc(slices.Clone(worst.Touching), func(g *catalog.Graduation) bool { return g.Tool != tool.Name || tool.ReadOnly })
+				worst.Touching = slices.DeleteFunc(slices.Clone(worst.Touching), func(g *catalog.Graduation) bool { return g.Tool != tool.Name || is.ReadOnly })
 			}
-			return tool.OpenWorld || tool.Asks || !access.Judge(worst).Runs
+			return is.Outside || is.Answered || !access.Judge(worst).Runs
 		}
 		if access.Agent == nil || !slices.ContainsFunc(held, canPause) {
 			return nil
@@ -34,7 +34,7 @@ func Tools(log *actionlog.Log) toolbox.Family {
 			Title: "Wait for a decision",
 			Description: "Wait for a person to decide on a call that answered pending, and get its outcome: the result if it was " +
 				"approved, with the final arguments if they were edited, and their note. If it is still pending, call this again later.",
-			Risk: models.Low, ReadOnly: true, Waits: true,
+			Risk: models.Low, Kind: models.KindWait,
 			Input: toolbox.Object(
 				toolbox.UID("action_uid", "From the answer that said pending.").Needed(),
 				toolbox.Integer("wait", "How many seconds to wait at most. Default: 25", 0, most),

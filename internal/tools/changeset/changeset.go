@@ -31,7 +31,7 @@ const timeLimit = 15 * time.Second
 func Tools(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 	var risk models.Risk
 	for _, tool := range held {
-		if fits(access.App, tool) {
+		if fits(tool) {
 			risk = risk.AtLeast(tool.Risk)
 		}
 	}
@@ -49,14 +49,14 @@ func Tools(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 		Description: "Make several writes together as one atomic action: all of them commit, or none. It is one approval and one undo, " +
 			"at the risk of its worst step with the rows of all steps summed. Steps run in order, and each sees what those before it wrote.",
 		// Each step is checked under its own authority, so what is left to check of the whole is locks.
-		Risk: risk, Destructive: true, WritesRows: true, OwnAuthority: true,
+		Risk: risk, Destructive: true, Kind: models.KindChangeset, OwnAuthority: true,
 		Input: toolbox.Object(toolbox.List("steps", "The writes, in order.", step, toolbox.MaxSteps).Needed()),
 		Steps: stepsOf, Run: apply,
 	}}
 }
 
-func fits(app *catalog.App, tool *toolbox.Tool) bool {
-	return tool.WritesRows && (tool.Table != nil || app.EndpointOfTool(tool.Name) != nil)
+func fits(tool *toolbox.Tool) bool {
+	return tool.Kind == models.KindScript || (tool.Kind == models.KindWrite && tool.Table != nil)
 }
 
 func at(i int) string { return "steps." + strconv.Itoa(i) }
@@ -76,7 +76,7 @@ func stepsOf(access *policy.Access, held *toolbox.Set, arguments exactjson.Value
 		if step.Tool == nil {
 			return nil, fault.New(fault.NotFound, "There is no tool %s.", fault.Quote(name)).At(at(i) + ".tool")
 		}
-		if !fits(access.App, step.Tool) {
+		if !fits(step.Tool) {
 			return nil, fault.Field(at(i)+".tool", "%s cannot be a step: only a table's create, update and delete can, and endpoints that run a script", name)
 		}
 		if step.Arguments, err = exactjson.ParseObject(raw); err != nil {

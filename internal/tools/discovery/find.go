@@ -49,7 +49,7 @@ func findTool(run func(context.Context, *toolbox.Call) (toolbox.Outcome, error))
 	return &toolbox.Tool{
 		Name: "findCapability", Title: "Find a tool",
 		Description: "Say in plain words what you want to do, and get the best matches among your tools, with their schemas, ready to call. " + Advice,
-		Risk:        models.Low, ReadOnly: true, Run: run,
+		Risk:        models.Low, Kind: models.KindRead, Run: run,
 		Input: toolbox.Object(
 			toolbox.String("query", `Such as "get rid of a bill".`).Needed(),
 			toolbox.Integer("limit", "The most tools to return. Default: 5", 1, 50),

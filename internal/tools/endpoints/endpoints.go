@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 
-	"remit/internal/actionlog"
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/exactjson"
@@ -68,7 +67,7 @@ func (s *Service) Named(access *policy.Access, held *toolbox.Set, name string) *
 func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 	tool := &toolbox.Tool{
 		Name: endpoint.Name, Title: catalog.Words(endpoint.Name), Risk: models.Moderate, Input: toolbox.Object(),
-		Destructive: true, OpenWorld: endpoint.Forward != nil, WritesRows: endpoint.Forward == nil, OwnAuthority: true,
+		Kind: models.KindForward, Destructive: true, OwnAuthority: true,
 	}
 	if expose := endpoint.Expose; expose != nil {
 		tool.Name, tool.Description, tool.Risk = expose.Tool, expose.Description, expose.Risk
@@ -77,6 +76,7 @@ func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 		tool.Input.Properties = append(tool.Input.Properties, toolbox.ForColumn(input))
 	}
 	if endpoint.Forward == nil {
+		tool.Kind = models.KindScript
 		tool.Admit = func(ctx context.Context, app *catalog.App) (func(), error) {
 			return s.lines.join(ctx, lineID{app.UID, endpoint.Name})
 		}
@@ -93,7 +93,7 @@ func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 		} else {
 			outcome.Result, err = s.runScript(ctx, endpoint, input, call)
 		}
-		outcome.Summary = actionlog.RunSummary(tool.Name)
+		outcome.Summary = "run " + tool.Name
 		outcome.Basis = hex.EncodeToString(basis[:])
 		return outcome, err
 	}

@@ -42,7 +42,7 @@ func (s *Service) forward(ctx context.Context, forward *catalog.Forward, input s
 		facts = append(facts, toolbox.Fact{Label: "Headers", Text: strings.Join(slices.Sorted(maps.Keys(forward.Headers)), ", ")})
 	}
 	facts = append(facts, toolbox.Fact{Label: "Input", Text: job.Input})
-	return toolbox.Outcome{Running: true, Facts: facts}, s.queue.Enqueue(ctx, call.Tx, job)
+	return toolbox.Outcome{Facts: facts}, s.queue.Enqueue(ctx, call.Tx, job)
 }
 
 // request fills in a job's secrets, and also returns their values.

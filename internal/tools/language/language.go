@@ -33,7 +33,7 @@ func Tools(source *provider.Models) toolbox.Family {
 			return nil
 		}
 		finish := func(tool *toolbox.Tool, work func(context.Context, *reader) (exactjson.Value, error)) *toolbox.Tool {
-			tool.Risk, tool.ReadOnly, tool.Slow = models.Low, true, true
+			tool.Risk, tool.Kind = models.Low, models.KindSlowRead
 			tool.Run = func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 				r := &reader{call: call, source: source}
 				result, err := work(ctx, r)

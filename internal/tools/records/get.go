@@ -14,7 +14,7 @@ func getTool(view *policy.View) *toolbox.Tool {
 	return &toolbox.Tool{
 		Title:       "Get a row from " + view.Table.Name,
 		Description: "Get one " + view.Table.Noun() + " by its uid. " + Columns(view),
-		Risk:        models.Low, ReadOnly: true,
+		Risk:        models.Low, Kind: models.KindRead,
 		Input: toolbox.Object(append([]*toolbox.Schema{toolbox.UID("uid", "").Needed()}, pieceSchemas()...)...),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			result, err := get(ctx, getter, call)

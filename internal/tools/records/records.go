@@ -2,12 +2,14 @@
 package records
 
 import (
+	"cmp"
 	"strings"
 
 	"remit/internal/catalog"
 	"remit/internal/fault"
 	"remit/internal/policy"
 	"remit/internal/toolbox"
+	"remit/models"
 )
 
 // MaxRows is the most rows that one call may name or list.
@@ -28,7 +30,7 @@ func Tools(access *policy.Access, _ []*toolbox.Tool) []*toolbox.Tool {
 			tool.Name = view.Table.Tool(op)
 			tool.Table = view.Table
 			tool.Op = op
-			tool.WritesRows = !tool.ReadOnly
+			tool.Kind = cmp.Or(tool.Kind, models.KindWrite)
 			tool.Roles = access.Decide(policy.TableAction(view.Table, op)).Roles
 			if about := view.Table.Description; about != "" {
 				tool.Description += " About the table: " + about

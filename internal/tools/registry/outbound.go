@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -30,12 +31,12 @@ func outboundTools(sender *outbound.Service) []*toolbox.Tool {
 		Name: catalog.SendSMS, Title: "Send a text message", Description: "Send an SMS to a phone.",
 		Input: toolbox.Object(toolbox.String("to", "With its country code, such as +4930123456.").Needed(), long(toolbox.String("body", "")).Needed()),
 	}, {
-		Name: catalog.CallExternal, Title: "Call an outside service", Description: "Make an HTTP request to a public API or webhook, and get its status and body.",
+		Name: catalog.CallExternal, Kind: models.KindRequest, Title: "Call an outside service", Description: "Make an HTTP request to a public API or webhook, and get its status and body.",
 		Input: toolbox.Object(toolbox.String("method", "Default: GET", catalog.ForwardMethods()...).Defaults(http.MethodGet), toolbox.String("url", "").Needed(),
 			toolbox.Free("headers", "Header values by name."), &toolbox.Schema{Name: "body", Description: "Any JSON value. A string is sent as it is."}),
 	}}
 	for _, tool := range tools {
-		tool.Risk, tool.OpenWorld = models.High, true
+		tool.Risk, tool.Kind = models.High, cmp.Or(tool.Kind, models.KindMessage)
 		tool.Description += " A person approves it first, unless an admin has graduated it."
 		tool.Run = func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) { return send(ctx, call, sender) }
 	}

@@ -19,7 +19,7 @@ func personSchema(name, who string) *toolbox.Schema {
 
 func notifyTool() *toolbox.Tool {
 	return &toolbox.Tool{
-		Name: catalog.NotifyUser, Title: "Notify a person",
+		Name: catalog.NotifyUser, Kind: models.KindNotification, Title: "Notify a person",
 		Description: "Tell, alert or remind a member of this app inside Remit: it shows in their notifications, and needs no answer.",
 		Risk:        models.Low,
 		Input: toolbox.Object(personSchema("user_id", "Whom to tell").Needed(), toolbox.String("title", "").Needed(), long(toolbox.String("body", "")),
@@ -67,7 +67,7 @@ func askTool() *toolbox.Tool {
 		Name: catalog.AskHuman, Title: "Ask a person",
 		Description: "Ask a member of this app a question, for a decision, a confirmation or a missing fact. The call answers pending, " +
 			"and later gives their answer, or null if the time ran out.",
-		Risk: models.Low, Asks: true,
+		Risk: models.Low, Kind: models.KindQuestion,
 		Input: toolbox.Object(personSchema("user_id", "Whom to ask (in a chat, by default the person talking)"), long(toolbox.String("question", "")).Needed(), options,
 			toolbox.String("timeout", `How long to wait, such as "24h".`)),
 		Run: func(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, err error) {

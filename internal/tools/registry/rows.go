@@ -45,7 +45,7 @@ func delegate(ctx context.Context, call *toolbox.Call, view *policy.View, op cat
 func queryTool(access *policy.Access) *toolbox.Tool {
 	return &toolbox.Tool{
 		Name: catalog.QueryCollection, Title: "Query a table", Description: "List or search the rows of a table, a page at a time.",
-		Risk: models.Low, ReadOnly: true, Input: toolbox.Object(append([]*toolbox.Schema{collectionSchema(access, catalog.List)}, records.ListSchemas()...)...),
+		Risk: models.Low, Kind: models.KindRead, Input: toolbox.Object(append([]*toolbox.Schema{collectionSchema(access, catalog.List)}, records.ListSchemas()...)...),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			view, err := Collection(call.Access, call.Arguments.Get("collection").Text, catalog.List)
 			if err != nil {
@@ -59,7 +59,7 @@ func queryTool(access *policy.Access) *toolbox.Tool {
 func updateTool(access *policy.Access) *toolbox.Tool {
 	return &toolbox.Tool{
 		Name: catalog.UpdateRecords, Title: "Update the rows that match", Description: "Set columns in every row of a table that matches a filter.",
-		Risk: models.Moderate, Destructive: true, WritesRows: true, TableArgument: "collection",
+		Risk: models.Moderate, Destructive: true, Kind: models.KindWrite, TableArgument: "collection",
 		Input: toolbox.Object(collectionSchema(access, catalog.Update), records.FilterSchema("Which rows to change").Needed(),
 			toolbox.Free("set", "The columns to set, by name. null empties one.").Needed()),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {

@@ -34,7 +34,7 @@ func tasksTable() *catalog.Table {
 
 func taskTool(store *apps.Store) *toolbox.Tool {
 	return &toolbox.Tool{
-		Name: catalog.CreateTask, Title: "Create a task",
+		Name: catalog.CreateTask, Kind: models.KindTask, Title: "Create a task",
 		Description: "Give a member of this app a task or a to-do to follow up. It shows in their inbox.",
 		Risk:        models.Low, OwnAuthority: true,
 		Input: toolbox.Object(toolbox.String("title", "").Needed(), long(toolbox.String("description", "")), personSchema("assignee", "Who should do it"),

@@ -71,7 +71,7 @@ func (s *Service) tool(bound Bound) *toolbox.Tool {
 	return &toolbox.Tool{
 		Name: bound.As, Title: cmp.Or(definition.Title, catalog.Words(bound.Name)), Description: definition.Description,
 		Risk: risk, Input: inputOf(definition.InputSchema), Remote: remote,
-		Destructive: definition.Destructive || risk == models.High, Idempotent: definition.Idempotent, OpenWorld: true,
+		Destructive: definition.Destructive || risk == models.High, Idempotent: definition.Idempotent, Kind: models.KindRemote,
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			return s.enqueue(ctx, bound, call)
 		},
@@ -96,7 +96,7 @@ func (s *Service) enqueue(ctx context.Context, bound Bound, call *toolbox.Call) 
 	if !bound.Offered() {
 		facts = append(facts, toolbox.Fact{Label: "Withheld", Text: "The server has changed this tool. It cannot run until an admin accepts the difference."})
 	}
-	outcome := toolbox.Outcome{Running: true, Summary: "call " + bound.As + " on " + server.Name, Facts: facts, Basis: job.Basis}
+	outcome := toolbox.Outcome{Summary: "call " + bound.As + " on " + server.Name, Facts: facts, Basis: job.Basis}
 	return outcome, s.queue.Enqueue(ctx, call.Tx, job)
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/google/uuid"
 
 	"remit/internal/actionlog"
-	"remit/internal/audit"
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/fault"
@@ -21,15 +20,15 @@ const ImportTime = 2 * time.Hour
 
 // OfImport reports whether an action is an import, or the undo of one, or the undo of that.
 func OfImport(ctx context.Context, db database.Querier, action *models.Action) (bool, error) {
-	tool := action.Tool
+	kind := action.Kind
 	for undone := action.UndoesUID; undone != nil; {
 		var next *uuid.UUID
-		if err := db.QueryRow(ctx, "SELECT tool, undoes_uid FROM remit.actions WHERE uid = $1", undone).Scan(&tool, &next); err != nil {
+		if err := db.QueryRow(ctx, "SELECT kind, undoes_uid FROM remit.actions WHERE uid = $1", undone).Scan(&kind, &next); err != nil {
 			return false, err
 		}
 		undone = next
 	}
-	return tool == audit.Prefix+audit.Import, nil
+	return kind == models.KindImport, nil
 }
 
 // takeBackImport is takeBack for an action whose rows may be millions, and so stay in the database.

@@ -22,12 +22,12 @@ const window = 24 * time.Hour
 
 // Tools offers revertChanges to an agent that can write. It must follow the families of tools that write rows.
 func Tools(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
-	if access.Agent == nil || !slices.ContainsFunc(held, func(tool *toolbox.Tool) bool { return tool.WritesRows }) {
+	if access.Agent == nil || !slices.ContainsFunc(held, func(tool *toolbox.Tool) bool { return tool.Kind.Is().WritesRows }) {
 		return nil
 	}
 	risk := models.Moderate
 	for _, tool := range held {
-		if tool.WritesRows && !tool.OwnAuthority {
+		if tool.Kind.Is().WritesRows && !tool.OwnAuthority {
 			risk = risk.AtLeast(tool.Risk)
 		}
 	}
@@ -36,7 +36,7 @@ func Tools(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 		Title: "Undo one of your own writes",
 		Description: "Undo, roll back or take back a write that you made: the latest of this conversation, or one of the last 24 hours " +
 			"by its action_uid. The inverse writes need their own grants and may wait for approval. A call that still waits is cancelled.",
-		Risk: risk, Destructive: true, WritesRows: true,
+		Risk: risk, Destructive: true, Kind: models.KindUndo,
 		Input: toolbox.Object(toolbox.UID("action_uid", "The write to undo. Default: the latest of this conversation.")),
 		Run:   revert,
 	}}

@@ -29,7 +29,7 @@ func ByPerson(viewer *policy.Access, target *models.Action) (*toolbox.Tool, erro
 		return nil, fault.New(fault.Forbidden, "Only an admin, or the person who owned or approved this action, can undo it.")
 	}
 	return &toolbox.Tool{
-		Name: Name, Risk: models.Moderate, OwnAuthority: actionlog.Answerable(target, viewer),
+		Name: Name, Kind: models.KindUndo, Risk: models.Moderate, OwnAuthority: actionlog.Answerable(target, viewer),
 		Input: toolbox.Object(toolbox.UID("action_uid", "").Needed()),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			locked, err := actionlog.Lock(ctx, call.Tx, target.UID)

@@ -48,12 +48,12 @@ func TestTamperingFailsAtThatEntry(t *testing.T) {
 		`UPDATE remit.actions SET pruned_at = now(), arguments = '{}', result = '', fingerprint = NULL WHERE uid = @uid;
 			DELETE FROM remit.journal WHERE action_uid = @uid`: "no pruning on record",
 	}
-	// Every column is sealed, those of later migrations too.
+	// Every column is sealed, those of later migrations too, but for the kind, which follows from the tool.
 	others := map[string]string{
 		"text": "'x'", "uuid": "gen_random_uuid()", "integer": "77", "timestamp with time zone": "now()", "bytea": "'x'",
 		"error": `'{"code": "x"}'`, "preview": "'{}'", "recipients": `'["x"]'`, "bindings": "'[{}]'", "named": "'[]'",
 	}
-	for column := range strings.SplitSeq(d.Value("SELECT string_agg(column_name || ':' || data_type, ',') FROM information_schema.columns WHERE table_schema = 'remit' AND table_name = 'actions' AND column_name <> 'uid'"), ",") {
+	for column := range strings.SplitSeq(d.Value("SELECT string_agg(column_name || ':' || data_type, ',') FROM information_schema.columns WHERE table_schema = 'remit' AND table_name = 'actions' AND column_name NOT IN ('uid', 'kind')"), ",") {
 		name, kind, _ := strings.Cut(column, ":")
 		changes["UPDATE remit.actions SET "+name+" = "+others[name]+others[kind]+" WHERE uid = @uid"] = "been changed"
 	}
