@@ -129,10 +129,9 @@ func (h Handler) dryRun(c echo.Context, endpoint *catalog.Endpoint) error {
 	if err != nil {
 		return page.Again(c, err, h.Endpoint)
 	}
-	rehearsal, err := h.Gate.Rehearse(c.Request().Context(), who.Person, gate.Request{
+	rehearsal, err := h.Gate.RehearseUnsaved(c.Request().Context(), who.Person, gate.Request{
 		Caller: who.Caller, Via: models.ViaBrowser, Tool: tool.Name, Arguments: arguments.Append(nil),
-		Choose: func(*gate.Holding) (*toolbox.Tool, error) { return tool, nil },
-	})
+	}, tool)
 	if err == nil {
 		// It ran as the admin, whose own call is never held. What matters to them is an agent's.
 		rehearsal.Verdict = policy.For(currentApp(c), policy.Caller{Agent: &catalog.Agent{Name: "an agent without auto_approve"}}).RunOrHold(tool.Risk, len(rehearsal.Card.Changes))

@@ -73,7 +73,8 @@ func (h Handler) Endpoint(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	envelope, err := h.CallEndpoint(c.Request().Context(), request)
+	request.By = gate.ByEndpoint
+	envelope, err := h.Gate.Call(c.Request().Context(), request)
 	return handlers.Answer(c, envelope, err)
 }
 

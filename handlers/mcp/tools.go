@@ -13,7 +13,6 @@ import (
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/gate"
-	"remit/internal/toolbox"
 	"remit/models"
 )
 
@@ -77,10 +76,7 @@ func (h *Handler) sign(out []byte, e *exchange) []byte {
 func (h *Handler) call(ctx context.Context, e *exchange, p params) (actionlog.Envelope, error) {
 	request := gate.Request{Caller: e.caller, Via: models.ViaMCP, Tool: p.Name, Arguments: p.Arguments, Compact: e.compact}
 	handlers.Label(&request, e.header)
-	if err := readMeta(&request, p.Meta); err != nil {
-		// The gate is the one to refuse, so that the key is checked and the call logged.
-		request.Choose = func(*gate.Holding) (*toolbox.Tool, error) { return nil, err }
-	}
+	request.Flaw = readMeta(&request, p.Meta)
 	envelope, err := h.Gate.Call(ctx, request)
 	if err == nil || errors.Is(err, gate.ErrNoTool) || fault.Is(err, fault.Unauthorized) {
 		return envelope, err

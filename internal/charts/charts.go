@@ -101,7 +101,7 @@ func (s *Store) Save(ctx context.Context, call *toolbox.Call, view *policy.View,
 		UID: call.NewUID(), AppUID: *action.AppUID, AgentUID: action.AgentUID, PersonUID: action.PersonUID, Maker: actionlog.Who(action),
 		Title: figures.Title, Kind: string(figures.Kind), TableID: int32(view.Table.ID), Query: string(stored),
 	}
-	return chart.UID, s.publicURL.JoinPath(Path(view.Access.App, chart.UID)).String(), call.Tx.Gorm(ctx).Create(&chart).Error
+	return chart.UID, s.publicURL.JoinPath(Path(view.Access.App, chart.UID)).String(), call.State.Gorm(ctx).Create(&chart).Error
 }
 
 func drawable(f *Figures) error {

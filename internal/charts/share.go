@@ -21,7 +21,7 @@ import (
 // Share makes a public link to a chart's figures as they are now. They are its facts, so that an approval is for
 // these figures and no others.
 func (s *Store) Share(ctx context.Context, call *toolbox.Call, uid string) (toolbox.Outcome, error) {
-	chart, err := get(call.Tx.Gorm(ctx), call.Access, uid)
+	chart, err := get(call.State.Gorm(ctx), call.Access, uid)
 	if err != nil {
 		return toolbox.Outcome{}, err
 	}
@@ -39,7 +39,7 @@ func (s *Store) Share(ctx context.Context, call *toolbox.Call, uid string) (tool
 			{Label: "Who can see it", Text: "Anyone who has the link, with no sign-in."},
 			{Label: FiguresFact, Text: link.Figures, From: from},
 		},
-	}, call.Tx.Gorm(ctx).Create(&link).Error
+	}, call.State.Gorm(ctx).Create(&link).Error
 }
 
 // FiguresFact labels the fact whose text is Figures as JSON.

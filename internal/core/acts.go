@@ -7,37 +7,24 @@ import (
 	"remit/internal/exactjson"
 	"remit/internal/gate"
 	"remit/internal/policy"
-	"remit/internal/toolbox"
 	"remit/internal/tools/undo"
 	"remit/models"
 )
 
 // Undo is a person's undoing of an action, which is itself a call through the gate.
 func (c *Core) Undo(ctx context.Context, viewer *policy.Access, via models.Via, uid string) (actionlog.Envelope, error) {
-	target, err := c.Log.Get(ctx, uid)
+	target, err := c.Log.Header(ctx, uid)
 	if err != nil {
 		return actionlog.Envelope{}, err
 	}
 	request := gate.Request{
-		Caller: gate.Caller{App: viewer.App.UID, Person: viewer.Person}, Via: via, Tool: undo.Name,
+		Caller: gate.Caller{App: viewer.App.UID, Person: viewer.Person}, Via: via, Tool: undo.Name, By: gate.ByAct,
 		Arguments: exactjson.Value{}.With("action_uid", exactjson.Text(uid)).Append(nil),
-		Choose:    func(holding *gate.Holding) (*toolbox.Tool, error) { return undo.ByPerson(holding.Access, target) },
 	}
 	if imported, err := undo.OfImport(ctx, c.DB.Pool, target); err != nil {
 		return actionlog.Envelope{}, err
 	} else if imported {
 		return c.Gate.CallWithin(ctx, request, undo.ImportTime)
-	}
-	return c.Gate.Call(ctx, request)
-}
-
-// CallEndpoint is a call by an endpoint's own name, which request.Tool holds.
-func (c *Core) CallEndpoint(ctx context.Context, request gate.Request) (actionlog.Envelope, error) {
-	request.Choose = func(holding *gate.Holding) (*toolbox.Tool, error) {
-		if tool := c.Endpoints.Named(holding.Access, holding.Tools(), request.Tool); tool != nil {
-			return tool, nil
-		}
-		return nil, gate.NoTool(request.Tool)
 	}
 	return c.Gate.Call(ctx, request)
 }

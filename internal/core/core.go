@@ -134,7 +134,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	c.Toolbox = toolbox.Toolbox{
 		records.Tools, c.Endpoints.Tools, registry.Tools(c.Apps, c.Outbound), analysis.Tools(c.Charts), language.Tools(c.Models),
 		c.Remote.Tools, toolbox.CallCapability,
-		changeset.Tools, undo.Tools, approvals.Tools(c.Log), discovery.Tools(c.Models, c.Logger),
+		changeset.Tools, undo.Tools, undo.Acts, notices.Acts, approvals.Tools(c.Log), discovery.Tools(c.Models, c.Logger),
 	}
 	c.Gate = gate.New(db, c.Apps, c.Auth, c.Log, c.Toolbox, c.Patience, c.Logger, c.Metrics.Call)
 	c.Chat = chat.New(db, c.signals, c.Gate, c.Log, c.Models, c.queue)

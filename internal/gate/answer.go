@@ -13,7 +13,7 @@ import (
 
 // Answer settles a question. Where it has options, the answer must be one of them.
 func (g *Gate) Answer(ctx context.Context, decision Decision, answer string) (actionlog.Envelope, error) {
-	return g.decide(ctx, decision, func(_ context.Context, r *review) error {
+	return g.decide(ctx, decision, nil, func(_ context.Context, r *review) error {
 		if !r.action.Kind.Is().Answered {
 			return fault.New(fault.Conflict, "This is not a question. Approve it, or skip it.")
 		}

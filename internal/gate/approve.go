@@ -16,12 +16,31 @@ import (
 // still pending, with a stale error and a higher revision, if the effect is another now; failed if the call can no
 // longer run. An error, such as an invalid edit, leaves the action as it was.
 func (g *Gate) Approve(ctx context.Context, decision Decision) (actionlog.Envelope, error) {
-	return g.decide(ctx, decision, func(ctx context.Context, r *review) error { return r.rerun(ctx, true) })
+	return g.rerun(ctx, decision, true)
 }
 
 // Revise replaces a held call's arguments and previews it again. It runs nothing.
 func (g *Gate) Revise(ctx context.Context, decision Decision) (actionlog.Envelope, error) {
-	return g.decide(ctx, decision, func(ctx context.Context, r *review) error { return r.rerun(ctx, false) })
+	return g.rerun(ctx, decision, false)
+}
+
+func (g *Gate) rerun(ctx context.Context, decision Decision, approve bool) (actionlog.Envelope, error) {
+	return g.decide(ctx, decision, g.queueAgain, func(ctx context.Context, r *review) error { return r.rerun(ctx, approve) })
+}
+
+// queueAgain has a held call wait for its turn, as it did when it was made.
+func (g *Gate) queueAgain(ctx context.Context, found *models.Action) (leave func(), err error) {
+	if found.Kind != models.KindScript && found.Kind != models.KindChangeset {
+		return func() {}, nil
+	}
+	action, err := g.log.Answered(ctx, found.UID.String())
+	if err != nil {
+		return nil, err
+	}
+	if c, err := g.callOf(ctx, action); err == nil { // the review reports any error
+		return c.queue(ctx)
+	}
+	return func() {}, nil
 }
 
 func (r *review) rerun(ctx context.Context, approve bool) error {
@@ -55,7 +74,7 @@ func (r *review) rerun(ctx context.Context, approve bool) error {
 		return refuse(err)
 	}
 	c.shown = tables.ShownIn(shown.Effect)
-	t, err := c.try(ctx, r.tx)
+	t, _, err := c.pass(ctx, r.tx)
 	if err != nil {
 		return cmp.Or(takeBack(ctx, r.tx), refuse(err))
 	}
@@ -78,10 +97,7 @@ func (r *review) rerun(ctx context.Context, approve bool) error {
 		r.stale = fault.New(fault.Stale, "The effect is no longer the one that was shown, so nothing was written. Read the new one, and decide again.")
 	}
 	r.action.Revision++
-	if err := takeBack(ctx, r.tx); err != nil {
-		return err
-	}
-	return c.describe(t)
+	return c.drop(ctx, r.tx, t)
 }
 
 // mustSee refuses a person from whom part of a preview is hidden and, if they edit, part of the call.

@@ -54,7 +54,8 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 	defer cancel()
 	holding, err := g.recall(ctx, request.Caller)
 	for attempt, charged := 1, ""; err == nil; attempt++ {
-		c := &call{Gate: g, request: request, holding: holding, action: NewAction(request, holding), charged: charged}
+		c := g.newCall(live, request, holding)
+		c.charged = charged
 		var answer *models.Action
 		if answer, err = c.attempt(ctx); err == nil {
 			if !c.tool.Kind.Is().ReadOnly && request.Run == nil {
@@ -93,19 +94,11 @@ func (g *Gate) finished(ctx context.Context, action *models.Action) *models.Acti
 	return latest
 }
 
-// Look is a person's read from a page: it is checked and logged as a call of the named tool, which must be ReadOnly,
+// Look is a person's read from a page: it is checked and logged as a call of the named tool, which must only read,
 // but read does the reading. read may be called more than once, and what it finds may be shown only once Look returns nil.
 func (g *Gate) Look(ctx context.Context, request Request, summary string, read func(context.Context, *toolbox.Call) error) error {
-	request.Choose = func(holding *Holding) (*toolbox.Tool, error) {
-		held := holding.Tools().Get(request.Tool)
-		if held == nil || !held.Kind.Is().ReadOnly {
-			return nil, NoTool(request.Tool)
-		}
-		tool := *held
-		tool.Run = func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
-			return toolbox.Outcome{Summary: summary}, read(ctx, call)
-		}
-		return &tool, nil
+	request.Work = func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
+		return toolbox.Outcome{Summary: summary}, read(ctx, call)
 	}
 	_, err := g.Call(ctx, request)
 	return err
@@ -117,45 +110,6 @@ func (g *Gate) explain(ctx context.Context, err error, tool string) error {
 		return nil
 	}
 	return logs.Failure(ctx, g.logger, "call failed", database.Explain(err), slog.String("tool", fault.Shorten(tool, maxLabel)))
-}
-
-// call is one attempt at a request.
-type call struct {
-	*Gate
-	request   Request
-	holding   *Holding
-	action    *models.Action
-	tool      *toolbox.Tool
-	arguments exactjson.Value
-	// resumed is when a held call was taken up again. It is zero on a first run.
-	resumed time.Time
-	shown   *tables.Shown
-	// writes is what the trial under way has written.
-	writes journal.Reading
-	// charged is the agent's rate limit against which the request has been counted, if any.
-	charged string
-}
-
-// prepare finds the tool and checks what it is given.
-func (c *call) prepare() error {
-	name, arguments, err := c.holding.Tools().Unwrap(c.request.Tool, c.request.Arguments)
-	if err != nil {
-		return err
-	}
-	if c.request.Compact {
-		if name, arguments, err = c.holding.Tools().Unfold(name, arguments); err != nil {
-			return err
-		}
-	}
-	if c.tool, err = choose(c.holding, name, c.request.Choose); err != nil {
-		return err
-	}
-	c.action.Tool, c.action.Kind, c.action.Risk = c.tool.Name, c.tool.Kind, c.tool.Risk
-	if err := c.request.checkLabels(); err != nil {
-		return err
-	}
-	c.arguments, err = check(c.tool, arguments)
-	return err
 }
 
 // attempt returns the action that answers the call, which is logged by then.
@@ -194,31 +148,32 @@ func (c *call) perform(ctx context.Context) (*models.Action, error) {
 		outcome, err := inTurn(ctx, c, func() (toolbox.Outcome, error) { return c.run(ctx, nil) })
 		return c.logRead(ctx, outcome, err)
 	}
-	if waiting := c.admitted(); waiting != nil {
-		leave, err := waiting.Admit(ctx, c.holding.App)
-		if err != nil {
+	if c.tool.Provide != nil {
+		if err := c.tool.Provide(ctx, c.holding.App); err != nil {
 			return nil, err
 		}
-		defer leave()
 	}
-	return inTurn(ctx, c, func() (*models.Action, error) {
-		// A caller that hangs up must not leave the outcome of its write to chance.
-		ctx, cancel := seenThrough(ctx)
-		defer cancel()
-		return c.write(ctx)
-	})
+	leave, err := c.queue(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	return inTurn(ctx, c, func() (*models.Action, error) { return c.write(ctx) })
 }
 
-// admitted returns the tool whose turn the call must wait for, or nil. A changeset runs one step at a time, so one turn
-// serves for all of them.
-func (c *call) admitted() *toolbox.Tool {
-	steps, _ := c.parts(c.arguments) // running it reports the error
-	for _, step := range steps {
-		if step.Tool.Admit != nil {
-			return step.Tool
-		}
-	}
-	return nil
+// write takes a call that changes something along the path, in a transaction of its own.
+func (c *call) write(ctx context.Context) (*models.Action, error) {
+	// A caller that hangs up must not leave the outcome of its write to chance.
+	ctx, cancel := seenThrough(ctx)
+	defer cancel()
+	c.action.Arguments = c.arguments.String()
+	c.action.Fingerprint = digest(c.tool.Name, c.arguments, c.action.Conversation, c.action.Person, stepOf(c.action))
+	fresh := *c.action
+	return c.unlessRepeated(ctx, func(tx *database.Tx) (*models.Action, error) {
+		*c.action = fresh // the transaction may be run again
+		_, answer, err := c.pass(ctx, tx)
+		return answer, err
+	})
 }
 
 // run runs the tool: inside tx, or on the pool if that is nil.
@@ -232,9 +187,13 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 	if tx != nil && c.native() {
 		session.Finally = func(batch *pgx.Batch) { c.writes.Ask(ctx, batch) }
 	}
-	return c.tool.Run(ctx, &toolbox.Call{
-		Resumed: !c.resumed.IsZero(), Hold: func(ctx context.Context, draft toolbox.Draft) (uuid.UUID, error) { return c.draft(ctx, tx, draft) },
-		Session: session, Tx: tx, Access: c.holding.Access, Tools: c.holding.Tools(),
+	work := c.tool.Run
+	if c.request.Work != nil {
+		work = c.request.Work
+	}
+	return work(ctx, &toolbox.Call{
+		Resumed: c.mode == approving, Hold: func(ctx context.Context, draft toolbox.Draft) (uuid.UUID, error) { return c.draft(ctx, tx, draft) },
+		Session: session, Data: tx, State: tx, Access: c.holding.Access, Tools: c.holding.Tools(),
 		Action: c.action, Arguments: c.arguments, MaxBytes: maxBytes(c.action.Via), Compact: c.request.Compact,
 	})
 }
@@ -243,7 +202,7 @@ func (c *call) session(tx *database.Tx) tables.Session {
 	if tx == nil {
 		return tables.Session{DB: c.db.Pool, Now: c.action.CreatedAt}
 	}
-	return tables.Session{DB: tx, Now: c.action.CreatedAt, Stamp: c.resumed, Shown: c.shown}
+	return tables.Session{DB: tx, Now: c.action.CreatedAt, Stamp: c.approvedAt, Shown: c.shown}
 }
 
 // refuse logs why an attempt failed, and returns what the caller must be told.

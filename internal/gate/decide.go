@@ -37,7 +37,7 @@ type Decision struct {
 
 // Skip settles a held action without running it.
 func (g *Gate) Skip(ctx context.Context, decision Decision) (actionlog.Envelope, error) {
-	return g.decide(ctx, decision, func(_ context.Context, r *review) error {
+	return g.decide(ctx, decision, nil, func(_ context.Context, r *review) error {
 		r.settle(models.Skipped)
 		return nil
 	})
@@ -66,24 +66,29 @@ func (g *Gate) Cancel(ctx context.Context, caller Caller, uid string) (actionlog
 // ToolOf returns the tool of a held action as its agent holds it now, with the calls that it wraps, for a form that
 // edits its arguments.
 func (g *Gate) ToolOf(ctx context.Context, action *models.Action) (tool *toolbox.Tool, steps []toolbox.Step, err error) {
+	c, err := g.callOf(ctx, action)
+	if err != nil {
+		return nil, nil, err
+	}
+	if c.tool.Steps != nil {
+		steps, err = c.parts(c.arguments)
+	}
+	return c.tool, steps, err
+}
+
+// callOf is resume outside a review. Only the arguments of a tool that wraps others are read.
+func (g *Gate) callOf(ctx context.Context, action *models.Action) (c *call, err error) {
 	err = g.db.Transact(ctx, func(tx *database.Tx) error {
 		app, err := g.apps.Use(ctx, tx, *action.AppUID)
-		if err != nil {
-			return err
-		}
-		c, err := g.resume(ctx, tx, app, action)
-		if err != nil {
-			return err
-		}
-		if tool = c.tool; tool.Steps == nil {
-			return nil
-		}
-		if c.arguments, err = check(tool, []byte(action.Arguments)); err == nil {
-			steps, err = c.parts(c.arguments)
+		if err == nil {
+			c, err = g.resume(ctx, tx, app, action)
 		}
 		return err
 	})
-	return tool, steps, err
+	if err == nil && c.tool.Steps != nil {
+		c.arguments, err = check(c.tool, []byte(action.Arguments))
+	}
+	return c, err
 }
 
 // review is a decision under way: the action is locked, still held, and the person's to decide.
@@ -100,8 +105,8 @@ type review struct {
 	edited bool
 }
 
-// decide runs fn on a review, and saves the action as fn leaves it.
-func (g *Gate) decide(ctx context.Context, decision Decision, fn func(context.Context, *review) error) (actionlog.Envelope, error) {
+// decide runs fn on a review, and saves the action as fn leaves it. queue, if set, first waits for the action's turn.
+func (g *Gate) decide(ctx context.Context, decision Decision, queue func(context.Context, *models.Action) (func(), error), fn func(context.Context, *review) error) (actionlog.Envelope, error) {
 	ctx, release := memory.Claim(ctx)
 	defer release()
 	ctx, cancel := seenThrough(ctx)
@@ -119,6 +124,13 @@ func (g *Gate) decide(ctx context.Context, decision Decision, fn func(context.Co
 
 	if _, err := g.Holding(ctx, Caller{App: *found.AppUID}); err != nil { // which notices drift
 		return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
+	}
+	if queue != nil {
+		leave, err := queue(ctx, found)
+		if err != nil {
+			return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
+		}
+		defer leave()
 	}
 	var r *review
 	err = g.db.Transact(ctx, func(tx *database.Tx) (err error) {
@@ -199,11 +211,11 @@ func (g *Gate) resume(ctx context.Context, tx *database.Tx, app *catalog.App, ac
 		return nil, err
 	}
 	holding := g.derive(app, caller)
-	tool, err := choose(holding, action.Tool, nil)
+	tool, _, err := Request{Tool: action.Tool}.find(holding)
 	if withheld := holding.Tools().Withheld(action.Tool); withheld != nil && errors.Is(err, ErrNoTool) {
 		tool, err = withheld, nil
 	} else if errors.Is(err, ErrNoTool) {
 		err = fault.New(fault.Forbidden, "The agent no longer holds the tool %s: it was revoked, locked, renamed or removed.", action.Tool)
 	}
-	return &call{Gate: g, holding: holding, action: action, tool: tool, resumed: database.Now()}, err
+	return &call{Gate: g, mode: approving, holding: holding, action: action, tool: tool, approvedAt: database.Now()}, err
 }

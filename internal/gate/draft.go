@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/actionlog"
 	"remit/internal/database"
 	"remit/internal/journal"
 	"remit/internal/toolbox"
@@ -16,28 +15,21 @@ import (
 // draft checks and previews another of the caller's calls, and holds it, as part of c's own trial.
 func (c *call) draft(ctx context.Context, tx *database.Tx, draft toolbox.Draft) (uuid.UUID, error) {
 	request := c.request
-	request.Tool, request.Arguments, request.Bindings, request.Choose = draft.Tool, draft.Arguments.Append(nil), draft.Bindings, nil
+	request.Tool, request.Arguments, request.Bindings = draft.Tool, draft.Arguments.Append(nil), draft.Bindings
 	if request.Reasoning = cmp.Or(draft.Reasoning, request.Reasoning); request.Run != nil {
 		request.Step += ".draft"
 	}
-	held := &call{Gate: c.Gate, request: request, holding: c.holding, action: NewAction(request, c.holding)}
+	held := c.newCall(drafting, request, c.holding)
 	if err := held.prepare(); err != nil {
 		return uuid.Nil, err
 	}
 	action := held.action
 	action.OwnerUID, action.Arguments, action.CreatedAt = draft.Owner, held.arguments.String(), c.action.CreatedAt
 	action.Fingerprint = digest(draft.Tool, held.arguments, action.Conversation, action.Person, stepOf(action), fmt.Sprint(draft.Owner))
-	action.Reason = "It is a draft, and a draft always waits for its owner."
-	t, err := held.try(ctx, tx)
+	_, answer, err := held.pass(ctx, tx)
 	if err != nil {
 		return uuid.Nil, err
 	}
-	twin, err := held.hold(ctx, tx, t)
-	if err == nil && twin == nil {
-		err = actionlog.Insert(ctx, tx, action)
-	}
-	if err == nil {
-		_, err = tx.Exec(ctx, fmt.Sprintf("RELEASE SAVEPOINT trial; SET LOCAL %s = '%s'", journal.ActionSetting, c.action.UID))
-	}
-	return cmp.Or(twin, action).UID, err
+	_, err = tx.Exec(ctx, fmt.Sprintf("RELEASE SAVEPOINT trial; SET LOCAL %s = '%s'", journal.ActionSetting, c.action.UID))
+	return answer.UID, err
 }

@@ -58,7 +58,7 @@ func (r *review) loadEdit(c *call) (_ *edit, err error) {
 func (e *edit) apply(ctx context.Context, r *review, c *call, shown actionlog.Preview, approve bool) error {
 	if computes := c.tool.Kind.Is().WritesRows && e.now[0].Table(r.app) == nil || c.tool.Steps != nil; approve && computes && !e.moved && !e.onlyDrops() {
 		c.shown = tables.ShownIn(shown.Effect)
-		t, err := c.try(ctx, r.tx)
+		t, _, err := c.pass(ctx, r.tx)
 		if err != nil && database.Explain(err).Transient() {
 			return err
 		}

@@ -26,7 +26,7 @@ func (c *call) judge(ctx context.Context, tx *database.Tx, t trial) (verdict pol
 		return policy.Verdict{Risk: judged.Risk, Reason: "It is a question."}, nil
 	}
 	// What a person has approved runs on their word, at once.
-	if c.resumed.IsZero() && c.holding.Agent != nil && len(c.holding.App.Graduations) > 0 {
+	if c.mode != approving && c.holding.Agent != nil && len(c.holding.App.Graduations) > 0 {
 		if judged.Touching, judged.Covering, err = c.graduations(ctx, tx, c.deed(t)); err != nil {
 			return verdict, err
 		}

@@ -42,7 +42,7 @@ func (c *call) logRead(ctx context.Context, outcome toolbox.Outcome, err error) 
 		action.Result = string(outcome.Result)
 		ctx, cancel := seenThrough(ctx)
 		defer cancel()
-		return c.once(ctx, func(tx *database.Tx) (*models.Action, error) {
+		return c.unlessRepeated(ctx, func(tx *database.Tx) (*models.Action, error) {
 			if err != nil {
 				return nil, err
 			}

@@ -1,13 +1,13 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 
 	"remit/internal/actionlog"
 	"remit/internal/audit"
 	"remit/internal/database"
 	"remit/internal/policy"
+	"remit/internal/toolbox"
 	"remit/models"
 )
 
@@ -21,11 +21,17 @@ type Rehearsal struct {
 
 // Rehearse runs a request for an admin and takes it back. The log keeps only that the admin tried it.
 func (g *Gate) Rehearse(ctx context.Context, admin *models.Person, request Request) (*Rehearsal, error) {
+	return g.RehearseUnsaved(ctx, admin, request, nil)
+}
+
+// RehearseUnsaved is Rehearse for a tool that no toolbox has yet: an endpoint as its form has it.
+func (g *Gate) RehearseUnsaved(ctx context.Context, admin *models.Person, request Request, unsaved *toolbox.Tool) (*Rehearsal, error) {
 	holding, err := g.Holding(ctx, request.Caller)
 	if err != nil {
 		return nil, err
 	}
-	c := &call{Gate: g, request: request, holding: holding, action: NewAction(request, holding)}
+	c := g.newCall(rehearsing, request, holding)
+	c.tool = unsaved
 	if err := c.prepare(); err != nil {
 		return nil, err
 	}
@@ -38,13 +44,15 @@ func (g *Gate) Rehearse(ctx context.Context, admin *models.Person, request Reque
 		outcome, err := c.run(ctx, nil)
 		return &Rehearsal{Result: outcome.Result, Verdict: holding.RunOrHold(c.tool.Risk, 0)}, err
 	}
+	leave, err := c.queue(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	var rehearsal *Rehearsal
-	_, err = c.once(ctx, func(tx *database.Tx) (*models.Action, error) {
-		t, err := c.runTrial(ctx, tx)
+	_, err = c.unlessRepeated(ctx, func(tx *database.Tx) (*models.Action, error) {
+		t, _, err := c.pass(ctx, tx)
 		if err != nil {
-			return nil, err
-		}
-		if err := cmp.Or(takeBack(ctx, tx), c.describe(t)); err != nil {
 			return nil, err
 		}
 		rehearsal = &Rehearsal{Result: t.outcome.Result, Verdict: t.verdict}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -50,10 +51,25 @@ type Request struct {
 	// Compact admits the five folded table tools. A call of one is logged as that of the table's own tool.
 	Compact bool
 
-	// Choose, if set, finds the tool in place of its name, and must refuse whatever the caller may not do. A tool from
-	// outside the caller's toolbox is for a person's own acts: it could not be found again, so it cannot be held.
-	Choose func(*Holding) (*toolbox.Tool, error)
+	// By says what Tool is the name of.
+	By Naming
+	// Work, if set, is done in place of the tool's own, for a person who holds that tool.
+	Work func(context.Context, *toolbox.Call) (toolbox.Outcome, error)
+	// Flaw, if set, is what its transport found wrong with the request. The gate refuses it, so that it is logged.
+	Flaw error
 }
+
+// Naming is a way to name a tool.
+type Naming int
+
+const (
+	// ByName is one of the caller's listed or findable tools.
+	ByName Naming = iota
+	// ByEndpoint is an endpoint's own name.
+	ByEndpoint
+	// ByAct is one of the things that only people do, such as an undo from the log.
+	ByAct
+)
 
 // NewAction starts a request's entry in the log.
 func NewAction(request Request, holding *Holding) *models.Action {
@@ -82,18 +98,34 @@ func (r Request) checkLabels() error {
 	return nil
 }
 
-// choose finds a tool for a caller who is allowed to call at all.
-func choose(holding *Holding, name string, custom func(*Holding) (*toolbox.Tool, error)) (*toolbox.Tool, error) {
-	if holding.Agent != nil && holding.Agent.Paused {
-		return nil, ErrPaused
+// find returns the tool that a request names, if its caller holds it and may call at all, and the arguments for it.
+func (r Request) find(holding *Holding) (tool *toolbox.Tool, arguments []byte, err error) {
+	tools, name := holding.Tools(), r.Tool
+	if arguments = r.Arguments; r.By == ByName {
+		if name, arguments, err = tools.Unwrap(name, arguments); err == nil && r.Compact {
+			name, arguments, err = tools.Unfold(name, arguments)
+		}
 	}
-	if custom != nil {
-		return custom(holding)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case holding.Agent != nil && holding.Agent.Paused:
+		return nil, nil, ErrPaused
+	case r.Flaw != nil:
+		return nil, nil, r.Flaw
 	}
-	if tool := holding.Tools().Get(name); tool != nil {
-		return tool, nil
+	switch r.By {
+	case ByName:
+		tool = tools.Get(name)
+	case ByEndpoint:
+		tool = tools.Endpoint(name)
+	case ByAct:
+		tool = tools.Act(name)
 	}
-	return nil, NoTool(name)
+	if tool == nil || (r.Work != nil && holding.Agent != nil) {
+		return nil, nil, NoTool(name)
+	}
+	return tool, arguments, nil
 }
 
 // ErrPaused refuses every call of a paused agent.

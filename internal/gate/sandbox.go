@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"remit/internal/actionlog"
 	"remit/internal/database"
 	"remit/internal/fault"
 	"remit/models"
@@ -42,7 +41,7 @@ func (g *Gate) Sandbox(ctx context.Context, caller Caller, play func(*Sandbox) e
 // Call runs a request as of some time, and returns its action as if it had run, and whether it really would have.
 func (s *Sandbox) Call(ctx context.Context, request Request, now time.Time) (action *models.Action, runs bool, err error) {
 	request.Via = models.ViaSimulation
-	c := &call{Gate: s.gate, request: request, holding: s.Holding, action: NewAction(request, s.Holding)}
+	c := s.gate.newCall(simulating, request, s.Holding)
 	if err := c.prepare(); err != nil {
 		return nil, false, err
 	}
@@ -53,11 +52,7 @@ func (s *Sandbox) Call(ctx context.Context, request Request, now time.Time) (act
 	if _, err := s.Tx.Exec(ctx, "SAVEPOINT sandbox"); err != nil {
 		return nil, false, err
 	}
-	t, err := c.try(ctx, s.Tx)
-	if err == nil {
-		c.action.Reason = t.verdict.Reason
-		err = cmp.Or(c.keep(t), actionlog.Insert(ctx, s.Tx, c.action))
-	}
+	t, _, err := c.pass(ctx, s.Tx)
 	if err != nil {
 		_, lost := s.Tx.Exec(ctx, "ROLLBACK TO SAVEPOINT sandbox")
 		return nil, false, cmp.Or(lost, err)

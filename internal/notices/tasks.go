@@ -58,12 +58,20 @@ func (s *Service) Tasks(ctx context.Context, viewers []*policy.Access) (tasks []
 	return tasks, err
 }
 
+const finishTask = "task.finish"
+
+// Acts is the family of the one tool by which a person finishes a task of their own.
+func Acts(*policy.Access, []*toolbox.Tool) []*toolbox.Tool {
+	return []*toolbox.Tool{{
+		Name: finishTask, Kind: models.KindWrite, Risk: models.Low, PeopleOnly: true, OwnAuthority: true,
+		Input: toolbox.Object(toolbox.UID("uid", "").Needed()), Run: finish,
+	}}
+}
+
 // Finish marks one of a person's own tasks done, as a call through the gate.
 func (s *Service) Finish(ctx context.Context, caller gate.Caller, uid string) error {
-	tool := &toolbox.Tool{Name: "task.finish", Kind: models.KindWrite, Risk: models.Low, OwnAuthority: true, Input: toolbox.Object(toolbox.UID("uid", "").Needed()), Run: finish}
 	_, err := s.Gate.Call(ctx, gate.Request{
-		Caller: caller, Via: models.ViaBrowser, Tool: tool.Name, Arguments: exactjson.Value{}.With("uid", exactjson.Text(uid)).Append(nil),
-		Choose: func(*gate.Holding) (*toolbox.Tool, error) { return tool, nil },
+		Caller: caller, Via: models.ViaBrowser, Tool: finishTask, By: gate.ByAct, Arguments: exactjson.Value{}.With("uid", exactjson.Text(uid)).Append(nil),
 	})
 	return err
 }

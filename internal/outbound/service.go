@@ -47,7 +47,7 @@ func (s *Service) Prepare(ctx context.Context, call *toolbox.Call) (toolbox.Outc
 		return toolbox.Outcome{}, err
 	}
 	if r, ok := message.(*request); ok {
-		if _, _, err := r.filled(ctx, s.secrets, call.Tx); err != nil {
+		if _, _, err := r.filled(ctx, s.secrets, call.State); err != nil {
 			return toolbox.Outcome{}, err
 		}
 	}
@@ -59,7 +59,7 @@ func (s *Service) Prepare(ctx context.Context, call *toolbox.Call) (toolbox.Outc
 			outcome.Facts = slices.Insert(outcome.Facts, 1, toolbox.Fact{Label: SenderFact, Text: "This is not the organization's own sender."})
 		}
 	}
-	return outcome, s.queue.Enqueue(ctx, call.Tx, sendJob{Action: call.Action.UID})
+	return outcome, s.queue.Enqueue(ctx, call.State, sendJob{Action: call.Action.UID})
 }
 
 // otherSender reports whether an email is from neither the configured sender nor one that an admin wrote in a playbook.
@@ -69,7 +69,7 @@ func (s *Service) otherSender(ctx context.Context, call *toolbox.Call, m *email)
 	if len(m.from) == 0 || admins {
 		return false, nil
 	}
-	providers, err := s.Providers(ctx, call.Tx)
+	providers, err := s.Providers(ctx, call.State)
 	own, _ := mail.ParseAddress(providers.MailFrom) // with none set, every sender is another
 	return own == nil || !strings.EqualFold(own.Address, m.from[0].Address) || (m.from[0].Name != "" && m.from[0].Name != own.Name), err
 }

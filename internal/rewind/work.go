@@ -71,7 +71,7 @@ func (s *Service) advance(ctx context.Context, r *models.Rewind, until time.Time
 	if err := s.db.Gorm(ctx).Take(person).Error; err != nil {
 		return err
 	}
-	request := gate.Request{Caller: gate.Caller{App: r.AppUID, Person: person}, Via: r.Via, Tool: undo.Name, Conversation: "rewind " + r.UID.String()}
+	request := gate.Request{Caller: gate.Caller{App: r.AppUID, Person: person}, Via: r.Via, Tool: undo.Name, By: gate.ByAct, Conversation: "rewind " + r.UID.String()}
 	salvage := tables.NewSalvage(nil)
 	for _, step := range steps {
 		if step.Fate == models.ToUndo {
@@ -91,12 +91,7 @@ func (s *Service) advance(ctx context.Context, r *models.Rewind, until time.Time
 func (s *Service) undo(ctx context.Context, request gate.Request, salvage *tables.Salvage, step *models.RewindStep) error {
 	u := &undoing{salvage: salvage, step: step}
 	request.Arguments = exactjson.Value{}.With("action_uid", exactjson.Text(step.ActionUID.String())).Append(nil)
-	request.Choose = func(holding *gate.Holding) (*toolbox.Tool, error) {
-		if !holding.Admin() {
-			return nil, errNotAdmin
-		}
-		return &toolbox.Tool{Name: undo.Name, Kind: models.KindUndo, Risk: models.Moderate, OwnAuthority: true, Input: toolbox.Object(toolbox.UID("action_uid", "")), Run: u.run}, nil
-	}
+	request.Work = u.run
 	_, err := s.gate.Call(ctx, request)
 	if err == nil {
 		return nil
@@ -118,26 +113,29 @@ var (
 	errStepTaken     = &fault.Error{Code: fault.Conflict, Message: "Another node has taken this step of the rewind.", Cause: errHandOver}
 )
 
-// undoing is the tool of one step.
+// undoing is the work of one step.
 type undoing struct {
 	salvage *tables.Salvage
 	step    *models.RewindStep
 }
 
 func (u *undoing) run(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, err error) {
+	if !call.Access.Admin() {
+		return outcome, errNotAdmin
+	}
 	// Steps that a crash of the database loses are lost with their fates, and are taken again. The end waits for them all.
 	// An undo fires no playbook, so thousands of them need not wake any.
-	if _, err := call.Tx.Exec(ctx, "SET LOCAL synchronous_commit = off; "+tables.Quiet); err != nil {
+	if _, err := call.Data.Exec(ctx, "SET LOCAL synchronous_commit = off; "+tables.Quiet); err != nil {
 		return outcome, err
 	}
-	target, err := actionlog.Lock(ctx, call.Tx, u.step.ActionUID)
+	target, err := actionlog.Lock(ctx, call.State, u.step.ActionUID)
 	if err != nil {
 		return outcome, err
 	}
 	if target.Status != models.Executed {
 		return outcome, errUndoneAlready
 	}
-	writes, err := journal.ToUndo(ctx, call.Tx, target.UID)
+	writes, err := journal.ToUndo(ctx, call.State, target.UID)
 	if err != nil {
 		return outcome, err
 	}
@@ -152,14 +150,14 @@ func (u *undoing) run(ctx context.Context, call *toolbox.Call) (outcome toolbox.
 	if u.step.Fate == models.Left {
 		return outcome, errNothingLeft
 	}
-	if err := record(ctx, call.Tx, u.step); err != nil {
+	if err := record(ctx, call.State, u.step); err != nil {
 		return outcome, err
 	}
 	outcome = toolbox.Outcome{Undoes: &target.UID, Summary: "undo a call of " + target.Tool, Result: fmt.Appendf(nil, `{"count":%d,"kept":%d}`, restored, len(kept))}
 	if len(kept) > 0 {
 		outcome.Facts = []toolbox.Fact{{Label: "Undone in part", Text: "What others have since changed was kept. The rewind's report lists it."}}
 	}
-	return outcome, actionlog.MarkUndone(ctx, call.Tx, target, call.Action.UID)
+	return outcome, actionlog.MarkUndone(ctx, call.State, target, call.Action.UID)
 }
 
 func record(ctx context.Context, db database.Querier, step *models.RewindStep) error {

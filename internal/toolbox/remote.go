@@ -41,10 +41,7 @@ func (t *Tool) Withheld() bool { return t.Remote != nil && t.Remote.Withheld }
 
 // Withheld returns a tool that the caller would hold if it were not withheld, or nil.
 func (s *Set) Withheld(name string) *Tool {
-	if i := slices.IndexFunc(s.withheld, func(t *Tool) bool { return t.Name == name }); i >= 0 {
-		return s.withheld[i]
-	}
-	return nil
+	return first(s.withheld, func(t *Tool) bool { return t.Name == name })
 }
 
 // Lists reports whether one of the set's tools is on its list.

@@ -1,6 +1,7 @@
 package toolbox
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -18,18 +19,21 @@ type Toolbox []Family
 
 // For is the one function that derives a caller's tools.
 func (t Toolbox) For(access *policy.Access) *Set {
-	var held, withheld []*Tool
+	var held, withheld, acts []*Tool
 	for _, family := range t {
 		for _, tool := range family(access, held) {
-			if tool.Withheld() {
+			switch {
+			case tool.Withheld():
 				withheld = append(withheld, tool)
-			} else {
+			case !tool.PeopleOnly:
 				held = append(held, tool)
+			case access.Agent == nil:
+				acts = append(acts, tool)
 			}
 		}
 	}
 	set := NewSet(held)
-	set.withheld = withheld
+	set.withheld, set.acts = withheld, acts
 	return set
 }
 
@@ -44,7 +48,7 @@ type Set struct {
 	// Compact is the set with its table tools folded. It is for listing: to call one of those, Unfold it.
 	Compact func() *Set
 
-	withheld []*Tool
+	withheld, acts []*Tool
 }
 
 // NewSet returns a set of the given tools, whose names must differ.
@@ -62,6 +66,24 @@ func NewSet(tools []*Tool) *Set {
 func (s *Set) Get(name string) *Tool {
 	if i, found := slices.BinarySearchFunc(s.All, name, func(t *Tool, name string) int { return strings.Compare(t.Name, name) }); found {
 		return s.All[i]
+	}
+	return nil
+}
+
+// Act returns a tool that only people hold, or nil.
+func (s *Set) Act(name string) *Tool {
+	return first(s.acts, func(t *Tool) bool { return t.Name == name && t.Endpoint == "" })
+}
+
+// Endpoint returns the tool behind an endpoint, or nil. An agent holds only those that are exposed.
+func (s *Set) Endpoint(name string) *Tool {
+	behind := func(t *Tool) bool { return t.Endpoint == name && name != "" }
+	return cmp.Or(first(s.All, behind), first(s.acts, behind))
+}
+
+func first(tools []*Tool, match func(*Tool) bool) *Tool {
+	if i := slices.IndexFunc(tools, match); i >= 0 {
+		return tools[i]
 	}
 	return nil
 }

@@ -44,8 +44,14 @@ type Tool struct {
 	// OwnAuthority tools write as the app and not as the caller: their effect is checked against locks alone.
 	OwnAuthority bool
 
-	// Admit, if set, makes a write wait for its turn before it takes a database connection.
-	Admit func(context.Context, *catalog.App) (leave func(), err error)
+	// Endpoint names the endpoint behind the tool, if there is one.
+	Endpoint string
+	// PeopleOnly tools are in no list, and cannot be called by name. They are what a person does from a page.
+	PeopleOnly bool
+	// Provide, if set, adds to the app what the tool needs. The app cannot change during a call, so it runs before one.
+	Provide func(context.Context, *catalog.App) error
+	// Queue, if set, makes a write wait for its turn before it takes a database connection.
+	Queue func(context.Context, *catalog.App) (leave func(), err error)
 	// Steps is set on a tool that wraps others, and lists the calls in its arguments. Theirs are not checked yet.
 	Steps func(*policy.Access, *Set, exactjson.Value) ([]Step, error)
 	// Run gets arguments that Input has checked. It refuses by returning a *fault.Error.
@@ -55,9 +61,10 @@ type Tool struct {
 // Call is what a tool runs with. When a held call is approved it runs again, with the same Now and the same new uids.
 type Call struct {
 	tables.Session
-	// Tx is nil for a ReadOnly tool.
-	Tx     *database.Tx
-	Access *policy.Access
+	// Data is the transaction of the app's tables and their journal, which Session works in. State is that of Remit's own
+	// records: the log, jobs, secrets, people. Both are nil for a tool that only reads.
+	Data, State *database.Tx
+	Access      *policy.Access
 	// Tools is the caller's whole toolbox.
 	Tools *Set
 	// Action is the call's entry in the log, as far as it is known. A tool must not change it.
@@ -69,7 +76,7 @@ type Call struct {
 	Compact bool
 	// Resumed means that the call was held, and is being run again for a decision.
 	Resumed bool
-	// Hold puts another of the caller's calls in the inbox, and returns its uid. It is nil for a ReadOnly tool.
+	// Hold puts another of the caller's calls in the inbox, and returns its uid. It is nil for a tool that only reads.
 	Hold func(context.Context, Draft) (uuid.UUID, error)
 
 	uids uint32
@@ -105,6 +112,8 @@ type Outcome struct {
 	Summary string
 	// Risk replaces the tool's, for a tool that is as risky as what it was asked to do.
 	Risk models.Risk
+	// OwnAuthority is as the tool's, for one whose arguments decide that.
+	OwnAuthority bool
 	// Steps are the calls that it wrapped, and Rows the sum of the rows that each touched.
 	Steps []Step
 	Rows  int

@@ -163,7 +163,7 @@ func (r *run) take(ctx context.Context, step toolbox.Step, place, maxBytes int) 
 		return result, err
 	}
 
-	writes, err := journal.WritesAfter(ctx, call.Tx, call.Action.UID, r.written)
+	writes, err := journal.WritesAfter(ctx, call.Data, call.Action.UID, r.written)
 	if err != nil {
 		return result, err
 	}

@@ -35,11 +35,11 @@ func New(db *database.DB, scripts *script.Pool, store *secrets.Store, queue *job
 	return s
 }
 
-// Tools is the family of exposed endpoints whose actions the caller is granted.
+// Tools is the family of endpoints whose actions the caller is granted. One that is not exposed is only for people.
 func (s *Service) Tools(access *policy.Access, _ []*toolbox.Tool) []*toolbox.Tool {
 	var tools []*toolbox.Tool
 	for _, endpoint := range access.App.Endpoints {
-		if decision := access.Decide(endpoint.Action); decision.Allowed && endpoint.Expose != nil {
+		if decision := access.Decide(endpoint.Action); decision.Allowed {
 			tool := s.Tool(endpoint)
 			tool.Roles = decision.Roles
 			tools = append(tools, tool)
@@ -48,26 +48,11 @@ func (s *Service) Tools(access *policy.Access, _ []*toolbox.Tool) []*toolbox.Too
 	return tools
 }
 
-// Named returns the tool behind an endpoint's plain route, or nil. An agent reaches only what is in its toolbox; a
-// person needs only the action.
-func (s *Service) Named(access *policy.Access, held *toolbox.Set, name string) *toolbox.Tool {
-	endpoint := access.App.Endpoint(name)
-	switch {
-	case endpoint == nil || !access.Allows(endpoint.Action):
-		return nil
-	case endpoint.Expose != nil:
-		return held.Get(endpoint.Expose.Tool)
-	case access.Agent == nil:
-		return s.Tool(endpoint)
-	}
-	return nil
-}
-
 // Tool makes a tool of an endpoint, with no regard to who may call it.
 func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 	tool := &toolbox.Tool{
 		Name: endpoint.Name, Title: catalog.Words(endpoint.Name), Risk: models.Moderate, Input: toolbox.Object(),
-		Kind: models.KindForward, Destructive: true, OwnAuthority: true,
+		Kind: models.KindForward, Endpoint: endpoint.Name, PeopleOnly: endpoint.Expose == nil, Destructive: true, OwnAuthority: true,
 	}
 	if expose := endpoint.Expose; expose != nil {
 		tool.Name, tool.Description, tool.Risk = expose.Tool, expose.Description, expose.Risk
@@ -77,7 +62,7 @@ func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 	}
 	if endpoint.Forward == nil {
 		tool.Kind = models.KindScript
-		tool.Admit = func(ctx context.Context, app *catalog.App) (func(), error) {
+		tool.Queue = func(ctx context.Context, app *catalog.App) (func(), error) {
 			return s.lines.join(ctx, lineID{app.UID, endpoint.Name})
 		}
 	}

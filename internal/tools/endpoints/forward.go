@@ -34,7 +34,7 @@ func (forwardJob) Kind() string { return "forward" }
 // forward sends nothing. It enqueues a job, which goes with the savepoint unless the gate keeps the call.
 func (s *Service) forward(ctx context.Context, forward *catalog.Forward, input script.Row, call *toolbox.Call) (toolbox.Outcome, error) {
 	job := forwardJob{Action: call.Action.UID, Forward: forward, Input: inputJSON(input)}
-	if _, _, err := s.request(ctx, call.Tx, job); err != nil {
+	if _, _, err := s.request(ctx, call.State, job); err != nil {
 		return toolbox.Outcome{}, err
 	}
 	facts := []toolbox.Fact{{Label: "Request", Text: forward.Method + " " + forward.URL}}
@@ -42,7 +42,7 @@ func (s *Service) forward(ctx context.Context, forward *catalog.Forward, input s
 		facts = append(facts, toolbox.Fact{Label: "Headers", Text: strings.Join(slices.Sorted(maps.Keys(forward.Headers)), ", ")})
 	}
 	facts = append(facts, toolbox.Fact{Label: "Input", Text: job.Input})
-	return toolbox.Outcome{Facts: facts}, s.queue.Enqueue(ctx, call.Tx, job)
+	return toolbox.Outcome{Facts: facts}, s.queue.Enqueue(ctx, call.State, job)
 }
 
 // request fills in a job's secrets, and also returns their values.

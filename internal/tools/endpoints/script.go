@@ -11,7 +11,7 @@ import (
 )
 
 func (s *Service) runScript(ctx context.Context, endpoint *catalog.Endpoint, input script.Row, call *toolbox.Call) ([]byte, error) {
-	h := &host{call: call, authority: call.Access.Authority(), claims: claims{tx: call.Tx, app: call.Access.App}}
+	h := &host{call: call, authority: call.Access.Authority(), claims: claims{tx: call.Data, app: call.Access.App}}
 	if err := h.claims.takeNamed(ctx, endpoint.Script); err != nil {
 		return nil, err
 	}

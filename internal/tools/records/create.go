@@ -49,7 +49,7 @@ func create(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte,
 		rows[i][catalog.UIDColumn] = &uids[i]
 	}
 	if values.Given() && !view.Table.Attached() {
-		readable, err := call.InsertOne(ctx, call.Tx, view, rows[0], path)
+		readable, err := call.InsertOne(ctx, call.Data, view, rows[0], path)
 		if err != nil {
 			return nil, err
 		}

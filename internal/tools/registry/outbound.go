@@ -64,7 +64,7 @@ func checkRates(ctx context.Context, call *toolbox.Call, recipients []string) er
 	}
 	if owner := call.Action.OwnerUID; owner != nil {
 		rate, _ := playbook.Guardrails.PerUser() // it was checked when it was saved
-		if err := actionlog.CheckRate(ctx, call.Tx, call.Action, "rate_limit_per_user", rate, "owner_uid = ?", *owner); err != nil {
+		if err := actionlog.CheckRate(ctx, call.State, call.Action, "rate_limit_per_user", rate, "owner_uid = ?", *owner); err != nil {
 			return err
 		}
 	}
@@ -74,7 +74,7 @@ func checkRates(ctx context.Context, call *toolbox.Call, recipients []string) er
 		if shared && playbook.Guardrails.RateLimitPerRecipient == "" {
 			continue
 		}
-		if err := actionlog.CheckRate(ctx, call.Tx, call.Action, "rate_limit_per_recipient", rate, "recipients @> ?::text::jsonb", exactjson.Texts([]string{recipient}).String()); err != nil {
+		if err := actionlog.CheckRate(ctx, call.State, call.Action, "rate_limit_per_recipient", rate, "recipients @> ?::text::jsonb", exactjson.Texts([]string{recipient}).String()); err != nil {
 			return err
 		}
 	}

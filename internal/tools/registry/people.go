@@ -41,7 +41,7 @@ func notifyTool() *toolbox.Tool {
 				return outcome, fault.Field("body", "passes the limit of 20,000 bytes")
 			}
 			outcome = toolbox.Outcome{Result: fmt.Appendf(nil, `{"notification_uid":%q}`, note.UID), Summary: "notify " + reader.Person.Email}
-			return outcome, call.Tx.Gorm(ctx).Create(&note).Error
+			return outcome, call.State.Gorm(ctx).Create(&note).Error
 		},
 	}
 }

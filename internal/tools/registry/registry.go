@@ -39,7 +39,7 @@ func member(ctx context.Context, call *toolbox.Call, argument string) (*policy.A
 	person := call.Access.Person
 	if named != "" {
 		person = &models.Person{}
-		if err := call.Tx.Gorm(ctx).Limit(1).Find(person, "? IN (email, uid::text)", named).Error; err != nil {
+		if err := call.State.Gorm(ctx).Limit(1).Find(person, "? IN (email, uid::text)", named).Error; err != nil {
 			return nil, err
 		}
 	} else if person == nil {

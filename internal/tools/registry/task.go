@@ -39,8 +39,8 @@ func taskTool(store *apps.Store) *toolbox.Tool {
 		Risk:        models.Low, OwnAuthority: true,
 		Input: toolbox.Object(toolbox.String("title", "").Needed(), long(toolbox.String("description", "")), personSchema("assignee", "Who should do it"),
 			toolbox.ForColumn(tasksTable().Column("due_date"))),
-		// The app cannot change during a call, so the table is made before it, and the call then starts over.
-		Admit: func(ctx context.Context, app *catalog.App) (_ func(), err error) {
+		// Once the table has been made, the call starts over.
+		Provide: func(ctx context.Context, app *catalog.App) (err error) {
 			if app.Table(TasksTable) == nil {
 				maker := audit.Actor{Itself: true, Why: "Made by Remit, for the first call of create_task."}
 				_, err = store.Change(ctx, maker, app.UID, apps.Options{}, func(app *catalog.App) error {
@@ -50,7 +50,7 @@ func taskTool(store *apps.Store) *toolbox.Tool {
 					return nil
 				})
 			}
-			return func() {}, err
+			return err
 		},
 		Run: createTask,
 	}

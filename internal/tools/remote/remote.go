@@ -81,7 +81,7 @@ func (s *Service) tool(bound Bound) *toolbox.Tool {
 // enqueue sends nothing. Its job goes with the savepoint unless the gate keeps the call.
 func (s *Service) enqueue(ctx context.Context, bound Bound, call *toolbox.Call) (toolbox.Outcome, error) {
 	server := bound.Binding.Server
-	if _, err := s.resolve(ctx, call.Tx, server.Connection); err != nil {
+	if _, err := s.resolve(ctx, call.State, server.Connection); err != nil {
 		return toolbox.Outcome{}, err
 	}
 	job := callJob{
@@ -97,7 +97,7 @@ func (s *Service) enqueue(ctx context.Context, bound Bound, call *toolbox.Call) 
 		facts = append(facts, toolbox.Fact{Label: "Withheld", Text: "The server has changed this tool. It cannot run until an admin accepts the difference."})
 	}
 	outcome := toolbox.Outcome{Summary: "call " + bound.As + " on " + server.Name, Facts: facts, Basis: job.Basis}
-	return outcome, s.queue.Enqueue(ctx, call.Tx, job)
+	return outcome, s.queue.Enqueue(ctx, call.State, job)
 }
 
 // basis stands for where a call goes, and for what the tool there says that it does.

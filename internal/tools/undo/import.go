@@ -51,5 +51,5 @@ func takeBackImport(ctx context.Context, call *toolbox.Call, target *models.Acti
 		Risk: models.High, Undoes: &target.UID, Result: result(count, target.UID), Unread: count,
 		Summary: verb + " an import of " + catalog.Count(count, "row"),
 	}
-	return outcome, actionlog.MarkUndone(ctx, call.Tx, target, call.Action.UID)
+	return outcome, actionlog.MarkUndone(ctx, call.State, target, call.Action.UID)
 }

@@ -18,7 +18,7 @@ func takeBackLarge(ctx context.Context, call *toolbox.Call, target *models.Actio
 		attached = append(attached, int32(table.ID))
 	}
 	var plain bool
-	err := call.Tx.QueryRow(ctx, `
+	err := call.State.QueryRow(ctx, `
 		SELECT count(*) = count(DISTINCT row_uid) AND NOT bool_or(table_id = ANY($2)) FROM remit.journal WHERE action_uid = $1`, target.UID, attached).Scan(&plain)
 	switch {
 	case err != nil:
@@ -33,5 +33,5 @@ func takeBackLarge(ctx context.Context, call *toolbox.Call, target *models.Actio
 		return toolbox.Outcome{}, err
 	}
 	outcome := toolbox.Outcome{Risk: models.High, Undoes: &target.UID, Result: result(count, target.UID), Unread: count, Summary: "undo a call of " + target.Tool}
-	return outcome, actionlog.MarkUndone(ctx, call.Tx, target, call.Action.UID)
+	return outcome, actionlog.MarkUndone(ctx, call.State, target, call.Action.UID)
 }

@@ -47,14 +47,14 @@ func revert(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 	if err != nil {
 		return toolbox.Outcome{}, err
 	}
-	target, err := actionlog.Lock(ctx, call.Tx, uid)
+	target, err := actionlog.Lock(ctx, call.State, uid)
 	switch {
 	case err != nil:
 		return toolbox.Outcome{}, err
 	case !actionlog.MadeBy(target, call.Access) || target.UID == call.Action.UID:
 		return toolbox.Outcome{}, actionlog.ErrNoAction
 	case target.Status == models.Pending:
-		_, err := actionlog.Cancel(ctx, call.Tx, uid)
+		_, err := actionlog.Cancel(ctx, call.State, uid)
 		return toolbox.Outcome{Risk: models.Low, Result: result(0, uid), Summary: "cancel a held call of " + target.Tool}, err
 	case named && cmp.Or(target.DecidedAt, &target.CreatedAt).Before(call.Now.Add(-window)):
 		return toolbox.Outcome{}, fault.New(fault.Forbidden, "The action is more than 24 hours old. A person can undo it from the log.")
@@ -73,7 +73,7 @@ func choose(ctx context.Context, call *toolbox.Call) (uid uuid.UUID, named bool,
 		return *call.Action.UndoesUID, false, nil
 	}
 	if call.Action.Conversation != "" {
-		latest, err := actionlog.RecentWrites(ctx, call.Tx, call.Action, time.Time{}, 1)
+		latest, err := actionlog.RecentWrites(ctx, call.State, call.Action, time.Time{}, 1)
 		if err != nil {
 			return uid, false, err
 		}
@@ -83,7 +83,7 @@ func choose(ctx context.Context, call *toolbox.Call) (uid uuid.UUID, named bool,
 	}
 	anywhere := *call.Action
 	anywhere.Conversation = ""
-	recent, err := actionlog.RecentWrites(ctx, call.Tx, &anywhere, call.Now.Add(-window), 10)
+	recent, err := actionlog.RecentWrites(ctx, call.State, &anywhere, call.Now.Add(-window), 10)
 	if err != nil {
 		return uid, false, err
 	}

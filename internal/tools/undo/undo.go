@@ -20,45 +20,48 @@ import (
 // Name is what the log calls a person's undo.
 const Name = "undo"
 
-// ByPerson returns the tool by which a person undoes one action.
-func ByPerson(viewer *policy.Access, target *models.Action) (*toolbox.Tool, error) {
+// Acts is the family of the one tool by which a person undoes an action.
+func Acts(*policy.Access, []*toolbox.Tool) []*toolbox.Tool {
+	return []*toolbox.Tool{{
+		Name: Name, Kind: models.KindUndo, Risk: models.Moderate, PeopleOnly: true,
+		Input: toolbox.Object(toolbox.UID("action_uid", "").Needed()), Run: byPerson,
+	}}
+}
+
+func byPerson(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, err error) {
+	target, err := actionlog.Lock(ctx, call.State, uuid.MustParse(call.Arguments.Get("action_uid").Text))
 	switch {
-	case !actionlog.MaySee(target, viewer):
-		return nil, actionlog.ErrNoAction
-	case !actionlog.MayUndo(target, viewer) && !actionlog.MayRecall(target, viewer):
-		return nil, fault.New(fault.Forbidden, "Only an admin, or the person who owned or approved this action, can undo it.")
+	case err != nil:
+		return outcome, err
+	case !actionlog.MaySee(target, call.Access):
+		return outcome, actionlog.ErrNoAction
+	case !actionlog.MayUndo(target, call.Access) && !actionlog.MayRecall(target, call.Access):
+		return outcome, fault.New(fault.Forbidden, "Only an admin, or the person who owned or approved this action, can undo it.")
 	}
-	return &toolbox.Tool{
-		Name: Name, Kind: models.KindUndo, Risk: models.Moderate, OwnAuthority: actionlog.Answerable(target, viewer),
-		Input: toolbox.Object(toolbox.UID("action_uid", "").Needed()),
-		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
-			locked, err := actionlog.Lock(ctx, call.Tx, target.UID)
-			if err != nil {
-				return toolbox.Outcome{}, err
-			}
-			return takeBack(ctx, call, locked, actionlog.Answerable(locked, call.Access))
-		},
-	}, nil
+	needsNoGrant := actionlog.Answerable(target, call.Access)
+	outcome, err = takeBack(ctx, call, target, needsNoGrant)
+	outcome.OwnAuthority = needsNoGrant
+	return outcome, err
 }
 
 // takeBack writes the inverse of a locked action.
 func takeBack(ctx context.Context, call *toolbox.Call, target *models.Action, needsNoGrant bool) (toolbox.Outcome, error) {
 	if target.Status == models.Running && target.SendAt != nil {
 		outcome := toolbox.Outcome{Risk: models.Low, Result: result(0, target.UID), Undoes: &target.UID, Summary: "recall a message before it is sent"}
-		if err := actionlog.Unsent(ctx, call.Tx, target); err != nil {
+		if err := actionlog.Unsent(ctx, call.State, target); err != nil {
 			return outcome, err
 		}
-		return outcome, actionlog.MarkUndone(ctx, call.Tx, target, call.Action.UID)
+		return outcome, actionlog.MarkUndone(ctx, call.State, target, call.Action.UID)
 	}
 	if target.Status != models.Executed {
 		return toolbox.Outcome{}, fault.New(fault.Conflict, "Only an action that has run can be undone, and this one is %s.", target.Status)
 	}
-	if imported, err := OfImport(ctx, call.Tx, target); err != nil {
+	if imported, err := OfImport(ctx, call.State, target); err != nil {
 		return toolbox.Outcome{}, err
 	} else if imported {
 		return takeBackImport(ctx, call, target)
 	}
-	writes, err := journal.ToUndo(ctx, call.Tx, target.UID)
+	writes, err := journal.ToUndo(ctx, call.State, target.UID)
 	if errors.Is(err, journal.ErrTooLargeToLoad) {
 		return takeBackLarge(ctx, call, target)
 	} else if err != nil {
@@ -86,7 +89,7 @@ func takeBack(ctx context.Context, call *toolbox.Call, target *models.Action, ne
 		return toolbox.Outcome{}, err
 	}
 	outcome.Result = result(count, target.UID)
-	return outcome, actionlog.MarkUndone(ctx, call.Tx, target, call.Action.UID)
+	return outcome, actionlog.MarkUndone(ctx, call.State, target, call.Action.UID)
 }
 
 func result(count int, target uuid.UUID) []byte {

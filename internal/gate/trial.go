@@ -17,35 +17,7 @@ import (
 	"remit/internal/policy"
 	"remit/internal/tables"
 	"remit/internal/toolbox"
-	"remit/models"
 )
-
-// write runs a tool that changes something, then keeps what it did or takes it back and holds the call.
-func (c *call) write(ctx context.Context) (*models.Action, error) {
-	c.action.Arguments = c.arguments.String()
-	c.action.Fingerprint = digest(c.tool.Name, c.arguments, c.action.Conversation, c.action.Person, stepOf(c.action))
-	fresh := *c.action
-	return c.once(ctx, func(tx *database.Tx) (*models.Action, error) {
-		*c.action = fresh // the transaction may be run again
-		t, err := c.runTrial(ctx, tx)
-		if err != nil {
-			return nil, err
-		}
-		c.action.Reason = t.verdict.Reason
-		if t.verdict.Runs {
-			err = c.keep(t)
-		} else {
-			var twin *models.Action
-			if twin, err = c.hold(ctx, tx, t); twin != nil {
-				return twin, nil
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-		return c.action, actionlog.Insert(ctx, tx, c.action)
-	})
-}
 
 // trial is a call that has run under a savepoint, and may yet be taken back.
 type trial struct {
@@ -56,26 +28,16 @@ type trial struct {
 	unrecorded int
 }
 
-// openTrial has the journal record what follows under the call's action, up to its limit, and sets the point that
-// takeBack returns to.
-func (c *call) openTrial(batch *pgx.Batch) {
-	batch.Queue("SELECT set_config('"+journal.ActionSetting+"', $1, true), set_config('"+journal.AppSetting+"', $2, true), "+journal.Limit,
-		c.action.UID.String(), c.holding.App.UID.String())
-	batch.Queue("SAVEPOINT trial")
-}
-
-// try opens a trial and runs it.
-func (c *call) try(ctx context.Context, tx *database.Tx) (trial, error) {
+// try runs the tool under a savepoint, and checks and judges it by what the journal says it did.
+func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
+	// The journal records what follows under the call's action, up to its limit.
 	var opening pgx.Batch
-	c.openTrial(&opening)
-	if err := tx.Send(ctx, &opening); err != nil {
-		return trial{}, err
+	opening.Queue("SELECT set_config('"+journal.ActionSetting+"', $1, true), set_config('"+journal.AppSetting+"', $2, true), "+journal.Limit,
+		c.action.UID.String(), c.holding.App.UID.String())
+	opening.Queue("SAVEPOINT trial")
+	if err := tx.Queue(ctx, &opening); err != nil {
+		return t, err
 	}
-	return c.runTrial(ctx, tx)
-}
-
-// runTrial runs the tool in an open trial, and checks and judges it by what the journal says it did.
-func (c *call) runTrial(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	var border *tables.Border
 	if !c.native() {
 		if border, err = c.session(tx).Border(ctx, c.holding.Access); err != nil {
@@ -98,7 +60,11 @@ func (c *call) runTrial(ctx context.Context, tx *database.Tx) (t trial, err erro
 	if err != nil {
 		return t, err
 	}
-	if err := c.session(tx).CheckEffect(ctx, c.tool.Authority(c.holding.Access), effect); err != nil {
+	authority := c.tool.Authority(c.holding.Access)
+	if t.outcome.OwnAuthority {
+		authority = c.holding.Authority()
+	}
+	if err := c.session(tx).CheckEffect(ctx, authority, effect); err != nil {
 		return t, err
 	}
 	t.preview = actionlog.Preview{Effect: effect, Facts: t.outcome.Facts, Basis: t.outcome.Basis}
@@ -146,43 +112,6 @@ func (c *call) named(steps []toolbox.Step, known ...int32) []int32 {
 func takeBack(ctx context.Context, tx *database.Tx) error {
 	_, err := tx.Exec(ctx, "ROLLBACK TO SAVEPOINT trial")
 	return err
-}
-
-// keep records on the action that a trial stands.
-func (c *call) keep(t trial) error {
-	action := c.action
-	action.Status, action.Result, action.Sight = models.Executed, string(t.outcome.Result), c.holding.Sight()
-	if c.tool.Kind.Is().Outside {
-		action.Status = models.Running
-	}
-	if graduation := t.verdict.Graduation; graduation != nil {
-		action.Graduation = graduation.String()
-	}
-	if t.verdict.Delay > 0 {
-		action.SendAt = new(action.CreatedAt.Add(t.verdict.Delay))
-	}
-	return c.describe(t)
-}
-
-// hold takes a trial back and makes its action wait. It returns the action's twin instead, if one has just been held.
-func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (twin *models.Action, err error) {
-	if c.holding.Tools().Get(c.tool.Name) != c.tool {
-		return nil, fmt.Errorf("%s is in no toolbox, so it cannot be held", c.tool.Name)
-	}
-	if err := toolbox.CheckCount(c.arguments.Count()); err != nil {
-		return nil, err
-	}
-	if err := takeBack(ctx, tx); err != nil {
-		return nil, err
-	}
-	if twin, err := actionlog.MakeRoom(ctx, tx, c.action); twin != nil || err != nil {
-		return twin, err
-	}
-	c.action.Status, c.action.ExpiresAt = models.Pending, new(c.action.CreatedAt.Add(c.holding.App.HoldFor()))
-	if question := t.outcome.Question; question != nil {
-		c.action.OwnerUID, c.action.ExpiresAt = &question.Owner, new(c.action.CreatedAt.Add(cmp.Or(question.Timeout, c.holding.App.HoldFor())))
-	}
-	return nil, c.describe(t)
 }
 
 // describe records on the action what a trial found.

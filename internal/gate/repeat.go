@@ -13,16 +13,16 @@ import (
 	"remit/models"
 )
 
-// work is done in an open trial, and returns the action that answers the call.
+// work is done in a transaction, and returns the action that answers the call.
 type work func(*database.Tx) (*models.Action, error)
 
 var errRepeat = errors.New("the call repeats an earlier one")
 
-// once does work in a transaction during which the app cannot change, unless the call repeats an earlier one.
+// unlessRepeated does work in a transaction during which the app cannot change, unless the call repeats an earlier one.
 //
 // Few calls are repeats, so a table's own tool does not wait to hear: its first statement travels with the question.
 // If it turns out to be a repeat, all is rolled back and the earlier action is looked up at leisure.
-func (c *call) once(ctx context.Context, do work) (answer *models.Action, err error) {
+func (c *call) unlessRepeated(ctx context.Context, do work) (answer *models.Action, err error) {
 	if c.native() && !c.tool.Kind.Is().ReadOnly {
 		err = c.db.Pipeline(ctx, func(tx *database.Tx) error {
 			precedent, err := c.open(ctx, tx)
@@ -60,7 +60,7 @@ func (c *call) once(ctx context.Context, do work) (answer *models.Action, err er
 	return answer, err
 }
 
-// open pins the app, asks for the call's precedent and opens a trial, as one batch.
+// open pins the app and asks for the call's precedent, as one batch.
 func (c *call) open(ctx context.Context, tx *database.Tx) (*actionlog.Precedent, error) {
 	precedent := &actionlog.Precedent{Call: c.action, Key: c.request.IdempotencyKey}
 	if precedent.Key != "" {
@@ -69,6 +69,5 @@ func (c *call) open(ctx context.Context, tx *database.Tx) (*actionlog.Precedent,
 	var batch pgx.Batch
 	apps.Pin(&batch, c.holding.App, actionlog.ErrOutdated)
 	precedent.Ask(&batch)
-	c.openTrial(&batch)
 	return precedent, tx.Queue(ctx, &batch)
 }

@@ -1,0 +1,167 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"remit/internal/actionlog"
+	"remit/internal/database"
+	"remit/internal/exactjson"
+	"remit/internal/journal"
+	"remit/internal/tables"
+	"remit/internal/toolbox"
+	"remit/models"
+)
+
+// Every write takes the same path, whoever asks and why:
+//
+//	prepare   find the tool among the caller's, and check its arguments
+//	queue     wait for a turn, if the tool takes turns
+//	try       run it under a savepoint, read from the journal what it did, check that, and judge it
+//	conclude  keep it, hold it or take it back, as the call's mode has it
+
+// mode says why a call is made, and so what becomes of its trial.
+type mode int
+
+const (
+	// live is kept or held, as it is judged.
+	live mode = iota
+	// approving is a held call that is run again. Its review compares the trial with the card.
+	approving
+	// drafting is held, however it is judged.
+	drafting
+	// simulating is kept, however it is judged, in a transaction that will be rolled back.
+	simulating
+	// rehearsing is taken back.
+	rehearsing
+)
+
+// call is one attempt at a request.
+type call struct {
+	*Gate
+	mode      mode
+	request   Request
+	holding   *Holding
+	action    *models.Action
+	tool      *toolbox.Tool
+	arguments exactjson.Value
+	// approvedAt and shown are set when approving: the time of that, and the new rows of the card.
+	approvedAt time.Time
+	shown      *tables.Shown
+	// writes is what the trial under way has written.
+	writes journal.Reading
+	// charged is the agent's rate limit against which the request has been counted, if any.
+	charged string
+}
+
+func (g *Gate) newCall(m mode, request Request, holding *Holding) *call {
+	return &call{Gate: g, mode: m, request: request, holding: holding, action: NewAction(request, holding)}
+}
+
+// prepare finds the tool, unless the call was given one, and checks its arguments.
+func (c *call) prepare() (err error) {
+	arguments := c.request.Arguments
+	if c.tool == nil {
+		if c.tool, arguments, err = c.request.find(c.holding); err != nil {
+			return err
+		}
+	}
+	c.action.Tool, c.action.Kind, c.action.Risk = c.tool.Name, c.tool.Kind, c.tool.Risk
+	if err := c.request.checkLabels(); err != nil {
+		return err
+	}
+	c.arguments, err = check(c.tool, arguments)
+	return err
+}
+
+// queue waits for the call's turn. It must come before the transaction, so that a call which waits holds no connection.
+// A changeset runs one step at a time, so one turn serves for all of them. A draft or a simulated call is made inside
+// a transaction, and so takes none.
+func (c *call) queue(ctx context.Context) (leave func(), err error) {
+	steps, _ := c.parts(c.arguments) // running it reports the error
+	for _, step := range steps {
+		if step.Tool.Queue != nil {
+			return step.Tool.Queue(ctx, c.holding.App)
+		}
+	}
+	return func() {}, nil
+}
+
+// pass tries the call in tx, and concludes it. It returns the trial, and the action that answers the call.
+func (c *call) pass(ctx context.Context, tx *database.Tx) (t trial, answer *models.Action, err error) {
+	if t, err = c.try(ctx, tx); err != nil {
+		return t, nil, err
+	}
+	answer, err = c.conclude(ctx, tx, t)
+	return t, answer, err
+}
+
+func (c *call) conclude(ctx context.Context, tx *database.Tx, t trial) (*models.Action, error) {
+	keeps := t.verdict.Runs
+	switch c.mode {
+	case approving:
+		return c.action, nil
+	case rehearsing:
+		return c.action, c.drop(ctx, tx, t)
+	case drafting:
+		keeps, t.verdict.Reason = false, "It is a draft, and a draft always waits for its owner."
+	case simulating:
+		keeps = true
+	case live:
+	}
+	if c.action.Reason = t.verdict.Reason; !keeps {
+		return c.hold(ctx, tx, t)
+	}
+	if err := c.keep(t); err != nil {
+		return nil, err
+	}
+	return c.action, actionlog.Insert(ctx, tx, c.action)
+}
+
+// keep records on the action that a trial stands.
+func (c *call) keep(t trial) error {
+	action := c.action
+	action.Status, action.Result, action.Sight = models.Executed, string(t.outcome.Result), c.holding.Sight()
+	if c.tool.Kind.Is().Outside {
+		action.Status = models.Running
+	}
+	if graduation := t.verdict.Graduation; graduation != nil {
+		action.Graduation = graduation.String()
+	}
+	if t.verdict.Delay > 0 {
+		action.SendAt = new(action.CreatedAt.Add(t.verdict.Delay))
+	}
+	return c.describe(t)
+}
+
+// drop takes a trial back, and records on the action what it would have done.
+func (c *call) drop(ctx context.Context, tx *database.Tx, t trial) error {
+	if err := takeBack(ctx, tx); err != nil {
+		return err
+	}
+	return c.describe(t)
+}
+
+// hold takes a trial back, and logs its action as waiting. If the same call has just been held, it returns that one.
+func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (*models.Action, error) {
+	if c.holding.Tools().Get(c.tool.Name) != c.tool {
+		return nil, fmt.Errorf("%s could not be found again, so it cannot be held", c.tool.Name)
+	}
+	if err := toolbox.CheckCount(c.arguments.Count()); err != nil {
+		return nil, err
+	}
+	action, waits := c.action, c.holding.App.HoldFor()
+	if question := t.outcome.Question; question != nil {
+		action.OwnerUID, waits = &question.Owner, cmp.Or(question.Timeout, waits)
+	}
+	action.Status, action.ExpiresAt = models.Pending, new(action.CreatedAt.Add(waits))
+	if err := c.drop(ctx, tx, t); err != nil {
+		return nil, err
+	}
+	if twin, err := actionlog.MakeRoom(ctx, tx, action); twin != nil || err != nil {
+		return twin, err
+	}
+	return action, actionlog.Insert(ctx, tx, action)
+}
