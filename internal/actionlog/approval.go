@@ -4,9 +4,8 @@ import (
 	"slices"
 
 	"remit/internal/catalog"
-	"remit/internal/journal"
+	"remit/internal/delta"
 	"remit/internal/policy"
-	"remit/internal/toolbox"
 	"remit/models"
 )
 
@@ -25,23 +24,23 @@ func restsOn(action *models.Action, viewer *policy.Access) func(table, column ca
 
 // Same reports whether an action that is run again does just what the viewer was shown.
 func (p Preview) Same(now Preview, action *models.Action, viewer *policy.Access) bool {
-	sameFact := func(a, b toolbox.Fact) bool { return a.Label == b.Label && a.Text == b.Text }
+	sameFact := func(a, b Fact) bool { return a.Label == b.Label && a.Text == b.Text }
 	return p.Basis == now.Basis && slices.EqualFunc(p.Facts, now.Facts, sameFact) &&
-		journal.Approval{Shown: p.Effect, RestsOn: restsOn(action, viewer)}.Same(now.Effect)
+		delta.Approval{Shown: p.Effect, RestsOn: restsOn(action, viewer)}.Same(now.Effect)
 }
 
 // Admits reports whether an edited action does nothing that its editor has neither been shown nor typed. A fact may
 // differ only if it follows from their arguments alone.
-func (p Preview) Admits(edited Preview, action *models.Action, editor *policy.Access, typed func(journal.Change, catalog.ID) bool) bool {
-	unseen := func(fact toolbox.Fact) bool {
-		return (len(fact.From) > 0 || fact.Lasting) && !slices.ContainsFunc(p.Facts, func(shown toolbox.Fact) bool { return shown.Text == fact.Text })
+func (p Preview) Admits(edited Preview, action *models.Action, editor *policy.Access, typed func(delta.Change, catalog.ID) bool) bool {
+	unseen := func(fact Fact) bool {
+		return (len(fact.From) > 0 || fact.Lasting) && !slices.ContainsFunc(p.Facts, func(shown Fact) bool { return shown.Text == fact.Text })
 	}
 	return p.Basis == edited.Basis && !slices.ContainsFunc(edited.Facts, unseen) &&
-		journal.Approval{Shown: p.Effect, RestsOn: restsOn(action, editor), Typed: typed}.Admits(edited.Effect)
+		delta.Approval{Shown: p.Effect, RestsOn: restsOn(action, editor), Typed: typed}.Admits(edited.Effect)
 }
 
 // markToday gives the rows of a held action's card the values that they have now, and notes which those are.
-func (c *Card) markToday(today map[string]catalog.Row, shown journal.Effect, counts func(table, column catalog.ID) bool) {
+func (c *Card) markToday(today map[string]catalog.Row, shown delta.Effect, counts func(table, column catalog.ID) bool) {
 	for i := range c.Changes {
 		change := &c.Changes[i]
 		row, known := today[change.UID.String()]

@@ -7,11 +7,10 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/exactjson"
-	"remit/internal/journal"
 	"remit/internal/policy"
 	"remit/internal/tables"
-	"remit/internal/toolbox"
 	"remit/models"
 )
 
@@ -23,7 +22,7 @@ type Card struct {
 	Headline string
 	// Changes are the rows that the viewer may read, with the columns that they may see.
 	Changes []RowChange
-	Facts   []toolbox.Fact
+	Facts   []Fact
 	// Partial means that Changes is one page of a larger effect. Next, unless it is 0, is where the following page starts.
 	Partial bool
 	Next    int64
@@ -87,7 +86,7 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		Action: *action, MayDecide: MayDecide(action, viewer), Facts: preview.Facts, Partial: preview.partial, Next: preview.next,
 		Edited: action.OriginalArguments != "", Edits: slices.Clone(preview.Edits), OverBudget: len(preview.Overruns) > 0,
 	}
-	var shown journal.Effect
+	var shown delta.Effect
 	for i, change := range preview.Effect {
 		if !readable[i] {
 			card.PartHidden = true
@@ -111,7 +110,7 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 	everything, own := viewer.SeesEverything(), MadeBy(action, viewer)
 	vouched := !card.PartHidden && !card.Partial && (len(preview.Effect) > 0 || len(preview.Facts) > 0 || own || action.Status == models.Pending)
 	card.CallHidden = !everything && (!vouched || !seesArguments(action, viewer))
-	if slices.ContainsFunc(preview.Facts, func(fact toolbox.Fact) bool { return !fact.VisibleTo(viewer) }) {
+	if slices.ContainsFunc(preview.Facts, func(fact Fact) bool { return !fact.VisibleTo(viewer) }) {
 		card.PartHidden, card.CallHidden, card.Facts = true, true, nil
 	}
 	if obstacle := UndoObstacle(viewer, action, preview.Effect); obstacle != nil {
@@ -191,14 +190,14 @@ func (l *Log) Headline(ctx context.Context, action *models.Action, viewer *polic
 	return card.Headline, nil
 }
 
-func headline(action *models.Action, viewer *policy.Access, shown journal.Effect, partHidden bool) string {
+func headline(action *models.Action, viewer *policy.Access, shown delta.Effect, partHidden bool) string {
 	partHidden = partHidden || (action.PrunedAt != nil && !viewer.SeesEverything())
 	if len(shown) == 0 && (partHidden || action.Summary == "") {
 		return "call " + action.Tool
 	} else if len(shown) == 0 || action.Kind == models.KindImport && !partHidden {
 		return action.Summary
 	}
-	text := tell(shown, func(group journal.Effect) string {
+	text := tell(shown, func(group delta.Effect) string {
 		table := tableOf(viewer.App, group[0].Table)
 		columns := visibleColumns(viewer, group[0])
 		if len(group) > 1 || catalog.LabelColumn(columns) == nil {

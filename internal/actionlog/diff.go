@@ -8,7 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"remit/internal/catalog"
-	"remit/internal/journal"
+	"remit/internal/delta"
 	"remit/internal/policy"
 	"remit/internal/tables"
 )
@@ -41,7 +41,7 @@ type FieldChange struct {
 }
 
 // showChange also reports whether the viewer sees all that the change does. A delete takes every column with it.
-func showChange(viewer *policy.Access, change journal.Change) (row RowChange, whole bool) {
+func showChange(viewer *policy.Access, change delta.Change) (row RowChange, whole bool) {
 	columns, changed := visibleColumns(viewer, change), change.Changed()
 	row = RowChange{Table: tableOf(viewer.App, change.Table), Op: change.Op(), UID: change.UID, Label: catalog.Label(columns, change.Row())}
 	seen := 0
@@ -58,7 +58,7 @@ func showChange(viewer *policy.Access, change journal.Change) (row RowChange, wh
 
 // visibleColumns lists the columns of a change that the viewer may see. No one knows any more who could see a column
 // that has since been dropped or retyped, so it is only for those from whom nothing is hidden.
-func visibleColumns(viewer *policy.Access, change journal.Change) []*catalog.Column {
+func visibleColumns(viewer *policy.Access, change delta.Change) []*catalog.Column {
 	image, table := change.Row(), tableOf(viewer.App, change.Table)
 	view := viewer.View(table)
 	columns := slices.DeleteFunc(table.AllColumns(), func(c *catalog.Column) bool {

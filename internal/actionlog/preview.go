@@ -8,19 +8,19 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/journal"
 	"remit/internal/policy"
-	"remit/internal/toolbox"
 	"remit/models"
 )
 
 // Preview is all that an approval rests on. Its JSON is a stored format.
 type Preview struct {
-	Effect journal.Effect `json:"effect,omitempty"`
-	Facts  []toolbox.Fact `json:"facts,omitempty"`
-	Basis  string         `json:"basis,omitempty"`
+	Effect delta.Effect `json:"effect,omitempty"`
+	Facts  []Fact       `json:"facts,omitempty"`
+	Basis  string       `json:"basis,omitempty"`
 	// Overruns are the budgets that the call would pass. They say why it waits, and no approval rests on them.
-	Overruns []toolbox.Fact `json:"overruns,omitempty"`
+	Overruns []Fact `json:"overruns,omitempty"`
 	// Edits are those that people have made, oldest first.
 	Edits []Edit `json:"edits,omitempty"`
 
@@ -41,7 +41,7 @@ func (p Preview) Explain(reason string, viewer *policy.Access) string {
 
 // Lasting reports whether the call does something to rows that no undo can take back.
 func (p Preview) Lasting() bool {
-	return slices.ContainsFunc(p.Facts, func(fact toolbox.Fact) bool { return fact.Lasting })
+	return slices.ContainsFunc(p.Facts, func(fact Fact) bool { return fact.Lasting })
 }
 
 // SetPreview stores a preview on an action. Once the action has run, its effect is the journal's to keep.
@@ -80,17 +80,17 @@ func previewFrom(ctx context.Context, db database.Querier, action *models.Action
 }
 
 // Summarize says what an effect does, by counts alone: "delete 1 invoice and 2 payments".
-func Summarize(app *catalog.App, effect journal.Effect) string {
-	return tell(effect, func(group journal.Effect) string {
+func Summarize(app *catalog.App, effect delta.Effect) string {
+	return tell(effect, func(group delta.Effect) string {
 		return catalog.Count(len(group), tableOf(app, group[0].Table).Noun())
 	})
 }
 
 // tell joins what name says of each group of changes, those of one operation on one table, into a phrase.
-func tell(effect journal.Effect, name func(journal.Effect) string) string {
-	var groups []journal.Effect
+func tell(effect delta.Effect, name func(delta.Effect) string) string {
+	var groups []delta.Effect
 	for _, change := range effect {
-		i := slices.IndexFunc(groups, func(g journal.Effect) bool { return g[0].Table == change.Table && g[0].Op() == change.Op() })
+		i := slices.IndexFunc(groups, func(g delta.Effect) bool { return g[0].Table == change.Table && g[0].Op() == change.Op() })
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)
 		}

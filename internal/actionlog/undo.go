@@ -9,11 +9,10 @@ import (
 	"github.com/google/uuid"
 
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/policy"
 	"remit/internal/tables"
-	"remit/internal/toolbox"
 	"remit/models"
 )
 
@@ -31,7 +30,7 @@ func MayUndo(action *models.Action, viewer *policy.Access) bool {
 }
 
 // UndoObstacle returns what stands in the way of undoing an action whatever becomes of its rows, or nil.
-func UndoObstacle(viewer *policy.Access, action *models.Action, effect journal.Effect) *fault.Error {
+func UndoObstacle(viewer *policy.Access, action *models.Action, effect delta.Effect) *fault.Error {
 	if action.PrunedAt != nil {
 		return fault.New(fault.Conflict, "Its rows have been pruned from the log, which ends undo.")
 	}
@@ -41,9 +40,9 @@ func UndoObstacle(viewer *policy.Access, action *models.Action, effect journal.E
 	if len(effect) == 0 && !action.Kind.Is().Revocable {
 		return fault.New(fault.Conflict, "It writes no row, so there is nothing that Remit can take back.")
 	}
-	var kept struct{ Facts []toolbox.Fact }
+	var kept struct{ Facts []Fact }
 	if action.Preview != nil && json.Unmarshal([]byte(*action.Preview), &kept) == nil {
-		if i := slices.IndexFunc(kept.Facts, func(fact toolbox.Fact) bool { return fact.Lasting }); i >= 0 {
+		if i := slices.IndexFunc(kept.Facts, func(fact Fact) bool { return fact.Lasting }); i >= 0 {
 			return fault.New(fault.Conflict, "%s Remit keeps no record of those rows, so it cannot put them back.", kept.Facts[i].Text)
 		}
 	}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"remit/internal/actionlog"
 	"remit/internal/catalog"
 	"remit/internal/database"
-	"remit/internal/journal"
-	"remit/internal/toolbox"
+	"remit/internal/delta"
 	"remit/models"
 )
 
@@ -81,7 +81,7 @@ func moved(ctx context.Context, db database.Querier, app *catalog.App, b *catalo
 // Overruns says which of an agent's budgets an action would pass, and by how much. The action has written effect in tx,
 // with unrecorded further rows, and is not in the log yet. If it spends anything, the agent's other such calls wait until
 // tx ends, on every node.
-func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *catalog.Agent, action *models.Action, effect journal.Effect, unrecorded int) (overruns []toolbox.Fact, err error) {
+func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *catalog.Agent, action *models.Action, effect delta.Effect, unrecorded int) (overruns []actionlog.Fact, err error) {
 	if len(agent.Budgets) == 0 || len(effect) == 0 {
 		return nil, nil
 	}
@@ -94,9 +94,9 @@ func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *cat
 		now = action.CreatedAt
 	}
 	for _, b := range agent.Budgets {
-		fact, cost := toolbox.Fact{Label: "Budget"}, decimal.NewFromInt(int64(len(effect)+unrecorded))
+		fact, cost := actionlog.Fact{Label: "Budget"}, decimal.NewFromInt(int64(len(effect)+unrecorded))
 		if table, column := app.ColumnAt(b.Sum); table != nil {
-			if !slices.ContainsFunc(effect, func(c journal.Change) bool { return c.Table == table.ID }) {
+			if !slices.ContainsFunc(effect, func(c delta.Change) bool { return c.Table == table.ID }) {
 				continue
 			}
 			fact.From = map[catalog.ID][]catalog.ID{table.ID: {column.ID}}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"remit/internal/actionlog"
 	"remit/internal/audit"
 	"remit/internal/database"
 	"remit/internal/exactjson"
@@ -35,7 +36,7 @@ func (s *Store) Share(ctx context.Context, call *toolbox.Call, uid string) (tool
 	return toolbox.Outcome{
 		Result:  exactjson.Value{}.With("url", exactjson.Text(s.URL(link))).Append(nil),
 		Summary: "share a chart by public link",
-		Facts: []toolbox.Fact{
+		Facts: []actionlog.Fact{
 			{Label: "Who can see it", Text: "Anyone who has the link, with no sign-in."},
 			{Label: FiguresFact, Text: link.Figures, From: from},
 		},

@@ -7,7 +7,6 @@ import (
 	"remit/internal/catalog"
 	"remit/internal/fault"
 	"remit/internal/tables"
-	"remit/internal/toolbox"
 )
 
 // native reports whether the call's tool can touch no attached table.
@@ -38,7 +37,7 @@ func (t *trial) cross(ctx context.Context, border *tables.Border) (rows int, err
 		return 0, fault.New(fault.Conflict, "This cannot be undone, and nothing was changed: a cascade or trigger would change or delete rows of a table that is not attached.")
 	}
 	for _, crossing := range crossings {
-		t.preview.Facts = append(t.preview.Facts, toolbox.Fact{Label: "Not shown", Text: crossing.Text, Lasting: true})
+		t.preview.Facts = append(t.preview.Facts, actionlog.Fact{Label: "Not shown", Text: crossing.Text, Lasting: true})
 		rows += crossing.Rows
 	}
 	return rows, err

@@ -9,9 +9,9 @@ import (
 	"remit/internal/actionlog"
 	"remit/internal/catalog"
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/tables"
 	"remit/internal/toolbox"
 )
@@ -87,7 +87,7 @@ func (e *edit) admits(r *review, c *call, shown actionlog.Preview, t trial) bool
 		return false
 	}
 	typed := e.typed(r.app, c.steps(t), toolbox.Bound(r.action, e.after))
-	return !e.moved && shown.Admits(t.preview, r.action, r.viewer, func(change journal.Change, id catalog.ID) bool {
+	return !e.moved && shown.Admits(t.preview, r.action, r.viewer, func(change delta.Change, id catalog.ID) bool {
 		column := r.app.TableByID(change.Table).ColumnByID(id)
 		return column != nil && typed.has(change, column)
 	})

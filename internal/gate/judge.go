@@ -7,8 +7,8 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/policy"
 	"remit/internal/toolbox"
 	"remit/models"
@@ -90,8 +90,8 @@ func (c *call) inForce(ctx context.Context, tx *database.Tx, graduation *catalog
 // did on whose authority.
 func (c *call) checkLimits(t trial) error {
 	playbook, rows := c.holding.Playbook, len(t.preview.Effect)+t.unrecorded
-	if rows > journal.MaxRows {
-		return journal.ErrTooLarge
+	if rows > delta.MaxRows {
+		return delta.ErrTooLarge
 	}
 	if playbook == nil {
 		return nil
@@ -99,7 +99,7 @@ func (c *call) checkLimits(t trial) error {
 	if most := playbook.Guardrails.Records(); rows > most {
 		return fault.New(fault.TooLarge, "The call would touch %d rows, past the playbook's max_records_per_call of %d. Nothing was written.", rows, most)
 	}
-	outside := func(change journal.Change) bool {
+	outside := func(change delta.Change) bool {
 		return !playbook.Guardrails.Covers(c.holding.App.TableByID(change.Table).Name)
 	}
 	if !c.tool.Kind.Is().AnyScope && slices.ContainsFunc(t.preview.Effect, outside) {

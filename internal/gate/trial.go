@@ -12,6 +12,7 @@ import (
 	"remit/internal/budget"
 	"remit/internal/catalog"
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/fault"
 	"remit/internal/journal"
 	"remit/internal/policy"
@@ -51,7 +52,7 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	if err := border.Settle(ctx); err != nil {
 		return t, err
 	}
-	var effect journal.Effect
+	var effect delta.Effect
 	if t.outcome.Unread == 0 {
 		effect, err = c.writes.Effect(ctx, tx)
 	} else if c.holding.Agent != nil || !c.holding.Admin() {

@@ -6,8 +6,8 @@ import (
 	"github.com/google/uuid"
 
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/exactjson"
-	"remit/internal/journal"
 	"remit/internal/toolbox"
 	"remit/models"
 )
@@ -78,7 +78,7 @@ func (t *typed) addCells(step toolbox.Step, table *catalog.Table, column *catalo
 }
 
 // has reports whether the value that a change leaves in a column is one of them.
-func (t *typed) has(change journal.Change, column *catalog.Column) bool {
+func (t *typed) has(change delta.Change, column *catalog.Column) bool {
 	written := change.After[column.ID]
 	if value, found := t.cells[cell{change.UID, column.ID}]; found && catalog.SameCell(value, written) {
 		return true

@@ -13,8 +13,8 @@ import (
 	"gorm.io/gorm"
 
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/exactjson"
-	"remit/internal/journal"
 	"remit/internal/policy"
 	"remit/models"
 )
@@ -40,7 +40,7 @@ type History struct {
 	app     *catalog.App
 	actions []*models.Action
 	// effects are those of the actions whose tools have a graduation with a condition, as far as there was room.
-	effects map[uuid.UUID]journal.Effect
+	effects map[uuid.UUID]delta.Effect
 }
 
 // Read returns the history of an app.
@@ -65,12 +65,12 @@ func (h *History) readEffects(db *gorm.DB) error {
 			uids = append(uids, action.UID)
 		}
 	}
-	if h.effects = map[uuid.UUID]journal.Effect{}; len(uids) == 0 {
+	if h.effects = map[uuid.UUID]delta.Effect{}; len(uids) == 0 {
 		return nil
 	}
 	var rows []struct {
 		UID    uuid.UUID
-		Effect journal.Effect `gorm:"serializer:json"`
+		Effect delta.Effect `gorm:"serializer:json"`
 	}
 	err := db.Raw(`
 		SELECT uid, effect FROM (
@@ -81,7 +81,7 @@ func (h *History) readEffects(db *gorm.DB) error {
 			WHERE uid IN ? AND length(effect) < ?) sized
 		WHERE total < ?`, uids, maxEffects/16, maxEffects).Scan(&rows).Error
 	for _, row := range rows {
-		h.effects[row.UID] = journal.Net(row.Effect)
+		h.effects[row.UID] = delta.Net(row.Effect)
 	}
 	return err
 }

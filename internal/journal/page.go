@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/memory"
 )
 
@@ -15,7 +16,7 @@ const pageBytes = 8 << 20
 
 // Page is a part of what an action committed. An import's may be far larger than memory.
 type Page struct {
-	Effect Effect
+	Effect delta.Effect
 	// Next is where the following page starts, or 0 on the last.
 	Next int64
 }
@@ -36,7 +37,7 @@ func ReadPage(ctx context.Context, db database.Querier, action uuid.UUID, from i
 	}
 	rows, _ := db.Query(ctx, "SELECT table_id, row_uid, "+images+onward, action, from, count) // CollectRows reports the error
 	writes, err := pgx.CollectRows(rows, scanChange)
-	return Page{Net(writes), next}, err
+	return Page{delta.Net(writes), next}, err
 }
 
 const onward = " FROM remit.journal WHERE action_uid = $1 AND position >= $2 ORDER BY position LIMIT $3"
@@ -50,11 +51,11 @@ func shortened(image string) string {
 // measurePage returns how many writes make the page, their Bytes, and where the next page starts.
 func measurePage(ctx context.Context, db database.Querier, action uuid.UUID, from int64) (count int, bytes, next int64, err error) {
 	// Each query asks about as many rows as are likely to fit, going by those so far.
-	for wanted := 32; ; wanted = max(1, min(4*count, MaxRows-count, int((pageBytes-bytes)/(bytes/int64(count)+1)))+1) {
+	for wanted := 32; ; wanted = max(1, min(4*count, delta.MaxRows-count, int((pageBytes-bytes)/(bytes/int64(count)+1)))+1) {
 		rows, _ := db.Query(ctx, "SELECT position, "+Bytes+onward, action, from, wanted) // ForEachRow reports the error
 		var position, size int64
 		read, err := pgx.ForEachRow(rows, []any{&position, &size}, func() error {
-			if next == 0 && count > 0 && (bytes >= pageBytes || bytes+size > MaxStored || count == MaxRows) {
+			if next == 0 && count > 0 && (bytes >= pageBytes || bytes+size > MaxStored || count == delta.MaxRows) {
 				next = position
 			} else if next == 0 {
 				count, bytes, from = count+1, bytes+size, position+1

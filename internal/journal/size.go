@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/fault"
 )
 
@@ -34,7 +35,7 @@ var Limit = room(MaxBytes)
 func room(bytes int) string { return "set_config('remit.room', '" + strconv.Itoa(bytes) + "', true)" }
 
 // ToUndo is Writes, and gives the transaction the room to write them all back.
-func ToUndo(ctx context.Context, tx *database.Tx, action uuid.UUID) ([]Change, error) {
+func ToUndo(ctx context.Context, tx *database.Tx, action uuid.UUID) ([]delta.Change, error) {
 	if _, err := tx.Exec(ctx, "SELECT "+room(MaxStored)); err != nil {
 		return nil, err
 	}

@@ -1,3 +1,5 @@
+// Package journal is the record of what actions did to rows. A trigger on each table writes it; the 25-row rule, the
+// inbox's diff, the staleness check, the last check of grants and undo all read it.
 package journal
 
 import (
@@ -7,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/memory"
 )
 
@@ -18,13 +21,13 @@ const ActionSetting = "remit.action"
 const AppSetting = "remit.app"
 
 // Read returns the effect that an action committed, or ErrTooLargeToLoad.
-func Read(ctx context.Context, db database.Querier, action uuid.UUID) (Effect, error) {
+func Read(ctx context.Context, db database.Querier, action uuid.UUID) (delta.Effect, error) {
 	writes, err := Writes(ctx, db, action)
-	return Net(writes), err
+	return delta.Net(writes), err
 }
 
 // Writes returns each of an action's writes in order, or ErrTooLargeToLoad. One row may be among them several times.
-func Writes(ctx context.Context, db database.Querier, action uuid.UUID) ([]Change, error) {
+func Writes(ctx context.Context, db database.Querier, action uuid.UUID) ([]delta.Change, error) {
 	sizes, err := Sizes(ctx, db, action)
 	if err != nil {
 		return nil, err
@@ -39,7 +42,7 @@ func Writes(ctx context.Context, db database.Querier, action uuid.UUID) ([]Chang
 }
 
 // WritesAfter returns the writes of the action under way, without the first few.
-func WritesAfter(ctx context.Context, db database.Querier, action uuid.UUID, known int) ([]Change, error) {
+func WritesAfter(ctx context.Context, db database.Querier, action uuid.UUID, known int) ([]delta.Change, error) {
 	rows, _ := db.Query(ctx, writesSQL+" OFFSET $2", action, known) // collect reports the error
 	return collect(ctx, rows)
 }
@@ -47,17 +50,17 @@ func WritesAfter(ctx context.Context, db database.Querier, action uuid.UUID, kno
 const writesSQL = "SELECT table_id, row_uid, before, after FROM remit.journal WHERE action_uid = $1 ORDER BY position"
 
 // collect reads the writes of the action under way. Limit has bounded them, so their size need not be asked for first.
-func collect(ctx context.Context, rows pgx.Rows) ([]Change, error) {
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (Change, error) {
+func collect(ctx context.Context, rows pgx.Rows) ([]delta.Change, error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (delta.Change, error) {
 		raw := row.RawValues()
 		if err := memory.Take(ctx, Footprint*int64(len(raw[2])+len(raw[3]))); err != nil {
-			return Change{}, err
+			return delta.Change{}, err
 		}
 		return scanChange(row)
 	})
 }
 
-func scanChange(row pgx.CollectableRow) (c Change, err error) {
+func scanChange(row pgx.CollectableRow) (c delta.Change, err error) {
 	err = row.Scan(&c.Table, &c.UID, &c.Before, &c.After)
 	for id, cell := range c.After {
 		if was, had := c.Before[id]; had && cell != nil && was != nil && *cell == *was {
@@ -70,7 +73,7 @@ func scanChange(row pgx.CollectableRow) (c Change, err error) {
 // Reading is the effect of the action under way, whose last write may bring it back in the same round trip.
 type Reading struct {
 	Action uuid.UUID
-	writes []Change
+	writes []delta.Change
 }
 
 // Ask adds the question to a batch that holds the action's last write.
@@ -82,12 +85,12 @@ func (r *Reading) Ask(ctx context.Context, batch *pgx.Batch) {
 }
 
 // Effect returns the answer, asking now if no batch did.
-func (r *Reading) Effect(ctx context.Context, db database.Querier) (Effect, error) {
+func (r *Reading) Effect(ctx context.Context, db database.Querier) (delta.Effect, error) {
 	if r.writes == nil {
 		writes, err := WritesAfter(ctx, db, r.Action, 0)
-		return Net(writes), err
+		return delta.Net(writes), err
 	}
-	return Net(r.writes), nil
+	return delta.Net(r.writes), nil
 }
 
 // ActionsOn lists the latest actions that wrote a row, newest first.

@@ -14,10 +14,10 @@ import (
 
 	gomail "github.com/wneessen/go-mail"
 
+	"remit/internal/actionlog"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/netguard"
-	"remit/internal/toolbox"
 )
 
 const maxRecipients = 50
@@ -55,7 +55,7 @@ func (m *email) Recipients() (all []string) {
 	return slices.Compact(slices.Sorted(slices.Values(all)))
 }
 
-func (m *email) Facts() []toolbox.Fact {
+func (m *email) Facts() []actionlog.Fact {
 	return facts("From", written(m.from), "To", written(m.to), "Cc", written(m.cc), "Subject", m.subject, BodyFact, m.body)
 }
 

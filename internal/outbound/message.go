@@ -6,12 +6,12 @@ import (
 	"context"
 	"slices"
 
+	"remit/internal/actionlog"
 	"remit/internal/catalog"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/policy"
 	"remit/internal/tables"
-	"remit/internal/toolbox"
 	"remit/models"
 )
 
@@ -20,7 +20,7 @@ type Message interface {
 	// Recipients are written as package policy wants them.
 	Recipients() []string
 	// Facts show the message as it would be sent.
-	Facts() []toolbox.Fact
+	Facts() []actionlog.Fact
 	send(ctx context.Context, s *Service, providers Providers) delivery
 }
 
@@ -66,10 +66,10 @@ func CheckRecipients(ctx context.Context, session tables.Session, access *policy
 	return nil
 }
 
-func facts(pairs ...string) (all []toolbox.Fact) {
+func facts(pairs ...string) (all []actionlog.Fact) {
 	for pair := range slices.Chunk(pairs, 2) {
 		if pair[1] != "" {
-			all = append(all, toolbox.Fact{Label: pair[0], Text: pair[1]})
+			all = append(all, actionlog.Fact{Label: pair[0], Text: pair[1]})
 		}
 	}
 	return all

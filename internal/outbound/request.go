@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"remit/internal/actionlog"
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/exactjson"
@@ -93,7 +94,7 @@ func bodyText(body exactjson.Value) string {
 	return body.String()
 }
 
-func (r *request) Facts() []toolbox.Fact {
+func (r *request) Facts() []actionlog.Fact {
 	var headers []string
 	for _, header := range r.arguments.Get("headers").Items {
 		headers = append(headers, header.Key+": "+header.Text)

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"remit/internal/actionlog"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
-	"remit/internal/toolbox"
 )
 
 var slackChannel = regexp.MustCompile(`^[#@]?[\pL\d][\pL\d._-]*$`)
@@ -35,7 +35,7 @@ func readSlack(arguments exactjson.Value) (*slackMessage, error) {
 
 func (m *slackMessage) Recipients() []string { return []string{strings.ToLower(m.channel)} }
 
-func (m *slackMessage) Facts() []toolbox.Fact {
+func (m *slackMessage) Facts() []actionlog.Fact {
 	blocks := ""
 	if m.blocks.Given() {
 		blocks = m.blocks.String()

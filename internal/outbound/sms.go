@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"remit/internal/actionlog"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
-	"remit/internal/toolbox"
 )
 
 var phoneNumber = regexp.MustCompile(`^\+[1-9]\d{6,14}$`)
@@ -33,8 +33,8 @@ func readSMS(arguments exactjson.Value) (*sms, error) {
 	return m, nil
 }
 
-func (m *sms) Recipients() []string  { return []string{m.to} }
-func (m *sms) Facts() []toolbox.Fact { return facts("To", m.to, BodyFact, m.body) }
+func (m *sms) Recipients() []string    { return []string{m.to} }
+func (m *sms) Facts() []actionlog.Fact { return facts("To", m.to, BodyFact, m.body) }
 
 func (m *sms) send(ctx context.Context, _ *Service, providers Providers) delivery {
 	if providers.TwilioSID == "" {

@@ -13,6 +13,7 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/fault"
 	"remit/internal/journal"
 	"remit/internal/memory"
@@ -26,7 +27,7 @@ type event struct {
 	App    uuid.UUID
 	Action *uuid.UUID
 	Depth  int
-	journal.Change
+	delta.Change
 }
 
 const (
@@ -178,7 +179,7 @@ func (s *Service) dispatch(ctx context.Context, tx *database.Tx, e *event, acces
 
 // judge is causeOf in a savepoint. Every app's events share one queue, so what only a person can mend, such as a
 // privilege that a team has revoked, is the playbook's problem. err is for what passes by itself.
-func judge(ctx context.Context, tx *database.Tx, access *policy.Access, change journal.Change) (cause *models.Cause, problem, err error) {
+func judge(ctx context.Context, tx *database.Tx, access *policy.Access, change delta.Change) (cause *models.Cause, problem, err error) {
 	if _, err := tx.Exec(ctx, "SAVEPOINT judge"); err != nil {
 		return nil, nil, err
 	}
@@ -193,7 +194,7 @@ func judge(ctx context.Context, tx *database.Tx, access *policy.Access, change j
 
 // causeOf returns why a change fires a playbook, or nil if it does not. The agent sees only what it may: a change to
 // a row or a column that is hidden from it is no change.
-func causeOf(ctx context.Context, session tables.Session, access *policy.Access, change journal.Change) (*models.Cause, error) {
+func causeOf(ctx context.Context, session tables.Session, access *policy.Access, change delta.Change) (*models.Cause, error) {
 	if access == nil || triggerView(access) == nil {
 		return nil, fault.New(fault.Forbidden, "the playbook's agent no longer exists, or may not read its table")
 	}
@@ -201,7 +202,7 @@ func causeOf(ctx context.Context, session tables.Session, access *policy.Access,
 	if (len(trigger.On) > 0 && !slices.Contains(trigger.On, op)) || (op == catalog.Update && !slices.ContainsFunc(change.Changed(), view.Sees)) {
 		return nil, nil
 	}
-	readable, err := session.Readable(ctx, access, journal.Effect{{Table: change.Table, After: change.Row()}, {Table: change.Table, After: change.Before}})
+	readable, err := session.Readable(ctx, access, delta.Effect{{Table: change.Table, After: change.Row()}, {Table: change.Table, After: change.Before}})
 	if err != nil || !readable[0] {
 		return nil, err
 	}

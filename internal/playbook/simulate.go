@@ -12,6 +12,7 @@ import (
 
 	"remit/internal/actionlog"
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/gate"
@@ -119,7 +120,7 @@ func pastChanges(ctx context.Context, box *gate.Sandbox, since time.Time) (runs 
 		return nil, fault.New(fault.Conflict, "The playbook's agent may not read its table.")
 	}
 	type write struct {
-		journal.Change
+		delta.Change
 		at time.Time
 	}
 	rows, _ := box.Tx.Query(ctx, `

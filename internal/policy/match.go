@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/exactjson"
 	"remit/internal/expr"
-	"remit/internal/journal"
 )
 
 // Deed is what a valid call does. Graduations are matched against it.
@@ -19,7 +19,7 @@ type Deed struct {
 	// Arguments have their defaults filled in. Foreign ones are a tool server's, whose defaults Remit does not know.
 	Arguments  exactjson.Value
 	Foreign    bool
-	Effect     journal.Effect
+	Effect     delta.Effect
 	Recipients []string
 	// Steps are the calls that it wraps.
 	Steps []Deed
@@ -36,7 +36,7 @@ func Touches(app *catalog.App, g *catalog.Graduation, deed Deed) bool {
 	case slices.ContainsFunc(deed.Steps, func(step Deed) bool { return Touches(app, g, step) }):
 		return true
 	case m.op != "":
-		return (m.ownTool() && g.When == "") || slices.ContainsFunc(deed.Effect, func(c journal.Change) bool { return m.about(c) && m.when(&c) != no })
+		return (m.ownTool() && g.When == "") || slices.ContainsFunc(deed.Effect, func(c delta.Change) bool { return m.about(c) && m.when(&c) != no })
 	}
 	named := m.ownTool() || slices.Contains(deed.Aliases, g.Tool)
 	return named && (len(g.Recipients) == 0 || MatchAny(g.Tool, g.Recipients, deed.Recipients)) && m.when(nil) != no
@@ -50,7 +50,7 @@ func Covers(app *catalog.App, g *catalog.Graduation, deed Deed) bool {
 	case !m.inPlaybook(), !m.ownTool(), len(deed.Effect) > BulkRows:
 		return false
 	case m.op != "":
-		return !slices.ContainsFunc(deed.Effect, func(c journal.Change) bool { return !m.about(c) || m.when(&c) != yes })
+		return !slices.ContainsFunc(deed.Effect, func(c delta.Change) bool { return !m.about(c) || m.when(&c) != yes })
 	}
 	return (len(g.Recipients) == 0 || MatchAll(g.Recipients, deed.Recipients)) && m.when(nil) == yes
 }
@@ -84,7 +84,7 @@ func (m *matcher) inPlaybook() bool {
 func (m *matcher) ownTool() bool { return m.graduation.Tool == m.deed.Tool }
 
 // about reports whether a change is the graduation's operation.
-func (m *matcher) about(change journal.Change) bool {
+func (m *matcher) about(change delta.Change) bool {
 	return change.Op() == m.op && (m.table == nil || m.table.ID == change.Table)
 }
 
@@ -100,7 +100,7 @@ const (
 var errUnknown = errors.New("the deed does not say")
 
 // when evaluates the graduation's condition: for one row or, given nil, for the call.
-func (m *matcher) when(change *journal.Change) answer {
+func (m *matcher) when(change *delta.Change) answer {
 	if m.graduation.When == "" {
 		return yes
 	}
@@ -124,7 +124,7 @@ func (m *matcher) when(change *journal.Change) answer {
 }
 
 // resolve takes from the row whatever an argument would say about it, however the row was reached.
-func (m *matcher) resolve(change *journal.Change, path []string) (expr.Field, error) {
+func (m *matcher) resolve(change *delta.Change, path []string) (expr.Field, error) {
 	if change == nil {
 		return m.argument(path)
 	}

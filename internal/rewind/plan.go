@@ -10,6 +10,7 @@ import (
 
 	"remit/internal/actionlog"
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/fault"
 	"remit/internal/journal"
 	"remit/internal/memory"
@@ -139,7 +140,7 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 		if err != nil {
 			return nil, err
 		}
-		var all []journal.Change
+		var all []delta.Change
 		for _, step := range batch {
 			all = append(all, writes[step.ActionUID]...)
 		}
@@ -155,12 +156,12 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 			return nil, err
 		}
 		for _, step := range batch {
-			if obstacle := actionlog.UndoObstacle(viewer, actions[step.ActionUID], journal.Net(writes[step.ActionUID])); obstacle != nil {
+			if obstacle := actionlog.UndoObstacle(viewer, actions[step.ActionUID], delta.Net(writes[step.ActionUID])); obstacle != nil {
 				settle(step, 0, []models.Kept{{Reason: obstacle.Message}})
 				continue
 			}
 			rest, kept := salvage.Sift(viewer, step.ActionUID, writes[step.ActionUID])
-			settle(step, len(journal.Net(rest)), kept)
+			settle(step, len(delta.Net(rest)), kept)
 			salvage.Keep(kept)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"remit/internal/actionlog"
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/gate"
@@ -139,7 +140,7 @@ func (u *undoing) run(ctx context.Context, call *toolbox.Call) (outcome toolbox.
 	if err != nil {
 		return outcome, err
 	}
-	if obstacle := actionlog.UndoObstacle(call.Access, target, journal.Net(writes)); obstacle != nil {
+	if obstacle := actionlog.UndoObstacle(call.Access, target, delta.Net(writes)); obstacle != nil {
 		return outcome, obstacle
 	}
 	restored, kept, err := u.salvage.Revert(ctx, call.Session, call.Access, target.UID, writes)
@@ -155,7 +156,7 @@ func (u *undoing) run(ctx context.Context, call *toolbox.Call) (outcome toolbox.
 	}
 	outcome = toolbox.Outcome{Undoes: &target.UID, Summary: "undo a call of " + target.Tool, Result: fmt.Appendf(nil, `{"count":%d,"kept":%d}`, restored, len(kept))}
 	if len(kept) > 0 {
-		outcome.Facts = []toolbox.Fact{{Label: "Undone in part", Text: "What others have since changed was kept. The rewind's report lists it."}}
+		outcome.Facts = []actionlog.Fact{{Label: "Undone in part", Text: "What others have since changed was kept. The rewind's report lists it."}}
 	}
 	return outcome, actionlog.MarkUndone(ctx, call.State, target, call.Action.UID)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/journal"
 	"remit/models"
 )
@@ -78,7 +79,7 @@ type payload struct {
 	Fingerprint       []byte           `json:"fingerprint,omitempty"`
 	Bindings          []models.Binding `json:"bindings,omitempty"`
 	Recipients        []string         `json:"recipients,omitempty"`
-	Writes            []journal.Change `json:"writes,omitempty"`
+	Writes            []delta.Change   `json:"writes,omitempty"`
 }
 
 // outcome is the part that Remit may change later, as when a message is sent again. It is pruned too.
@@ -93,7 +94,7 @@ type record struct {
 	// LongPreview and LongWrites mean that the record holds only a blank for it.
 	LongPreview, LongWrites bool
 
-	writes []journal.Change
+	writes []delta.Change
 	seals  []*Seal
 	// payloadHash is set by loadHashed.
 	payloadHash []byte
@@ -164,7 +165,7 @@ func load(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID
 	var short []uuid.UUID
 	for _, r := range found {
 		if records[r.UID] = r; r.LongWrites {
-			r.writes = []journal.Change{{}}
+			r.writes = []delta.Change{{}}
 		} else {
 			short = append(short, r.UID)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/journal"
 )
 
@@ -58,7 +59,7 @@ func (s *stream) fill(ctx context.Context, r *record, json []byte) {
 		json = after
 	}
 	if r != nil && r.LongWrites {
-		before, after, _ := bytes.Cut(json, compact(journal.Change{}))
+		before, after, _ := bytes.Cut(json, compact(delta.Change{}))
 		s.write(before)
 		s.writes(ctx, r.UID)
 		json = after
@@ -96,11 +97,11 @@ func (s *stream) writes(ctx context.Context, action uuid.UUID) {
 
 	after, comma := int64(math.MinInt64), ""
 	for _, next := range append(wide, math.MaxInt64) {
-		var c journal.Change
+		var c delta.Change
 		s.each(ctx, []any{&c.Table, &c.UID, &c.Before, &c.After}, func() {
 			s.text(comma)
 			s.write(compact(c))
-			c, comma = journal.Change{}, ","
+			c, comma = delta.Change{}, ","
 		}, "SELECT table_id, row_uid, before, after FROM remit.journal WHERE action_uid = $1 AND position > $2 AND position < $3 ORDER BY position", action, after, next)
 		if after = next; next < math.MaxInt64 {
 			s.text(comma)
@@ -112,7 +113,7 @@ func (s *stream) writes(ctx context.Context, action uuid.UUID) {
 
 // wideWrite writes one write cell by cell, as encoding/json would write it whole.
 func (s *stream) wideWrite(ctx context.Context, action uuid.UUID, position int64) {
-	var c journal.Change
+	var c delta.Change
 	s.each(ctx, []any{&c.Table, &c.UID}, func() { s.write(bytes.TrimSuffix(compact(c), []byte("}"))) },
 		"SELECT table_id, row_uid FROM remit.journal WHERE action_uid = $1 AND position = $2", action, position)
 	for _, image := range []string{"before", "after"} {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/policy"
 )
 
@@ -29,20 +29,20 @@ type reversal struct {
 
 type tableChanges struct {
 	view    *policy.View
-	changes []journal.Change
+	changes []delta.Change
 }
 
-func (t tableChanges) only(keep func(journal.Change) bool) tableChanges {
-	t.changes = slices.DeleteFunc(slices.Clone(t.changes), func(c journal.Change) bool { return !keep(c) })
+func (t tableChanges) only(keep func(delta.Change) bool) tableChanges {
+	t.changes = slices.DeleteFunc(slices.Clone(t.changes), func(c delta.Change) bool { return !keep(c) })
 	return t
 }
 
 func (t tableChanges) uids() []string {
-	return mapped(t.changes, func(c journal.Change) string { return c.UID.String() })
+	return mapped(t.changes, func(c delta.Change) string { return c.UID.String() })
 }
 
-func (s Session) revertAttached(ctx context.Context, viewer *policy.Access, writes []journal.Change) error {
-	effect := journal.Net(writes)
+func (s Session) revertAttached(ctx context.Context, viewer *policy.Access, writes []delta.Change) error {
+	effect := delta.Net(writes)
 	r := reversal{s, viewer, layered(viewer, effect), map[string]record{}, map[string]record{}}
 	for _, write := range slices.Backward(writes) {
 		uid, was := write.UID.String(), storedRecord(write.Before)
@@ -80,18 +80,18 @@ func (s Session) revertAttached(ctx context.Context, viewer *policy.Access, writ
 }
 
 // repointed reports whether a row that was there before now refers to one that the effect created.
-func repointed(effect journal.Effect) bool {
+func repointed(effect delta.Effect) bool {
 	created := map[string]bool{}
 	for _, change := range effect {
 		created[change.UID.String()] = change.Op() == catalog.Create
 	}
-	return slices.ContainsFunc(effect, func(c journal.Change) bool {
+	return slices.ContainsFunc(effect, func(c delta.Change) bool {
 		return c.Op() == catalog.Update && slices.ContainsFunc(c.Changed(), func(id catalog.ID) bool { return c.After[id] != nil && created[*c.After[id]] })
 	})
 }
 
 // layered groups changes by table, and orders the tables by their foreign keys. Those in a cycle share a layer.
-func layered(viewer *policy.Access, effect journal.Effect) (layers [][]tableChanges) {
+func layered(viewer *policy.Access, effect delta.Effect) (layers [][]tableChanges) {
 	var left []tableChanges
 	for _, change := range effect {
 		i := slices.IndexFunc(left, func(t tableChanges) bool { return t.view.Table.ID == change.Table })
@@ -133,7 +133,7 @@ func (r reversal) current(ctx context.Context, t tableChanges) (map[string]catal
 func (r reversal) remove(ctx context.Context) error {
 	var batches []batch
 	for _, t := range slices.Concat(r.layers...) {
-		present, err := r.current(ctx, t.only(func(c journal.Change) bool { return c.Op() == catalog.Create }))
+		present, err := r.current(ctx, t.only(func(c delta.Change) bool { return c.Op() == catalog.Create }))
 		if err != nil {
 			return err
 		}
@@ -153,7 +153,7 @@ func (r reversal) restore(ctx context.Context, layer []tableChanges) error {
 	var inserts []string
 	var images []catalog.Row
 	for _, t := range layer {
-		t = t.only(func(c journal.Change) bool { return c.Op() == catalog.Delete })
+		t = t.only(func(c delta.Change) bool { return c.Op() == catalog.Delete })
 		present, err := r.current(ctx, t) // a trigger of an earlier layer may have made one again
 		if err != nil {
 			return err
@@ -236,7 +236,7 @@ func inexact(table *catalog.Table, column *catalog.Column) bool {
 
 // wayBack returns the values to write to a row, and those among them without which it is not undone. What the
 // database set unasked gets one try, and only if nothing has changed it since.
-func wayBack(table *catalog.Table, change journal.Change, now catalog.Row, pass int) (values, needed catalog.Row) {
+func wayBack(table *catalog.Table, change delta.Change, now catalog.Row, pass int) (values, needed catalog.Row) {
 	values, needed = catalog.Row{}, catalog.Row{}
 	for _, column := range table.Columns {
 		was, known := change.Before[column.ID]
@@ -256,7 +256,7 @@ func wayBack(table *catalog.Table, change journal.Change, now catalog.Row, pass 
 }
 
 // rewritten reports whether a created row's column is the database's to change, so that it is no sign of an edit.
-func rewritten(table *catalog.Table, change journal.Change, column *catalog.Column) bool {
+func rewritten(table *catalog.Table, change delta.Change, column *catalog.Column) bool {
 	return table.Attached() && table.Source.Relation.Attribute(column.Stored.In[0]).Rewritten &&
 		(change.Loose(column.ID) || column.Type == catalog.TypeTimestamp)
 }

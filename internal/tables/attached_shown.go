@@ -2,17 +2,17 @@ package tables
 
 import (
 	"remit/internal/catalog"
-	"remit/internal/journal"
+	"remit/internal/delta"
 )
 
 // Shown is the new rows of an earlier preview, whose keys the database has set aside for good.
 type Shown struct {
-	created map[catalog.ID][]journal.Change
+	created map[catalog.ID][]delta.Change
 }
 
 // ShownIn returns the new rows of an effect, so that running its call again gives them the same uids.
-func ShownIn(effect journal.Effect) *Shown {
-	shown := &Shown{map[catalog.ID][]journal.Change{}}
+func ShownIn(effect delta.Effect) *Shown {
+	shown := &Shown{map[catalog.ID][]delta.Change{}}
 	for _, change := range effect {
 		if change.Op() == catalog.Create && change.After[catalog.StoredColumn] != nil {
 			shown.created[change.Table] = append(shown.created[change.Table], change)

@@ -11,6 +11,7 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/fault"
 	"remit/internal/journal"
 	"remit/internal/policy"
@@ -97,7 +98,7 @@ const cannotUndo = "This cannot be undone, and nothing was changed: "
 
 // outline stands in for an action's effect where no value matters. It has one change for each table and operation,
 // in order of table, which changes each retired column that any of those rows changed.
-func (s Session) outline(ctx context.Context, app *catalog.App, action uuid.UUID) (journal.Effect, error) {
+func (s Session) outline(ctx context.Context, app *catalog.App, action uuid.UUID) (delta.Effect, error) {
 	retired := []int32{}
 	for id := range app.Retired {
 		retired = append(retired, int32(id))
@@ -108,7 +109,7 @@ func (s Session) outline(ctx context.Context, app *catalog.App, action uuid.UUID
 			FROM remit.journal j LEFT JOIN unnest($2::integer[]) id ON j.before->>id::text IS DISTINCT FROM j.after->>id::text
 			WHERE action_uid = $1) kinds
 		GROUP BY 1, 2, 3 ORDER BY 1`, action, retired) // CollectRows reports the error
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (change journal.Change, err error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (change delta.Change, err error) {
 		var before, after bool
 		var changed []int32
 		err = row.Scan(&change.Table, &before, &after, &changed)

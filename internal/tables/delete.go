@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/policy"
 )
 
@@ -100,8 +100,8 @@ func (d deletion) reach(ctx context.Context, reference catalog.Reference, doomed
 	for _, uid := range uids {
 		d.touched[uid] = true
 	}
-	if len(d.touched) > journal.MaxRows {
-		return batch{}, journal.ErrTooLarge
+	if len(d.touched) > delta.MaxRows {
+		return batch{}, delta.ErrTooLarge
 	}
 	return batch{st.view, uids}, err
 }

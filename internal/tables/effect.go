@@ -5,19 +5,19 @@ import (
 	"slices"
 
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/policy"
 )
 
 // CheckEffect is the last word on a write, whatever path it took: each row that it touched must have been open to
 // the caller for that operation, before and after, and each column that it updated must be theirs to set.
-func (s Session) CheckEffect(ctx context.Context, access *policy.Access, effect journal.Effect) error {
-	if len(effect) > journal.MaxRows {
-		return journal.ErrTooLarge
+func (s Session) CheckEffect(ctx context.Context, access *policy.Access, effect delta.Effect) error {
+	if len(effect) > delta.MaxRows {
+		return delta.ErrTooLarge
 	}
 	effect = current(access.App, effect)
-	within, err := s.within(ctx, access, effect, func(view *policy.View, change journal.Change) policy.Limit { return view.Rows(change.Op()) })
+	within, err := s.within(ctx, access, effect, func(view *policy.View, change delta.Change) policy.Limit { return view.Rows(change.Op()) })
 	if err != nil {
 		return err
 	}
@@ -41,8 +41,8 @@ func (s Session) CheckEffect(ctx context.Context, access *policy.Access, effect 
 
 // Readable reports for each change whether the viewer may read its row, both as it was and as it would be.
 // Only an admin may read the rows of a table that has since been dropped.
-func (s Session) Readable(ctx context.Context, viewer *policy.Access, effect journal.Effect) ([]bool, error) {
-	within, err := s.within(ctx, viewer, current(viewer.App, effect), func(view *policy.View, _ journal.Change) policy.Limit { return view.ReadRows() })
+func (s Session) Readable(ctx context.Context, viewer *policy.Access, effect delta.Effect) ([]bool, error) {
+	within, err := s.within(ctx, viewer, current(viewer.App, effect), func(view *policy.View, _ delta.Change) policy.Limit { return view.ReadRows() })
 	if err != nil {
 		return nil, err
 	}

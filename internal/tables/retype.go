@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/expr"
-	"remit/internal/journal"
 )
 
 const endsUndo = ", which ends undo for the earlier actions that wrote "
@@ -53,7 +53,7 @@ func (m *migration) noteRetypes(table *catalog.Table) {
 
 // current returns changes as they would be recorded today: a cell of a column that has since been retyped without loss
 // is converted as the table's own were.
-func current(app *catalog.App, changes []journal.Change) []journal.Change {
+func current(app *catalog.App, changes []delta.Change) []delta.Change {
 	changes = slices.Clone(changes)
 	for i, change := range changes {
 		if table := app.TableByID(change.Table); table != nil {

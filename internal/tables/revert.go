@@ -7,17 +7,17 @@ import (
 	"github.com/google/uuid"
 
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/policy"
 )
 
 // Revert writes the inverse of an action's writes, and returns how many rows that touched. It refuses if a row has
 // since changed in a way that the inverse would overwrite, naming only what viewer may see. Whether the caller may
 // make these writes is left to CheckEffect.
-func (s Session) Revert(ctx context.Context, viewer *policy.Access, action uuid.UUID, writes []journal.Change) (int, error) {
+func (s Session) Revert(ctx context.Context, viewer *policy.Access, action uuid.UUID, writes []delta.Change) (int, error) {
 	writes = current(viewer.App, writes)
-	effect := journal.Net(writes)
+	effect := delta.Net(writes)
 	if len(effect) == 0 {
 		return 0, nil
 	}
@@ -29,10 +29,10 @@ func (s Session) Revert(ctx context.Context, viewer *policy.Access, action uuid.
 	}
 	view := viewer.View(viewer.App.TableByID(effect[0].Table))
 	err := s.Deferred(ctx, view, func() error {
-		attached := func(c journal.Change) bool {
+		attached := func(c delta.Change) bool {
 			return viewer.App.TableByID(c.Table) != nil && viewer.App.TableByID(c.Table).Attached()
 		}
-		if theirs := slices.DeleteFunc(slices.Clone(writes), func(c journal.Change) bool { return !attached(c) }); len(theirs) > 0 {
+		if theirs := slices.DeleteFunc(slices.Clone(writes), func(c delta.Change) bool { return !attached(c) }); len(theirs) > 0 {
 			if err := s.revertAttached(ctx, viewer, theirs); err != nil {
 				return err
 			}
@@ -47,12 +47,12 @@ func (s Session) Revert(ctx context.Context, viewer *policy.Access, action uuid.
 
 // inverseWrites takes the writes back one by one, last first, which passes only through states that unique columns
 // allowed before. In a row that stays, it leaves alone the columns that ended as they began.
-func inverseWrites(writes []journal.Change, effect journal.Effect) []journal.Change {
-	net := make(map[uuid.UUID]journal.Change, len(effect))
+func inverseWrites(writes []delta.Change, effect delta.Effect) []delta.Change {
+	net := make(map[uuid.UUID]delta.Change, len(effect))
 	for _, change := range effect {
 		net[change.UID] = change
 	}
-	var inverse []journal.Change
+	var inverse []delta.Change
 	for _, write := range slices.Backward(writes) {
 		whole, lasted := net[write.UID]
 		if !lasted {
@@ -73,7 +73,7 @@ func inverseWrites(writes []journal.Change, effect journal.Effect) []journal.Cha
 }
 
 // writeInverse makes one statement of each run of creates or deletes in one table.
-func (s Session) writeInverse(ctx context.Context, viewer *policy.Access, inverse []journal.Change) (err error) {
+func (s Session) writeInverse(ctx context.Context, viewer *policy.Access, inverse []delta.Change) (err error) {
 	for len(inverse) > 0 && err == nil {
 		first := inverse[0]
 		var rows []catalog.Row

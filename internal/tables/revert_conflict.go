@@ -11,15 +11,15 @@ import (
 	"github.com/google/uuid"
 
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/policy"
 )
 
 const maxConflicts = 10
 
 // Irreversible returns the lock or change of schema that keeps an effect from being undone, or nil.
-func Irreversible(viewer *policy.Access, effect journal.Effect) *fault.Error {
+func Irreversible(viewer *policy.Access, effect delta.Effect) *fault.Error {
 	app := viewer.App
 	retired := func(id catalog.ID, thing string) string {
 		if !viewer.SeesEverything() {
@@ -57,20 +57,20 @@ type conflicts struct {
 	Session
 	viewer *policy.Access
 	// effect holds each change by its row's uid.
-	effect map[string]journal.Change
+	effect map[string]delta.Change
 	// later has, by row, the columns that other actions have written since.
 	later map[uuid.UUID][]catalog.ID
 	found []conflict
 }
 
 type conflict struct {
-	change journal.Change
+	change delta.Change
 	what   string
 }
 
 // findConflicts locks an effect's rows, and refuses if any of them stands in the way of its inverse.
-func (s Session) findConflicts(ctx context.Context, viewer *policy.Access, action uuid.UUID, effect journal.Effect) error {
-	c := &conflicts{Session: s, viewer: viewer, effect: make(map[string]journal.Change, len(effect))}
+func (s Session) findConflicts(ctx context.Context, viewer *policy.Access, action uuid.UUID, effect delta.Effect) error {
+	c := &conflicts{Session: s, viewer: viewer, effect: make(map[string]delta.Change, len(effect))}
 	byTable := map[catalog.ID][]string{}
 	for _, change := range effect {
 		uid := change.UID.String()
@@ -125,7 +125,7 @@ func (c *conflicts) changed(ctx context.Context, view *policy.View, uids []strin
 }
 
 // differing names the columns of a change that are no longer its own: they hold something else, or a later action wrote them.
-func differing(view *policy.View, change journal.Change, now catalog.Row, later []catalog.ID) (names []string) {
+func differing(view *policy.View, change delta.Change, now catalog.Row, later []catalog.ID) (names []string) {
 	for _, column := range view.Table.Columns {
 		left, existed := change.After[column.ID]
 		switch {
@@ -207,7 +207,7 @@ func (c *conflicts) refusal(ctx context.Context) error {
 	if len(c.found) == 0 {
 		return nil
 	}
-	named := make(journal.Effect, min(len(c.found), maxConflicts))
+	named := make(delta.Effect, min(len(c.found), maxConflicts))
 	for i := range named {
 		named[i] = c.found[i].change
 	}

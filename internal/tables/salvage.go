@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"remit/internal/catalog"
-	"remit/internal/journal"
+	"remit/internal/delta"
 	"remit/internal/policy"
 	"remit/models"
 )
@@ -56,13 +56,13 @@ func (v *Salvage) Keep(kept []models.Kept) {
 
 // Revert writes the inverse of what may be taken back of an action, and returns how many rows that touched. Once that
 // is committed, the caller must Keep the rest. The effect must not be Irreversible.
-func (v *Salvage) Revert(ctx context.Context, s Session, access *policy.Access, action uuid.UUID, writes []journal.Change) (int, []models.Kept, error) {
+func (v *Salvage) Revert(ctx context.Context, s Session, access *policy.Access, action uuid.UUID, writes []delta.Change) (int, []models.Kept, error) {
 	writes = current(access.App, writes)
-	if !slices.ContainsFunc(writes, func(c journal.Change) bool { return v.kept[c.UID] != nil }) {
+	if !slices.ContainsFunc(writes, func(c delta.Change) bool { return v.kept[c.UID] != nil }) {
 		if count, err := s.Revert(ctx, access, action, writes); !errors.Is(err, errChangedSince) {
 			return count, nil, err
 		}
-	} else if err := s.findConflicts(ctx, access, action, journal.Net(writes)); err != nil && !errors.Is(err, errChangedSince) {
+	} else if err := s.findConflicts(ctx, access, action, delta.Net(writes)); err != nil && !errors.Is(err, errChangedSince) {
 		return 0, nil, err
 	}
 	// Either way, the rows are locked by now.
@@ -77,7 +77,7 @@ func (v *Salvage) Revert(ctx context.Context, s Session, access *policy.Access, 
 }
 
 // Survey reads what Sift needs to know for the writes of some actions. It takes no lock, and reads no row twice.
-func (v *Salvage) Survey(ctx context.Context, s Session, access *policy.Access, actions []uuid.UUID, writes []journal.Change) (err error) {
+func (v *Salvage) Survey(ctx context.Context, s Session, access *policy.Access, actions []uuid.UUID, writes []delta.Change) (err error) {
 	app := access.App
 	if v.later, err = s.overwritten(ctx, app, actions, v.Planned); err != nil {
 		return err
@@ -128,10 +128,10 @@ func (v *Salvage) Survey(ctx context.Context, s Session, access *policy.Access, 
 
 // Sift parts an action's surveyed writes into those that can be taken back and what must be kept, and from then on
 // takes the first for undone. It writes nothing, so sifting one action after another previews them all.
-func (v *Salvage) Sift(access *policy.Access, action uuid.UUID, writes []journal.Change) (rest []journal.Change, kept []models.Kept) {
+func (v *Salvage) Sift(access *policy.Access, action uuid.UUID, writes []delta.Change) (rest []delta.Change, kept []models.Kept) {
 	writes = current(access.App, writes)
-	effect, back := journal.Net(writes), map[string]journal.Change{}
-	keep := func(change journal.Change, columns []string, reason string) {
+	effect, back := delta.Net(writes), map[string]delta.Change{}
+	keep := func(change delta.Change, columns []string, reason string) {
 		table := access.App.TableByID(change.Table)
 		row := v.rows[change.UID.String()]
 		if row == nil {
@@ -193,7 +193,7 @@ func (v *Salvage) Sift(access *policy.Access, action uuid.UUID, writes []journal
 }
 
 // theirs lists the columns that the inverse of a change would overwrite, and that are no longer the change's own.
-func (v *Salvage) theirs(view *policy.View, change journal.Change, now catalog.Row, later []catalog.ID) []string {
+func (v *Salvage) theirs(view *policy.View, change delta.Change, now catalog.Row, later []catalog.ID) []string {
 	columns, changed := differing(view, change, now, later), change.Changed()
 	for _, name := range v.kept[change.UID] {
 		if column := view.Table.Column(name); column != nil && !slices.Contains(columns, name) && (change.Op() == catalog.Create || slices.Contains(changed, column.ID)) {
@@ -204,7 +204,7 @@ func (v *Salvage) theirs(view *policy.View, change journal.Change, now catalog.R
 }
 
 // leaving returns an update as if it had left some columns alone.
-func leaving(table *catalog.Table, change journal.Change, names []string) journal.Change {
+func leaving(table *catalog.Table, change delta.Change, names []string) delta.Change {
 	if change.Op() != catalog.Update {
 		return change
 	}
@@ -213,7 +213,7 @@ func leaving(table *catalog.Table, change journal.Change, names []string) journa
 
 // only returns an update as if it had changed no other columns than some. The rest hold, before and after, what they do
 // in was, so that several writes to one row still add up to no change in them.
-func only(write journal.Change, columns []catalog.ID, was catalog.Row) journal.Change {
+func only(write delta.Change, columns []catalog.ID, was catalog.Row) delta.Change {
 	if write.Op() != catalog.Update {
 		return write
 	}
@@ -227,7 +227,7 @@ func only(write journal.Change, columns []catalog.ID, was catalog.Row) journal.C
 }
 
 // restored is a change's row as its inverse would leave it.
-func (v *Salvage) restored(change journal.Change) catalog.Row {
+func (v *Salvage) restored(change delta.Change) catalog.Row {
 	if change.Op() != catalog.Update {
 		return change.Before
 	}
@@ -239,7 +239,7 @@ func (v *Salvage) restored(change journal.Change) catalog.Row {
 }
 
 // entangled says why references forbid taking a change back along with the others in back, or is empty.
-func (v *Salvage) entangled(app *catalog.App, change journal.Change, back map[string]journal.Change) string {
+func (v *Salvage) entangled(app *catalog.App, change delta.Change, back map[string]delta.Change) string {
 	then := func(uid string) (row catalog.Row, known bool) {
 		if other, going := back[uid]; going {
 			return v.restored(other), true

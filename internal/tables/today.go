@@ -5,13 +5,13 @@ import (
 	"maps"
 
 	"remit/internal/catalog"
-	"remit/internal/journal"
+	"remit/internal/delta"
 	"remit/internal/policy"
 )
 
 // Today reads, by uid, the rows that an effect would update or delete, as the viewer sees them now. A row that is gone
 // or hidden is there as nil. Those of a table that cannot be read are left out.
-func (s Session) Today(ctx context.Context, viewer *policy.Access, effect journal.Effect) (map[string]catalog.Row, error) {
+func (s Session) Today(ctx context.Context, viewer *policy.Access, effect delta.Effect) (map[string]catalog.Row, error) {
 	wanted, today := map[*catalog.Table][]string{}, map[string]catalog.Row{}
 	for _, change := range effect {
 		if table := viewer.App.TableByID(change.Table); table != nil && change.Before != nil && viewer.View(table).Readable() {

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"remit/internal/catalog"
-	"remit/internal/journal"
+	"remit/internal/delta"
 	"remit/internal/policy"
 )
 
 // limitOf chooses the limit by which a change is judged. It must go by the table and the operation alone.
-type limitOf func(*policy.View, journal.Change) policy.Limit
+type limitOf func(*policy.View, delta.Change) policy.Limit
 
 // sides says whether a change's row is within a limit as it was, and as it would be. The missing side of a create or delete is.
 type sides struct{ before, after bool }
@@ -56,7 +56,7 @@ func (i image) passes(limit policy.Limit, now time.Time) bool {
 }
 
 // within judges each change of an effect by a limit.
-func (s Session) within(ctx context.Context, access *policy.Access, effect journal.Effect, limitOf limitOf) ([]sides, error) {
+func (s Session) within(ctx context.Context, access *policy.Access, effect delta.Effect, limitOf limitOf) ([]sides, error) {
 	others, err := s.images(ctx, access, effect, limitOf)
 	if err != nil {
 		return nil, err
@@ -65,7 +65,7 @@ func (s Session) within(ctx context.Context, access *policy.Access, effect journ
 		table catalog.ID
 		op    catalog.Op
 	}
-	answers, asked, first := make([]sides, len(effect)), map[group][]image{}, map[group]journal.Change{}
+	answers, asked, first := make([]sides, len(effect)), map[group][]image{}, map[group]delta.Change{}
 	for i, change := range effect {
 		table := access.App.TableByID(change.Table)
 		if table == nil {
@@ -116,7 +116,7 @@ type images struct {
 	before, after map[string]catalog.Row
 }
 
-func (s Session) images(ctx context.Context, access *policy.Access, effect journal.Effect, limitOf limitOf) (images, error) {
+func (s Session) images(ctx context.Context, access *policy.Access, effect delta.Effect, limitOf limitOf) (images, error) {
 	wanted := map[string][]string{}
 	for _, change := range effect {
 		table := access.App.TableByID(change.Table)

@@ -8,6 +8,7 @@ import (
 
 	"remit/internal/catalog"
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/fault"
 	"remit/internal/journal"
 	"remit/internal/policy"
@@ -93,9 +94,9 @@ func (s Session) LockMatching(ctx context.Context, view *policy.View, filter *po
 }
 
 func (s *statement) lock(ctx context.Context, where string) ([]string, error) {
-	uids, err := s.column(ctx, fmt.Sprintf("SELECT t.uid%s%s WHERE %s ORDER BY t.uid LIMIT %d%s", s.learning(), s.from(), where, journal.MaxRows+1, s.forUpdate()))
-	if len(uids) > journal.MaxRows {
-		return nil, journal.ErrTooLarge
+	uids, err := s.column(ctx, fmt.Sprintf("SELECT t.uid%s%s WHERE %s ORDER BY t.uid LIMIT %d%s", s.learning(), s.from(), where, delta.MaxRows+1, s.forUpdate()))
+	if len(uids) > delta.MaxRows {
+		return nil, delta.ErrTooLarge
 	}
 	return uids, err
 }

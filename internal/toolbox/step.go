@@ -1,13 +1,13 @@
 package toolbox
 
 import (
+	"remit/internal/delta"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/policy"
 )
 
-// MaxSteps is the most calls that one call may wrap. Each has room for journal.MaxRows new uids.
+// MaxSteps is the most calls that one call may wrap. Each has room for delta.MaxRows new uids.
 const MaxSteps = 100
 
 // Step is one of the calls that another wraps.
@@ -15,7 +15,7 @@ type Step struct {
 	Tool      *Tool
 	Arguments exactjson.Value
 	// Effect is what the step alone wrote, once it has run.
-	Effect journal.Effect
+	Effect delta.Effect
 }
 
 // Same reports whether two steps are one call, however their arguments are ordered.
@@ -27,7 +27,7 @@ func (s Step) Same(other Step) bool {
 // so they stay the same when an earlier step is dropped.
 func (c *Call) Within(place int, arguments exactjson.Value) *Call {
 	inner := *c
-	inner.Arguments, inner.uids = arguments, uint32(place*journal.MaxRows)
+	inner.Arguments, inner.uids = arguments, uint32(place*delta.MaxRows)
 	return &inner
 }
 

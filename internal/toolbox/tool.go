@@ -6,11 +6,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
+	"remit/internal/actionlog"
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/exactjson"
@@ -119,7 +119,7 @@ type Outcome struct {
 	Rows  int
 	// Facts are what a decider must see besides rows, and Basis whatever else their approval rests on, such as a
 	// script's digest. If either differs on approval, the card returns.
-	Facts []Fact
+	Facts []actionlog.Fact
 	Basis string
 	// InputTokens and OutputTokens count what the call used of a model, even if it then failed.
 	InputTokens, OutputTokens int
@@ -152,29 +152,4 @@ type Draft struct {
 type Question struct {
 	Owner   uuid.UUID
 	Timeout time.Duration
-}
-
-// Fact is one line of a card that is not about a row.
-type Fact struct {
-	Label string `json:"label"`
-	Text  string `json:"text"`
-	// Lasting means that no undo can take back what Text tells of.
-	Lasting bool `json:"lasting,omitempty"`
-	// From lists, by table, the columns from which Text was computed, if any.
-	From map[catalog.ID][]catalog.ID `json:"from,omitempty"`
-}
-
-// VisibleTo reports whether the viewer could have computed the fact: they read every row and column that went into it.
-func (f Fact) VisibleTo(viewer *policy.Access) bool {
-	for id, columns := range f.From {
-		table := viewer.App.TableByID(id)
-		if table == nil {
-			return viewer.Admin()
-		}
-		view := viewer.View(table)
-		if !viewer.Admin() && (!view.ReadRows().All() || slices.ContainsFunc(columns, func(c catalog.ID) bool { return !view.Sees(c) })) {
-			return false
-		}
-	}
-	return true
 }

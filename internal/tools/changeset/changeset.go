@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
 	"remit/internal/journal"
@@ -167,13 +168,13 @@ func (r *run) take(ctx context.Context, step toolbox.Step, place, maxBytes int) 
 	if err != nil {
 		return result, err
 	}
-	effect := journal.Net(writes)
+	effect := delta.Net(writes)
 	if err := call.CheckEffect(ctx, step.Tool.Authority(call.Access), effect); err != nil {
 		return result, err
 	}
 	r.written, r.outcome.Rows = r.written+len(writes), r.outcome.Rows+len(effect)
-	if r.outcome.Rows > journal.MaxRows {
-		return result, journal.ErrTooLarge
+	if r.outcome.Rows > delta.MaxRows {
+		return result, delta.ErrTooLarge
 	}
 	r.outcome.Risk = r.outcome.Risk.AtLeast(step.Tool.Risk).AtLeast(outcome.Risk)
 	r.outcome.Facts = append(r.outcome.Facts, outcome.Facts...)

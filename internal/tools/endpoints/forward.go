@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"remit/internal/actionlog"
 	"remit/internal/catalog"
 	"remit/internal/database"
 	"remit/internal/exactjson"
@@ -37,11 +38,11 @@ func (s *Service) forward(ctx context.Context, forward *catalog.Forward, input s
 	if _, _, err := s.request(ctx, call.State, job); err != nil {
 		return toolbox.Outcome{}, err
 	}
-	facts := []toolbox.Fact{{Label: "Request", Text: forward.Method + " " + forward.URL}}
+	facts := []actionlog.Fact{{Label: "Request", Text: forward.Method + " " + forward.URL}}
 	if len(forward.Headers) > 0 {
-		facts = append(facts, toolbox.Fact{Label: "Headers", Text: strings.Join(slices.Sorted(maps.Keys(forward.Headers)), ", ")})
+		facts = append(facts, actionlog.Fact{Label: "Headers", Text: strings.Join(slices.Sorted(maps.Keys(forward.Headers)), ", ")})
 	}
-	facts = append(facts, toolbox.Fact{Label: "Input", Text: job.Input})
+	facts = append(facts, actionlog.Fact{Label: "Input", Text: job.Input})
 	return toolbox.Outcome{Facts: facts}, s.queue.Enqueue(ctx, call.State, job)
 }
 

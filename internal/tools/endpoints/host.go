@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/exactjson"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/memory"
 	"remit/internal/policy"
 	"remit/internal/script"
@@ -174,8 +174,8 @@ func (h *host) Aggregate(ctx context.Context, asked script.Aggregation) ([]scrip
 // values checks what a script would write, and counts the write.
 func (h *host) values(ctx context.Context, view *policy.View, given exactjson.Value, isNew bool) (catalog.Row, error) {
 	h.written++
-	if h.written > journal.MaxRows {
-		return nil, journal.ErrTooLarge
+	if h.written > delta.MaxRows {
+		return nil, delta.ErrTooLarge
 	}
 	checked, err := records.RowSchema(view, "", "", isNew).Check(given)
 	if err != nil {

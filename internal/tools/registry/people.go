@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/actionlog"
 	"remit/internal/catalog"
 	"remit/internal/fault"
 	"remit/internal/toolbox"
@@ -83,7 +84,7 @@ func askTool() *toolbox.Tool {
 				return outcome, fault.Field("options", "each must be text of 1 to 200 bytes, with no space around it")
 			}
 			outcome = toolbox.Outcome{
-				Summary: "ask " + asked.Person.Email + " a question", Facts: []toolbox.Fact{{Label: QuestionFact, Text: question}},
+				Summary: "ask " + asked.Person.Email + " a question", Facts: []actionlog.Fact{{Label: QuestionFact, Text: question}},
 				Question: &toolbox.Question{Owner: asked.Person.UID},
 			}
 			if timeout := call.Arguments.Get("timeout"); timeout.Given() {

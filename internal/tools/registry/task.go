@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"remit/internal/actionlog"
 	"remit/internal/apps"
 	"remit/internal/audit"
 	"remit/internal/catalog"
@@ -72,7 +73,7 @@ func createTask(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcom
 	outcome = toolbox.Outcome{Result: fmt.Appendf(nil, `{"task_uid":%q}`, uid), Summary: "create a task"}
 	table := call.Access.App.Table(TasksTable)
 	if table == nil { // only a dry run gets here
-		outcome.Facts = []toolbox.Fact{{Label: "Task", Text: values.String()}}
+		outcome.Facts = []actionlog.Fact{{Label: "Task", Text: values.String()}}
 		return outcome, nil
 	}
 	view := call.Access.Authority().View(table)

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"remit/internal/actionlog"
 	"remit/internal/apps"
 	"remit/internal/catalog"
 	"remit/internal/database"
@@ -88,13 +89,13 @@ func (s *Service) enqueue(ctx context.Context, bound Bound, call *toolbox.Call) 
 		Action: call.Action.UID, Server: server.Name, Tool: bound.Name, Arguments: call.Arguments.String(),
 		Basis: basis(server, bound.RemoteTool), Confirm: bound.Risk() != models.Low, Decided: time.Now(),
 	}
-	facts := []toolbox.Fact{{Label: "Tool", Text: bound.Name + " on the tool server " + server.Name}}
+	facts := []actionlog.Fact{{Label: "Tool", Text: bound.Name + " on the tool server " + server.Name}}
 	if about := bound.Accepted.Description; about != "" {
-		facts = append(facts, toolbox.Fact{Label: "What its server says of it", Text: fault.Shorten(about, 1000)})
+		facts = append(facts, actionlog.Fact{Label: "What its server says of it", Text: fault.Shorten(about, 1000)})
 	}
-	facts = append(facts, toolbox.Fact{Label: "Input", Text: job.Arguments})
+	facts = append(facts, actionlog.Fact{Label: "Input", Text: job.Arguments})
 	if !bound.Offered() {
-		facts = append(facts, toolbox.Fact{Label: "Withheld", Text: "The server has changed this tool. It cannot run until an admin accepts the difference."})
+		facts = append(facts, actionlog.Fact{Label: "Withheld", Text: "The server has changed this tool. It cannot run until an admin accepts the difference."})
 	}
 	outcome := toolbox.Outcome{Summary: "call " + bound.As + " on " + server.Name, Facts: facts, Basis: job.Basis}
 	return outcome, s.queue.Enqueue(ctx, call.State, job)

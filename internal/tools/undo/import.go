@@ -9,8 +9,8 @@ import (
 	"remit/internal/actionlog"
 	"remit/internal/catalog"
 	"remit/internal/database"
+	"remit/internal/delta"
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/toolbox"
 	"remit/models"
 )
@@ -37,7 +37,7 @@ func takeBackImport(ctx context.Context, call *toolbox.Call, target *models.Acti
 		return toolbox.Outcome{}, fault.New(fault.Forbidden, "Only an admin can undo an import.")
 	}
 	if target.PrunedAt != nil || target.RowCount == 0 {
-		return toolbox.Outcome{}, actionlog.UndoObstacle(call.Access, target, journal.Effect{})
+		return toolbox.Outcome{}, actionlog.UndoObstacle(call.Access, target, delta.Effect{})
 	}
 	count, err := call.RevertCopy(ctx, call.Access, target.UID, call.Action.UID)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"remit/internal/actionlog"
 	"remit/internal/catalog"
+	"remit/internal/delta"
 	"remit/internal/fault"
 	"remit/internal/journal"
 	"remit/internal/policy"
@@ -67,12 +68,12 @@ func takeBack(ctx context.Context, call *toolbox.Call, target *models.Action, ne
 	} else if err != nil {
 		return toolbox.Outcome{}, err
 	}
-	effect := journal.Net(writes)
+	effect := delta.Net(writes)
 	if obstacle := actionlog.UndoObstacle(call.Access, target, effect); obstacle != nil {
 		return toolbox.Outcome{}, obstacle
 	}
 	outcome := toolbox.Outcome{Risk: models.Moderate, Undoes: &target.UID, Summary: "undo a call of " + target.Tool}
-	inverse := make(journal.Effect, len(effect))
+	inverse := make(delta.Effect, len(effect))
 	for i, change := range effect {
 		if inverse[i] = change.Inverse(); inverse[i].Op() == catalog.Delete {
 			outcome.Risk = models.High

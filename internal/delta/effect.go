@@ -1,6 +1,5 @@
-// Package journal is the record of what actions did to rows. A trigger on each table writes it; the 25-row rule, the
-// inbox's diff, the staleness check, the last check of grants and undo all read it.
-package journal
+// Package delta is what an action does to rows, as plain data: each row before and after, and how two such effects compare.
+package delta
 
 import (
 	"slices"
