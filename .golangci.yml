@@ -18,6 +18,94 @@ linters:
             - {pkg: remit/web, desc: imports run one way}
             - {pkg: remit/handlers, desc: imports run one way}
             - {pkg: remit/views, desc: imports run one way}
+        # The floors of internal, from the top. Each imports only from itself and from those below.
+        floor-work:
+          files: ["**/internal/work/**", "!$test"]
+          deny:
+            - {pkg: remit/internal/node, desc: node is above work}
+        floor-tools:
+          files: ["**/internal/tools/**", "!$test"]
+          deny:
+            - {pkg: remit/internal/node, desc: node is above tools}
+            - {pkg: remit/internal/work, desc: work is above tools}
+        floor-gate:
+          files: ["**/internal/gate/**", "!$test"]
+          deny:
+            - {pkg: remit/internal/node, desc: node is above gate}
+            - {pkg: remit/internal/work, desc: work is above gate}
+            - {pkg: remit/internal/tools, desc: tools is above gate}
+        floor-apps:
+          files: ["**/internal/apps/**", "!$test"]
+          deny:
+            - {pkg: remit/internal/node, desc: node is above apps}
+            - {pkg: remit/internal/work, desc: work is above apps}
+            - {pkg: remit/internal/tools, desc: tools is above apps}
+            - {pkg: remit/internal/gate, desc: gate is above apps}
+        floor-org:
+          files: ["**/internal/org/**", "!$test"]
+          deny:
+            - {pkg: remit/internal/node, desc: node is above org}
+            - {pkg: remit/internal/work, desc: work is above org}
+            - {pkg: remit/internal/tools, desc: tools is above org}
+            - {pkg: remit/internal/gate, desc: gate is above org}
+            - {pkg: remit/internal/apps, desc: apps is above org}
+        floor-actions:
+          files: ["**/internal/actions/**", "!$test"]
+          deny:
+            - {pkg: remit/internal/node, desc: node is above actions}
+            - {pkg: remit/internal/work, desc: work is above actions}
+            - {pkg: remit/internal/tools, desc: tools is above actions}
+            - {pkg: remit/internal/gate, desc: gate is above actions}
+            - {pkg: remit/internal/apps, desc: apps is above actions}
+            - {pkg: remit/internal/org, desc: org is above actions}
+        floor-data:
+          files: ["**/internal/data/**", "!$test"]
+          deny:
+            - {pkg: remit/internal/node, desc: node is above data}
+            - {pkg: remit/internal/work, desc: work is above data}
+            - {pkg: remit/internal/tools, desc: tools is above data}
+            - {pkg: remit/internal/gate, desc: gate is above data}
+            - {pkg: remit/internal/apps, desc: apps is above data}
+            - {pkg: remit/internal/org, desc: org is above data}
+            - {pkg: remit/internal/actions, desc: actions is above data}
+        floor-lib:
+          files: ["**/internal/lib/**", "!$test"]
+          deny:
+            - {pkg: remit/internal/node, desc: node is above lib}
+            - {pkg: remit/internal/work, desc: work is above lib}
+            - {pkg: remit/internal/tools, desc: tools is above lib}
+            - {pkg: remit/internal/gate, desc: gate is above lib}
+            - {pkg: remit/internal/apps, desc: apps is above lib}
+            - {pkg: remit/internal/org, desc: org is above lib}
+            - {pkg: remit/internal/actions, desc: actions is above lib}
+            - {pkg: remit/internal/data, desc: data is above lib}
+            - {pkg: remit/internal/platform/database, desc: lib needs no database}
+        floor-access:
+          files: ["**/internal/access/**", "!$test"]
+          deny:
+            - {pkg: remit/internal/node, desc: node is above access}
+            - {pkg: remit/internal/work, desc: work is above access}
+            - {pkg: remit/internal/tools, desc: tools is above access}
+            - {pkg: remit/internal/gate, desc: gate is above access}
+            - {pkg: remit/internal/apps, desc: apps is above access}
+            - {pkg: remit/internal/org, desc: org is above access}
+            - {pkg: remit/internal/actions, desc: actions is above access}
+            - {pkg: remit/internal/data, desc: data is above access}
+            - {pkg: remit/internal/lib, desc: lib is above access}
+            - {pkg: remit/internal/platform/database, desc: access needs no database}
+        floor-platform:
+          files: ["**/internal/platform/**", "!$test"]
+          deny:
+            - {pkg: remit/internal/node, desc: node is above platform}
+            - {pkg: remit/internal/work, desc: work is above platform}
+            - {pkg: remit/internal/tools, desc: tools is above platform}
+            - {pkg: remit/internal/gate, desc: gate is above platform}
+            - {pkg: remit/internal/apps, desc: apps is above platform}
+            - {pkg: remit/internal/org, desc: org is above platform}
+            - {pkg: remit/internal/actions, desc: actions is above platform}
+            - {pkg: remit/internal/data, desc: data is above platform}
+            - {pkg: remit/internal/lib, desc: lib is above platform}
+            - {pkg: remit/internal/access, desc: access is above platform}
         models:
           files: ["**/models/**"]
           deny:

@@ -30,14 +30,14 @@ test:
 # The tests in which calls, nodes or workers run at once, chosen by name. Needs a C compiler.
 race:
 	go test -race -run 'Faults|Promise[1235]|AtOnce|Racing|Node|Flood|Listen|Stopping|RunsShare|Beside|CloseEnds' \
-		./cmd/remit ./internal/script ./web/e2e/agents ./web/e2e/bounds ./web/e2e/endpoints ./web/e2e/playbooks ./web/e2e/toolservers
+		./cmd/remit ./internal/lib/script ./web/e2e/agents ./web/e2e/bounds ./web/e2e/endpoints ./web/e2e/playbooks ./web/e2e/toolservers
 
 # Shrinking each new input would otherwise take most of the time.
 FUZZ = go test -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x -fuzz
 
 fuzz:
-	$(FUZZ) FuzzCondition ./internal/expr
-	$(FUZZ) FuzzParse ./internal/appfile
+	$(FUZZ) FuzzCondition ./internal/access/expr
+	$(FUZZ) FuzzParse ./internal/apps/appfile
 	$(FUZZ) FuzzArguments ./web/e2e/arguments
 
 # `make test` runs a short one. The nodes' log is kept under bin/_artifacts.

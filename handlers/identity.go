@@ -6,9 +6,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"remit/internal/audit"
+	"remit/internal/access/policy"
+	"remit/internal/actions/audit"
 	"remit/internal/gate"
-	"remit/internal/policy"
 	"remit/models"
 )
 

@@ -10,11 +10,11 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"remit/internal/actionlog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/memory"
-	"remit/internal/toolbox"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/memory"
 	"remit/models"
 )
 

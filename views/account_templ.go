@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"remit/internal/auth"
+	"remit/internal/org/auth"
 	"remit/models"
 	"strconv"
 )

@@ -10,10 +10,10 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"remit/internal/budget"
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/internal/gate"
-	"remit/internal/toolbox"
+	"remit/internal/gate/budget"
+	"remit/internal/gate/toolbox"
 	"remit/models"
 )
 

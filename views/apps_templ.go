@@ -11,8 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"net/url"
-	"remit/internal/catalog"
-	"remit/internal/tables"
+	"remit/internal/access/catalog"
+	"remit/internal/data/tables"
 )
 
 func Apps(f Form) templ.Component {

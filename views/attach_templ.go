@@ -15,9 +15,9 @@ import (
 	"strconv"
 	"strings"
 
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/attach"
-	"remit/internal/catalog"
+	"remit/internal/data/attach"
 )
 
 func candidateKind(c attach.Candidate) string {

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"context"
-	"remit/internal/actionlog"
+	"remit/internal/actions/actionlog"
 	"remit/models"
 	"strconv"
 )

@@ -12,9 +12,9 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strconv"
 
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/budget"
-	"remit/internal/catalog"
+	"remit/internal/gate/budget"
 )
 
 func meter(m budget.Meter) templ.Component {

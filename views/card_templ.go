@@ -10,11 +10,11 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"remit/internal/actionlog"
-	"remit/internal/audit"
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/outbound"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/actions/audit"
+	"remit/internal/platform/fault"
+	"remit/internal/tools/outbound"
 	"remit/models"
 	"strconv"
 )

@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"remit/internal/actionlog"
+	"remit/internal/actions/actionlog"
 )
 
 // maxSince is how many of the values that have changed since a preview are listed.

@@ -11,10 +11,10 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"github.com/google/uuid"
-	"remit/internal/actionlog"
-	"remit/internal/chat"
-	"remit/internal/exactjson"
-	"remit/internal/llm"
+	"remit/internal/actions/actionlog"
+	"remit/internal/lib/llm"
+	"remit/internal/platform/exactjson"
+	"remit/internal/work/chat"
 	"remit/models"
 	"strconv"
 )

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"context"
 	"net/url"
-	"remit/internal/oauth"
+	"remit/internal/work/oauth"
 	"remit/models"
 )
 

@@ -9,7 +9,7 @@ package views
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "remit/internal/catalog"
+import "remit/internal/access/catalog"
 
 func rules(column *catalog.Column) string {
 	var all []string

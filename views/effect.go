@@ -7,8 +7,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
 )
 
 const (

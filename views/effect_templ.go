@@ -10,9 +10,9 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/charts"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/tools/charts"
 	"strconv"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/catalog"
-	"remit/internal/policy"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/models"
 )
 

@@ -11,8 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"maps"
-	"remit/internal/catalog"
-	"remit/internal/policy"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/static"
 	"slices"
 	"strconv"

@@ -11,9 +11,9 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"fmt"
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/graduation"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/actions/graduation"
 	"remit/models"
 	"strconv"
 	"strings"

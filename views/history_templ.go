@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"remit/internal/retention"
-	"remit/internal/seal"
+	"remit/internal/actions/seal"
+	"remit/internal/work/retention"
 )
 
 func History(keep, check Form, size retention.Size, verdict *seal.Verdict) templ.Component {

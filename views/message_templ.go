@@ -10,9 +10,9 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"remit/internal/actionlog"
-	"remit/internal/exactjson"
-	"remit/internal/outbound"
+	"remit/internal/actions/actionlog"
+	"remit/internal/platform/exactjson"
+	"remit/internal/tools/outbound"
 	"remit/models"
 )
 

@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"remit/internal/actionlog"
-	"remit/internal/notices"
+	"remit/internal/actions/actionlog"
+	"remit/internal/work/notices"
 	"remit/models"
 )
 

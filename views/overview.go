@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"time"
 
-	"remit/internal/actionlog"
-	"remit/internal/budget"
-	"remit/internal/catalog"
-	"remit/internal/plot"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/budget"
+	"remit/internal/lib/plot"
 )
 
 // OverviewPage is how the agents have fared.

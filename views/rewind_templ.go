@@ -16,9 +16,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/rewind"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/work/rewind"
 	"remit/models"
 )
 

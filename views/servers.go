@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/internal/tools/remote"
 )
 

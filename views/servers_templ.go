@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/internal/tools/remote"
 	"strconv"
 )

@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"remit/internal/llm"
-	"remit/internal/provider"
+	"remit/internal/lib/llm"
+	"remit/internal/org/provider"
 	"remit/models"
 )
 

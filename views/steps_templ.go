@@ -14,8 +14,8 @@ import (
 	"strconv"
 	"strings"
 
-	"remit/internal/exactjson"
-	"remit/internal/fault"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -3,7 +3,7 @@ package views
 import (
 	"slices"
 
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
 )
 
 // grantedFirst puts the tools that a role gave before those that follow from them.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/models"
 )
 

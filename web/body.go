@@ -11,8 +11,8 @@ import (
 	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/semaphore"
 
-	"remit/internal/fault"
-	"remit/internal/memory"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/memory"
 )
 
 const (

@@ -13,10 +13,10 @@ import (
 	"remit/handlers"
 	"remit/handlers/consent"
 	"remit/handlers/page"
-	"remit/internal/actionlog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/logs"
+	"remit/internal/actions/actionlog"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/logs"
 	"remit/views"
 )
 

@@ -10,12 +10,12 @@ import (
 
 	"remit/handlers"
 	"remit/internal/apps"
-	"remit/internal/auth"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
 	"remit/internal/gate"
-	"remit/internal/memory"
-	"remit/internal/oauth"
+	"remit/internal/org/auth"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/memory"
+	"remit/internal/work/oauth"
 	"remit/models"
 )
 

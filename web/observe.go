@@ -14,8 +14,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/fault"
-	"remit/internal/logs"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/logs"
 )
 
 // statusHungUp is nginx's number for a client that left before its answer. As a 503, that would raise alarms.

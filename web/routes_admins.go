@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"remit/handlers/admin"
-	"remit/internal/uploads"
+	"remit/internal/work/uploads"
 )
 
 func (s *Server) adminRoutes() []Route {

@@ -7,7 +7,7 @@ import (
 	"remit/handlers/data"
 	"remit/handlers/gallery"
 	"remit/handlers/talk"
-	"remit/internal/openid"
+	"remit/internal/org/openid"
 )
 
 func (s *Server) memberRoutes() []Route {

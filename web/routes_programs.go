@@ -7,7 +7,7 @@ import (
 	"remit/handlers/consent"
 	"remit/handlers/mcp"
 	"remit/handlers/peopleapi"
-	"remit/internal/oauth"
+	"remit/internal/work/oauth"
 )
 
 func (s *Server) programRoutes() []Route {

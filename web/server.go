@@ -13,8 +13,8 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"remit/handlers/page"
-	"remit/internal/core"
-	"remit/internal/fault"
+	"remit/internal/node/core"
+	"remit/internal/platform/fault"
 	"remit/static"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"remit/internal/postgres"
+	"remit/internal/platform/postgres"
 )
 
 type options struct {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/postgres"
+	"remit/internal/platform/postgres"
 )
 
 // rig is a PostgreSQL with its default settings, and all that has been started on it.

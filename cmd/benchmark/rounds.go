@@ -15,7 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/postgres"
+	"remit/internal/platform/postgres"
 )
 
 // contender makes one kind of call for a while, and returns how many it made a second.

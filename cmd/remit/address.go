@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"strconv"
 
-	"remit/internal/core"
-	"remit/internal/database"
+	"remit/internal/node/core"
+	"remit/internal/platform/database"
 	"remit/models"
 )
 

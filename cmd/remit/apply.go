@@ -9,12 +9,12 @@ import (
 	"os"
 	"slices"
 
-	"remit/internal/appfile"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
-	"remit/internal/core"
-	"remit/internal/playbook"
-	"remit/internal/secrets"
+	"remit/internal/apps/appfile"
+	"remit/internal/node/core"
+	"remit/internal/org/secrets"
+	"remit/internal/work/playbook"
 )
 
 // operator is who makes the changes that commands make.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/attach"
-	"remit/internal/catalog"
-	"remit/internal/core"
+	"remit/internal/data/attach"
+	"remit/internal/node/core"
 )
 
 type attachCommand struct {

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"remit/internal/postgres/pgtest"
+	"remit/internal/platform/postgres/pgtest"
 )
 
 func TestAttachAndDetach(t *testing.T) {

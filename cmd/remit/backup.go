@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"remit/internal/backup"
+	"remit/internal/org/backup"
 )
 
 type backupCommand struct {

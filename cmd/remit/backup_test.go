@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"remit/internal/postgres/pgtest"
+	"remit/internal/platform/postgres/pgtest"
 )
 
 const mailingShop = `

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"remit/internal/auth"
-	"remit/internal/catalog"
-	"remit/internal/core"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/node/core"
+	"remit/internal/org/auth"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 
-	"remit/internal/catalog"
-	"remit/internal/core"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/node/core"
+	"remit/internal/platform/fault"
 	"remit/internal/tools/remote"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/exactjson"
+	"remit/internal/platform/exactjson"
 )
 
 // abandonWork kills a node for good while it is in the middle of a message and of a run. The other must finish both.

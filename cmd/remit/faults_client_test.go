@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"remit/internal/exactjson"
+	"remit/internal/platform/exactjson"
 )
 
 // anyNode sends each try of a request to a node chosen by chance.

@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"remit/internal/exactjson"
+	"remit/internal/platform/exactjson"
 )
 
 const stormFile = `

@@ -18,8 +18,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"remit/internal/outbound/smtptest"
-	"remit/internal/postgres"
+	"remit/internal/platform/postgres"
+	"remit/internal/tools/outbound/smtptest"
 )
 
 var (

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/catalog"
-	"remit/internal/core"
-	"remit/internal/importer"
-	"remit/internal/sheet"
+	"remit/internal/access/catalog"
+	"remit/internal/apps/importer"
+	"remit/internal/lib/sheet"
+	"remit/internal/node/core"
 )
 
 type importCommand struct {

@@ -12,11 +12,11 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"remit/internal/core"
-	"remit/internal/database"
-	"remit/internal/logs"
-	"remit/internal/postgres"
-	"remit/internal/secrets"
+	"remit/internal/node/core"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/database"
+	"remit/internal/platform/logs"
+	"remit/internal/platform/postgres"
 )
 
 // installation is where a command finds its data.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/postgres/pgtest"
+	"remit/internal/platform/postgres/pgtest"
 	"remit/web/webtest"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"remit/internal/core"
+	"remit/internal/node/core"
 	"remit/web"
 )
 

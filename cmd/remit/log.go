@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"os"
 
-	"remit/internal/catalog"
-	"remit/internal/core"
-	"remit/internal/database"
-	"remit/internal/seal"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/seal"
+	"remit/internal/node/core"
+	"remit/internal/platform/database"
 )
 
 type logCommands struct {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"remit/internal/core"
-	"remit/internal/postgres"
-	"remit/internal/script"
+	"remit/internal/lib/script"
+	"remit/internal/node/core"
+	"remit/internal/platform/postgres"
 )
 
 type commands struct {

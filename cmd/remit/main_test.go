@@ -19,9 +19,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/exactjson"
-	"remit/internal/postgres/pgtest"
-	"remit/internal/script"
+	"remit/internal/lib/script"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/postgres/pgtest"
 	"remit/web/webtest"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"os"
 
-	"remit/internal/bridge"
+	"remit/internal/lib/bridge"
 )
 
 type mcpCommand struct {

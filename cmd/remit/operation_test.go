@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"remit/internal/postgres/pgtest"
+	"remit/internal/platform/postgres/pgtest"
 )
 
 // freeAddress is one on loopback that nothing listened on a moment ago.

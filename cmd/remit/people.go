@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"remit/internal/core"
+	"remit/internal/node/core"
 )
 
 type userCommands struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/postgres/pgtest"
+	"remit/internal/platform/postgres/pgtest"
 )
 
 func TestOneFileConnectsAServerAndUsesItsTools(t *testing.T) {

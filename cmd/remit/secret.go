@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"remit/internal/core"
+	"remit/internal/node/core"
 )
 
 type secretCommands struct {

@@ -8,11 +8,11 @@ import (
 	"os"
 	"time"
 
-	"remit/internal/core"
-	"remit/internal/demo"
-	"remit/internal/llm"
-	"remit/internal/openid"
-	"remit/internal/outbound"
+	"remit/internal/lib/llm"
+	"remit/internal/node/core"
+	"remit/internal/node/demo"
+	"remit/internal/org/openid"
+	"remit/internal/tools/outbound"
 	"remit/web"
 )
 

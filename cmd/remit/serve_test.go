@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"remit/internal/exactjson"
+	"remit/internal/platform/exactjson"
 )
 
 func TestTheDemosCurlLineIsHeldAndApprovedTwiceOnTheSameData(t *testing.T) {

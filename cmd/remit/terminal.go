@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"remit/internal/secrets"
+	"remit/internal/org/secrets"
 )
 
 // readSecret reads standard input, without its last line break. At a terminal it asks, and does not echo.

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"remit/internal/exactjson"
+	"remit/internal/platform/exactjson"
 )
 
 // What release 0.1.0 left in testdata/0.1.0.backup, for the app in 0.1.0.yaml. 0.1.0.log.jsonl is its export of the log.

@@ -7,8 +7,8 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/auth"
-	"remit/internal/fault"
+	"remit/internal/org/auth"
+	"remit/internal/platform/fault"
 	"remit/views"
 )
 

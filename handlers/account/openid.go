@@ -8,8 +8,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
-	"remit/internal/fault"
-	"remit/internal/openid"
+	"remit/internal/org/openid"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/openid"
+	"remit/internal/org/openid"
 	"remit/models"
 	"remit/views"
 )

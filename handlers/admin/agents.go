@@ -7,10 +7,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/budget"
-	"remit/internal/catalog"
 	"remit/internal/gate"
+	"remit/internal/gate/budget"
 	"remit/views"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/attach"
-	"remit/internal/catalog"
+	"remit/internal/data/attach"
 	"remit/views"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/catalog"
 	"remit/models"
 	"remit/views"
 )

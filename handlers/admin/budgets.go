@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/views"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/platform/fault"
 	"remit/views"
 )
 

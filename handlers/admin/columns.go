@@ -8,8 +8,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/catalog"
 	"remit/views"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
 	"remit/internal/gate"
-	"remit/internal/policy"
+	"remit/internal/platform/fault"
 	"remit/models"
 	"remit/views"
 )

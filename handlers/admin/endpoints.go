@@ -10,13 +10,13 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/apps"
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
 	"remit/internal/gate"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/models"
 	"remit/views"
 )

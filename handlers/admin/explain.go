@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/apps"
-	"remit/internal/catalog"
 	"remit/internal/gate"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
 	"remit/internal/tools/analysis"
 	"remit/internal/tools/remote"
 )

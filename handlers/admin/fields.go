@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 )
 
 // identifier tidies a typed name: "Due date" is due_date. What it cannot tidy, validation refuses.

@@ -7,7 +7,7 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/seal"
+	"remit/internal/actions/seal"
 	"remit/views"
 )
 

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"remit/internal/catalog"
-	"remit/internal/policy"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/views"
 )
 

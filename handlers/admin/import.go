@@ -7,8 +7,8 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/fault"
 	"remit/models"
 	"remit/views"
 )

@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/importer"
-	"remit/internal/policy"
-	"remit/internal/sheet"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/apps/importer"
+	"remit/internal/lib/sheet"
+	"remit/internal/platform/fault"
 	"remit/models"
 	"remit/views"
 )

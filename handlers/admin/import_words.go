@@ -3,7 +3,7 @@ package admin
 import (
 	"strings"
 
-	"remit/internal/fault"
+	"remit/internal/platform/fault"
 )
 
 // inPageWords points at the preview's inputs where the importer names a flag of the command.

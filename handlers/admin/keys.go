@@ -5,7 +5,7 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/auth"
+	"remit/internal/org/auth"
 	"remit/views"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/auth"
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/org/auth"
+	"remit/internal/platform/fault"
 	"remit/views"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/catalog"
 )
 
 const mergedKey = "merged"

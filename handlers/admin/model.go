@@ -9,9 +9,9 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/fault"
-	"remit/internal/llm"
-	"remit/internal/provider"
+	"remit/internal/lib/llm"
+	"remit/internal/org/provider"
+	"remit/internal/platform/fault"
 	"remit/views"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/audit"
+	"remit/internal/actions/audit"
 	"remit/views"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/appfile"
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/playbook"
+	"remit/internal/apps/appfile"
+	"remit/internal/platform/fault"
+	"remit/internal/work/playbook"
 	"remit/views"
 )
 

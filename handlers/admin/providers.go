@@ -9,9 +9,9 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/outbound"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/fault"
+	"remit/internal/tools/outbound"
 	"remit/views"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/catalog"
-	"remit/internal/policy"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 )
 
 // recipes are playbooks to start from. The first line of each says what it is.

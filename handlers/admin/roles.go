@@ -10,10 +10,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/apps"
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/policy"
+	"remit/internal/platform/fault"
 	"remit/views"
 )
 

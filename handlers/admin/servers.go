@@ -8,8 +8,8 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/fault"
 	"remit/internal/tools/remote"
 	"remit/views"
 )

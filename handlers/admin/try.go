@@ -7,11 +7,11 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
 	"remit/internal/gate"
-	"remit/internal/script"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/lib/script"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/models"
 	"remit/views"
 )

@@ -8,9 +8,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/core"
 	"remit/internal/gate"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/node/core"
 	"remit/models"
 )
 

@@ -6,10 +6,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/actionlog"
-	"remit/internal/chat"
-	"remit/internal/fault"
-	"remit/internal/toolbox"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/fault"
+	"remit/internal/work/chat"
 	"remit/models"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
 )
 
 // skeleton is the part of the document that is the same for every agent.

@@ -12,11 +12,11 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/gate"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 	"remit/models"
 	"remit/views"
 )

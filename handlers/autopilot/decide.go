@@ -8,10 +8,10 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/actionlog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
+	"remit/internal/actions/actionlog"
 	"remit/internal/gate"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/models"
 	"remit/views"
 )

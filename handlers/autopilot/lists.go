@@ -9,8 +9,8 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/actionlog"
-	"remit/internal/policy"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
 	"remit/models"
 	"remit/views"
 )

@@ -4,8 +4,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
-	"remit/internal/actionlog"
-	"remit/internal/outbound"
+	"remit/internal/actions/actionlog"
+	"remit/internal/tools/outbound"
 	"remit/views"
 )
 

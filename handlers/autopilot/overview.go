@@ -7,9 +7,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
-	"remit/internal/actionlog"
-	"remit/internal/budget"
-	"remit/internal/fault"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/budget"
+	"remit/internal/platform/fault"
 	"remit/views"
 )
 

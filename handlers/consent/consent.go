@@ -11,8 +11,8 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/fault"
-	"remit/internal/oauth"
+	"remit/internal/platform/fault"
+	"remit/internal/work/oauth"
 	"remit/views"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
 	"remit/handlers"
-	"remit/internal/oauth"
+	"remit/internal/work/oauth"
 )
 
 // The addresses that clients find by themselves. A route's metadata is at ResourcePath followed by the route's own path.

@@ -11,10 +11,10 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/browse"
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/policy"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/platform/fault"
+	"remit/internal/work/browse"
 	"remit/views"
 )
 

@@ -9,14 +9,14 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/actionlog"
-	"remit/internal/browse"
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/internal/tools/records"
+	"remit/internal/work/browse"
 	"remit/views"
 )
 

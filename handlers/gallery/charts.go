@@ -12,12 +12,12 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/charts"
-	"remit/internal/exactjson"
 	"remit/internal/gate"
-	"remit/internal/sheet"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/lib/sheet"
+	"remit/internal/platform/exactjson"
 	"remit/internal/tools/analysis"
+	"remit/internal/tools/charts"
 	"remit/models"
 	"remit/views"
 )

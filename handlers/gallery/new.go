@@ -8,10 +8,10 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/browse"
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/exactjson"
 	"remit/internal/tools/analysis"
+	"remit/internal/work/browse"
 	"remit/views"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/charts"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/internal/tools/analysis"
+	"remit/internal/tools/charts"
 	"remit/models"
 	"remit/views"
 )

@@ -12,10 +12,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/fault"
 	"remit/internal/gate"
-	"remit/internal/netguard"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/netguard"
 )
 
 // exchange is one HTTP request, which may carry several messages. That a key no longer works is found out only inside

@@ -17,11 +17,11 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/handlers"
-	"remit/internal/core"
-	"remit/internal/database"
-	"remit/internal/fault"
 	"remit/internal/gate"
-	"remit/internal/logs"
+	"remit/internal/node/core"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/logs"
 	"remit/internal/tools/discovery"
 )
 

@@ -9,10 +9,10 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/handlers"
-	"remit/internal/actionlog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
+	"remit/internal/actions/actionlog"
 	"remit/internal/gate"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -7,9 +7,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/actionlog"
-	"remit/internal/outbound"
-	"remit/internal/policy"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/tools/outbound"
 	"remit/models"
 	"remit/views"
 )

@@ -14,8 +14,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/database"
-	"remit/internal/fault"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 	"remit/views"
 )
 

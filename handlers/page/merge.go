@@ -10,7 +10,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"remit/internal/fault"
+	"remit/internal/platform/fault"
 	"remit/views"
 )
 

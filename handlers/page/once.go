@@ -10,8 +10,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/database"
-	"remit/internal/receipts"
+	"remit/internal/org/receipts"
+	"remit/internal/platform/database"
 	"remit/views"
 )
 

@@ -14,12 +14,12 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/actionlog"
-	"remit/internal/auth"
-	"remit/internal/catalog"
-	"remit/internal/core"
-	"remit/internal/fault"
-	"remit/internal/receipts"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/node/core"
+	"remit/internal/org/auth"
+	"remit/internal/org/receipts"
+	"remit/internal/platform/fault"
 	"remit/views"
 )
 

@@ -3,8 +3,8 @@ package page
 import (
 	"github.com/labstack/echo/v4"
 
-	"remit/internal/catalog"
-	"remit/internal/policy"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/views"
 )
 

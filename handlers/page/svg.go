@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"remit/internal/plot"
+	"remit/internal/lib/plot"
 )
 
 // SVG sends a chart. It carries its own styles, and can run nothing.

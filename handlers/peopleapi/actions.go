@@ -9,10 +9,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/actionlog"
-	"remit/internal/core"
-	"remit/internal/fault"
-	"remit/internal/policy"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/node/core"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"remit/handlers"
 	"remit/internal/gate"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
 	"remit/models"
 )
 

@@ -8,9 +8,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/expr"
+	"remit/internal/access/expr"
 	"remit/internal/gate"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
 	"remit/models"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/platform/exactjson"
 	"remit/models"
 )
 

@@ -7,10 +7,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/rewind"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/fault"
+	"remit/internal/work/rewind"
 	"remit/models"
 )
 

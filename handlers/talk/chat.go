@@ -9,7 +9,7 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/fault"
+	"remit/internal/platform/fault"
 	"remit/models"
 	"remit/views"
 )

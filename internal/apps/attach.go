@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/attach"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/tables"
+	"remit/internal/access/catalog"
+	"remit/internal/data/attach"
+	"remit/internal/data/tables"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 )
 
 // ErrPrivilege is in the chain of the error that refuses a change for a privilege that Remit's database role lacks.

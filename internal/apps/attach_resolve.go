@@ -8,11 +8,11 @@ import (
 	"encoding/json"
 	"slices"
 
-	"remit/internal/attach"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/tables"
+	"remit/internal/access/catalog"
+	"remit/internal/data/attach"
+	"remit/internal/data/tables"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 )
 
 // resolution fills in, from the database, all that an admin does not say of an app's attached tables.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/secrets"
-	"remit/internal/tables"
+	"remit/internal/access/catalog"
+	"remit/internal/data/tables"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 )
 
 // loadServers gives a stored app's bindings their servers.

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/fault"
 )
 
 const maxBudgets = 20

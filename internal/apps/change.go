@@ -6,10 +6,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/audit"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/tables"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
+	"remit/internal/data/tables"
+	"remit/internal/platform/database"
 	"remit/models"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
-	"remit/internal/catalog"
 )
 
 const stocked = `tables:

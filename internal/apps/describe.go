@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/tables"
+	"remit/internal/access/catalog"
+	"remit/internal/data/tables"
 )
 
 // describeChange puts into words all that differs between two versions of an app, around the steps that its schema

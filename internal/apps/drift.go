@@ -7,9 +7,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/attach"
-	"remit/internal/audit"
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
+	"remit/internal/data/attach"
 )
 
 // sightings holds the fingerprint that each attached table had when this node last compared it with its app.

@@ -3,9 +3,9 @@ package apps
 import (
 	"slices"
 
-	"remit/internal/catalog"
-	"remit/internal/policy"
-	"remit/internal/rename"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/access/rename"
 )
 
 // An app file says everything, so it needs no help with a rename. A form says one thing, and these functions carry it

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/appfile"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
+	"remit/internal/apps/appfile"
+	"remit/internal/platform/exactjson"
 )
 
 // Each random app is applied over the one before, so the schema changes in many ways too.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strconv"
 
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/graduation"
-	"remit/internal/rename"
+	"remit/internal/access/catalog"
+	"remit/internal/access/rename"
+	"remit/internal/actions/graduation"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 )
 
 // Inspector checks what takes a toolbox to check, which this package does not have.

@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/appfile"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
-	"remit/internal/database"
-	"remit/internal/postgres/pgtest"
+	"remit/internal/apps/appfile"
+	"remit/internal/platform/database"
+	"remit/internal/platform/postgres/pgtest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

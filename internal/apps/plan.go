@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/attach"
-	"remit/internal/audit"
-	"remit/internal/auth"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/rename"
-	"remit/internal/tables"
+	"remit/internal/access/catalog"
+	"remit/internal/access/rename"
+	"remit/internal/actions/audit"
+	"remit/internal/data/attach"
+	"remit/internal/data/tables"
+	"remit/internal/org/auth"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

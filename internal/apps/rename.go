@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/rename"
+	"remit/internal/access/rename"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 )
 
 // Follower carries a rename to what an app keeps outside its definition, in the transaction of the change.

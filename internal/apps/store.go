@@ -10,9 +10,9 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 )
 
 // A file can connect a tool server and use its tools at once, but the server is asked for them only afterwards. What

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"remit/internal/auth"
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/org/auth"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/expr"
-	"remit/internal/fault"
-	"remit/internal/graduation"
+	"remit/internal/access/catalog"
+	"remit/internal/access/expr"
+	"remit/internal/actions/graduation"
+	"remit/internal/platform/fault"
 )
 
 func (v *validator) autopilot() {

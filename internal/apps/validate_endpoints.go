@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/script"
-	"remit/internal/secrets"
+	"remit/internal/access/catalog"
+	"remit/internal/lib/script"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/policy"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/platform/fault"
 )
 
 func (v *validator) roles() {

@@ -7,9 +7,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/secrets"
+	"remit/internal/access/catalog"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/fault"
 )
 
 var (

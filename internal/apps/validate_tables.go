@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/tables"
+	"remit/internal/access/catalog"
+	"remit/internal/data/tables"
+	"remit/internal/platform/fault"
 )
 
 const (

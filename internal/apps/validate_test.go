@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/platform/fault"
 )
 
 func TestAnAppThatMakesNoSenseIsRefusedAtItsLine(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/actionlog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
+	"remit/internal/actions/actionlog"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 
-	"remit/internal/actionlog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/tables"
+	"remit/internal/actions/actionlog"
+	"remit/internal/data/tables"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

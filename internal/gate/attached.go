@@ -3,10 +3,10 @@ package gate
 import (
 	"context"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/tables"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/data/tables"
+	"remit/internal/platform/fault"
 )
 
 // native reports whether the call's tool can touch no attached table.

@@ -7,14 +7,14 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/actionlog"
-	"remit/internal/audit"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/memory"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/actions/audit"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/memory"
 	"remit/models"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/database"
-	"remit/internal/journal"
-	"remit/internal/toolbox"
+	"remit/internal/data/journal"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
 )
 
 // draft checks and previews another of the caller's calls, and holds it, as part of c's own trial.

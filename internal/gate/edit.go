@@ -6,14 +6,14 @@ import (
 	"maps"
 	"slices"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/delta"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/tables"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
+	"remit/internal/actions/actionlog"
+	"remit/internal/data/tables"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 )
 
 // edit is a person's change to a held call's arguments.

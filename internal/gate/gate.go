@@ -10,11 +10,11 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/actionlog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/apps"
-	"remit/internal/auth"
-	"remit/internal/database"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/org/auth"
+	"remit/internal/platform/database"
 	"remit/models"
 )
 

@@ -7,11 +7,11 @@ import (
 
 	"github.com/google/uuid"
 
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/apps"
-	"remit/internal/auth"
-	"remit/internal/catalog"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/org/auth"
 	"remit/models"
 )
 

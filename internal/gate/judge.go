@@ -5,12 +5,12 @@ import (
 	"context"
 	"slices"
 
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/delta"
-	"remit/internal/fault"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
+	"remit/internal/access/policy"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

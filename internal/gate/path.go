@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"time"
 
-	"remit/internal/actionlog"
-	"remit/internal/database"
-	"remit/internal/exactjson"
-	"remit/internal/journal"
-	"remit/internal/tables"
-	"remit/internal/toolbox"
+	"remit/internal/actions/actionlog"
+	"remit/internal/data/journal"
+	"remit/internal/data/tables"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
+	"remit/internal/platform/exactjson"
 	"remit/models"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/platform/fault"
 )
 
 // charge counts a request once against its agent's rate_limit, however often it starts over under the same limit, or

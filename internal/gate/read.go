@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"remit/internal/actionlog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/toolbox"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -3,11 +3,11 @@ package gate
 import (
 	"context"
 
-	"remit/internal/actionlog"
-	"remit/internal/audit"
-	"remit/internal/database"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/actions/audit"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
 	"remit/models"
 )
 

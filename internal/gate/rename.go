@@ -7,10 +7,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/database"
-	"remit/internal/exactjson"
-	"remit/internal/rename"
-	"remit/internal/toolbox"
+	"remit/internal/access/rename"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
+	"remit/internal/platform/exactjson"
 	"remit/models"
 )
 

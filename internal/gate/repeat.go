@@ -7,9 +7,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/actionlog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/apps"
-	"remit/internal/database"
+	"remit/internal/platform/database"
 	"remit/models"
 )
 

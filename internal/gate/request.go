@@ -9,10 +9,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/database"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

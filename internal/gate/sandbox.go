@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"remit/internal/database"
-	"remit/internal/fault"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/time/rate"
 
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

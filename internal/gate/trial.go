@@ -8,16 +8,16 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/actionlog"
-	"remit/internal/budget"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/delta"
-	"remit/internal/fault"
-	"remit/internal/journal"
-	"remit/internal/policy"
-	"remit/internal/tables"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/data/journal"
+	"remit/internal/data/tables"
+	"remit/internal/gate/budget"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 )
 
 // trial is a call that has run under a savepoint, and may yet be taken back.

@@ -5,10 +5,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/catalog"
-	"remit/internal/delta"
-	"remit/internal/exactjson"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
 	"remit/models"
 )
 

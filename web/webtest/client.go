@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"remit/internal/exactjson"
+	"remit/internal/platform/exactjson"
 )
 
 // Client calls the JSON routes with a key or a token. It may be used from several goroutines.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"remit/internal/core"
-	"remit/internal/exactjson"
-	"remit/internal/logs"
+	"remit/internal/node/core"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/logs"
 )
 
 // Log is a node's log, in JSON, that a test can read.

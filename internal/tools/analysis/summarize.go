@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"slices"
 
-	"remit/internal/catalog"
-	"remit/internal/charts"
-	"remit/internal/expr"
-	"remit/internal/policy"
-	"remit/internal/tables"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/expr"
+	"remit/internal/access/policy"
+	"remit/internal/data/tables"
+	"remit/internal/gate/toolbox"
+	"remit/internal/tools/charts"
 	"remit/internal/tools/records"
 	"remit/models"
 )

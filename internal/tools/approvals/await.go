@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/toolbox"
 	"remit/models"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 )
 
 var namePattern = regexp.MustCompile(`^[\w-]{1,63}$`)

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"remit/internal/capability"
-	"remit/internal/fault"
-	"remit/internal/provider"
+	"remit/internal/lib/capability"
+	"remit/internal/org/provider"
+	"remit/internal/platform/fault"
 )
 
 const (

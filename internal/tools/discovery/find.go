@@ -8,11 +8,11 @@ import (
 	"strings"
 	"sync"
 
-	"remit/internal/capability"
-	"remit/internal/fault"
-	"remit/internal/policy"
-	"remit/internal/provider"
-	"remit/internal/toolbox"
+	"remit/internal/access/policy"
+	"remit/internal/gate/toolbox"
+	"remit/internal/lib/capability"
+	"remit/internal/org/provider"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -8,12 +8,12 @@ import (
 	"net/http"
 	"time"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/oneshot"
-	"remit/internal/secrets"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/oneshot"
 	"remit/models"
 )
 

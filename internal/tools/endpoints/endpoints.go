@@ -8,14 +8,14 @@ import (
 	"encoding/hex"
 	"encoding/json"
 
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/exactjson"
-	"remit/internal/jobs"
-	"remit/internal/policy"
-	"remit/internal/script"
-	"remit/internal/secrets"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/gate/toolbox"
+	"remit/internal/lib/script"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/database"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/jobs"
 	"remit/models"
 )
 

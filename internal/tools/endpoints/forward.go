@@ -12,14 +12,14 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/script"
-	"remit/internal/secrets"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/lib/script"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/database"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 )
 
 // forwardJob is a request that has been decided on. Its JSON is a stored format. Forward is the admin's text, in which

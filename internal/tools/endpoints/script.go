@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/script"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/lib/script"
+	"remit/internal/platform/fault"
 )
 
 func (s *Service) runScript(ctx context.Context, endpoint *catalog.Endpoint, input script.Row, call *toolbox.Call) ([]byte, error) {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/policy"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 )
 
 const (

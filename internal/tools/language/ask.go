@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/llm"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/lib/llm"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 )
 
 func (r *reader) complete(ctx context.Context, request llm.Request) (llm.Reply, error) {

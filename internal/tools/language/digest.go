@@ -4,10 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/llm"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/lib/llm"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/internal/tools/records"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/internal/tools/records"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/internal/tools/records"
 )
 

@@ -5,10 +5,10 @@ package language
 import (
 	"context"
 
-	"remit/internal/exactjson"
-	"remit/internal/policy"
-	"remit/internal/provider"
-	"remit/internal/toolbox"
+	"remit/internal/access/policy"
+	"remit/internal/gate/toolbox"
+	"remit/internal/org/provider"
+	"remit/internal/platform/exactjson"
 	"remit/internal/tools/records"
 	"remit/models"
 )

@@ -4,14 +4,14 @@ import (
 	"context"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/llm"
-	"remit/internal/policy"
-	"remit/internal/provider"
-	"remit/internal/tables"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/data/tables"
+	"remit/internal/gate/toolbox"
+	"remit/internal/lib/llm"
+	"remit/internal/org/provider"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/internal/tools/records"
 )
 

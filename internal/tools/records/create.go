@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strconv"
 
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/policy"
-	"remit/internal/tables"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/data/tables"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

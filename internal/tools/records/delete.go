@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"remit/internal/policy"
-	"remit/internal/tables"
-	"remit/internal/toolbox"
+	"remit/internal/access/policy"
+	"remit/internal/data/tables"
+	"remit/internal/gate/toolbox"
 	"remit/models"
 )
 

@@ -3,9 +3,9 @@ package records
 import (
 	"context"
 
-	"remit/internal/policy"
-	"remit/internal/tables"
-	"remit/internal/toolbox"
+	"remit/internal/access/policy"
+	"remit/internal/data/tables"
+	"remit/internal/gate/toolbox"
 	"remit/models"
 )
 

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/policy"
-	"remit/internal/tables"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/data/tables"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
 	"remit/models"
 )
 

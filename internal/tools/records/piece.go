@@ -1,10 +1,10 @@
 package records
 
 import (
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/fault"
 )
 
 // piece asks for one long cell, from an offset on.

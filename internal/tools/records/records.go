@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
 )
 
 // smallestPiece is the size below which a cell is never cut.

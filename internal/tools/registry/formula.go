@@ -4,11 +4,11 @@ import (
 	"context"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/expr"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/expr"
+	"remit/internal/access/policy"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
 	"remit/models"
 )
 

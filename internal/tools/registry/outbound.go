@@ -6,12 +6,12 @@ import (
 	"net/http"
 	"strings"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/outbound"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
+	"remit/internal/tools/outbound"
 	"remit/models"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/fault"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

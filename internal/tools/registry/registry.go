@@ -5,11 +5,11 @@ import (
 	"context"
 	"strings"
 
+	"remit/internal/access/policy"
 	"remit/internal/apps"
-	"remit/internal/fault"
-	"remit/internal/outbound"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/fault"
+	"remit/internal/tools/outbound"
 	"remit/models"
 )
 

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/internal/tools/records"
 	"remit/models"
 )

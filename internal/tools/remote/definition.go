@@ -12,12 +12,12 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/secrets"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 )
 
 // maxDefinition is the most bytes of text and schemas that one tool may have.

@@ -14,13 +14,13 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/riverqueue/river"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/jobs"
-	"remit/internal/secrets"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/database"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/jobs"
 	"remit/models"
 )
 

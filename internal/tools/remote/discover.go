@@ -9,9 +9,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/audit"
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
+	"remit/internal/platform/fault"
 )
 
 const (

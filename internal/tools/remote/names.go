@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"regexp"
 
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/catalog"
 	"remit/models"
 )
 

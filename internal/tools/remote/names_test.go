@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/catalog"
 )
 
 func TestNamesAreUniqueAndPortableWhateverServersCallTheirTools(t *testing.T) {

@@ -8,15 +8,15 @@ import (
 	"encoding/json"
 	"time"
 
-	"remit/internal/actionlog"
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
 	"remit/internal/apps"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/jobs"
-	"remit/internal/policy"
-	"remit/internal/secrets"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/jobs"
 	"remit/models"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/models"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/models"
 )
 

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/toolbox"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 )
 
 // compile reads a schema in the draft that it names. With none it is 2020-12 or, if it cannot be that, draft-07.

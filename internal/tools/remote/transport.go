@@ -15,11 +15,11 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/fault"
-	"remit/internal/oneshot"
-	"remit/internal/secrets"
+	"remit/internal/access/catalog"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/oneshot"
 )
 
 // maxMessage is the most that is read of one message from a server.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/fault"
 )
 
 // Warnings says where an app does not get from a server what it asks for: a tool is withheld, or is named in a grant

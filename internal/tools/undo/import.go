@@ -6,12 +6,12 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/database"
-	"remit/internal/delta"
-	"remit/internal/fault"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

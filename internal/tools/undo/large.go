@@ -3,10 +3,10 @@ package undo
 import (
 	"context"
 
-	"remit/internal/actionlog"
-	"remit/internal/fault"
-	"remit/internal/journal"
-	"remit/internal/toolbox"
+	"remit/internal/actions/actionlog"
+	"remit/internal/data/journal"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

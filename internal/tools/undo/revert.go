@@ -10,10 +10,10 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/actionlog"
-	"remit/internal/fault"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

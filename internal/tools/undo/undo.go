@@ -8,13 +8,13 @@ import (
 
 	"github.com/google/uuid"
 
-	"remit/internal/actionlog"
-	"remit/internal/catalog"
-	"remit/internal/delta"
-	"remit/internal/fault"
-	"remit/internal/journal"
-	"remit/internal/policy"
-	"remit/internal/toolbox"
+	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/data/journal"
+	"remit/internal/gate/toolbox"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/catalog"
-	"remit/internal/database"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/database"
 	"remit/web/webtest"
 )
 

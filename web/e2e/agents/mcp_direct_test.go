@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/exactjson"
+	"remit/internal/platform/exactjson"
 	"remit/web/webtest"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/audit"
-	"remit/internal/exactjson"
+	"remit/internal/actions/audit"
+	"remit/internal/platform/exactjson"
 	"remit/web/webtest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/web/webtest"
 )
 

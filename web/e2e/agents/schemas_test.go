@@ -9,10 +9,10 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"remit/internal/appfile"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
-	"remit/internal/exactjson"
+	"remit/internal/apps/appfile"
+	"remit/internal/platform/exactjson"
 	"remit/web/webtest"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 )
 
 const sum = `"metrics": [{"op": "sum", "column": "amount"}]`

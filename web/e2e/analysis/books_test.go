@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/core"
-	"remit/internal/llm"
-	"remit/internal/llm/llmtest"
+	"remit/internal/lib/llm"
+	"remit/internal/lib/llm/llmtest"
+	"remit/internal/node/core"
 	"remit/web/webtest"
 )
 

@@ -6,10 +6,10 @@ import (
 	"path"
 	"testing"
 
-	"remit/internal/charts"
-	"remit/internal/fault"
-	"remit/internal/policy"
-	"remit/internal/tables"
+	"remit/internal/access/policy"
+	"remit/internal/data/tables"
+	"remit/internal/platform/fault"
+	"remit/internal/tools/charts"
 	"remit/models"
 	"remit/web/webtest"
 )

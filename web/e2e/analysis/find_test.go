@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/catalog"
-	"remit/internal/core"
-	"remit/internal/llm"
-	"remit/internal/llm/llmtest"
+	"remit/internal/access/catalog"
+	"remit/internal/lib/llm"
+	"remit/internal/lib/llm/llmtest"
+	"remit/internal/node/core"
 	"remit/web/webtest"
 )
 

@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/audit"
-	"remit/internal/core"
-	"remit/internal/exactjson"
-	"remit/internal/fault"
-	"remit/internal/llm"
-	"remit/internal/llm/llmtest"
+	"remit/internal/actions/audit"
+	"remit/internal/lib/llm"
+	"remit/internal/lib/llm/llmtest"
+	"remit/internal/node/core"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 )
 
 const sentiment = `{"table": "invoices", "column": "notes", "kind": "sentiment"}`

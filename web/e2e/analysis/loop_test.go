@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/catalog"
-	"remit/internal/chat"
-	"remit/internal/llm"
-	"remit/internal/llm/llmtest"
+	"remit/internal/access/catalog"
+	"remit/internal/lib/llm"
+	"remit/internal/lib/llm/llmtest"
+	"remit/internal/work/chat"
 	"remit/web/webtest"
 )
 

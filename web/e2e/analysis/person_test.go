@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/catalog"
-	"remit/internal/chat"
-	"remit/internal/fault"
+	"remit/internal/access/catalog"
 	"remit/internal/gate"
-	"remit/internal/llm"
-	"remit/internal/llm/llmtest"
+	"remit/internal/lib/llm"
+	"remit/internal/lib/llm/llmtest"
+	"remit/internal/platform/fault"
+	"remit/internal/work/chat"
 	"remit/models"
 )
 

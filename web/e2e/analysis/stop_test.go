@@ -8,10 +8,10 @@ import (
 
 	"github.com/emersion/go-smtp"
 
-	"remit/internal/core"
-	"remit/internal/llm"
-	"remit/internal/llm/llmtest"
-	"remit/internal/outbound/smtptest"
+	"remit/internal/lib/llm"
+	"remit/internal/lib/llm/llmtest"
+	"remit/internal/node/core"
+	"remit/internal/tools/outbound/smtptest"
 	"remit/web/webtest"
 )
 

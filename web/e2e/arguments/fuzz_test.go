@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/core"
-	"remit/internal/exactjson"
+	"remit/internal/node/core"
+	"remit/internal/platform/exactjson"
 	"remit/web/webtest"
 )
 

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/appfile"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/attach"
-	"remit/internal/audit"
-	"remit/internal/catalog"
+	"remit/internal/apps/appfile"
+	"remit/internal/data/attach"
 )
 
 // dump is pg_dump's account of the team's schema.

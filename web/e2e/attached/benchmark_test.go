@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"remit/internal/apps"
-	"remit/internal/postgres/pgtest"
+	"remit/internal/platform/postgres/pgtest"
 )
 
 // BenchmarkTheirWrites makes the team's own writes by turns on two like tables, one of them attached, and reports by

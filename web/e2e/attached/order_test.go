@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/exactjson"
+	"remit/internal/platform/exactjson"
 	"remit/web/webtest"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
-	"remit/internal/catalog"
-	"remit/internal/postgres/pgtest"
+	"remit/internal/platform/postgres/pgtest"
 	"remit/web/webtest"
 )
 

@@ -6,10 +6,10 @@ import (
 	"sync"
 	"testing"
 
-	"remit/internal/appfile"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
-	"remit/internal/catalog"
+	"remit/internal/apps/appfile"
 	"remit/web/webtest"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 )
 
 func TestAChangesetIsOneActionWithOneUndo(t *testing.T) {

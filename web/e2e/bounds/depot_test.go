@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/core"
-	"remit/internal/outbound/smtptest"
+	"remit/internal/node/core"
+	"remit/internal/tools/outbound/smtptest"
 	"remit/web/webtest"
 )
 

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/appfile"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
+	"remit/internal/apps/appfile"
 	"remit/web/webtest"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/models"
 	"remit/web/webtest"
 )

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/audit"
-	"remit/internal/seal"
+	"remit/internal/actions/audit"
+	"remit/internal/actions/seal"
 	"remit/web/webtest"
 )
 

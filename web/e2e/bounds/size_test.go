@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/journal"
+	"remit/internal/data/journal"
 	"remit/web/webtest"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"remit/internal/core"
-	"remit/internal/llm"
-	"remit/internal/llm/llmtest"
+	"remit/internal/lib/llm"
+	"remit/internal/lib/llm/llmtest"
+	"remit/internal/node/core"
 )
 
 const seriousFindings = `axe.run({resultTypes: ["violations"]}).then((found) => found.violations

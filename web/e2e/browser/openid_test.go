@@ -5,9 +5,9 @@ package browser
 import (
 	"testing"
 
-	"remit/internal/audit"
-	"remit/internal/core"
-	"remit/internal/openid/openidtest"
+	"remit/internal/actions/audit"
+	"remit/internal/node/core"
+	"remit/internal/org/openid/openidtest"
 	"remit/web/webtest"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"remit/internal/core"
-	"remit/internal/demo"
+	"remit/internal/node/core"
+	"remit/internal/node/demo"
 	"remit/web/webtest"
 )
 

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"remit/internal/core"
+	"remit/internal/node/core"
 	"remit/internal/tools/remote"
 	"remit/web/webtest"
 )

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/audit"
-	"remit/internal/catalog"
-	"remit/internal/core"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
+	"remit/internal/node/core"
 	"remit/web/webtest"
 )
 

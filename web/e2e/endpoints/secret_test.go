@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/audit"
-	"remit/internal/fault"
-	"remit/internal/secrets"
+	"remit/internal/actions/audit"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/fault"
 )
 
 const otherKey = "another key, long enough"

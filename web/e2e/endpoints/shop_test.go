@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"testing"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/models"
 	"remit/web/webtest"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 )
 
 // writer makes up calls. Names are few, so that they clash and are used again.

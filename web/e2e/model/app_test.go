@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/catalog"
 )
 
 // The model knows tables and columns by their first names. In a text, $amount stands for the name that one has now.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/web/webtest"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/web/webtest"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"remit/internal/catalog"
-	"remit/internal/exactjson"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/exactjson"
 )
 
 // row holds values as text, by the columns' first names. A null is empty.

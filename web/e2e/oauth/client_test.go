@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"remit/internal/core"
+	"remit/internal/node/core"
 	"remit/web/webtest"
 )
 

@@ -14,8 +14,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
-	"remit/internal/core"
-	"remit/internal/netguard"
+	"remit/internal/node/core"
+	"remit/internal/platform/netguard"
 	"remit/web/webtest"
 )
 

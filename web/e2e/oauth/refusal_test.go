@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"remit/internal/audit"
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/web/webtest"
 )
 

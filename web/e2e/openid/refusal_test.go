@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/oauth2"
 
-	"remit/internal/audit"
-	"remit/internal/core"
-	"remit/internal/openid/openidtest"
+	"remit/internal/actions/audit"
+	"remit/internal/node/core"
+	"remit/internal/org/openid/openidtest"
 	"remit/web/webtest"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/audit"
-	"remit/internal/core"
-	"remit/internal/openid/openidtest"
+	"remit/internal/actions/audit"
+	"remit/internal/node/core"
+	"remit/internal/org/openid/openidtest"
 	"remit/web/webtest"
 )
 

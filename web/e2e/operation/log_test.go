@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/audit"
-	"remit/internal/core"
+	"remit/internal/actions/audit"
+	"remit/internal/node/core"
 	"remit/web/webtest"
 )
 

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"testing"
 
-	"remit/internal/core"
+	"remit/internal/node/core"
 	"remit/web/webtest"
 )
 

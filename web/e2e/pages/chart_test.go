@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"remit/internal/audit"
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/web/webtest"
 )
 

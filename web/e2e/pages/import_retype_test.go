@@ -3,7 +3,7 @@ package pages
 import (
 	"testing"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 )
 
 func TestAnImportIsUndoneOverALosslessRetype(t *testing.T) {

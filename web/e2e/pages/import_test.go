@@ -5,7 +5,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/web/webtest"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/catalog"
-	"remit/internal/seal"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/seal"
 	"remit/models"
 	"remit/web/webtest"
 )

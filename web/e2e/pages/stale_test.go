@@ -6,11 +6,11 @@ import (
 	"sync"
 	"testing"
 
+	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/internal/catalog"
-	"remit/internal/core"
-	"remit/internal/llm"
-	"remit/internal/llm/llmtest"
+	"remit/internal/lib/llm"
+	"remit/internal/lib/llm/llmtest"
+	"remit/internal/node/core"
 	"remit/web/webtest"
 )
 

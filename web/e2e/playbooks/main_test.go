@@ -11,9 +11,9 @@ import (
 	"sync"
 	"testing"
 
-	"remit/internal/core"
-	"remit/internal/outbound"
-	"remit/internal/outbound/smtptest"
+	"remit/internal/node/core"
+	"remit/internal/tools/outbound"
+	"remit/internal/tools/outbound/smtptest"
 	"remit/web/webtest"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/emersion/go-smtp"
 
-	"remit/internal/audit"
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/web/webtest"
 )
 

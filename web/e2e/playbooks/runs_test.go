@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/appfile"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
-	"remit/internal/catalog"
+	"remit/internal/apps/appfile"
 	"remit/web/webtest"
 )
 

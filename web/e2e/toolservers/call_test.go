@@ -14,9 +14,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/audit"
-	"remit/internal/catalog"
-	"remit/internal/core"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
+	"remit/internal/node/core"
 	"remit/web/webtest"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/appfile"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/audit"
-	"remit/internal/catalog"
-	"remit/internal/fault"
+	"remit/internal/apps/appfile"
+	"remit/internal/platform/fault"
 	"remit/web/webtest"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/catalog"
+	"remit/internal/access/catalog"
 	"remit/models"
 	"remit/web/webtest"
 )

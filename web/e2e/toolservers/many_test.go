@@ -11,12 +11,12 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/audit"
-	"remit/internal/bridge"
-	"remit/internal/catalog"
-	"remit/internal/core"
-	"remit/internal/llm"
-	"remit/internal/llm/llmtest"
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
+	"remit/internal/lib/bridge"
+	"remit/internal/lib/llm"
+	"remit/internal/lib/llm/llmtest"
+	"remit/internal/node/core"
 	"remit/web/webtest"
 )
 

@@ -3,7 +3,7 @@ package toolservers_test
 import (
 	"testing"
 
-	"remit/internal/audit"
+	"remit/internal/actions/audit"
 	"remit/web/webtest"
 )
 

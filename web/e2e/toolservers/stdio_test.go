@@ -11,8 +11,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/audit"
-	"remit/internal/core"
+	"remit/internal/actions/audit"
+	"remit/internal/node/core"
 	"remit/internal/tools/remote"
 	"remit/web/webtest"
 )

@@ -1,0 +1,183 @@
+package policy
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/expr"
+	"remit/internal/platform/fault"
+	"remit/models"
+)
+
+// Limit is a set of rows. The zero value holds none.
+type Limit struct {
+	granted bool
+	// clauses must all hold, one for each holder that is limited; within one, any role's filter will do.
+	clauses [][]*Filter
+}
+
+// AllRows is the limit that holds every row.
+func AllRows() Limit { return Limit{granted: true} }
+
+// All reports whether the limit holds every row.
+func (l Limit) All() bool { return l.granted && len(l.clauses) == 0 }
+
+// Clauses returns the limit as an AND of ORs. An empty OR matches nothing.
+func (l Limit) Clauses() [][]*Filter {
+	if !l.granted {
+		return [][]*Filter{nil}
+	}
+	return l.clauses
+}
+
+// Fields lists what the limit's filters name, in order of name.
+func (l Limit) Fields() (fields []Field) {
+	for _, filter := range slices.Concat(l.clauses...) {
+		fields = slices.AppendSeq(fields, maps.Values(filter.Fields))
+	}
+	slices.SortFunc(fields, func(a, b Field) int { return strings.Compare(a.Name(), b.Name()) })
+	return slices.CompactFunc(fields, Field.Same)
+}
+
+// Followed lists the references that the limit's filters follow.
+func (l Limit) Followed() (references []*catalog.Column) {
+	for _, field := range l.Fields() {
+		if field.Via != nil && !slices.Contains(references, field.Via) {
+			references = append(references, field.Via)
+		}
+	}
+	return references
+}
+
+// Holds reports whether a row is within the limit. A value that cannot be read puts it outside.
+func (l Limit) Holds(now time.Time, cell func(Field) catalog.Cell) bool {
+	passes := func(filter *Filter) bool {
+		var unreadable error
+		holds := filter.Condition.Holds(now, func(path []string) expr.Value {
+			field := filter.Field(path)
+			text := cell(field)
+			if text == nil {
+				return expr.Value{}
+			}
+			value, err := expr.ParseValue(Kind(field.Column.Type), *text)
+			unreadable = errors.Join(unreadable, err)
+			return value
+		})
+		return holds && unreadable == nil
+	}
+	return !slices.ContainsFunc(l.Clauses(), func(clause []*Filter) bool { return !slices.ContainsFunc(clause, passes) })
+}
+
+// limit returns the rows on which the caller may do any of ops, and whether one of them is allowed at all.
+func (a *Access) limit(table *catalog.Table, ops ...catalog.Op) (Limit, bool) {
+	ops = slices.DeleteFunc(slices.Clone(ops), table.Locked)
+	if len(ops) == 0 || len(a.holders) == 0 || (a.Playbook != nil && !a.Playbook.Guardrails.Covers(table.Name)) {
+		return Limit{}, false
+	}
+	limit := AllRows()
+	for _, h := range a.holders {
+		roles := h.grantingAny(table, ops...)
+		if len(roles) == 0 && !h.admin {
+			return Limit{}, false
+		}
+		a.narrow(&limit, table, roles)
+	}
+	return limit, true
+}
+
+// reach is the read limit for a holder that reads the table. For one that does not, it is whatever limit its roles
+// put on the table all the same, as a role that grants only an endpoint may.
+func (a *Access) reach(table *catalog.Table) Limit {
+	limit := AllRows()
+	for _, h := range a.holders {
+		roles := h.grantingAny(table, catalog.List, catalog.Get)
+		if len(roles) == 0 {
+			roles = slices.DeleteFunc(slices.Clone(h.roles), func(r *catalog.Role) bool { return r.Rows[table.Name] == "" })
+		}
+		a.narrow(&limit, table, roles)
+	}
+	return limit
+}
+
+func (h holder) grantingAny(table *catalog.Table, ops ...catalog.Op) []*catalog.Role {
+	return slices.DeleteFunc(slices.Clone(h.roles), func(role *catalog.Role) bool {
+		return !slices.ContainsFunc(ops, func(op catalog.Op) bool { return Grants(role, TableAction(table, op)) })
+	})
+}
+
+// narrow adds the OR of the roles' filters to limit, unless there are no roles or one of them has no filter.
+func (a *Access) narrow(limit *Limit, table *catalog.Table, roles []*catalog.Role) {
+	if len(roles) == 0 || slices.ContainsFunc(roles, func(r *catalog.Role) bool { return r.Rows[table.Name] == "" }) {
+		return
+	}
+	var clause []*Filter
+	for _, role := range roles {
+		// A filter that fails, as one does that names a caller who is not there, gives no rows.
+		if filter, err := compileLimit(a.App, table, role.Rows[table.Name], a.Caller); err == nil {
+			clause = append(clause, filter)
+		}
+	}
+	limit.clauses = append(limit.clauses, clause)
+}
+
+// CheckLimit reports what is wrong with source as a role's row limit on table.
+func CheckLimit(app *catalog.App, table *catalog.Table, source string) error {
+	_, err := compileLimit(app, table, source, Caller{Agent: &catalog.Agent{}, Person: &models.Person{}})
+	return err
+}
+
+var errNoSuchCaller = errors.New("the row limit names a kind of caller that is not there")
+
+// compileLimit checks an admin's filter, which may name any column, hidden or not, and the caller.
+func compileLimit(app *catalog.App, table *catalog.Table, source string, caller Caller) (*Filter, error) {
+	parsed, err := expr.ParseTemplate(source)
+	if err != nil {
+		return nil, err
+	}
+	filter := &Filter{Fields: map[string]Field{}}
+	filter.Condition, err = parsed.Check(expr.Scope{Location: app.Location(), Resolve: func(path []string) (expr.Field, error) {
+		name := strings.Join(path, ".")
+		switch {
+		case name == "agent.name" && caller.Agent != nil:
+			return constant(caller.Agent.Name)
+		case name == "user.email" && caller.Person != nil:
+			return constant(caller.Person.Email)
+		case name == "user.uid" && caller.Person != nil:
+			return constant(caller.Person.UID.String())
+		case name == "agent.name", name == "user.email", name == "user.uid":
+			return expr.Field{}, errNoSuchCaller
+		}
+		field, err := anyField(app, table, name)
+		if err != nil {
+			return expr.Field{}, err
+		}
+		filter.Fields[name] = field
+		return describe(field.Column), nil
+	}})
+	return filter, err
+}
+
+func constant(text string) (expr.Field, error) {
+	value, err := expr.ParseValue(expr.Text, text)
+	return expr.Field{Kind: expr.Text, Const: &value}, err
+}
+
+// anyField resolves a name with no regard to who may see it.
+func anyField(app *catalog.App, table *catalog.Table, name string) (Field, error) {
+	var field Field
+	if thing, rest, follows := strings.Cut(name, "."); follows {
+		field.Via = table.Column(thing + "_uid")
+		if field.Via == nil || app.Table(field.Via.Table) == nil {
+			return Field{}, fault.New(fault.Invalid, "%s is neither a reference of %s nor user.email, user.uid or agent.name", fault.Quote(name), table.Name)
+		}
+		table, name = app.Table(field.Via.Table), rest
+	}
+	everything := View{Table: table, Columns: table.AllColumns()}
+	var err error
+	field.Column, err = everything.Column(name)
+	return field, err
+}

@@ -1,0 +1,191 @@
+package policy
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
+	"remit/internal/access/expr"
+	"remit/internal/platform/exactjson"
+)
+
+// Deed is what a valid call does. Graduations are matched against it.
+type Deed struct {
+	Tool, Playbook string
+	// Aliases are the names that a tool server's tool has with a clash and without. A hold by either must hold.
+	Aliases []string
+	// Arguments have their defaults filled in. Foreign ones are a tool server's, whose defaults Remit does not know.
+	Arguments  exactjson.Value
+	Foreign    bool
+	Effect     delta.Effect
+	Recipients []string
+	// Steps are the calls that it wraps.
+	Steps []Deed
+	Now   time.Time
+}
+
+// Touches is how a graduation tightens. One row or one recipient is enough, whichever tool reached it, and a condition
+// that cannot be evaluated matches.
+func Touches(app *catalog.App, g *catalog.Graduation, deed Deed) bool {
+	m := newMatcher(app, g, deed)
+	switch {
+	case !m.inPlaybook():
+		return false
+	case slices.ContainsFunc(deed.Steps, func(step Deed) bool { return Touches(app, g, step) }):
+		return true
+	case m.op != "":
+		return (m.ownTool() && g.When == "") || slices.ContainsFunc(deed.Effect, func(c delta.Change) bool { return m.about(c) && m.when(&c) != no })
+	}
+	named := m.ownTool() || slices.Contains(deed.Aliases, g.Tool)
+	return named && (len(g.Recipients) == 0 || MatchAny(g.Tool, g.Recipients, deed.Recipients)) && m.when(nil) != no
+}
+
+// Covers is how a graduation loosens. It must take in every row and every recipient of a call of its own tool, and
+// covers no other operation than that tool's. Whether it is suspended, and who has opted in, is for the database to say.
+func Covers(app *catalog.App, g *catalog.Graduation, deed Deed) bool {
+	m := newMatcher(app, g, deed)
+	switch {
+	case !m.inPlaybook(), !m.ownTool(), len(deed.Effect) > BulkRows:
+		return false
+	case m.op != "":
+		return !slices.ContainsFunc(deed.Effect, func(c delta.Change) bool { return !m.about(c) || m.when(&c) != yes })
+	}
+	return (len(g.Recipients) == 0 || MatchAll(g.Recipients, deed.Recipients)) && m.when(nil) == yes
+}
+
+// matcher tries one graduation on one deed.
+type matcher struct {
+	app        *catalog.App
+	graduation *catalog.Graduation
+	deed       Deed
+	// op is set if the graduation's tool stands for an operation on rows: those of table or, if that is nil, of any table.
+	table *catalog.Table
+	op    catalog.Op
+	// condition is nil if the graduation has none, or one that cannot be read.
+	condition *expr.Expr
+}
+
+func newMatcher(app *catalog.App, g *catalog.Graduation, deed Deed) *matcher {
+	m := &matcher{app: app, graduation: g, deed: deed}
+	if table, op := app.TableOfTool(g.Tool); table != nil {
+		m.table, m.op = table, op
+	} else if g.Tool == catalog.UpdateRecords {
+		m.op = catalog.Update
+	}
+	return m
+}
+
+func (m *matcher) inPlaybook() bool {
+	return m.graduation.Playbook == "" || m.graduation.Playbook == m.deed.Playbook
+}
+
+func (m *matcher) ownTool() bool { return m.graduation.Tool == m.deed.Tool }
+
+// about reports whether a change is the graduation's operation.
+func (m *matcher) about(change delta.Change) bool {
+	return change.Op() == m.op && (m.table == nil || m.table.ID == change.Table)
+}
+
+// answer is what a condition comes to.
+type answer int
+
+const (
+	unknown answer = iota
+	no
+	yes
+)
+
+var errUnknown = errors.New("the deed does not say")
+
+// when evaluates the graduation's condition: for one row or, given nil, for the call.
+func (m *matcher) when(change *delta.Change) answer {
+	if m.graduation.When == "" {
+		return yes
+	}
+	if m.condition == nil {
+		parsed, err := expr.ParseTemplate(m.graduation.When)
+		if err != nil {
+			return unknown
+		}
+		m.condition = parsed
+	}
+	holds, err := m.condition.Decides(expr.Scope{Location: m.app.Location(), Resolve: func(path []string) (expr.Field, error) {
+		return m.resolve(change, path)
+	}}, m.deed.Now)
+	switch {
+	case err != nil:
+		return unknown
+	case holds:
+		return yes
+	}
+	return no
+}
+
+// resolve takes from the row whatever an argument would say about it, however the row was reached.
+func (m *matcher) resolve(change *delta.Change, path []string) (expr.Field, error) {
+	if change == nil {
+		return m.argument(path)
+	}
+	table := m.app.TableByID(change.Table)
+	switch root := path[0]; {
+	case table == nil:
+		return expr.Field{}, errUnknown
+	case (root == "values" || root == "set") && len(path) > 1:
+		return m.value(table, change.Row(), path[1:])
+	case root == "rows" && len(path) > 2:
+		return m.value(table, change.Row(), path[2:])
+	case root == "uid":
+		return constant(change.UID.String())
+	case root == "collection":
+		return constant(table.Name)
+	}
+	return m.argument(path)
+}
+
+// value is a column of a row, or a place within a JSON one.
+func (m *matcher) value(table *catalog.Table, row catalog.Row, path []string) (expr.Field, error) {
+	column := table.Column(path[0])
+	if column == nil && m.table == nil {
+		return expr.Constant(expr.Value{}), nil // the condition is about another table
+	} else if column == nil {
+		return expr.Field{}, errUnknown
+	}
+	cell, present := row[column.ID]
+	switch {
+	case !present:
+		return expr.Field{}, errUnknown
+	case cell == nil:
+		return expr.Constant(expr.Value{}), nil
+	case column.Type == catalog.TypeJSON:
+		json, err := exactjson.Parse([]byte(*cell))
+		if err != nil {
+			return expr.Field{}, err
+		}
+		return member(json, path[1:])
+	}
+	field := describe(column)
+	value, err := expr.ParseValue(field.Kind, *cell)
+	field.Const = &value
+	return field, err
+}
+
+func (m *matcher) argument(path []string) (expr.Field, error) {
+	if !m.ownTool() || (m.deed.Foreign && !m.deed.Arguments.At(path...).Given()) {
+		return expr.Field{}, errUnknown
+	}
+	return member(m.deed.Arguments, path)
+}
+
+// member is the JSON at a path. The last name may be absent, which is null, but what should hold it may not.
+func member(json exactjson.Value, path []string) (expr.Field, error) {
+	for _, key := range path {
+		if json.Kind != exactjson.Object && (json.Kind != exactjson.Array || !json.At(key).Given()) {
+			return expr.Field{}, errUnknown
+		}
+		json = json.At(key)
+	}
+	value, err := expr.FromJSON(expr.Null, json)
+	return expr.Constant(value), err
+}

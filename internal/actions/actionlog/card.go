@@ -1,0 +1,226 @@
+package actionlog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
+	"remit/internal/access/policy"
+	"remit/internal/data/tables"
+	"remit/internal/platform/database"
+	"remit/internal/platform/exactjson"
+	"remit/models"
+)
+
+// Card is an action as one person may see it.
+type Card struct {
+	// Action is a copy from which whatever the viewer may not see has been taken.
+	Action models.Action
+	// Headline says what the call does, in the imperative: "delete invoice INV-1042 and 2 payments".
+	Headline string
+	// Changes are the rows that the viewer may read, with the columns that they may see.
+	Changes []RowChange
+	Facts   []Fact
+	// Partial means that Changes is one page of a larger effect. Next, unless it is 0, is where the following page starts.
+	Partial bool
+	Next    int64
+	// Edited means that a decider has changed the call. Edits say who and, unless that is hidden, how.
+	Edited bool
+	Edits  []Edit
+	// Outdated means that a row has changed since the preview, so approving would only bring a new one.
+	Outdated bool
+	// OverBudget means that the call would pass one of its agent's budgets.
+	OverBudget bool
+	// PartHidden means that the effect holds more than Changes shows. The viewer may then skip, but not approve.
+	PartHidden bool
+	// CallHidden means that the arguments, the reasoning and the error's text are withheld, as they could give away
+	// what the viewer may not see.
+	CallHidden bool
+	MayDecide  bool
+	// NoUndo says why the action could not be undone once it has run. It is empty if it could.
+	NoUndo string
+	// Undoable means that it has run, and that the viewer may undo it.
+	Undoable bool
+	// Options are those of a question, and Outcome says why a message has not been delivered. Neither holds a row.
+	Options []string
+	Outcome string
+}
+
+// MayApprove reports whether the viewer can approve the action now.
+func (c *Card) MayApprove() bool {
+	return c.MayDecide && !c.PartHidden && !c.Action.Kind.Is().Answered && c.Action.Status == models.Pending
+}
+
+// MayEdit reports whether the viewer can change the action's arguments now.
+func (c *Card) MayEdit() bool { return c.MayApprove() && !c.CallHidden }
+
+// Card presents an action, as Get returned it, to a person. It hides what they may not see of it; whether they may
+// know of it at all is for MaySee. The rows of a held action have today's values.
+func (l *Log) Card(ctx context.Context, action *models.Action, viewer *policy.Access) (*Card, error) {
+	return l.CardFrom(ctx, action, viewer, 0)
+}
+
+// CardFrom is Card with a later page of the effect. from is the Next of the card before.
+func (l *Log) CardFrom(ctx context.Context, action *models.Action, viewer *policy.Access, from int64) (*Card, error) {
+	preview, err := previewFrom(ctx, l.db.Pool, action, from)
+	if err != nil {
+		return nil, err
+	}
+	return cardOf(ctx, l.db.Pool, action, preview, viewer, action.Status == models.Pending)
+}
+
+// CardOf is Card for a preview that is at hand, with its rows as they were then.
+func CardOf(ctx context.Context, db database.Querier, action *models.Action, preview Preview, viewer *policy.Access) (*Card, error) {
+	return cardOf(ctx, db, action, preview, viewer, false)
+}
+
+func cardOf(ctx context.Context, db database.Querier, action *models.Action, preview Preview, viewer *policy.Access, today bool) (*Card, error) {
+	session := tables.Session{DB: db, Now: database.Now()}
+	readable, err := session.Readable(ctx, viewer, preview.Effect)
+	if err != nil {
+		return nil, err
+	}
+	card := &Card{
+		Action: *action, MayDecide: MayDecide(action, viewer), Facts: preview.Facts, Partial: preview.partial, Next: preview.next,
+		Edited: action.OriginalArguments != "", Edits: slices.Clone(preview.Edits), OverBudget: len(preview.Overruns) > 0,
+	}
+	var shown delta.Effect
+	for i, change := range preview.Effect {
+		if !readable[i] {
+			card.PartHidden = true
+			continue
+		}
+		row, whole := showChange(viewer, change)
+		card.Changes, shown, card.PartHidden = append(card.Changes, row), append(shown, change), card.PartHidden || !whole
+	}
+	if today {
+		rows, err := session.Today(ctx, viewer, shown)
+		if err != nil {
+			return nil, err
+		}
+		card.markToday(rows, shown, restsOn(action, viewer))
+	}
+	if err := labelReferences(ctx, session, viewer, card.Changes); err != nil {
+		return nil, err
+	}
+
+	// What a call says can be vouched for only by its effect. With no effect on rows, it could be about anything.
+	everything, own := viewer.SeesEverything(), MadeBy(action, viewer)
+	vouched := !card.PartHidden && !card.Partial && (len(preview.Effect) > 0 || len(preview.Facts) > 0 || own || action.Status == models.Pending)
+	card.CallHidden = !everything && (!vouched || !seesArguments(action, viewer))
+	if slices.ContainsFunc(preview.Facts, func(fact Fact) bool { return !fact.VisibleTo(viewer) }) {
+		card.PartHidden, card.CallHidden, card.Facts = true, true, nil
+	}
+	if obstacle := UndoObstacle(viewer, action, preview.Effect); obstacle != nil {
+		card.NoUndo = obstacle.Message
+	}
+	card.Undoable = card.NoUndo == "" && action.Status == models.Executed && MayUndo(action, viewer)
+	if action.Kind.Is().Answered {
+		asked, _ := exactjson.Parse([]byte(action.Arguments)) // they were checked
+		card.Options = asked.Get("options").Strings()
+	} else if action.Kind.Is().Outbound {
+		result, _ := exactjson.Parse([]byte(action.Result)) // no result says nothing
+		card.Outcome = result.Get("message").Text
+	}
+	if Delayed(action) {
+		card.NoUndo, card.Undoable = "", MayRecall(action, viewer)
+	}
+	card.Action.Reason, card.Action.Error = preview.Explain(action.Reason, viewer), failureFor(action, viewer)
+	card.withhold(everything)
+	if card.Partial {
+		shown = nil // the summary counts all of it
+	}
+	card.Headline = headline(action, viewer, shown, card.PartHidden || (card.Partial && !everything))
+	return card, nil
+}
+
+// seesArguments reports whether an action's arguments name only what the viewer may see. That goes by ids, which were
+// recorded when the call was checked.
+func seesArguments(action *models.Action, viewer *policy.Access) bool {
+	if MadeBy(action, viewer) {
+		return action.Sight == viewer.Sight() || viewer.SeesColumns(action.Named)
+	}
+	// Where a call reaches no row, nothing shows that the values in its arguments are not those of a hidden one.
+	return viewer.SeesNamed(action.Named) && (action.RowCount > 0 || len(action.Named) == 0 || viewer.Unlimited())
+}
+
+func (c *Card) withhold(seesEverything bool) {
+	a := &c.Action
+	a.Preview, a.Fingerprint = nil, nil
+	if !c.Partial || !seesEverything {
+		a.RowCount = len(c.Changes)
+	}
+	if !seesEverything {
+		a.Result = ""
+	}
+	if c.PartHidden {
+		a.Summary, a.Note = "", ""
+	}
+	if c.CallHidden || a.PrunedAt != nil {
+		a.Arguments, a.OriginalArguments, a.Reasoning = "", "", ""
+		for i := range c.Edits {
+			c.Edits[i].Lines = nil
+		}
+	}
+	if a.Error != nil && c.CallHidden {
+		a.Error = &models.Failure{Code: a.Error.Code}
+	}
+}
+
+// Headline is the headline of an action that List returned, for a row of the inbox or the log. It does not read a
+// large effect.
+func (l *Log) Headline(ctx context.Context, action *models.Action, viewer *policy.Access) (string, error) {
+	if action.RowCount == 0 || action.RowCount > policy.BulkRows {
+		return headline(action, viewer, nil, action.RowCount > 0 && !viewer.SeesEverything()), nil
+	}
+	whole, err := l.Get(ctx, action.UID.String())
+	if err != nil {
+		return "", err
+	}
+	preview, err := PreviewOf(ctx, l.db.Pool, whole)
+	if err != nil {
+		return "", err
+	}
+	card, err := CardOf(ctx, l.db.Pool, whole, preview, viewer)
+	if err != nil {
+		return "", err
+	}
+	return card.Headline, nil
+}
+
+func headline(action *models.Action, viewer *policy.Access, shown delta.Effect, partHidden bool) string {
+	partHidden = partHidden || (action.PrunedAt != nil && !viewer.SeesEverything())
+	if len(shown) == 0 && (partHidden || action.Summary == "") {
+		return "call " + action.Tool
+	} else if len(shown) == 0 || action.Kind == models.KindImport && !partHidden {
+		return action.Summary
+	}
+	text := tell(shown, func(group delta.Effect) string {
+		table := tableOf(viewer.App, group[0].Table)
+		columns := visibleColumns(viewer, group[0])
+		if len(group) > 1 || catalog.LabelColumn(columns) == nil {
+			return catalog.Count(len(group), table.Noun())
+		}
+		return table.Noun() + " " + catalog.Label(columns, group[0].Row())
+	})
+	if action.UndoesUID != nil {
+		return "undo a change: " + text
+	}
+	if action.Kind == models.KindScript {
+		return action.Summary + ": " + text
+	}
+	return text
+}
+
+// Who names an action's caller.
+func Who(action *models.Action) string {
+	if action.Playbook != "" {
+		return action.Agent + " in " + action.Playbook
+	}
+	if action.Agent != "" && action.Person != "" {
+		return action.Agent + " for " + action.Person
+	}
+	return cmp.Or(action.Agent, action.Person, "the command line")
+}

@@ -1,0 +1,136 @@
+package actionlog
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"remit/internal/access/policy"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
+	"remit/models"
+)
+
+// Envelope is the answer to a call, on every surface. OK is true only if the call ran.
+type Envelope struct {
+	OK        bool          `json:"ok"`
+	Status    models.Status `json:"status"`
+	ActionUID string        `json:"action_uid,omitempty"`
+	Risk      models.Risk   `json:"risk,omitempty"`
+	URL       string        `json:"url,omitempty"`
+	Message   string        `json:"message,omitempty"`
+	Error     *fault.Error  `json:"error,omitempty"`
+	Revision  int           `json:"revision,omitempty"`
+	Note      string        `json:"note,omitempty"`
+	// Arguments are the final ones, if a decider edited them.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Result    json.RawMessage `json:"result,omitempty"`
+	// Remote means that Result is a tool server's, in MCP's own shape.
+	Remote bool `json:"-"`
+}
+
+// Refusal is the envelope of a call that was refused. It has no action's uid, so that two refusals can be the same.
+func Refusal(err *fault.Error) Envelope { return Envelope{Status: models.Refused, Error: err} }
+
+// JSON renders the envelope. The result, which may be large and is JSON already, is not read again.
+func (e Envelope) JSON() []byte {
+	result := e.Result
+	e.Result = nil
+	out, err := json.Marshal(e)
+	if err != nil {
+		return Refusal(fault.From(err)).JSON()
+	}
+	if len(result) == 0 {
+		return out
+	}
+	return slices.Concat(out[:len(out)-1], []byte(`,"result":`), result, []byte("}"))
+}
+
+// Envelope presents an action to its caller, or to the person who decided it.
+func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
+	e := Envelope{OK: action.Status == models.Executed, Status: action.Status, ActionUID: action.UID.String(), Risk: action.Risk, Note: action.Note}
+	switch action.Status {
+	case models.Pending:
+		e.URL, e.Revision = l.publicURL.JoinPath(Path(action.UID)).String(), action.Revision
+		e.Message = "Not run yet: a person must approve it. Do not repeat the call; wait for the decision with awaitApproval."
+		if action.Kind.Is().Answered {
+			e.Message = "Not answered yet. Do not repeat the call; wait for the answer with awaitApproval."
+		}
+	case models.Running:
+		e.Message = "Under way, and not finished yet. Do not repeat the call; wait for it with awaitApproval."
+		if Delayed(action) {
+			e.Message = "Not sent yet: it leaves at " + action.SendAt.UTC().Format(time.RFC3339) + ", unless it is recalled first. Do not repeat the call."
+		} else if action.Kind.Is().ReadOnly {
+			e.Message = "Under way, and not finished yet. It only reads, so repeat the same call to wait for its answer."
+		}
+	case models.Skipped:
+		e.Message = "Not run: a person decided against it."
+	case models.Expired:
+		e.Message = "Not run: nobody decided in time."
+	case models.Cancelled:
+		e.Message = "Not run: it was cancelled."
+	case models.Undone:
+		e.Message = "It ran, and has since been undone."
+	}
+	if failure := failureFor(action, reader); failure != nil {
+		e.Error = &fault.Error{Code: fault.Code(failure.Code), Message: failure.Message, Fields: failure.Fields}
+	}
+	// A person may skip a call that is hidden from them, and must not learn its arguments by doing so.
+	final := action.Status != models.Pending && (action.Status != models.Skipped || MadeBy(action, reader))
+	if action.OriginalArguments != "" && action.PrunedAt == nil && final && seesArguments(action, reader) {
+		e.Arguments = json.RawMessage(action.Arguments)
+	}
+	// A failed call has a result if a tool server reported the failure in one.
+	if action.Result == "" || (!e.OK && action.Status != models.Failed) {
+		return e
+	}
+	e.Result = json.RawMessage(action.Result)
+	if madeForReader := MadeBy(action, reader) && action.Sight == reader.Sight(); !madeForReader && !action.Kind.Is().Letter && !reader.SeesEverything() {
+		result, _ := exactjson.Parse(e.Result) // a result too deep to read again is as good as empty
+		e.Result = outline(result).Append(nil)
+		e.Message = "The result may hold what is hidden from you, so it shows only uids and counts."
+	}
+	return e
+}
+
+// Clash stands in for the words of a conflict, which can count or name rows that only the action's caller sees.
+const Clash = "The call clashes with the data as it now is. Only someone who sees all of the app's data is told how."
+
+// failureFor returns an action's error as a reader may see it.
+func failureFor(action *models.Action, reader *policy.Access) *models.Failure {
+	failure := action.Error
+	if failure == nil || failure.Code != string(fault.Conflict) || action.RowCount == 0 || MadeBy(action, reader) || reader.SeesEverything() {
+		return failure
+	}
+	return &models.Failure{Code: failure.Code, Message: Clash}
+}
+
+// outline keeps of a result only what a caller that may write but not read would get.
+func outline(result exactjson.Value) exactjson.Value {
+	uidOf := func(row exactjson.Value) exactjson.Value { return exactjson.Value{}.With("uid", row.Get("uid")) }
+	kept := exactjson.Value{Kind: exactjson.Object}
+	if count := result.Get("count"); count.Kind == exactjson.Number {
+		kept = kept.With("count", count)
+	}
+	if steps := result.Get("results"); steps.Kind == exactjson.Array {
+		for i, step := range steps.Items {
+			steps.Items[i] = outline(step)
+		}
+		kept = kept.With("results", steps)
+	}
+	if row := result.Get("row"); row.Given() {
+		kept = kept.With("row", uidOf(row))
+	}
+	if rows := result.Get("rows"); rows.Kind == exactjson.Array {
+		for i, row := range rows.Items {
+			rows.Items[i] = uidOf(row)
+		}
+		kept = kept.With("rows", rows)
+	}
+	return kept
+}
+
+// Failure is an error as an action stores it.
+func Failure(err *fault.Error) *models.Failure {
+	return &models.Failure{Code: string(err.Code), Message: fault.Shorten(err.Message, 4000), Fields: err.Fields}
+}

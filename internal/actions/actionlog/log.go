@@ -1,0 +1,167 @@
+// Package actionlog stores actions, and presents each to its caller as an envelope and to a person as a card.
+package actionlog
+
+import (
+	"context"
+	"net/url"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm/clause"
+
+	"remit/internal/access/policy"
+	"remit/internal/actions/seal"
+	"remit/internal/platform/convoy"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/models"
+)
+
+// MaxWait is the longest that one request waits for an action to settle.
+const MaxWait = 25 * time.Second
+
+// ErrNoAction answers for an action that does not exist, or that is not the caller's to see.
+var ErrNoAction = fault.New(fault.NotFound, "There is no such action.")
+
+// Log is the action log of every app.
+type Log struct {
+	db        *database.DB
+	signals   *database.Signals
+	publicURL *url.URL
+	appends   convoy.Line[*entry]
+}
+
+// New returns the log in db. publicURL is where people reach the inbox.
+func New(db *database.DB, signals *database.Signals, publicURL *url.URL) *Log {
+	return &Log{db: db, signals: signals, publicURL: publicURL}
+}
+
+// Path is the page of an action.
+func Path(uid uuid.UUID) string { return "/autopilot/actions/" + uid.String() }
+
+// Lock returns an action, which no one else can then change until tx ends.
+func Lock(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*models.Action, error) {
+	return take(tx.Gorm(ctx).Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}), uid)
+}
+
+// Save stores an action that tx has locked, and whose status was from. Once it has been settled, only its status, result,
+// error and UndoneByUID may change: the rest is sealed.
+func Save(ctx context.Context, tx *database.Tx, action *models.Action, from models.Status) error {
+	if from.Settled() {
+		if err := seal.Amend(ctx, tx, action.UID); err != nil {
+			return err
+		}
+	}
+	saved := tx.Gorm(ctx).Select("*").Where("status = ?", from).Updates(action)
+	if saved.Error == nil && saved.RowsAffected != 1 {
+		return fault.New(fault.Conflict, "The action is no longer %s.", from)
+	}
+	return saved.Error
+}
+
+// MadeBy reports whether an action is the caller's own. What an agent did for a person is not the agent's alone.
+func MadeBy(action *models.Action, caller *policy.Access) bool {
+	var agent, person *uuid.UUID
+	if caller.Agent != nil {
+		agent = &caller.Agent.UID
+	}
+	if caller.Person != nil {
+		person = &caller.Person.UID
+	}
+	return same(action.AppUID, &caller.App.UID) && same(action.AgentUID, agent) && same(action.PersonUID, person)
+}
+
+func same(a, b *uuid.UUID) bool { return a == b || (a != nil && b != nil && *a == *b) }
+
+// Await returns one of the caller's own actions once it is settled, or as it stands when patience runs out.
+func (l *Log) Await(ctx context.Context, caller *policy.Access, uid string, patience time.Duration) (*models.Action, error) {
+	return l.Settled(ctx, uid, patience, func(action *models.Action) bool { return MadeBy(action, caller) })
+}
+
+// Settled is Await for any action that known accepts. It comes as Answered gives it, and only its header is read meanwhile.
+func (l *Log) Settled(ctx context.Context, uid string, patience time.Duration, known func(*models.Action) bool) (*models.Action, error) {
+	err := l.signals.Wait(ctx, uid, min(patience, MaxWait), func() (bool, error) {
+		action, err := l.Header(ctx, uid)
+		if err != nil {
+			return false, err
+		}
+		if !known(action) {
+			return false, ErrNoAction
+		}
+		return action.Status.Settled(), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return l.Answered(ctx, uid)
+}
+
+// Overdue reports whether a held action has waited too long, whether or not Expire has got to it.
+func Overdue(action *models.Action) bool {
+	return action.Status == models.Pending && action.ExpiresAt != nil && !action.ExpiresAt.After(time.Now())
+}
+
+// Sweep forgets idempotency keys that no longer count.
+func (l *Log) Sweep(ctx context.Context) error {
+	_, err := l.db.Pool.Exec(ctx, "DELETE FROM remit.idempotency_keys WHERE created_at < $1", time.Now().Add(-keyLifetime))
+	return err
+}
+
+// Renew puts off the time at which a slow read counts as abandoned.
+func (l *Log) Renew(ctx context.Context, uid uuid.UUID, lease time.Duration) error {
+	_, err := l.db.Pool.Exec(ctx, "UPDATE remit.actions SET expires_at = $2 WHERE uid = $1 AND status = 'running'", uid, time.Now().Add(lease))
+	return err
+}
+
+// FailAbandoned ends the slow reads that a stopped node left running.
+func (l *Log) FailAbandoned(ctx context.Context) error {
+	_, err := l.db.Pool.Exec(ctx, `
+		UPDATE remit.actions SET status = 'failed', error = $1 WHERE kind = 'slow_read' AND status = 'running' AND expires_at < $2`,
+		Failure(fault.New(fault.Unavailable, "Remit stopped before the answer came. Call again.")), time.Now())
+	return err
+}
+
+// Expire ends the held actions that are overdue.
+func (l *Log) Expire(ctx context.Context) error { return expire(ctx, l.db.Pool) }
+
+// expire passes over an action that is being decided: its decider will find out for themselves. A question that times
+// out has run, with no answer.
+func expire(ctx context.Context, db database.Querier) error {
+	_, err := db.Exec(ctx, `
+		UPDATE remit.actions SET status = CASE WHEN kind = 'question' THEN 'executed' ELSE 'expired' END,
+			result = CASE WHEN kind = 'question' THEN '{"answer":null}' ELSE result END
+		WHERE uid IN (
+			SELECT uid FROM remit.actions WHERE status = 'pending' AND expires_at <= $1 FOR UPDATE SKIP LOCKED)`, time.Now())
+	return err
+}
+
+// StillHeld refuses an action that no longer waits.
+func StillHeld(action *models.Action) error {
+	status := action.Status
+	if Overdue(action) {
+		status = models.Expired
+	}
+	if status != models.Pending {
+		return fault.New(fault.Conflict, "The action no longer waits: it is %s.", status)
+	}
+	return nil
+}
+
+// Cancel withdraws a held action, or work outside the database that has not begun to leave.
+func Cancel(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*models.Action, error) {
+	action, err := Lock(ctx, tx, uid)
+	if err != nil {
+		return nil, err
+	}
+	from := action.Status
+	if Leaving(action) {
+		err = Unsent(ctx, tx, action)
+	} else {
+		err = StillHeld(action)
+	}
+	if err != nil {
+		return nil, err
+	}
+	action.Status = models.Cancelled
+	return action, Save(ctx, tx, action, from)
+}

@@ -1,0 +1,148 @@
+package actionlog
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"remit/internal/access/policy"
+	"remit/internal/platform/fault"
+	"remit/models"
+)
+
+// Query chooses among the actions that a person may see.
+type Query struct {
+	// Viewers is the person's access to each app to look in.
+	Viewers []*policy.Access
+	// Everywhere, for an admin, also takes in the organization's own entries and those of deleted apps.
+	Everywhere bool
+
+	Status models.Status
+	Agent  string
+	Tool   string
+	// Playbook and Risk are as the action has them.
+	Playbook string
+	Risk     models.Risk
+	// ToDecide keeps the held actions that are the person's to decide.
+	ToDecide bool
+	// Unattended keeps what agents wrote with no one's approval.
+	Unattended bool
+	// Outbox keeps the messages that were cleared to leave, and After what was made since.
+	Outbox bool
+	After  time.Time
+	// Notable leaves out what people only looked at.
+	Notable bool
+
+	Limit int
+	// Cursor is the uid of the last action of the page before.
+	Cursor string
+}
+
+// MayDecide reports whether an action is the person's to decide, whatever its status.
+func MayDecide(action *models.Action, viewer *policy.Access) bool {
+	switch {
+	case viewer.Agent != nil || !viewer.Member() || !same(action.AppUID, &viewer.App.UID):
+		return false
+	case viewer.Admin():
+		return true
+	case action.OwnerUID != nil:
+		return *action.OwnerUID == viewer.Person.UID
+	}
+	return action.AgentUID != nil && viewer.Allows(policy.DecideApprovals)
+}
+
+// MaySee reports whether a person may know of an action: one that is theirs to decide, or that they made or decided.
+func MaySee(action *models.Action, viewer *policy.Access) bool {
+	return MayDecide(action, viewer) || (viewer.Member() && same(action.AppUID, &viewer.App.UID) &&
+		(same(action.PersonUID, &viewer.Person.UID) || same(action.DecidedByUID, &viewer.Person.UID)))
+}
+
+// scope is MayDecide or MaySee in SQL.
+func (l *Log) scope(ctx context.Context, q Query) *gorm.DB {
+	visible := l.db.Gorm(ctx).Where("FALSE")
+	for _, viewer := range q.Viewers {
+		if !viewer.Member() {
+			continue
+		}
+		app, person := viewer.App.UID, viewer.Person.UID
+		if viewer.Admin() {
+			visible = visible.Or("app_uid = ?", app)
+			continue
+		}
+		visible = visible.Or("app_uid = ? AND owner_uid = ?", app, person)
+		if viewer.Allows(policy.DecideApprovals) {
+			visible = visible.Or("app_uid = ? AND owner_uid IS NULL AND agent_uid IS NOT NULL", app)
+		}
+		if !q.ToDecide {
+			visible = visible.Or("app_uid = ? AND ? IN (person_uid, decided_by_uid)", app, person)
+		}
+	}
+	query := l.db.Gorm(ctx).Model(&models.Action{})
+	if !q.Everywhere {
+		query = query.Where(visible)
+	}
+	if q.ToDecide || q.Status == models.Pending {
+		query = query.Where("status = 'pending' AND expires_at > ?", time.Now())
+	}
+	if q.Notable {
+		query = query.Where("agent_uid IS NOT NULL OR risk <> 'low' OR row_count > 0 OR status <> 'executed'")
+	}
+	if q.Unattended {
+		query = query.Where("(row_count > 0 OR graduation <> '') AND agent_uid IS NOT NULL AND decided_at IS NULL AND status IN ('executed', 'running', 'undone')")
+	}
+	if q.Outbox {
+		query = query.Where("recipients IS NOT NULL AND status NOT IN ('pending', 'refused', 'skipped', 'expired')")
+	}
+	if !q.After.IsZero() {
+		query = query.Where("created_at > ?", q.After)
+	}
+	return query.Where(&models.Action{Status: q.Status, Agent: fault.Shorten(q.Agent, 100), Tool: fault.Shorten(q.Tool, 200),
+		Playbook: fault.Shorten(q.Playbook, 100), Risk: models.Risk(fault.Shorten(string(q.Risk), 10))})
+}
+
+// Count counts the actions of a query, ignoring its paging.
+func (l *Log) Count(ctx context.Context, q Query) (int, error) {
+	var count int64
+	err := l.scope(ctx, q).Count(&count).Error
+	return int(count), err
+}
+
+// Share is how many of a query's actions are one agent's.
+type Share struct {
+	Agent string
+	Count int
+}
+
+// Shares counts the actions of a query by agent, the smallest share first, ignoring its paging.
+func (l *Log) Shares(ctx context.Context, q Query) (shares []Share, err error) {
+	err = l.scope(ctx, q).Select("agent, count(*) AS count").Group("agent").Order("count, agent").Scan(&shares).Error
+	return shares, err
+}
+
+// List returns a page of actions, newest first, and the cursor of the next page if there is one. They come without
+// their arguments, result and preview, which can be large, and nothing is hidden in them yet: show them by Headline
+// or Card.
+func (l *Log) List(ctx context.Context, q Query) (actions []*models.Action, next string, err error) {
+	if q.Status != "" && !slices.Contains(models.Statuses(), q.Status) {
+		return nil, "", fault.Field("status", "there is no status %s%s", fault.Quote(string(q.Status)), fault.Hint(string(q.Status), models.Statuses()))
+	}
+	if err := expire(ctx, l.db.Pool); err != nil {
+		return nil, "", err
+	}
+	query := l.scope(ctx, q)
+	if q.Cursor != "" {
+		last, err := uuid.Parse(q.Cursor)
+		if err != nil {
+			return nil, "", fault.Field("cursor", "is not a next_cursor of this list")
+		}
+		query = query.Where("uid < ?", last)
+	}
+	err = query.Omit("arguments", "original_arguments", "result", "preview").Order("uid DESC").Limit(q.Limit + 1).Find(&actions).Error
+	if len(actions) > q.Limit {
+		actions, next = actions[:q.Limit], actions[q.Limit-1].UID.String()
+	}
+	return actions, next, err
+}

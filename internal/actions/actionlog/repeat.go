@@ -1,0 +1,159 @@
+package actionlog
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/models"
+)
+
+const (
+	keyLifetime = 24 * time.Hour
+	// MaxHeld is the most actions that one agent may have waiting.
+	MaxHeld = 1000
+)
+
+// ErrInboxFull refuses one more.
+var ErrInboxFull = &fault.Error{Code: fault.RateLimited, RetryAfter: 60,
+	Message: "This agent has reached the limit of 1,000 held actions. Wait for decisions, or cancel some."}
+
+// Precedent finds out whether a call has been made before: as a playbook's step, under its idempotency key, or as a
+// held action that is the same call.
+type Precedent struct {
+	Call *models.Action
+	// Key is the caller's own name for the call, if it gave one. Digest stands for the tool and arguments under it.
+	Key    string
+	Digest []byte
+
+	step, first, twin *uuid.UUID
+}
+
+func (p *Precedent) caller() uuid.UUID { return *cmp.Or(p.Call.PersonUID, p.Call.AgentUID) }
+
+// Ask adds its questions to a batch, which fails if the call must be refused. Until the transaction ends, other calls
+// with the key wait. So do a playbook's other calls, so that two runs cannot both take the last of a rate limit.
+func (p *Precedent) Ask(batch *pgx.Batch) {
+	if call := p.Call; call.RunUID != nil {
+		database.QueueLock(batch, stepsLock(*call.AppUID, call.Playbook))
+		batch.Queue(`SELECT EXISTS (SELECT FROM remit.runs WHERE uid = $1 AND status = 'failed'),
+			(SELECT uid FROM remit.actions WHERE run_uid = $1 AND step = $2 AND status <> 'refused')`, call.RunUID, call.Step).QueryRow(func(row pgx.Row) error {
+			var stopped bool
+			if err := row.Scan(&stopped, &p.step); err != nil || !stopped {
+				return err
+			}
+			return fault.New(fault.Conflict, "The run has been stopped.")
+		})
+	}
+	if p.Key != "" {
+		database.QueueLock(batch, p.caller().String()+p.Key)
+		batch.Queue("SELECT action_uid, fingerprint FROM remit.idempotency_keys WHERE caller_uid = $1 AND key = $2 AND created_at > $3",
+			p.caller(), p.Key, time.Now().Add(-keyLifetime)).QueryRow(func(row pgx.Row) error {
+			var digest []byte
+			if err := optional(row.Scan(&p.first, &digest)); err != nil || p.first == nil || bytes.Equal(digest, p.Digest) {
+				return err
+			}
+			return fault.New(fault.Conflict, "This idempotency key was used in the last 24 hours for another tool or other arguments.")
+		})
+	}
+	p.askTwin(batch)
+}
+
+func (p *Precedent) askTwin(batch *pgx.Batch) {
+	if call := p.Call; call.AgentUID != nil && call.Fingerprint != nil {
+		batch.Queue("SELECT uid FROM remit.actions WHERE agent_uid = $1 AND fingerprint = $2 AND status = 'pending' AND expires_at > $3",
+			*call.AgentUID, call.Fingerprint, time.Now()).QueryRow(func(row pgx.Row) error { return optional(row.Scan(&p.twin)) })
+	}
+}
+
+func optional(err error) error {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil
+	}
+	return err
+}
+
+// Exists reports, once the batch has run, whether there is an earlier action.
+func (p *Precedent) Exists() bool { return cmp.Or(p.step, p.first, p.twin) != nil }
+
+// Found returns the earlier action once the batch has run, or nil if the call is a new one.
+func (p *Precedent) Found(ctx context.Context, tx *database.Tx) (*models.Action, error) {
+	earlier := cmp.Or(p.step, p.first, p.twin)
+	if earlier == nil {
+		return nil, nil
+	}
+	if earlier == p.first {
+		if err := expire(ctx, tx); err != nil {
+			return nil, err
+		}
+	}
+	return take(tx.Gorm(ctx), *earlier)
+}
+
+// Bind makes the key stand for the call's answer, if it is a new key.
+func (p *Precedent) Bind(ctx context.Context, tx *database.Tx, answer *models.Action) error {
+	if p.Key == "" || p.first != nil {
+		return nil
+	}
+	var batch pgx.Batch
+	batch.Queue(`
+		INSERT INTO remit.idempotency_keys (caller_uid, key, fingerprint, action_uid, created_at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (caller_uid, key) DO UPDATE SET fingerprint = $3, action_uid = $4, created_at = $5`,
+		p.caller(), p.Key, p.Digest, answer.UID, time.Now())
+	return tx.Queue(ctx, &batch)
+}
+
+// Keyed returns the action that a caller has made under an idempotency key, or nil. It waits for one that is being made.
+func (l *Log) Keyed(ctx context.Context, caller uuid.UUID, key string) (action *uuid.UUID, err error) {
+	err = l.db.Transact(ctx, func(tx *database.Tx) error {
+		if err := tx.Lock(ctx, caller.String()+key); err != nil {
+			return err
+		}
+		return optional(tx.QueryRow(ctx, "SELECT action_uid FROM remit.idempotency_keys WHERE caller_uid = $1 AND key = $2", caller, key).Scan(&action))
+	})
+	return action, err
+}
+
+// SlowTwin returns the same read if it outlasted its caller's patience and is still running or has just ended, or nil.
+func (l *Log) SlowTwin(ctx context.Context, action *models.Action) (*models.Action, error) {
+	var twins []*models.Action
+	err := l.db.Gorm(ctx).Where("kind = 'slow_read' AND expires_at > ? AND status IN ('running', 'executed')", time.Now()).
+		Limit(1).Find(&twins, "app_uid = ? AND fingerprint = ?", action.AppUID, action.Fingerprint).Error
+	if len(twins) == 0 {
+		return nil, err
+	}
+	return twins[0], err
+}
+
+// MakeRoom readies the inbox for one more of an agent's actions, and keeps its others out until tx ends. It returns
+// the twin, if one has arrived meanwhile.
+func MakeRoom(ctx context.Context, tx *database.Tx, action *models.Action) (*models.Action, error) {
+	var batch pgx.Batch
+	database.QueueLock(&batch, "held"+action.AgentUID.String())
+	precedent := Precedent{Call: action}
+	precedent.askTwin(&batch)
+	if err := tx.Send(ctx, &batch); err != nil {
+		return nil, err
+	}
+	if twin, err := precedent.Found(ctx, tx); twin != nil || err != nil {
+		return twin, err
+	}
+	if err := expire(ctx, tx); err != nil {
+		return nil, err
+	}
+	var held int
+	if err := tx.QueryRow(ctx, "SELECT count(*) FROM remit.actions WHERE agent_uid = $1 AND status = 'pending'", action.AgentUID).Scan(&held); err != nil {
+		return nil, err
+	}
+	if held >= MaxHeld {
+		return nil, ErrInboxFull
+	}
+	return nil, nil
+}

@@ -1,0 +1,58 @@
+package actionlog
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/models"
+)
+
+func stepsLock(app uuid.UUID, playbook string) string { return "playbook" + app.String() + playbook }
+
+// HoldSteps waits for the step that a playbook is taking, and keeps its others waiting until tx ends.
+func HoldSteps(ctx context.Context, tx *database.Tx, app uuid.UUID, playbook string) error {
+	return tx.Lock(ctx, stepsLock(app, playbook))
+}
+
+// CheckRate refuses a playbook's call if it has already made as many as rate allows that meet a condition. Messages
+// that were skipped, recalled or never sent do not count, and a simulation counts only its own.
+func CheckRate(ctx context.Context, tx *database.Tx, call *models.Action, guardrail string, rate catalog.Rate, condition string, value any) error {
+	var made int64
+	err := tx.Gorm(ctx).Model(&models.Action{}).
+		Where("app_uid = ? AND playbook = ? AND recipients IS NOT NULL AND created_at > ?", call.AppUID, call.Playbook, call.CreatedAt.Add(-rate.Period)).
+		Where("status IN ('pending', 'running', 'executed', 'unknown') AND via = ?", call.Via).Where(condition, value).Count(&made).Error
+	if err != nil || int(made) < rate.Count {
+		return err
+	}
+	return &fault.Error{Code: fault.RateLimited, RetryAfter: int(rate.Period.Seconds()), Message: "This would pass the playbook's " + guardrail + " of " + rate.String() + "."}
+}
+
+// Leaving reports whether an action is work outside the database that has been cleared, and has not ended.
+func Leaving(action *models.Action) bool {
+	return action.Status == models.Running && action.Kind.Is().Outside
+}
+
+// Delayed reports whether an action is such work, and waits out its undo window.
+func Delayed(action *models.Action) bool {
+	return action.Status == models.Running && action.SendAt != nil && action.SendAt.After(time.Now())
+}
+
+// MayRecall reports whether a person may stop a delayed message. Whoever could have skipped it may.
+func MayRecall(action *models.Action, viewer *policy.Access) bool {
+	return action.SendAt != nil && (MayUndo(action, viewer) || MayDecide(action, viewer))
+}
+
+// Unsent refuses a locked action whose message has begun to leave.
+func Unsent(ctx context.Context, tx *database.Tx, action *models.Action) error {
+	var begun bool
+	if err := tx.QueryRow(ctx, "SELECT EXISTS (SELECT FROM remit.sends WHERE action_uid = $1)", action.UID).Scan(&begun); err != nil || !begun {
+		return err
+	}
+	return fault.New(fault.Conflict, "The message is already on its way, and cannot be recalled.")
+}

@@ -1,0 +1,85 @@
+package actionlog
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"remit/internal/access/delta"
+	"remit/internal/access/policy"
+	"remit/internal/data/tables"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/models"
+)
+
+// Answerable reports whether a person may undo an action with no grant: they are an admin, or owned or approved it.
+func Answerable(action *models.Action, viewer *policy.Access) bool {
+	if viewer.Agent != nil || !viewer.Member() || !same(action.AppUID, &viewer.App.UID) {
+		return false
+	}
+	return viewer.Admin() || same(action.OwnerUID, &viewer.Person.UID) || same(action.DecidedByUID, &viewer.Person.UID)
+}
+
+// MayUndo also admits the caller who made the action, who then needs the grants for the inverse writes.
+func MayUndo(action *models.Action, viewer *policy.Access) bool {
+	return Answerable(action, viewer) || MadeBy(action, viewer)
+}
+
+// UndoObstacle returns what stands in the way of undoing an action whatever becomes of its rows, or nil.
+func UndoObstacle(viewer *policy.Access, action *models.Action, effect delta.Effect) *fault.Error {
+	if action.PrunedAt != nil {
+		return fault.New(fault.Conflict, "Its rows have been pruned from the log, which ends undo.")
+	}
+	if action.Kind.Is().Outbound {
+		return fault.New(fault.Conflict, "What has been sent cannot be recalled.")
+	}
+	if len(effect) == 0 && !action.Kind.Is().Revocable {
+		return fault.New(fault.Conflict, "It writes no row, so there is nothing that Remit can take back.")
+	}
+	var kept struct{ Facts []Fact }
+	if action.Preview != nil && json.Unmarshal([]byte(*action.Preview), &kept) == nil {
+		if i := slices.IndexFunc(kept.Facts, func(fact Fact) bool { return fact.Lasting }); i >= 0 {
+			return fault.New(fault.Conflict, "%s Remit keeps no record of those rows, so it cannot put them back.", kept.Facts[i].Text)
+		}
+	}
+	return tables.Irreversible(viewer, effect)
+}
+
+// MarkUndone records that an action, which tx has locked, is undone by another, and suspends the graduations that
+// cover it. If it was itself an undo, what it undid stands again, and so on down the chain.
+func MarkUndone(ctx context.Context, tx *database.Tx, action *models.Action, by uuid.UUID) (err error) {
+	if err := suspend(ctx, tx, action); err != nil {
+		return err
+	}
+	for undone := true; ; undone = !undone {
+		from := action.Status
+		if action.Status, action.UndoneByUID = models.Executed, nil; undone {
+			action.Status, action.UndoneByUID = models.Undone, &by
+		}
+		if err := Save(ctx, tx, action, from); err != nil || action.UndoesUID == nil {
+			return err
+		}
+		if action, err = Lock(ctx, tx, *action.UndoesUID); err != nil {
+			return err
+		}
+	}
+}
+
+// RecentWrites lists the writes that the maker of call has made or asked for since a time and that still stand, newest
+// first, within call's conversation if it has one. Undos are not among them.
+func RecentWrites(ctx context.Context, tx *database.Tx, call *models.Action, since time.Time, limit int) (writes []*models.Action, err error) {
+	query := tx.Gorm(ctx).Select("uid", "tool", "summary", "status", "created_at").
+		Where("app_uid = ? AND agent_uid = ? AND person_uid IS NOT DISTINCT FROM ?", call.AppUID, call.AgentUID, call.PersonUID).
+		Where("(status IN ('executed', 'pending') OR send_at > now() AND status = 'running') AND undoes_uid IS NULL AND pruned_at IS NULL AND coalesce(decided_at, created_at) >= ?", since)
+	if call.Conversation == "" {
+		query = query.Where("row_count > 0")
+	} else {
+		query = query.Where("conversation <> '' AND conversation = ? AND (row_count > 0 OR preview IS NOT NULL)", call.Conversation)
+	}
+	err = query.Order("uid DESC").Limit(limit).Find(&writes).Error
+	return writes, err
+}

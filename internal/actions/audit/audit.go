@@ -1,0 +1,83 @@
+// Package audit writes admins' changes into the action log, in the transaction of the change itself.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/google/uuid"
+
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/models"
+)
+
+// Prefix starts the tool name of every entry written here. No real tool's name can hold a dot.
+const Prefix = "admin."
+
+// Actor is who makes a change: a signed-in person or, as the zero value, the operator at the command line.
+type Actor struct {
+	Person *models.Person
+	// Via is how the person reached Remit, if not by the browser.
+	Via models.Via
+	// Itself means that nobody did: Remit notes a change that it has found.
+	Itself bool
+	// Why, if set, says what else led Remit to make it.
+	Why string
+}
+
+// viaRemit is the surface of a change that nobody asked for.
+const viaRemit models.Via = "remit"
+
+// Entry describes one change. It must hold no secret and no row data.
+type Entry struct {
+	App     *uuid.UUID // nil for a change to the organization
+	Act     string     // such as "key.create"
+	Summary string     // in the imperative: "create a key for bookkeeper"
+	Details []string
+	// Kind, UID and Rows are for an import, which has journaled rows under that uid.
+	Kind models.Kind
+	UID  uuid.UUID
+	Rows int
+}
+
+// Record logs a change.
+func Record(ctx context.Context, tx *database.Tx, actor Actor, entry Entry) error {
+	arguments, err := json.Marshal(details{entry.Details})
+	if err != nil {
+		return err
+	}
+	action := models.Action{
+		UID: cmp.Or(entry.UID, models.NewUID()), RowCount: entry.Rows, AppUID: entry.App, Via: models.ViaCommand, Tool: Prefix + entry.Act,
+		Kind:      cmp.Or(entry.Kind, models.KindAdmin),
+		Arguments: string(arguments), Summary: fault.Shorten(entry.Summary, 200), Status: models.Executed, Revision: 1,
+		Reason: "Made at the command line.",
+	}
+	if person := actor.Person; person != nil {
+		action.PersonUID = &person.UID
+		action.Person = person.Email
+		action.Via = models.ViaBrowser
+		action.Reason = "Made in the browser."
+		if actor.Via == models.ViaREST {
+			action.Via, action.Reason = actor.Via, "Made through the API."
+		}
+	}
+	if actor.Itself {
+		action.Person, action.Via, action.Reason = "Remit", viaRemit, cmp.Or(actor.Why, "Found by Remit itself.")
+	}
+	return tx.Gorm(ctx).Create(&action).Error
+}
+
+type details struct {
+	Changes []string `json:"changes,omitempty"`
+}
+
+// Details returns the lines of an entry that Record wrote, and whether action is one.
+func Details(action *models.Action) ([]string, bool) {
+	var d details
+	if !action.Kind.Is().ByAdmin || json.Unmarshal([]byte(action.Arguments), &d) != nil {
+		return nil, false
+	}
+	return d.Changes, true
+}

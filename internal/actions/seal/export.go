@@ -1,0 +1,82 @@
+package seal
+
+import (
+	"context"
+	"encoding/hex"
+	"io"
+	"time"
+
+	"github.com/google/uuid"
+
+	"remit/internal/platform/database"
+	"remit/models"
+)
+
+// line is one seal, with the parts of its entry that the log still has.
+type line struct {
+	Position    int64         `json:"position,omitempty"`
+	ActionUID   uuid.UUID     `json:"action_uid"`
+	SealedAt    time.Time     `json:"sealed_at,omitzero"`
+	Status      models.Status `json:"status"`
+	UndoneByUID *uuid.UUID    `json:"undone_by_uid,omitempty"`
+	EntryHash   string        `json:"entry_hash,omitempty"`
+	PayloadHash string        `json:"payload_hash,omitempty"`
+	OutcomeHash string        `json:"outcome_hash,omitempty"`
+	Replaces    string        `json:"replaces,omitempty"`
+	Hash        string        `json:"hash,omitempty"`
+	Pruned      bool          `json:"pruned,omitempty"`
+	Entry       *entry        `json:"entry,omitempty"`
+	Payload     *payload      `json:"payload,omitempty"`
+	Outcome     *outcome      `json:"outcome,omitempty"`
+}
+
+// Export seals what waits, then writes a line of JSON for each seal in order, and one for each entry that has none yet.
+func (c Chain) Export(ctx context.Context, out io.Writer) error {
+	if err := c.Extend(ctx); err != nil {
+		return err
+	}
+	return c.snapshot(ctx, func(tx *database.Tx) error {
+		write := func(l line, r *record) error {
+			s := stream{tx: tx, out: out}
+			if l.Payload == nil {
+				r = nil
+			}
+			s.fill(ctx, r, append(compact(l), '\n'))
+			return s.err
+		}
+		err := walk(ctx, tx, load, func(l link) (bool, error) { return true, write(l.line(), l.record) })
+		if err != nil {
+			return err
+		}
+		var open []uuid.UUID
+		err = tx.Gorm(ctx).Model(&models.Action{}).Where("NOT EXISTS (SELECT FROM remit.seals s WHERE s.action_uid = uid)").Order("uid").Pluck("uid", &open).Error
+		for i := 0; err == nil && i < len(open); i++ {
+			var records map[uuid.UUID]*record
+			if records, err = load(ctx, tx, open[i:i+1]); err == nil {
+				r := records[open[i]]
+				err = write(line{ActionUID: r.UID, Status: r.Status, Entry: new(entryOf(&r.Action)), Payload: new(r.payload()), Outcome: new(r.outcome())}, r)
+			}
+		}
+		return err
+	})
+}
+
+func (l link) line() line {
+	out := line{
+		Position: l.Position, ActionUID: l.ActionUID, SealedAt: l.SealedAt.UTC(), Status: l.Status, UndoneByUID: l.UndoneByUID,
+		EntryHash: hex.EncodeToString(l.Entry), PayloadHash: hex.EncodeToString(l.Payload), OutcomeHash: hex.EncodeToString(l.Outcome),
+		Replaces: hex.EncodeToString(l.Replaces), Hash: hex.EncodeToString(l.Hash),
+	}
+	r := l.record
+	if r == nil {
+		return out
+	}
+	if out.Entry, out.Pruned = new(entryOf(&r.Action)), r.PrunedAt != nil; out.Pruned {
+		return out
+	}
+	// Of an outcome that has since been replaced, only the hash is left.
+	if out.Payload = new(r.payload()); l.Position == r.last().Position && !l.amended {
+		out.Outcome = new(r.outcome())
+	}
+	return out
+}

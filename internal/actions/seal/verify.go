@@ -1,0 +1,181 @@
+package seal
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"remit/internal/platform/database"
+)
+
+// maxBreaks is how many are reported before Verify stops looking.
+const maxBreaks = 20
+
+// Break is a place where the log is not as it was sealed.
+type Break struct {
+	// Position is zero for an entry that has no seal, and Action is uuid.Nil where no entry is left to name.
+	Position int64
+	Action   uuid.UUID
+	What     string
+}
+
+func (b Break) String() string {
+	switch {
+	case b.Position == 0:
+		return fmt.Sprintf("entry %s: %s", b.Action, b.What)
+	case b.Action == uuid.Nil:
+		return fmt.Sprintf("seal %d: %s", b.Position, b.What)
+	}
+	return fmt.Sprintf("seal %d, entry %s: %s", b.Position, b.Action, b.What)
+}
+
+// Verdict is what Verify found. The log holds if there are no Breaks.
+type Verdict struct {
+	Head   Head
+	Breaks []Break
+	// Entries counts those that are sealed, Pruned those among them whose payloads are gone, and Open the rest, which
+	// are not settled or have only just been.
+	Entries, Pruned, Open int
+}
+
+// link is a seal with its entry, which is nil if that is gone.
+type link struct {
+	*Seal
+	record *record
+	// amended means that Remit has changed the entry since its last seal, and found what it found then.
+	amended bool
+	found   []byte
+}
+
+type loader func(context.Context, *database.Tx, []uuid.UUID) (map[uuid.UUID]*record, error)
+
+// walk visits the chain in order, for as long as visit wants more.
+func walk(ctx context.Context, tx *database.Tx, load loader, visit func(link) (more bool, err error)) error {
+	for after := int64(-1 << 63); ; {
+		positions, uids, err := batch(ctx, tx, `
+			SELECT s.position, s.action_uid, `+weight+` FROM remit.seals s LEFT JOIN remit.actions a ON a.uid = s.action_uid
+			WHERE s.position > $1 ORDER BY s.position LIMIT $2`, after, batchSize)
+		if err != nil || len(positions) == 0 {
+			return err
+		}
+		after = positions[len(positions)-1]
+		var seals []*Seal
+		if err := tx.Gorm(ctx).Order("position").Find(&seals, "position BETWEEN ? AND ?", positions[0], after).Error; err != nil {
+			return err
+		}
+		records, err := load(ctx, tx, uids)
+		if err != nil {
+			return err
+		}
+		waiting, err := earliest(ctx, tx, "SELECT * FROM remit.unsealed WHERE action_uid = ANY($1)", uids)
+		if err != nil {
+			return err
+		}
+		for _, s := range seals {
+			found, amended := waiting[s.ActionUID]
+			if more, err := visit(link{s, records[s.ActionUID], amended, found}); err != nil || !more {
+				return err
+			}
+		}
+	}
+}
+
+// Verify seals what waits, then checks every seal and every entry, and that the chain still holds each anchor.
+func (c Chain) Verify(ctx context.Context, anchors ...Head) (v Verdict, err error) {
+	if err := c.Extend(ctx); err != nil {
+		return v, err
+	}
+	err = c.snapshot(ctx, func(tx *database.Tx) error {
+		horizon, err := prunedUntil(ctx, tx)
+		if err != nil {
+			return err
+		}
+		err = walk(ctx, tx, loadHashed, func(l link) (bool, error) {
+			v.check(l, horizon, anchors)
+			return len(v.Breaks) < maxBreaks, nil
+		})
+		if err != nil || len(v.Breaks) >= maxBreaks {
+			return err
+		}
+		for _, anchor := range anchors {
+			if anchor.Position > v.Head.Position {
+				v.Breaks = append(v.Breaks, Break{Position: v.Head.Position + 1, What: fmt.Sprintf("the chain has been cut off here: the anchor is at seal %d", anchor.Position)})
+			}
+		}
+		return v.checkUnsealed(ctx, tx)
+	})
+	return v, err
+}
+
+func (v *Verdict) check(l link, horizon time.Time, anchors []Head) {
+	broken := func(what string) { v.Breaks = append(v.Breaks, Break{l.Position, l.ActionUID, what}) }
+	switch {
+	case l.Position > v.Head.Position+1:
+		v.Breaks = append(v.Breaks, Break{Position: v.Head.Position + 1, What: fmt.Sprintf("it has been removed: the next is seal %d", l.Position)})
+	case !bytes.Equal(l.Hash, l.hashAfter(v.Head.Hash)):
+		broken("the seal does not follow from the one before, so it has been changed or moved")
+	}
+	for _, anchor := range anchors {
+		if anchor.Position == l.Position && !bytes.Equal(anchor.Hash, l.Hash) {
+			broken("the anchor has another hash, so the chain up to here is not the one that it was taken from")
+		}
+	}
+	if what := l.fault(horizon); what != "" {
+		broken(what)
+	}
+	if v.Head = (Head{l.Position, l.Hash}); l.record != nil && l.record.last().Position == l.Position {
+		if v.Entries++; l.record.PrunedAt != nil {
+			v.Pruned++
+		}
+	}
+}
+
+// fault says how an entry differs from one of its seals, or is empty. Pruning is recorded to have reached horizon.
+func (l link) fault(horizon time.Time) string {
+	r := l.record
+	if r == nil {
+		return "the entry has been removed"
+	}
+	now, standing := r.seal(), l.found
+	if next := slices.IndexFunc(r.seals, func(s *Seal) bool { return s.Position > l.Position }); next >= 0 {
+		standing = r.seals[next].Replaces
+	} else if !l.amended {
+		standing = now.standing()
+	}
+	switch {
+	case !bytes.Equal(now.Entry, l.Entry):
+		return "who called what, when, or who decided it, has been changed"
+	case !bytes.Equal(now.Payload, l.Payload), r.PrunedAt != nil && !r.bare():
+		return "its arguments, reasoning or rows have been changed"
+	case r.PrunedAt != nil && !r.settledAt().Before(horizon):
+		return "its payload is gone, and no pruning on record reaches it"
+	case !bytes.Equal(standing, l.standing()):
+		return "its status or result has been changed"
+	}
+	return ""
+}
+
+// checkUnsealed finds the settled entries that are neither in the chain nor waiting to be, and those that vanished as they waited.
+func (v *Verdict) checkUnsealed(ctx context.Context, tx *database.Tx) error {
+	rows, _ := tx.Query(ctx, `
+		SELECT uid, CASE WHEN status IS NULL THEN 'it was removed while it waited for its seal'
+			WHEN waits OR status IN ('pending', 'running') THEN '' ELSE 'it is settled but has no seal' END
+		FROM remit.actions FULL JOIN (SELECT DISTINCT action_uid AS uid, true AS waits FROM remit.unsealed) u USING (uid)
+		WHERE NOT EXISTS (SELECT FROM remit.seals s WHERE s.action_uid = uid) ORDER BY uid`) // ForEachRow reports the error
+	var uid uuid.UUID
+	var what string
+	_, err := pgx.ForEachRow(rows, []any{&uid, &what}, func() error {
+		if what == "" {
+			v.Open++
+		} else if len(v.Breaks) < maxBreaks {
+			v.Breaks = append(v.Breaks, Break{Action: uid, What: what})
+		}
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,221 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
+	"remit/internal/apps"
+	"remit/internal/data/tables"
+	"remit/internal/lib/sheet"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/models"
+)
+
+const progressRows = 10_000
+
+// run is a job under way.
+type run struct {
+	Job
+	actor  audit.Actor
+	parts  []*part
+	report Report
+}
+
+// Import carries out a job in one transaction. The caller has checked that actor is an admin.
+func Import(ctx context.Context, db *database.DB, store *apps.Store, actor audit.Actor, job Job) (Report, error) {
+	file, err := open(job.Path, job.Options)
+	if err != nil {
+		return Report{}, err
+	}
+	defer file.Close()
+	r := &run{Job: job, actor: actor}
+	if err := r.read(ctx, file); err != nil {
+		return Report{}, err
+	}
+	if err := r.commit(ctx, db, store); err != nil {
+		return Report{}, err
+	}
+	return r.report, nil
+}
+
+func (r *run) fileName() string { return filepath.Base(cmp.Or(r.Options.FileName, r.Path)) }
+
+func (r *run) progress(phase Phase, rows, total int) {
+	if r.Progress != nil {
+		r.Progress(Progress{phase, rows, total})
+	}
+}
+
+// read scans the sheets that the job names, before any lock is taken.
+func (r *run) read(ctx context.Context, file *sheet.File) error {
+	rows := 0
+	tick := func() error {
+		rows++
+		if rows%progressRows == 0 {
+			r.progress(Reading, rows, 0)
+			return ctx.Err()
+		}
+		return nil
+	}
+	r.progress(Reading, 0, 0)
+	if len(r.Targets) == 0 {
+		sheets, err := scanAll(file, r.fileName(), tick)
+		for _, s := range sheets {
+			r.parts = append(r.parts, &part{Target: Target{Table: s.Table, Create: true}, sheet: s.Sheet})
+		}
+		return err
+	}
+	for _, target := range r.Targets {
+		s, err := r.scanTarget(file, target, tick)
+		if err != nil {
+			return err
+		}
+		target.Table = cmp.Or(target.Table, s.Table)
+		if slices.ContainsFunc(r.parts, func(p *part) bool { return p.Table == target.Table }) {
+			return fault.New(fault.Invalid, "Two sheets go to %s. Import them one after the other.", target.Table)
+		}
+		r.parts = append(r.parts, &part{Target: target, sheet: s.Sheet})
+	}
+	return nil
+}
+
+// scanTarget scans the sheet that a target names, else the one named like its table, else the only one that holds
+// more than notes.
+func (r *run) scanTarget(file *sheet.File, target Target, tick func() error) (*Sheet, error) {
+	if target.Sheet != "" {
+		return scan(file, target.Sheet, r.fileName(), tick)
+	}
+	for _, name := range file.Sheets() {
+		if target.Table != "" && sheet.Name(name, "table") == target.Table {
+			return scan(file, name, r.fileName(), tick)
+		}
+	}
+	sheets, err := scanAll(file, r.fileName(), tick)
+	if err != nil {
+		return nil, err
+	}
+	if len(sheets) == 1 {
+		return sheets[0], nil
+	}
+	if sheets = slices.DeleteFunc(sheets, func(s *Sheet) bool { return len(s.Columns) == 1 }); len(sheets) != 1 {
+		return nil, fault.New(fault.Invalid, "The workbook has several sheets (%s); say which with --sheet.", strings.Join(file.Sheets(), ", "))
+	}
+	only := sheets[0]
+	only.Notes = append(only.Notes, fmt.Sprintf("Sheet %s is read, since no other has more than one column.", fault.Quote(only.Name)))
+	return only, nil
+}
+
+func (r *run) commit(ctx context.Context, db *database.DB, store *apps.Store) error {
+	options := apps.Options{Then: func(tx *database.Tx, app *catalog.App) error { return r.load(ctx, tx, app) }}
+	switch {
+	case r.NewApp != nil:
+		app := r.NewApp.Clone()
+		if err := r.addTables(app); err != nil {
+			return err
+		}
+		plan, err := store.Create(ctx, r.actor, app, options)
+		if err == nil {
+			r.report.Invitations = plan.Invitations
+		}
+		return err
+	case slices.ContainsFunc(r.parts, func(p *part) bool { return p.Create }):
+		plan, err := store.Change(ctx, r.actor, r.App, options, r.addTables)
+		if errors.Is(err, apps.ErrDataLoss) {
+			return errTaken(r.parts[slices.IndexFunc(r.parts, func(p *part) bool { return p.Create && plan.Before.Table(p.Table) != nil })].Table)
+		}
+		return err
+	}
+	// With no table to make, the app's other writers need not wait.
+	return db.Transact(ctx, func(tx *database.Tx) error {
+		app, err := store.Use(ctx, tx, r.App)
+		if err != nil {
+			return err
+		}
+		return r.load(ctx, tx, app)
+	})
+}
+
+func (r *run) addTables(app *catalog.App) error {
+	for _, p := range r.parts {
+		if !p.Create {
+			continue
+		}
+		// The table of an import that was undone gives way. Should it have rows, the change refuses to lose them.
+		if old := app.Table(p.Table); old != nil && !asImported(app, old) {
+			return errTaken(p.Table)
+		}
+		app.Tables = slices.DeleteFunc(app.Tables, func(old *catalog.Table) bool { return old.Name == p.Table })
+		table, err := p.newTable()
+		if err != nil {
+			return err
+		}
+		app.Tables = append(app.Tables, table)
+	}
+	return nil
+}
+
+func errTaken(table string) error {
+	return fault.New(fault.Conflict, "There is already a table %s. Import into it without --create, or choose another name.", table)
+}
+
+// asImported reports whether a table is still as an import made it, so that nothing but its rows could be missed.
+func asImported(app *catalog.App, table *catalog.Table) bool {
+	return table.Imported && len(table.Locks) == 0 && table.Description == "" && len(app.ReferencesTo(table)) == 0 &&
+		!slices.ContainsFunc(table.Columns, func(c *catalog.Column) bool { return c.Required || c.Default != nil })
+}
+
+// load copies the rows and logs the import. It starts afresh each time, since a deadlock runs it again.
+func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error {
+	rows, total := 0, 0
+	tick := func() {
+		rows++
+		if rows%progressRows == 0 {
+			r.progress(Copying, rows, total)
+		}
+	}
+	var loads []*tables.Load
+	r.report = Report{App: app}
+	for _, p := range r.parts {
+		m, err := p.mapTo(app)
+		if err != nil {
+			return err
+		}
+		total += p.sheet.Rows
+		loads = append(loads, m.load(tick))
+		r.report.Tables = append(r.report.Tables, TableReport{Sheet: p.sheet.Name, Table: p.Table, New: p.Create, Notes: m.notes})
+	}
+	r.progress(Copying, 0, total)
+	entry := audit.Entry{UID: models.NewUID(), App: &app.UID, Act: "import", Kind: models.KindImport}
+	if err := tables.Copy(ctx, tx, app, entry.UID, loads, func() { r.progress(Saving, rows, total) }); err != nil {
+		return err
+	}
+	if rows != total {
+		return fault.New(fault.Conflict, "The file changed while it was being imported. Nothing was imported; try again.")
+	}
+
+	for i, load := range loads {
+		report := &r.report.Tables[i]
+		report.Created = load.Created
+		report.Updated = load.Updated
+		report.Unchanged = r.parts[i].sheet.Rows - load.Created - load.Updated
+		entry.Rows += load.Created + load.Updated
+		entry.Details = append(entry.Details, report.String())
+	}
+	into := r.parts[0].Table
+	if len(r.parts) > 1 {
+		into = catalog.Count(len(r.parts), "table")
+	}
+	entry.Summary = fmt.Sprintf("import %s into %s from %s", catalog.Count(total, "row"), into, r.fileName())
+	if entry.Rows > 0 {
+		r.report.Action = entry.UID
+	}
+	return audit.Record(ctx, tx, r.actor, entry)
+}

@@ -1,0 +1,77 @@
+package attach
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"remit/internal/access/catalog"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+)
+
+// Candidate is a table or view of the database.
+type Candidate struct {
+	catalog.RelationName
+	View, Keyed bool
+	// Rows is PostgreSQL's estimate, or negative if it has none.
+	Rows int64
+	// Obstacle says why the app cannot attach it. It is empty if it can.
+	Obstacle string
+	// Internal relations are Remit's own, an app's or PostgreSQL's, or partitions. No list shows them.
+	Internal bool
+}
+
+// Candidates lists the database's relations by name, as an app may or may not attach them.
+func Candidates(ctx context.Context, db database.Querier, app uuid.UUID) ([]Candidate, error) {
+	rows, _ := db.Query(ctx, `
+		WITH RECURSIVE relations AS (
+			SELECT c.*, n.nspname, n.nspname = 'remit' OR n.nspname IN (SELECT 'app_' || slug FROM remit.apps) AS own,
+				n.nspname = 'information_schema' OR n.nspname LIKE 'pg\_%' AS system,
+				(SELECT slug FROM remit.apps WHERE uid <> $1 AND definition->'tables' @>
+					jsonb_build_array(jsonb_build_object('source', jsonb_build_object('schema', n.nspname, 'table', c.relname))) LIMIT 1) AS holder
+			FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
+		), revealing (oid) AS (
+			SELECT oid FROM relations WHERE own
+			UNION
+			SELECT w.ev_class FROM revealing
+			JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = revealing.oid AND d.classid = 'pg_rewrite'::regclass
+			JOIN pg_rewrite w ON w.oid = d.objid AND w.ev_type = '1')
+		SELECT nspname, relname, relkind IN ('v', 'm'), EXISTS (SELECT FROM pg_constraint WHERE conrelid = r.oid AND contype = 'p'), reltuples::bigint,
+			CASE WHEN own THEN 'it belongs to Remit or to one of its apps'
+				WHEN system THEN 'it belongs to PostgreSQL'
+				WHEN relispartition THEN 'it is a partition; attach ' || pg_partition_root(r.oid)::text || ', which holds them all'
+				WHEN holder IS NOT NULL THEN 'the app ' || holder || ' has attached it'
+				WHEN r.oid IN (SELECT oid FROM revealing) THEN 'it reads tables that belong to Remit or to one of its apps'
+				ELSE '' END,
+			own OR system OR relispartition
+		FROM relations r ORDER BY nspname, relname`, app) // CollectRows reports the error
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Candidate])
+}
+
+// Find returns the name under which the database has a relation that may be attached. Case matters only where two
+// relations differ in nothing else.
+func Find(candidates []Candidate, name catalog.RelationName) (catalog.RelationName, error) {
+	i := slices.IndexFunc(candidates, func(c Candidate) bool { return c.RelationName == name })
+	if i < 0 {
+		i = slices.IndexFunc(candidates, func(c Candidate) bool {
+			return strings.EqualFold(c.Schema, name.Schema) && strings.EqualFold(c.Table, name.Table)
+		})
+	}
+	if i < 0 {
+		var known []string
+		for _, c := range candidates {
+			if c.Obstacle == "" {
+				known = append(known, c.String())
+			}
+		}
+		return name, fault.New(fault.Invalid, "the database has no table or view %s%s", name, fault.Hint(name.String(), known))
+	}
+	if obstacle := candidates[i].Obstacle; obstacle != "" {
+		return name, fault.New(fault.Invalid, "%s cannot be attached: %s", name, obstacle)
+	}
+	return candidates[i].RelationName, nil
+}

@@ -1,0 +1,86 @@
+package tables
+
+import (
+	"context"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/platform/fault"
+)
+
+// cascadeAttached deletes a row and those that refer to it. What a foreign key has a rule for is left to that rule.
+func (d deletion) cascadeAttached(ctx context.Context, first batch) error {
+	own, all := []batch{first}, []batch{first}
+	for i := 0; i < len(all); i++ {
+		for _, reference := range d.access.App.ReferencesTo(all[i].view.Table) {
+			rule := ruleOf(reference.Column)
+			if rule != catalog.NoRule && rule != catalog.RuleCascade {
+				continue
+			}
+			reached, err := d.reach(ctx, reference, all[i].uids)
+			switch {
+			case err != nil:
+				return err
+			case len(reached.uids) == 0:
+				continue
+			case reference.Table.Locked(catalog.Delete):
+				return errLocked(reached.view, catalog.Delete)
+			case rule == catalog.NoRule:
+				own = append(own, reached)
+			}
+			all = append(all, reached)
+		}
+	}
+	return d.removeAll(ctx, own, all)
+}
+
+func ruleOf(reference *catalog.Column) catalog.Rule {
+	if reference.Stored == nil {
+		return catalog.NoRule
+	}
+	return reference.Stored.OnDelete
+}
+
+// removeAll deletes some batches, and refuses unless all the doomed ones are then gone.
+func (s Session) removeAll(ctx context.Context, own, doomed []batch) error {
+	if first := own[0]; !first.view.Table.Attached() {
+		return s.Remove(ctx, first.view, first.uids)
+	}
+	if err := s.removeTogether(ctx, own); err != nil {
+		return err
+	}
+	for _, b := range doomed {
+		st := s.on(b.view)
+		if left, err := st.column(ctx, "SELECT 1"+st.from()+" WHERE "+st.rowsIn(b.uids)+" LIMIT 1"); err != nil {
+			return err
+		} else if len(left) > 0 {
+			return errKept(b.view, "deleted")
+		}
+	}
+	return nil
+}
+
+// errKept refuses a write that the database passed over without an error.
+func errKept(view *policy.View, done string) error {
+	return fault.New(fault.Conflict, "A trigger or policy of the database kept %s from being %s. Nothing was written.", rowsOf(view), done)
+}
+
+// removeTogether deletes the rows of several tables, which may refer to one another.
+func (s Session) removeTogether(ctx context.Context, batches []batch) error {
+	st := s.on(batches[0].view)
+	return st.together(ctx, catalog.Delete, mapped(batches, func(b batch) string {
+		return "DELETE FROM " + storedName(b.view.Access.App, b.view.Table) + " t WHERE " + st.storedRowsIn(b.view.Table, b.uids)
+	}))
+}
+
+func errLocked(view *policy.View, op catalog.Op) *fault.Error {
+	return fault.New(fault.Forbidden, "This would %s %s, %s. Nothing was written.", op, rowsOf(view), WhyLocked(view.Table, op))
+}
+
+// WhyLocked ends a sentence about an operation that Table.Locked bars.
+func WhyLocked(table *catalog.Table, op catalog.Op) string {
+	if reason := table.Source.Bars(op); reason != "" {
+		return "but " + reason
+	}
+	return "which a lock forbids"
+}

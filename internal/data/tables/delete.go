@@ -1,0 +1,190 @@
+package tables
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
+	"remit/internal/access/policy"
+	"remit/internal/platform/fault"
+)
+
+// Strategy says what becomes of the rows that refer to a deleted one.
+type Strategy string
+
+const (
+	Restrict Strategy = "restrict"
+	Cascade  Strategy = "cascade"
+	Nullify  Strategy = "nullify"
+)
+
+// Strategies lists the strategies, the default first.
+func Strategies() []string { return []string{string(Restrict), string(Cascade), string(Nullify)} }
+
+// Delete deletes a row and returns how many rows went with it, itself among them. Whether the caller may touch those that a cascade
+// reaches is left to CheckEffect.
+func (s Session) Delete(ctx context.Context, view *policy.View, uid string, strategy Strategy) (int, error) {
+	locked, err := s.Lock(ctx, view, catalog.Delete, uid)
+	if err != nil {
+		return 0, err
+	}
+	d, row := deletion{Session: s, access: view.Access, touched: map[string]bool{uid: true}}, batch{view, locked}
+	switch strategy {
+	case Cascade:
+		return d.cascade(ctx, row)
+	case Nullify:
+		err = d.nullify(ctx, row)
+	default:
+		err = d.refuseIfReferred(ctx, view, uid)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return 1, d.removeAlone(ctx, row, strategy)
+}
+
+type deletion struct {
+	Session
+	access  *policy.Access
+	touched map[string]bool
+}
+
+type batch struct {
+	view *policy.View
+	uids []string
+}
+
+// cascade deletes a row and all that refers to it. Its count takes in what the database's own rules and triggers delete.
+func (d deletion) cascade(ctx context.Context, row batch) (count int, err error) {
+	written, err := d.counted(ctx, func() error {
+		if row.view.Table.Attached() {
+			return d.cascadeAttached(ctx, row)
+		}
+		return d.Deferred(ctx, row.view, func() error { return d.spread(ctx, row) })
+	})
+	for _, t := range written {
+		count += t.Deleted
+	}
+	return max(count, len(d.touched)), err
+}
+
+// spread deletes a batch and what refers to it, level by level.
+func (d deletion) spread(ctx context.Context, first batch) error {
+	for queue := []batch{first}; len(queue) > 0; queue = queue[1:] {
+		doomed := queue[0]
+		if err := d.Remove(ctx, doomed.view, doomed.uids); err != nil {
+			return err
+		}
+		for _, reference := range d.access.App.ReferencesTo(doomed.view.Table) {
+			reached, err := d.reach(ctx, reference, doomed.uids)
+			if err != nil {
+				return err
+			}
+			if len(reached.uids) > 0 {
+				queue = append(queue, reached)
+			}
+		}
+	}
+	return nil
+}
+
+// reach locks the rows that point at doomed ones, and returns those that are not doomed yet, as they are from now on.
+func (d deletion) reach(ctx context.Context, reference catalog.Reference, doomed []string) (batch, error) {
+	st := d.on(d.access.View(reference.Table))
+	uids, err := st.lock(ctx, st.pointingAt(reference.Column, doomed))
+	uids = slices.DeleteFunc(uids, func(uid string) bool { return d.touched[uid] })
+	for _, uid := range uids {
+		d.touched[uid] = true
+	}
+	if len(d.touched) > delta.MaxRows {
+		return batch{}, delta.ErrTooLarge
+	}
+	return batch{st.view, uids}, err
+}
+
+// nullify empties the references to a row, before any rule of the database can do something else with them.
+func (d deletion) nullify(ctx context.Context, row batch) error {
+	for _, reference := range d.access.App.ReferencesTo(row.view.Table) {
+		if ruleOf(reference.Column) == catalog.RuleSetNull {
+			continue
+		}
+		st := d.on(d.access.View(reference.Table))
+		uids, err := st.lock(ctx, st.pointingAt(reference.Column, row.uids))
+		switch uids = slices.DeleteFunc(uids, func(uid string) bool { return uid == row.uids[0] }); {
+		case err != nil || len(uids) == 0:
+		case reference.Table.Locked(catalog.Update):
+			err = errLocked(st.view, catalog.Update)
+		case reference.Column.Required:
+			err = d.cannotNullify(ctx, reference, row.uids[0])
+		default:
+			err = d.Update(ctx, st.view, uids, catalog.Row{reference.Column.ID: nil})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d deletion) cannotNullify(ctx context.Context, reference catalog.Reference, uid string) error {
+	_, what, err := d.referrers(ctx, reference, uid)
+	if err != nil {
+		return err
+	}
+	if what == "" {
+		what = "other rows"
+	}
+	return fault.New(fault.Conflict, "The row is referred to by %s, where the reference is required and cannot be emptied. Nothing was deleted.", what)
+}
+
+func (d deletion) refuseIfReferred(ctx context.Context, view *policy.View, uid string) error {
+	var visible []string
+	referred, required := false, false
+	for _, reference := range d.access.App.ReferencesTo(view.Table) {
+		exist, what, err := d.referrers(ctx, reference, uid)
+		if err != nil {
+			return err
+		}
+		referred = referred || exist
+		if what != "" {
+			visible = append(visible, what)
+			required = required || reference.Column.Required
+		}
+	}
+	if !referred {
+		return nil
+	}
+	if len(visible) == 0 {
+		visible = []string{"other rows"}
+	}
+	by := strings.Join(visible, " and ")
+	if required {
+		return fault.New(fault.Conflict, `The row is referred to by %s. Nothing was deleted. Use deleteStrategy "cascade" to delete those too; a required reference cannot be emptied.`, by)
+	}
+	return errReferred(by)
+}
+
+func errReferred(by string) *fault.Error {
+	return fault.New(fault.Conflict, `The row is referred to by %s. Nothing was deleted. Use deleteStrategy "cascade" to delete those too, or "nullify" to empty their references.`, by)
+}
+
+// referrers reports whether other rows refer to uid, and describes those of them that the caller may see.
+func (d deletion) referrers(ctx context.Context, reference catalog.Reference, uid string) (exist bool, visible string, err error) {
+	from := d.access.View(reference.Table)
+	st := d.on(from)
+
+	sql := fmt.Sprintf("SELECT count(*), count(*) FILTER (WHERE %s)%s WHERE %s AND t.uid <> %s",
+		st.limit(from.ReadRows(), "t"), st.from(), st.pointingAt(reference.Column, []string{uid}), st.value(catalog.TypeUID, &uid))
+	err = st.each(ctx, sql, func(counts []catalog.Cell) bool {
+		exist = *counts[0] != "0"
+		if seen, _ := strconv.Atoi(*counts[1]); seen > 0 && from.Sees(reference.Column.ID) {
+			visible = fmt.Sprintf("%s of %s (%s)", catalog.Count(seen, "row"), reference.Table.Name, reference.Column.Name)
+		}
+		return true
+	})
+	return exist, visible, err
+}

@@ -1,0 +1,24 @@
+package tables
+
+import (
+	"context"
+	"slices"
+
+	"remit/internal/access/policy"
+	"remit/internal/platform/fault"
+)
+
+// Listed returns those of the recipients that a column, written table.column, lists. It reads the column as people fill
+// one: in any letter case, with a name around an address, and with spaces, dashes or 00 in a phone number. No lock or
+// role hides a row from it, since a do-not-contact list must hold for everyone.
+func (s Session) Listed(ctx context.Context, authority *policy.Access, path string, recipients []string) ([]string, error) {
+	table, column := authority.App.ColumnAt(path)
+	if table == nil {
+		return nil, fault.New(fault.NotConfigured, "A list of recipients that the app names no longer exists, so nothing can be sent. An admin must mend that.")
+	}
+	st := s.on(authority.View(table))
+	cell := "lower(" + st.field(policy.Field{Column: column}) + `::text COLLATE "default")`
+	spellings := `regexp_split_to_array(` + cell + `, '[\s<>,;"]+|mailto:') || regexp_replace(regexp_replace(` + cell + `, '\(0\)|[^0-9+]', '', 'g'), '^(00|\+)?', '+')`
+	found, err := st.column(ctx, "SELECT DISTINCT spelling"+st.from()+", unnest("+spellings+") spelling WHERE spelling = ANY("+st.param(recipients)+"::text[])")
+	return slices.DeleteFunc(slices.Clone(recipients), func(recipient string) bool { return !slices.Contains(found, recipient) }), err
+}

@@ -1,0 +1,186 @@
+package tables
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+)
+
+// Query asks for rows of a table that the caller may list.
+type Query struct {
+	Fields []policy.Field
+	Filter *policy.Filter
+	// Equal keeps only the rows whose columns have these values.
+	Equal catalog.Row
+	Sort  []Order
+	// Cursor is where an earlier page ended. Backward walks from there, or from the end, towards the start.
+	Cursor   string
+	Backward bool
+	// Limit is the most rows to read. Zero reads all.
+	Limit int
+	// Clip, if set, fetches at most one more than that many characters of a text or JSON value.
+	Clip int
+	// Lock holds the rows until the transaction ends.
+	Lock bool
+}
+
+// Record is one row of a list, with a cell for each field of the query.
+type Record struct {
+	Cells  []catalog.Cell
+	table  *catalog.Table
+	orders []Order
+	// keys has a cell for each of orders, and ends with the uid.
+	keys []catalog.Cell
+	// position is set where the table has no key.
+	position int
+}
+
+// UID is the row's uid, whether or not it is among the fields.
+func (r Record) UID() string { return *r.keys[len(r.keys)-1] }
+
+// Cursor marks the place of this row, for a query with the same sort.
+func (r Record) Cursor() string {
+	if r.table.Attached() {
+		return r.sealedCursor()
+	}
+	return encodeCursor(r.table, r.orders, r.keys)
+}
+
+// FieldsOf returns columns as fields.
+func FieldsOf(columns ...*catalog.Column) []policy.Field {
+	fields := make([]policy.Field, len(columns))
+	for i, column := range columns {
+		fields[i].Column = column
+	}
+	return fields
+}
+
+// List streams the rows of a query to visit, until it returns false.
+func (s Session) List(ctx context.Context, view *policy.View, q Query, visit func(Record) bool) error {
+	orders := keyOrder(view, total(q.Sort, q.Backward))
+	st := s.on(view)
+	selected := st.texts(q.Fields, q.Clip)
+	for _, order := range orders {
+		selected = append(selected, st.text(order.Field, maxKeyLength))
+	}
+	if !orders[len(orders)-1].isUID() {
+		selected = append(selected, "t.uid")
+	}
+	where := st.matching(q.Filter, q.Equal)
+	var at page
+	if view.Table.Attached() && !view.Table.Source.Keyed() {
+		var err error
+		if at, err = s.pageOf(ctx, view, q, orders); err != nil {
+			return err
+		}
+	} else if q.Cursor != "" {
+		keys, err := s.decodeCursor(ctx, view, orders, q.Cursor)
+		if err != nil {
+			return err
+		}
+		where += " AND " + st.after(orders, keys)
+	}
+	tail := st.orderBy(orders)
+	if q.Limit > 0 {
+		tail += " LIMIT " + strconv.Itoa(q.Limit)
+	}
+	tail += at.offset()
+	if q.Lock {
+		tail += st.forUpdate()
+	}
+	return st.each(ctx, "SELECT "+strings.Join(selected, ", ")+st.learning()+st.from()+" WHERE "+where+tail, func(cells []catalog.Cell) bool {
+		n := len(q.Fields)
+		at.position += at.step
+		return visit(Record{Cells: cells[:n:n], table: view.Table, orders: orders, keys: cells[n:], position: at.position})
+	})
+}
+
+// Count counts the rows of a query, ignoring its paging, and stops at atMost if that is set.
+func (s Session) Count(ctx context.Context, view *policy.View, q Query, atMost int) (int, error) {
+	st := s.on(view)
+	where := st.matching(q.Filter, q.Equal)
+	if atMost > 0 {
+		where += " LIMIT " + strconv.Itoa(atMost)
+	}
+	counts, err := st.column(ctx, "SELECT count(*) FROM (SELECT 1"+st.from()+" WHERE "+where+") matched")
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(counts[0])
+}
+
+// Rows returns the visible columns of those of the named rows that the caller may read, by uid.
+func (s Session) Rows(ctx context.Context, view *policy.View, uids ...string) (map[string]catalog.Row, error) {
+	return s.rows(ctx, view, view.ReadRows(), view.Columns, uids)
+}
+
+// rows fetches columns, of which uid must be the first.
+func (s Session) rows(ctx context.Context, view *policy.View, within policy.Limit, columns []*catalog.Column, uids []string) (map[string]catalog.Row, error) {
+	fetched, err := s.Fetch(ctx, view, within, FieldsOf(columns...), uids...)
+	rows := make(map[string]catalog.Row, len(fetched))
+	for _, cells := range fetched {
+		rows[*cells[0]] = catalog.RowOf(columns, cells)
+	}
+	return rows, err
+}
+
+// Labels returns the names by which people know those of the rows that the caller may read, by uid.
+func (s Session) Labels(ctx context.Context, view *policy.View, uids ...string) (map[string]string, error) {
+	columns := []*catalog.Column{catalog.UID()}
+	if label := catalog.LabelColumn(view.Columns); label != nil {
+		columns = append(columns, label)
+	}
+	rows, err := s.rows(ctx, view, view.ReadRows(), columns, uids)
+	labels := make(map[string]string, len(rows))
+	for uid, row := range rows {
+		labels[uid] = catalog.Label(columns, row)
+	}
+	return labels, err
+}
+
+// matching is the condition for the rows that the caller may list, pass a filter and have the given values.
+func (s *statement) matching(filter *policy.Filter, equal catalog.Row) string {
+	where := s.where(s.view.Rows(catalog.List), filter)
+	for _, column := range s.view.Columns {
+		if cell, given := equal[column.ID]; given && cell == nil {
+			where += " AND t." + quote(column.Name) + " IS NULL"
+		} else if given {
+			where += " AND " + s.ordered(policy.Field{Column: column}) + " = " + policy.OrderOf(column).SQL(s.value(column.Type, cell)) + s.pinned(column, []string{*cell})
+		}
+	}
+	for id := range equal {
+		if !s.view.Sees(id) {
+			return where + " AND FALSE"
+		}
+	}
+	return where
+}
+
+func (s *statement) texts(fields []policy.Field, clip int) []string {
+	texts := make([]string, len(fields))
+	for i, field := range fields {
+		texts[i] = s.text(field, clip)
+	}
+	return texts
+}
+
+func (s *statement) text(field policy.Field, clip int) string {
+	return clipped(field.Column.Type, s.field(field), clip)
+}
+
+// clipped is the SQL for a value's canonical text. Most types already print that way, and are left without a cast.
+func clipped(t catalog.Type, value string, clip int) string {
+	switch {
+	case clip > 0 && t == catalog.TypeText:
+		// Unlike left, octet_length does not read the text.
+		return "CASE WHEN octet_length(" + value + "::text) <= " + strconv.Itoa(clip) + " THEN " + value + "::text ELSE left(" + value + "::text, " + strconv.Itoa(clip+1) + ") END"
+	case clip > 0 && t == catalog.TypeJSON:
+		return "left(" + value + "::text, " + strconv.Itoa(clip+1) + ")"
+	case t == catalog.TypeTimestamp || t == catalog.TypeBoolean:
+		return asText(t, value)
+	}
+	return value
+}

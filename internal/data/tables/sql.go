@@ -1,0 +1,271 @@
+// Package tables is the only code that writes SQL for users' tables. Every read and write takes a policy.View, so
+// none can forget a row limit or a redaction. Values go in and come out as canonical text.
+package tables
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/platform/database"
+	"remit/internal/platform/memory"
+)
+
+// Session is where statements run, and the moment that they take for now.
+type Session struct {
+	DB  database.Querier
+	Now time.Time
+	// Stamp, if set, is written to created_at and updated_at in place of Now. A call that runs days after it was made
+	// keeps its Now, but must not turn a row's updated_at back.
+	Stamp time.Time
+	// Shown, if set, lends new rows of attached tables the keys that they had in a preview.
+	Shown *Shown
+	// Finally, if set, adds statements to the batch of InsertOne, after which nothing more may be written.
+	Finally func(*pgx.Batch)
+}
+
+func (s Session) stamp() string { return cmp.Or(s.Stamp, s.Now).Format(time.RFC3339Nano) }
+
+// quote makes a name safe as an identifier.
+func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// literal quotes text for DDL, which takes no parameters.
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// relation is what to read a table's rows from.
+func relation(app *catalog.App, table *catalog.Table) string {
+	if table.Attached() {
+		return attachedRelation(app, table)
+	}
+	return storedName(app, table)
+}
+
+func sqlType(t catalog.Type) string {
+	switch t {
+	case catalog.TypeInteger:
+		return "bigint"
+	case catalog.TypeDecimal:
+		return "numeric"
+	case catalog.TypeTimestamp:
+		return "timestamptz"
+	case catalog.TypeJSON:
+		return "jsonb"
+	case catalog.TypeReference, catalog.TypeUID:
+		return "uuid"
+	case catalog.TypeEnum:
+		return "text"
+	}
+	return string(t)
+}
+
+// asText is the SQL for a value's canonical text. It relies on the time zone being UTC and the date style ISO.
+func asText(t catalog.Type, value string) string {
+	if t == catalog.TypeTimestamp {
+		return "replace(replace(replace(" + value + "::timestamptz::text, ' ', 'T'), '+00', 'Z'), 'TBC', ' BC')"
+	}
+	return value + "::text"
+}
+
+// statement builds one query on a table, which it calls t, joining the references that its fields follow.
+type statement struct {
+	Session
+	view   *policy.View
+	args   []any
+	joins  strings.Builder
+	joined map[catalog.ID]bool
+	// learned is how many cells learning added to each row.
+	learned int
+	// filtered is whether it has a caller's filter, and so is a read.
+	filtered bool
+	// affected is how many rows the statement wrote, once it has run.
+	affected int
+}
+
+func (s Session) on(view *policy.View) *statement {
+	// Results are asked for as text, whatever their type.
+	return &statement{Session: s, view: view, args: []any{pgx.QueryResultFormats{pgx.TextFormatCode}}}
+}
+
+func (s *statement) param(value any) string {
+	s.args = append(s.args, value)
+	return "$" + strconv.Itoa(len(s.args)-1)
+}
+
+// bind sends a value as text, for PostgreSQL to read as whatever type the statement gives it.
+func (s *statement) bind(text string) string { return s.param(text) }
+
+// constant is bind for a value that is the same in every call. A number is written out: not knowing what share of the
+// rows it lets through, PostgreSQL would plan the statement anew each time.
+func (s *statement) constant(text string) string {
+	if strings.Trim(text, "0123456789.") == "" {
+		return literal(text)
+	}
+	return s.bind(text)
+}
+
+// value binds a cell as a value of a type.
+func (s *statement) value(t catalog.Type, cell catalog.Cell) string {
+	if cell == nil {
+		return s.param(nil) + "::" + sqlType(t)
+	}
+	return s.bind(*cell) + "::" + sqlType(t)
+}
+
+// fewUIDs is the length that PostgreSQL assumes of a list that it cannot see. Shown a shorter one, it would plan the
+// statement anew each time.
+const fewUIDs = 10
+
+// among matches a uuid expression against uids.
+func (s *statement) among(column string, uids []string) string {
+	if len(uids) == 1 {
+		return column + " = " + s.value(catalog.TypeUID, &uids[0])
+	}
+	list := s.param(uids) + "::text[]::uuid[]"
+	if len(uids) <= fewUIDs {
+		list = "(SELECT " + list + ")::uuid[]"
+	}
+	return column + " = ANY(" + list + ")"
+}
+
+func (s *statement) table() string { return relation(s.view.Access.App, s.view.Table) }
+
+// from must be called after every field has been named.
+func (s *statement) from() string { return " FROM " + s.table() + " t" + s.joins.String() }
+
+// field is the SQL for a field that the caller named. Through a reference, a hidden row reads as a missing one.
+func (s *statement) field(f policy.Field) string {
+	if f.Via == nil {
+		return "t." + quote(f.Column.Name)
+	}
+	alias := "r" + strconv.Itoa(int(f.Via.ID))
+	if !s.joined[f.Via.ID] {
+		if s.joined == nil {
+			s.joined = map[catalog.ID]bool{}
+		}
+		s.joined[f.Via.ID] = true
+		target := s.view.Target(f.Via)
+		fmt.Fprintf(&s.joins, " LEFT JOIN %s %s ON %s AND %s",
+			relation(s.view.Access.App, target.Table), alias, joinSQL(s.view.Access.App, f.Via, "t", alias), s.limit(target.ReadRows(), alias))
+	}
+	return alias + "." + quote(f.Column.Name)
+}
+
+// ordered is the SQL by which a field sorts and groups.
+func (s *statement) ordered(f policy.Field) string { return policy.OrderOf(f.Column).SQL(s.field(f)) }
+
+// where is the condition for the rows of a limit that also pass a caller's filter, if there is one.
+func (s *statement) where(limit policy.Limit, filter *policy.Filter) string {
+	condition := s.limit(limit, "t")
+	if filter != nil {
+		s.filtered = true
+		condition += " AND " + filter.Condition.SQL(s.Now, func(path []string) string { return s.field(filter.Field(path)) }, s.bind)
+		for _, pin := range filter.Condition.Pins() {
+			if field := filter.Field(pin.Path); field.Via == nil {
+				condition += s.pinned(field.Column, pin.UIDs)
+			}
+		}
+	}
+	return condition
+}
+
+// limit is the condition for the rows of a limit, in the table called alias. An admin wrote its filters, so they
+// follow references without regard to the caller.
+func (s *statement) limit(limit policy.Limit, alias string) string {
+	app := s.view.Access.App
+	return s.limitOn(limit, func(f policy.Field) string {
+		if f.Via == nil {
+			return alias + "." + quote(f.Column.Name)
+		}
+		return fmt.Sprintf("(SELECT x.%s FROM %s x WHERE %s)",
+			quote(f.Column.Name), relation(app, app.Table(f.Via.Table)), joinSQL(app, f.Via, alias, "x"))
+	})
+}
+
+// limitOn is the condition of a limit, given the SQL for its fields.
+func (s *statement) limitOn(limit policy.Limit, field func(policy.Field) string) string {
+	all := "TRUE"
+	for _, clause := range limit.Clauses() {
+		either := "FALSE"
+		for _, filter := range clause {
+			either += " OR " + filter.Condition.SQL(s.Now, func(path []string) string { return field(filter.Field(path)) }, s.constant)
+		}
+		all += " AND (" + either + ")"
+	}
+	return "(" + all + ")"
+}
+
+// versioned keeps a statement that was prepared for an older schema from being used again.
+func (s *statement) versioned(sql string) string {
+	return sql + " /* v" + strconv.FormatInt(s.view.Access.App.Version, 10) + " */"
+}
+
+// each runs sql and calls visit with the text of each row's values, until it returns false.
+func (s *statement) each(ctx context.Context, sql string, visit func([]catalog.Cell) bool) (err error) {
+	defer func() {
+		if s.filtered {
+			err = explainFilter(err)
+		}
+		if s.view.Table.Attached() {
+			err = explainAccess(s.view, err)
+		}
+	}()
+	rows, err := s.DB.Query(ctx, s.versioned(sql), s.args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var joined []byte
+	widest := 0
+	for rows.Next() {
+		// One string backs all the cells of a row.
+		raw := rows.RawValues()
+		width := 0
+		for _, value := range raw {
+			width += len(value)
+		}
+		if width > widest {
+			if err := memory.Take(ctx, rowCopies*int64(width-widest)); err != nil {
+				return err
+			}
+			widest = width
+		}
+		joined = slices.Grow(joined[:0], width)
+		for _, value := range raw {
+			joined = append(joined, value...)
+		}
+		rest, texts, cells := string(joined), make([]string, len(raw)), make([]catalog.Cell, len(raw))
+		for i, value := range raw {
+			if value != nil {
+				texts[i], rest = rest[:len(value)], rest[len(value):]
+				cells[i] = &texts[i]
+			}
+		}
+		if s.learned > 0 {
+			cells = s.learn(cells)
+		}
+		if !visit(cells) {
+			break
+		}
+	}
+	rows.Close()
+	s.affected = int(rows.CommandTag().RowsAffected())
+	return rows.Err()
+}
+
+// column runs sql and returns the first value of each row, which must not be null.
+func (s *statement) column(ctx context.Context, sql string) ([]string, error) {
+	var values []string
+	err := s.each(ctx, sql, func(cells []catalog.Cell) bool {
+		values = append(values, *cells[0])
+		return true
+	})
+	return values, err
+}

@@ -1,0 +1,151 @@
+package tables
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
+	"remit/internal/access/policy"
+)
+
+// limitOf chooses the limit by which a change is judged. It must go by the table and the operation alone.
+type limitOf func(*policy.View, delta.Change) policy.Limit
+
+// sides says whether a change's row is within a limit as it was, and as it would be. The missing side of a create or delete is.
+type sides struct{ before, after bool }
+
+// image is one side of a change, the rows that it may refer to, and where the answer about it goes.
+type image struct {
+	row    catalog.Row
+	others map[string]catalog.Row
+	within *bool
+}
+
+// cell returns a field's value. An old image lacks a column that was added or retyped since: that is not null, but unknown.
+func (i image) cell(field policy.Field) (cell catalog.Cell, known bool) {
+	row := i.row
+	if field.Via != nil {
+		uid, known := row[field.Via.ID]
+		if uid == nil {
+			return nil, known
+		}
+		row = i.others[*uid]
+	}
+	cell, known = row[field.Column.ID]
+	return cell, known
+}
+
+func (i image) knows(fields []policy.Field) bool {
+	return !slices.ContainsFunc(fields, func(f policy.Field) bool { _, known := i.cell(f); return !known })
+}
+
+// passes evaluates a limit without the database. One that needs an unknown value does not hold.
+func (i image) passes(limit policy.Limit, now time.Time) bool {
+	all := true
+	holds := limit.Holds(now, func(field policy.Field) catalog.Cell {
+		cell, known := i.cell(field)
+		all = all && known
+		return cell
+	})
+	return holds && all
+}
+
+// within judges each change of an effect by a limit.
+func (s Session) within(ctx context.Context, access *policy.Access, effect delta.Effect, limitOf limitOf) ([]sides, error) {
+	others, err := s.images(ctx, access, effect, limitOf)
+	if err != nil {
+		return nil, err
+	}
+	type group struct {
+		table catalog.ID
+		op    catalog.Op
+	}
+	answers, asked, first := make([]sides, len(effect)), map[group][]image{}, map[group]delta.Change{}
+	for i, change := range effect {
+		table := access.App.TableByID(change.Table)
+		if table == nil {
+			continue
+		}
+		limit, g := limitOf(access.View(table), change), group{change.Table, change.Op()}
+		fields := limit.Fields()
+		for _, side := range []image{{change.Before, others.before, &answers[i].before}, {change.After, others.after, &answers[i].after}} {
+			switch {
+			case side.row == nil || limit.All():
+				*side.within = true
+			case side.knows(fields) && slices.ContainsFunc(fields, func(f policy.Field) bool { return f.Column.Stored != nil }):
+				asked[g], first[g] = append(asked[g], side), change
+			default:
+				*side.within = side.passes(limit, s.Now)
+			}
+		}
+	}
+	for g, all := range asked {
+		view := access.View(access.App.TableByID(g.table))
+		if err := s.ask(ctx, view, limitOf(view, first[g]), all); err != nil {
+			return nil, err
+		}
+	}
+	return answers, nil
+}
+
+// ask has PostgreSQL judge images by a limit on the team's own columns, whose types and collations only it knows in full.
+func (s Session) ask(ctx context.Context, view *policy.View, limit policy.Limit, all []image) error {
+	st, fields := s.on(view), limit.Fields()
+	var lists, names []string
+	for n, field := range fields {
+		cells := mapped(all, func(i image) catalog.Cell { cell, _ := i.cell(field); return cell })
+		lists, names = append(lists, st.param(cells)+"::text[]"), append(names, fmt.Sprint("c", n))
+	}
+	holds := st.limitOn(limit, func(f policy.Field) string {
+		return "x." + names[slices.IndexFunc(fields, f.Same)] + "::" + sqlType(f.Column.Type)
+	})
+	answers, err := st.column(ctx, fmt.Sprintf("SELECT %s IS TRUE FROM unnest(%s) WITH ORDINALITY x (%s, n) ORDER BY n", holds, strings.Join(lists, ", "), strings.Join(names, ", ")))
+	for i, answer := range answers {
+		*all[i].within = answer == "t"
+	}
+	return err
+}
+
+// images holds, by uid, the rows that limits reach through references: as they were before an effect, and after it.
+type images struct {
+	before, after map[string]catalog.Row
+}
+
+func (s Session) images(ctx context.Context, access *policy.Access, effect delta.Effect, limitOf limitOf) (images, error) {
+	wanted := map[string][]string{}
+	for _, change := range effect {
+		table := access.App.TableByID(change.Table)
+		if table == nil {
+			continue
+		}
+		for _, reference := range limitOf(access.View(table), change).Followed() {
+			for _, uid := range []catalog.Cell{change.Before[reference.ID], change.After[reference.ID]} {
+				if uid != nil {
+					wanted[reference.Table] = append(wanted[reference.Table], *uid)
+				}
+			}
+		}
+	}
+	if len(wanted) == 0 {
+		return images{}, nil
+	}
+	before := map[string]catalog.Row{}
+	for name, uids := range wanted {
+		table := access.App.Table(name)
+		rows, err := s.rows(ctx, access.View(table), policy.AllRows(), table.AllColumns(), uids)
+		if err != nil {
+			return images{}, err
+		}
+		maps.Copy(before, rows)
+	}
+	after := maps.Clone(before)
+	for _, change := range effect {
+		before[change.UID.String()], after[change.UID.String()] = change.Before, change.After
+	}
+	return images{before, after}, nil
+}

@@ -1,0 +1,108 @@
+package llmtest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"remit/internal/lib/llm"
+)
+
+var identifier = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+
+// decodeStrictly refuses fields that the format does not have.
+func decodeStrictly(body []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
+}
+
+// check applies the rules that both providers have.
+func check(request llm.Request) error {
+	if len(request.Messages) == 0 {
+		return errors.New("messages: at least one message is required")
+	}
+	return errors.Join(checkTools(request), checkCalls(request.Messages))
+}
+
+func checkTools(request llm.Request) error {
+	names := map[string]bool{}
+	for i, tool := range request.Tools {
+		if !identifier.MatchString(tool.Name) || names[tool.Name] {
+			return fmt.Errorf("tools.%d.name: %q must be unique and match %s", i, tool.Name, identifier)
+		}
+		names[tool.Name] = true
+		var schema struct {
+			Type                string
+			OneOf, AnyOf, AllOf json.RawMessage
+		}
+		if json.Unmarshal(tool.Schema, &schema) != nil || schema.Type != "object" || len(schema.OneOf)+len(schema.AnyOf)+len(schema.AllOf) > 0 {
+			return fmt.Errorf("tools.%d: the schema must have type object, and no oneOf, anyOf or allOf at the top level", i)
+		}
+	}
+	if request.ForceTool != "" && !names[request.ForceTool] {
+		return fmt.Errorf("tool %q not found in the tools provided", request.ForceTool)
+	}
+	return nil
+}
+
+// checkCalls demands one result for each call, in the very next turn.
+func checkCalls(messages []llm.Message) error {
+	var open []string
+	seen := map[string]bool{}
+	for i, message := range messages {
+		for _, result := range message.Results {
+			at := slices.Index(open, result.CallID)
+			if at < 0 {
+				return fmt.Errorf("messages.%d: result %q answers no call in the turn before", i, result.CallID)
+			}
+			open = slices.Delete(open, at, at+1)
+		}
+		if len(open) > 0 {
+			break
+		}
+		for _, call := range message.Calls {
+			var arguments map[string]json.RawMessage
+			switch {
+			case !identifier.MatchString(call.ID) || seen[call.ID]:
+				return fmt.Errorf("messages.%d: call id %q must be unique and match %s", i, call.ID, identifier)
+			case !identifier.MatchString(call.Name):
+				return fmt.Errorf("messages.%d: call name %q must match %s", i, call.Name, identifier)
+			case json.Unmarshal([]byte(call.Arguments), &arguments) != nil || arguments == nil:
+				return fmt.Errorf("messages.%d: the arguments of call %q must be a JSON object", i, call.ID)
+			}
+			seen[call.ID] = true
+			open = append(open, call.ID)
+		}
+	}
+	if len(open) > 0 {
+		return fmt.Errorf("calls were found with no result immediately after: %v", open)
+	}
+	return nil
+}
+
+// addResult puts a result into the user's turn under way, which must so far hold nothing but results.
+func addResult(messages []llm.Message, result llm.ToolResult) []llm.Message {
+	if !endsInResults(messages) {
+		messages = append(messages, llm.Message{Role: llm.User})
+	}
+	last := &messages[len(messages)-1]
+	last.Results = append(last.Results, result)
+	return messages
+}
+
+// addUserText puts text after the results that it follows, or else into a turn of its own.
+func addUserText(messages []llm.Message, text string) []llm.Message {
+	if !endsInResults(messages) {
+		messages = append(messages, llm.Message{Role: llm.User})
+	}
+	messages[len(messages)-1].Text = text
+	return messages
+}
+
+func endsInResults(messages []llm.Message) bool {
+	return len(messages) > 0 && messages[len(messages)-1].Role == llm.User && messages[len(messages)-1].Text == ""
+}

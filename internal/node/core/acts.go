@@ -1,0 +1,30 @@
+package core
+
+import (
+	"context"
+
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate"
+	"remit/internal/platform/exactjson"
+	"remit/internal/tools/undo"
+	"remit/models"
+)
+
+// Undo is a person's undoing of an action, which is itself a call through the gate.
+func (c *Core) Undo(ctx context.Context, viewer *policy.Access, via models.Via, uid string) (actionlog.Envelope, error) {
+	target, err := c.Log.Header(ctx, uid)
+	if err != nil {
+		return actionlog.Envelope{}, err
+	}
+	request := gate.Request{
+		Caller: gate.Caller{App: viewer.App.UID, Person: viewer.Person}, Via: via, Tool: undo.Name, By: gate.ByAct,
+		Arguments: exactjson.Value{}.With("action_uid", exactjson.Text(uid)).Append(nil),
+	}
+	if imported, err := undo.OfImport(ctx, c.DB.Pool, target); err != nil {
+		return actionlog.Envelope{}, err
+	} else if imported {
+		return c.Gate.CallWithin(ctx, request, undo.ImportTime)
+	}
+	return c.Gate.Call(ctx, request)
+}

@@ -1,0 +1,210 @@
+// Package core puts Remit's parts together. The server, the commands and the tests all start from it.
+package core
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"sync"
+	"time"
+
+	"remit/internal/actions/actionlog"
+	"remit/internal/actions/graduation"
+	"remit/internal/actions/seal"
+	"remit/internal/apps"
+	"remit/internal/gate"
+	"remit/internal/gate/toolbox"
+	"remit/internal/lib/llm"
+	"remit/internal/lib/script"
+	"remit/internal/org/auth"
+	"remit/internal/org/openid"
+	"remit/internal/org/provider"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/database"
+	"remit/internal/platform/jobs"
+	"remit/internal/platform/logs"
+	"remit/internal/platform/metrics"
+	"remit/internal/tools/analysis"
+	"remit/internal/tools/approvals"
+	"remit/internal/tools/changeset"
+	"remit/internal/tools/charts"
+	"remit/internal/tools/discovery"
+	"remit/internal/tools/endpoints"
+	"remit/internal/tools/language"
+	"remit/internal/tools/outbound"
+	"remit/internal/tools/records"
+	"remit/internal/tools/registry"
+	"remit/internal/tools/remote"
+	"remit/internal/tools/undo"
+	"remit/internal/work/browse"
+	"remit/internal/work/chat"
+	"remit/internal/work/notices"
+	"remit/internal/work/oauth"
+	"remit/internal/work/playbook"
+	"remit/internal/work/retention"
+	"remit/internal/work/rewind"
+	"remit/internal/work/uploads"
+)
+
+// playbookWorkers is how many runs a node works on at once.
+const playbookWorkers = 4
+
+// Config is what an operator chooses.
+type Config struct {
+	// PublicURL is where people and agents reach this installation.
+	PublicURL *url.URL
+	// TrustedProxies are believed about whom they speak for. No other sender is.
+	TrustedProxies []netip.Prefix
+	Keys           secrets.KeySource
+	// Model, unless it is zero, overrides the one that admins set.
+	Model llm.Config
+	// Providers override, one by one, those that admins set.
+	Providers outbound.Providers
+	// OpenID, unless it is zero, names a provider through which people may sign in.
+	OpenID openid.Config
+	Logger *slog.Logger
+	// Patience is how long a call waits for another service before it answers running. Zero is actionlog.MaxWait.
+	Patience time.Duration
+	// AllowStdioServers lets admins connect tool servers that are programs on this machine.
+	AllowStdioServers bool
+	// ClientDocuments, if set, fetches OAuth clients' metadata documents in place of the guarded transport.
+	ClientDocuments http.RoundTripper
+}
+
+// Core is one node.
+type Core struct {
+	Config
+	DB   *database.DB
+	Apps *apps.Store
+	Auth *auth.Service
+	// IdentityProvider is nil unless people may sign in through one.
+	IdentityProvider *openid.Provider
+	OAuth            *oauth.Service
+	Log              *actionlog.Log
+	Toolbox          toolbox.Toolbox
+	Gate             *gate.Gate
+	Secrets          *secrets.Store
+	Endpoints        *endpoints.Service
+	Remote           *remote.Service
+	Charts           *charts.Store
+	Models           *provider.Models
+	Chat             *chat.Service
+	Outbound         *outbound.Service
+	Playbooks        *playbook.Service
+	Notices          *notices.Service
+	Browse           *browse.Service
+	Chain            seal.Chain
+	Retention        retention.Service
+	Rewinds          *rewind.Service
+	Uploads          *uploads.Store
+	Metrics          *metrics.Metrics
+
+	signals *database.Signals
+	queue   *jobs.Queue
+	scripts *script.Pool
+}
+
+// New returns a node on db. It starts nothing: a server must also call Run.
+func New(db *database.DB, config Config) (_ *Core, err error) {
+	config.Patience = cmp.Or(config.Patience, actionlog.MaxWait)
+	c := &Core{
+		Config: config, DB: db, Apps: apps.NewStore(db), Auth: auth.New(db), Secrets: secrets.NewStore(db, config.Keys),
+		Charts: charts.NewStore(db, config.PublicURL), signals: database.NewSignals(db), scripts: script.NewPool(),
+		Metrics: metrics.New(db, Version(), config.Logger),
+	}
+	if c.queue, err = jobs.New(db, logs.Sparse(c.Logger)); err != nil {
+		return nil, err
+	}
+	if c.Models, err = provider.New(db, c.Secrets, config.Model); err != nil {
+		return nil, err
+	}
+	if c.IdentityProvider, err = openid.New(config.OpenID, c.PublicURL); err != nil {
+		return nil, err
+	}
+	c.OAuth = oauth.New(db, c.Apps, c.PublicURL, c.ClientDocuments)
+	c.Log = actionlog.New(db, c.signals, c.PublicURL)
+	c.Endpoints = endpoints.New(db, c.scripts, c.Secrets, c.queue)
+	c.Remote = remote.New(db, c.Apps, c.Secrets, c.queue, remote.Options{AllowStdio: c.AllowStdioServers, Version: Version()})
+	if c.Outbound, err = outbound.New(db, c.Apps, c.Secrets, c.queue, config.Providers); err != nil {
+		return nil, err
+	}
+	c.Toolbox = toolbox.Toolbox{
+		records.Tools, c.Endpoints.Tools, registry.Tools(c.Apps, c.Outbound), analysis.Tools(c.Charts), language.Tools(c.Models),
+		c.Remote.Tools, toolbox.CallCapability,
+		changeset.Tools, undo.Tools, undo.Acts, notices.Acts, approvals.Tools(c.Log), discovery.Tools(c.Models, c.Logger),
+	}
+	c.Gate = gate.New(db, c.Apps, c.Auth, c.Log, c.Toolbox, c.Patience, c.Logger, c.Metrics.Call)
+	c.Chat = chat.New(db, c.signals, c.Gate, c.Log, c.Models, c.queue)
+	c.Apps.InspectWith(playbook.Inspector{Toolbox: c.Toolbox})
+	c.Apps.FollowWith(playbook.FollowRename, gate.FollowRename, charts.FollowRename, notices.FollowRename, graduation.FollowRename)
+	c.Playbooks = &playbook.Service{DB: db, Signals: c.signals, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Secrets: c.Secrets, Outbound: c.Outbound, Logger: c.Logger}
+	c.Notices = &notices.Service{DB: db, Gate: c.Gate, Log: c.Log, Outbound: c.Outbound, PublicURL: c.PublicURL}
+	c.Browse = browse.New(db, c.Gate, c.Log)
+	c.Uploads = uploads.NewStore(db, c.Apps, c.Logger)
+	c.Chain, c.Retention = seal.Chain{DB: db}, retention.Service{DB: db, Apps: c.Apps}
+	c.Rewinds = rewind.New(db, c.signals, c.Apps, c.Gate, c.queue)
+	return c, nil
+}
+
+// Run does the node's background work until ctx ends.
+func (c *Core) Run(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { c.signals.Run(ctx) })
+	running.Go(func() { c.every(ctx, time.Second, "work on jobs", c.queue.Run) })
+	running.Go(func() { c.every(ctx, time.Second, "resume conversations", c.Chat.Resume) })
+	running.Go(func() { c.every(ctx, time.Second, "discover tools", c.Remote.Sweep) })
+	running.Go(func() { c.every(ctx, 5*time.Second, "look for drift", c.Apps.NoticeAll) })
+	running.Go(func() { c.every(ctx, time.Minute, "expire idempotency keys", c.Log.Sweep) })
+	running.Go(func() { c.every(ctx, time.Second, "seal the log", c.Metrics.Sealing(c.Chain.Extend)) })
+	running.Go(func() { c.every(ctx, time.Hour, "prune the log", c.Retention.Sweep) })
+	running.Go(func() { c.every(ctx, time.Hour, "expire sign-ins", c.Auth.Sweep) })
+	running.Go(func() { c.every(ctx, time.Hour, "expire connections", c.OAuth.Sweep) })
+	running.Go(func() { c.every(ctx, time.Hour, "expire uploads", c.Uploads.Sweep) })
+	running.Go(func() { c.every(ctx, time.Second, "expire actions", c.Log.Expire) })
+	running.Go(func() { c.every(ctx, 10*time.Second, "fail abandoned reads", c.Log.FailAbandoned) })
+	running.Go(func() { c.every(ctx, 5*time.Second, "free abandoned jobs", c.queue.Rescue) })
+	running.Go(func() { c.every(ctx, time.Minute, "tell deciders what waits", c.Notices.Tell) })
+	running.Go(func() {
+		c.every(ctx, time.Second, "fire schedules", func(ctx context.Context) error { return c.Playbooks.FireSchedules(ctx, time.Now()) })
+	})
+	running.Go(func() { c.every(ctx, time.Second, "unblock runs", c.Playbooks.Unblock) })
+	for range playbookWorkers {
+		running.Go(func() { c.every(ctx, time.Second, "run playbooks", c.Playbooks.Work) })
+	}
+	running.Wait()
+}
+
+// Close waits for imports, and ends the node's script processes and its sessions with tool servers.
+func (c *Core) Close() {
+	c.Uploads.Wait()
+	c.scripts.Close()
+	c.Remote.Close()
+}
+
+// every runs work now, and again after each pause. Every failure is counted, but only the first of a row is logged.
+func (c *Core) every(ctx context.Context, pause time.Duration, what string, work func(context.Context) error) {
+	failures := c.Metrics.Failures(what)
+	for failing := false; ; {
+		err := work(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil {
+			failures.Inc()
+		}
+		if err != nil && !failing {
+			c.Logger.Error("background work failed", "task", what, "error", err)
+		} else if err == nil && failing {
+			c.Logger.Info("background work recovered", "task", what)
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}

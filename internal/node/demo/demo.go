@@ -1,0 +1,97 @@
+// Package demo adds an app that looks like a small company's books, with agents that have been at work in it.
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"remit/internal/access/catalog"
+	"remit/internal/actions/audit"
+	"remit/internal/apps"
+	"remit/internal/apps/appfile"
+	"remit/internal/node/core"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+)
+
+//go:embed billing.yaml
+var definition []byte
+
+const email = "admin@demo.example"
+
+// Tour is how to try the demo.
+type Tour struct {
+	App, Email, Password, Key string
+	// Invoice is the number of one that the key's agent may ask to delete.
+	Invoice, InvoiceUID string
+}
+
+// Install adds the demo unless it is there. Since neither can be read again, each call makes a new key and gives the
+// demo's admin a new password.
+func Install(ctx context.Context, node *core.Core) (*Tour, error) {
+	file, err := appfile.Parse(definition)
+	if err != nil {
+		return nil, err
+	}
+	app, err := node.Apps.Get(ctx, file.App.Slug)
+	if errors.Is(err, apps.ErrNoApp) {
+		app, err = create(ctx, node, file.App)
+	}
+	if err != nil {
+		return nil, err
+	}
+	bookkeeper := app.Agent("bookkeeper")
+	if bookkeeper == nil {
+		return nil, fmt.Errorf("the app %s has no agent bookkeeper; delete the app to start the demo afresh", app.Slug)
+	}
+	tour := &Tour{App: app.Slug, Email: email, Password: strings.ToLower(rand.Text()[:16])}
+	if err := admit(ctx, node, tour.Password); err != nil {
+		return nil, err
+	}
+	if err := addSales(ctx, node); err != nil {
+		return nil, err
+	}
+	if tour.Key, err = node.Auth.CreateKey(ctx, audit.Actor{}, app, bookkeeper, nil); err != nil {
+		return nil, err
+	}
+	s := &scene{node: node, app: app}
+	newest := s.call(ctx, "bookkeeper", "invoices_list", "", `{"filter":"status = 'open'","sort":"invoice_number desc","limit":1}`).Get("rows").Items
+	if len(newest) > 0 {
+		tour.Invoice = newest[0].Get("invoice_number").Text
+		tour.InvoiceUID = newest[0].Get("uid").Text
+	}
+	return tour, s.err
+}
+
+// admit lets the demo's admin sign in with a password, unless someone has decided against that.
+func admit(ctx context.Context, node *core.Core, password string) error {
+	person, err := node.Auth.Person(ctx, email)
+	switch {
+	case fault.Is(err, fault.NotFound):
+		_, err = node.Auth.CreatePerson(ctx, audit.Actor{}, email, password, true)
+		return err
+	case err != nil:
+		return err
+	case person.Disabled:
+		return fmt.Errorf("%s is disabled; serve without --demo, or run: remit user enable %[1]s", email)
+	}
+	return node.Auth.SetPassword(ctx, audit.Actor{}, email, password)
+}
+
+func create(ctx context.Context, node *core.Core, app *catalog.App) (*catalog.App, error) {
+	books := generate(time.Now().In(app.Location()))
+	plan, err := node.Apps.Create(ctx, audit.Actor{}, app, apps.Options{Then: func(tx *database.Tx, app *catalog.App) error {
+		return store(ctx, tx, app, books.vendors, books.invoices, books.payments)
+	}})
+	if err != nil {
+		return nil, err
+	}
+	s := &scene{node: node, app: plan.After}
+	s.play(ctx, books)
+	return plan.After, s.err
+}

@@ -1,0 +1,95 @@
+package auth
+
+import (
+	"context"
+	"strings"
+	"unicode"
+
+	"remit/internal/actions/audit"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/models"
+)
+
+// Vouched is whom an OpenID provider says that someone is.
+type Vouched struct {
+	Issuer, Subject string
+	Email           string
+	// Verified is whether the provider has checked that Email is theirs.
+	Verified bool
+}
+
+var errKeptOut = fault.New(fault.Forbidden, "Your account here is disabled. An admin can enable it.")
+
+// Admit returns the person whom a provider vouches for. The first time, that is the one with their verified email, who
+// is then bound to the subject; after that, the email plays no part. It adds nobody, and changes nobody's rights.
+func (s *Service) Admit(ctx context.Context, vouched Vouched) (person *models.Person, err error) {
+	err = s.db.Transact(ctx, func(tx *database.Tx) error {
+		if err := lockAdmins(ctx, tx); err != nil {
+			return err
+		}
+		person = &models.Person{}
+		bound := tx.Gorm(ctx).Find(person, "issuer = ? AND subject = ?", vouched.Issuer, vouched.Subject)
+		switch {
+		case bound.Error != nil:
+			return bound.Error
+		case bound.RowsAffected == 0:
+			person, err = bind(ctx, tx, vouched)
+			return err
+		case person.Disabled:
+			return errKeptOut
+		}
+		return nil
+	})
+	return person, err
+}
+
+func bind(ctx context.Context, tx *database.Tx, vouched Vouched) (*models.Person, error) {
+	if !vouched.Verified || vouched.Email == "" {
+		return nil, fault.New(fault.Forbidden, "Your provider has not verified your email address, so Remit cannot tell who you are.")
+	}
+	uninvited := fault.New(fault.Forbidden, "%s has not been invited. Ask an admin to invite that address.", fault.Quote(vouched.Email))
+	// Beyond ASCII, lower case can turn one address into another: that of the Kelvin sign is k.
+	email, err := NormalizeEmail(vouched.Email)
+	if err != nil || email != strings.Map(lowerASCII, vouched.Email) {
+		return nil, uninvited
+	}
+	person, err := lockPerson(ctx, tx, email)
+	switch {
+	case fault.Is(err, fault.NotFound):
+		return nil, uninvited
+	case err != nil:
+		return nil, err
+	case person.Disabled:
+		return nil, errKeptOut
+	case person.Issuer == vouched.Issuer:
+		return nil, fault.New(fault.Forbidden, "%s is bound to another account at your provider. An admin can unbind it on the People page.", email)
+	}
+	person.Issuer, person.Subject = vouched.Issuer, vouched.Subject
+	if err := save(ctx, tx, person); err != nil {
+		return nil, err
+	}
+	// Their invitation has done its work, and must not go on letting its holder choose a password.
+	if err := endLinks(ctx, tx, person); err != nil {
+		return nil, err
+	}
+	return person, audit.Record(ctx, tx, audit.Actor{Person: person}, audit.Entry{Act: "person.bind", Summary: "bind " + email + " to an account at " + vouched.Issuer})
+}
+
+func lowerASCII(r rune) rune {
+	if r > unicode.MaxASCII {
+		return r
+	}
+	return unicode.ToLower(r)
+}
+
+// Unbind forgets a person's account at the provider and ends their sign-ins. Their next one goes by email again.
+func (s *Service) Unbind(ctx context.Context, actor audit.Actor, who string) error {
+	return s.change(ctx, actor, who, "unbind", "forget the provider's account of", func(tx *database.Tx, person *models.Person) error {
+		if !person.Bound() {
+			return fault.New(fault.Conflict, "%s is not bound to an account at a provider.", person.Email)
+		}
+		person.Issuer, person.Subject = "", ""
+		return endSignIns(ctx, tx, person)
+	})
+}

@@ -1,0 +1,193 @@
+package charts
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/data/tables"
+	"remit/internal/gate/toolbox"
+	"remit/internal/lib/plot"
+	"remit/internal/platform/fault"
+)
+
+const (
+	// MaxGroups is the most groups that one answer holds.
+	MaxGroups = 1000
+	// maxLabel is the most characters of a text that an answer holds.
+	maxLabel = 500
+)
+
+// Query is an aggregate as its caller wrote it. Its JSON is a stored format.
+type Query struct {
+	tables.Question
+	Filter string `json:"filter,omitempty"`
+	Limit  int    `json:"limit,omitempty"`
+}
+
+// Plan checks a query against what a caller may see.
+func (q Query) Plan(view *policy.View) (*tables.Aggregation, error) {
+	plan, err := tables.Plan(view, q.Question)
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(q.Filter) != "" {
+		plan.Filter, err = view.Filter(q.Filter)
+	}
+	return plan, toolbox.Blame("filter", err)
+}
+
+// Figures are the answer to a query. Their JSON is a stored format, that of a public link.
+type Figures struct {
+	Title string    `json:"title,omitempty"`
+	Kind  plot.Kind `json:"kind,omitempty"`
+	// Columns are first the groups, of which there are Groups, and then the metrics.
+	Columns []*catalog.Column `json:"columns"`
+	Groups  int               `json:"groups"`
+	Rows    [][]catalog.Cell  `json:"rows"`
+	// More means that there are groups past the limit, and Limited that the caller's rows are limited.
+	More    bool `json:"more,omitempty"`
+	Limited bool `json:"limited,omitempty"`
+	// Rest is, for a pie, what the groups past the limit come to. It is nil if its metric does not add up.
+	Rest catalog.Cell `json:"rest,omitempty"`
+	// Keys numbers, for each grouping, the value of each row. It is there only where two values go by one name.
+	Keys map[int][]int `json:"keys,omitempty"`
+
+	plan *tables.Aggregation
+}
+
+// Compute answers a query over the rows that the caller may list.
+func Compute(ctx context.Context, session tables.Session, view *policy.View, query Query) (*Figures, error) {
+	plan, err := query.Plan(view)
+	if err != nil {
+		return nil, err
+	}
+	limit := cmp.Or(query.Limit, MaxGroups)
+	plan.Limit, plan.Clip = limit+1, maxLabel
+	f := &Figures{Groups: plan.Groups, Limited: !view.Rows(catalog.List).All(), plan: plan}
+	if f.Rows, err = session.Aggregate(ctx, view, plan); err != nil {
+		return nil, err
+	}
+	if f.More = len(f.Rows) > limit; f.More {
+		f.Rows = f.Rows[:limit]
+	}
+	for i, output := range plan.Outputs {
+		f.Columns = append(f.Columns, &catalog.Column{Name: output.Name, Type: output.Type})
+		for _, row := range f.Rows {
+			if row[i] != nil && output.Type == catalog.TypeText {
+				row[i] = new(fault.Shorten(*row[i], maxLabel))
+			}
+		}
+	}
+	return f, nil
+}
+
+// nameReferences replaces the uids in groups by the names of their rows, where the caller may read those.
+func (f *Figures) nameReferences(ctx context.Context, session tables.Session, view *policy.View) error {
+	for i, output := range f.plan.Outputs[:f.Groups] {
+		if output.Type != catalog.TypeReference || !view.Target(output.From.Column).Readable() {
+			continue
+		}
+		var uids []string
+		for _, row := range f.Rows {
+			if row[i] != nil {
+				uids = append(uids, *row[i])
+			}
+		}
+		labels, err := session.Labels(ctx, view.Target(output.From.Column), uids...)
+		if err != nil {
+			return err
+		}
+		f.Columns[i] = &catalog.Column{Name: output.From.Column.Thing(), Type: catalog.TypeText}
+		keys := f.keys(i)
+		for _, row := range f.Rows {
+			if row[i] != nil && labels[*row[i]] != "" {
+				row[i] = new(labels[*row[i]])
+			}
+		}
+		if f.Groups == 2 && !slices.Equal(keys, f.keys(i)) {
+			if f.Keys == nil {
+				f.Keys = map[int][]int{}
+			}
+			f.Keys[i] = keys
+		}
+	}
+	return nil
+}
+
+// keys numbers the different values of a grouping as they come, and gives that number for each row.
+func (f *Figures) keys(group int) []int {
+	if f.Keys[group] != nil {
+		return f.Keys[group]
+	}
+	type value struct {
+		none bool
+		text string
+	}
+	keys, seen := make([]int, len(f.Rows)), map[value]int{}
+	for i, row := range f.Rows {
+		v := value{row[group] == nil, label(row[group])}
+		if _, known := seen[v]; !known {
+			seen[v] = len(seen)
+		}
+		keys[i] = seen[v]
+	}
+	return keys
+}
+
+// findRest works out what a pie's groups past the limit come to, without which its shares would be wrong.
+func (f *Figures) findRest(ctx context.Context, session tables.Session, view *policy.View, query Query) error {
+	if f.Kind != plot.Pie || !f.More || f.plan.Outputs[1].Op != "sum" && f.plan.Outputs[1].Op != "count" {
+		return nil
+	}
+	query.GroupBy, query.Sort = nil, ""
+	whole, err := Compute(ctx, session, view, query)
+	if err != nil {
+		return err
+	}
+	rest, err := decimal.NewFromString(*whole.Rows[0][0])
+	for _, row := range f.Rows {
+		shown, shownErr := decimal.NewFromString(*row[1])
+		rest, err = rest.Sub(shown), cmp.Or(err, shownErr)
+	}
+	if err == nil { // an attached table's sum may be NaN
+		f.Rest = new(rest.StringFixed(max(0, -rest.Exponent())))
+	}
+	return nil
+}
+
+// sources lists, by table, the columns from which the figures come.
+func (f *Figures) sources(view *policy.View) map[catalog.ID][]catalog.ID {
+	from := map[catalog.ID][]catalog.ID{view.Table.ID: {catalog.UIDColumn}}
+	add := func(field policy.Field) {
+		table := view.Table
+		if field.Via != nil {
+			from[table.ID] = append(from[table.ID], field.Via.ID)
+			table = view.Target(field.Via).Table
+		}
+		from[table.ID] = append(from[table.ID], field.Column.ID)
+	}
+	for i, output := range f.plan.Outputs {
+		if output.From.Column == nil {
+			continue
+		}
+		add(output.From)
+		if i < f.Groups && output.Type == catalog.TypeReference {
+			target := view.Target(output.From.Column)
+			if label := catalog.LabelColumn(target.Columns); label != nil && target.Readable() {
+				from[target.Table.ID] = append(from[target.Table.ID], label.ID)
+			}
+		}
+	}
+	if f.plan.Filter != nil {
+		for _, field := range f.plan.Filter.Fields {
+			add(field)
+		}
+	}
+	return from
+}

@@ -1,0 +1,74 @@
+package outbound
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/actions/audit"
+	"remit/internal/platform/database"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
+	"remit/models"
+)
+
+// Choice is a person's word on a message that has not surely been delivered.
+type Choice string
+
+const (
+	SendAgain Choice = "send"
+	Arrived   Choice = "arrived"
+	GiveUp    Choice = "give_up"
+)
+
+// Undelivered reports whether an action is a message that was cleared to leave, and stays in the Outbox for want of a provider.
+func Undelivered(action *models.Action) bool {
+	result, _ := exactjson.Parse([]byte(action.Result)) // no result says nothing
+	return action.Status == models.Executed && action.Kind.Is().Outbound && result.Get("delivered").Text == "false"
+}
+
+// Choices lists what a person may choose for an action now.
+func Choices(action *models.Action, viewer *policy.Access) []Choice {
+	switch outbound := action.Kind.Is().Outbound; {
+	case !actionlog.MayDecide(action, viewer), action.PrunedAt != nil:
+	case action.Status == models.Unknown && outbound:
+		return []Choice{Arrived, SendAgain, GiveUp}
+	case action.Status == models.Unknown:
+		return []Choice{Arrived, GiveUp}
+	case Undelivered(action), outbound && action.Status == models.Failed && action.Error.Code == string(fault.Upstream):
+		return []Choice{SendAgain}
+	}
+	return nil
+}
+
+// Choose carries out a person's choice, and logs it.
+func (s *Service) Choose(ctx context.Context, viewer *policy.Access, uid uuid.UUID, choice Choice) error {
+	return s.db.Transact(ctx, func(tx *database.Tx) error {
+		action, err := actionlog.Lock(ctx, tx, uid)
+		if err != nil || !actionlog.MaySee(action, viewer) {
+			return cmp.Or(err, error(actionlog.ErrNoAction))
+		}
+		if !slices.Contains(Choices(action, viewer), choice) {
+			return fault.New(fault.Conflict, "The action is %s, and that is not a choice that you have for it.", action.Status)
+		}
+		from, summary := action.Status, "send a message again"
+		action.Error, action.Result = nil, ""
+		switch choice {
+		case SendAgain:
+			action.Status, err = models.Running, s.again(ctx, tx, sendJob{Action: uid})
+		case Arrived:
+			action.Status = models.Executed
+			action.Result = outcome(true).String()
+			summary = "confirm that a message arrived"
+		case GiveUp:
+			action.Status, summary = models.Failed, "give up on a message"
+			action.Error = actionlog.Failure(fault.New(fault.Conflict, "It may or may not have been sent, and a person chose to leave it at that."))
+		}
+		entry := audit.Entry{App: action.AppUID, Act: "outbox." + string(choice), Summary: summary, Details: []string{uid.String()}}
+		return cmp.Or(err, actionlog.Save(ctx, tx, action, from), audit.Record(ctx, tx, audit.Actor{Person: viewer.Person}, entry))
+	})
+}

@@ -1,0 +1,110 @@
+package outbound
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/mail"
+	"net/url"
+
+	"remit/internal/actions/audit"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+)
+
+// providersSecret holds what admins have set, encrypted as a whole since most of it is credentials.
+const providersSecret = "outbound.providers"
+
+// Providers says how messages leave, and in whose name. Its JSON is a stored format.
+type Providers struct {
+	SMTPURL     string `json:"smtp_url,omitempty"`
+	MailFrom    string `json:"mail_from,omitempty"`
+	SlackToken  string `json:"slack_token,omitempty"`
+	SlackURL    string `json:"slack_url,omitempty"`
+	TwilioSID   string `json:"twilio_sid,omitempty"`
+	TwilioToken string `json:"twilio_token,omitempty"`
+	TwilioFrom  string `json:"twilio_from,omitempty"`
+	TwilioURL   string `json:"twilio_url,omitempty"`
+	OrgName     string `json:"org_name,omitempty"`
+	OrgDomain   string `json:"org_domain,omitempty"`
+}
+
+// Fields gives each setting by its name.
+func (p *Providers) Fields() map[string]*string {
+	return map[string]*string{
+		"smtp_url": &p.SMTPURL, "mail_from": &p.MailFrom, "slack_token": &p.SlackToken, "slack_url": &p.SlackURL, "twilio_sid": &p.TwilioSID,
+		"twilio_token": &p.TwilioToken, "twilio_from": &p.TwilioFrom, "twilio_url": &p.TwilioURL, "org_name": &p.OrgName, "org_domain": &p.OrgDomain,
+	}
+}
+
+// Check refuses settings that cannot work.
+func (p Providers) Check() error {
+	var problems fault.Problems
+	if p.SMTPURL != "" {
+		if _, err := smtpClient(p.SMTPURL); err != nil {
+			problems.Add("smtp_url", smtpForm)
+		}
+	}
+	if _, err := mail.ParseAddress(p.MailFrom); err != nil && p.MailFrom != "" {
+		problems.Add("mail_from", "must be an email address")
+	}
+	for name, address := range map[string]string{"slack_url": p.SlackURL, "twilio_url": p.TwilioURL} {
+		if parsed, err := url.Parse(address); address != "" && (err != nil || parsed.Host == "") {
+			problems.Add(name, "must be an address such as https://example.com")
+		}
+	}
+	if p.TwilioSID != "" && (p.TwilioToken == "" || p.TwilioFrom == "") {
+		problems.Add("twilio_sid", "needs its token, and the number to send from")
+	}
+	return problems.Err()
+}
+
+// Fixed returns what the server's variables set, which overrides what admins do.
+func (s *Service) Fixed() Providers { return s.fixed }
+
+func (s *Service) stored(ctx context.Context, db database.Querier) (stored Providers, err error) {
+	text, err := s.secrets.Get(ctx, db, providersSecret)
+	if errors.Is(err, secrets.ErrNotSet) {
+		return stored, nil
+	} else if err != nil {
+		return stored, err
+	}
+	err = json.Unmarshal([]byte(text), &stored)
+	return stored, err
+}
+
+// Providers returns the settings in force.
+func (s *Service) Providers(ctx context.Context, db database.Querier) (Providers, error) {
+	providers, err := s.stored(ctx, db)
+	fields := providers.Fields()
+	for name, fixed := range s.fixed.Fields() {
+		if *fixed != "" {
+			*fields[name] = *fixed
+		}
+	}
+	return providers, err
+}
+
+// SetProviders changes the named settings. An empty value removes one.
+func (s *Service) SetProviders(ctx context.Context, actor audit.Actor, what string, values map[string]string) error {
+	return s.db.Transact(ctx, func(tx *database.Tx) error {
+		stored, err := s.stored(ctx, tx)
+		if err != nil {
+			return err
+		}
+		for name, value := range values {
+			*stored.Fields()[name] = value
+		}
+		text, _ := json.Marshal(stored) // strings cannot fail
+		if err := s.secrets.Put(ctx, tx, providersSecret, string(text)); err != nil {
+			return err
+		}
+		inForce, err := s.Providers(ctx, tx)
+		if err := cmp.Or(err, inForce.Check()); err != nil {
+			return err
+		}
+		return audit.Record(ctx, tx, actor, audit.Entry{Act: "provider.set", Summary: "change the settings for " + what})
+	})
+}

@@ -1,0 +1,174 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate"
+	"remit/internal/lib/llm"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/jobs"
+	"remit/models"
+)
+
+// ModelTurn is what the log calls one request to the model. No real tool's name can hold a dot.
+const ModelTurn = "model.turn"
+
+// maxCalls is the most calls that one turn may make.
+const maxCalls = 50
+
+// stepJob moves a conversation on by one step. Its JSON is a stored format.
+type stepJob struct {
+	Conversation uuid.UUID `json:"conversation"`
+	Step         int       `json:"step"`
+}
+
+func (stepJob) Kind() string { return "chat_step" }
+
+func (s *Service) step(ctx context.Context, job stepJob) error {
+	thread, err := s.load(ctx, job.Conversation)
+	if errors.Is(err, ErrNoConversation) || (err == nil && thread.Step != job.Step) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := s.advance(ctx, thread); ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil {
+		thread.Status = models.Broken
+		thread.Failure = actionlog.Failure(database.Explain(err))
+		thread.AwaitingUID = nil
+	}
+	if err := s.save(ctx, thread); !errors.Is(err, errBusy) {
+		return err
+	}
+	// The conversation was stopped meanwhile, perhaps just before this step made its call.
+	if thread.AwaitingUID != nil {
+		_, err = s.withdraw(ctx, *thread.AwaitingUID)
+	}
+	return err
+}
+
+// advance does the next thing that the thread needs, and changes it to match.
+func (s *Service) advance(ctx context.Context, thread *Thread) error {
+	caller := gate.Caller{App: thread.AppUID, Agent: thread.AgentUID}
+	if thread.PersonUID != nil {
+		caller.Person = &models.Person{UID: *thread.PersonUID}
+		if err := s.db.Gorm(ctx).Take(caller.Person).Error; err != nil {
+			return err
+		}
+	}
+	if thread.AwaitingUID != nil {
+		return s.collect(ctx, thread, caller)
+	}
+	holding, err := s.admit(ctx, caller)
+	if err != nil {
+		return err
+	}
+	if call := thread.openCall(); call != nil {
+		return s.call(ctx, thread, caller, holding, call)
+	}
+	if thread.steps() == MaxSteps {
+		return fault.New(fault.TooLarge, "The agent reached the limit of %d steps for one message. Tell it to go on, if it should.", MaxSteps)
+	}
+	return s.askModel(ctx, thread, holding)
+}
+
+// collect takes the outcome of the action that was awaited.
+func (s *Service) collect(ctx context.Context, thread *Thread, caller gate.Caller) error {
+	holding, err := s.gate.Holding(ctx, caller)
+	if err != nil {
+		return err
+	}
+	action, err := s.log.Answered(ctx, thread.AwaitingUID.String())
+	if err != nil {
+		return err
+	}
+	if !action.Status.Settled() {
+		thread.Status = models.Waiting
+		return nil
+	}
+	thread.AwaitingUID = nil
+	thread.answer(s.log.Envelope(action, holding.Access), holding.Sight())
+	return nil
+}
+
+func (s *Service) call(ctx context.Context, thread *Thread, caller gate.Caller, holding *gate.Holding, call *llm.ToolCall) error {
+	envelope, err := s.gate.Call(ctx, gate.Request{
+		Caller: caller, Via: models.ViaChat, Tool: call.Name, Arguments: []byte(call.Arguments), Compact: true,
+		Conversation: thread.UID.String(), Reasoning: thread.last().Text,
+		// If this step is cut off and run again, the call is not.
+		IdempotencyKey: thread.callKey(),
+	})
+	switch {
+	case err != nil:
+		thread.answer(actionlog.Refusal(fault.From(err)), holding.Sight())
+	case envelope.Status.Settled():
+		thread.answer(envelope, holding.Sight())
+	default:
+		uid, err := uuid.Parse(envelope.ActionUID)
+		thread.Status, thread.AwaitingUID = models.Waiting, &uid
+		return err
+	}
+	return nil
+}
+
+func (s *Service) askModel(ctx context.Context, thread *Thread, holding *gate.Holding) error {
+	client, err := s.models.Client(ctx)
+	if err != nil {
+		return err
+	}
+	asking, cancel := context.WithTimeout(ctx, jobs.Timeout-10*time.Second)
+	defer cancel()
+	reply, err := client.Complete(asking, prompt(thread, holding))
+	if err != nil {
+		if asking.Err() != nil {
+			err = fault.New(fault.Upstream, "The model did not answer in time.")
+		}
+		return err
+	}
+	if err := s.logTurn(ctx, thread, holding, reply.Usage); err != nil {
+		return err
+	}
+	switch {
+	case len(reply.Calls) > maxCalls:
+		return fault.New(fault.Upstream, "The model asked for more than the limit of %d calls at once, so none was made.", maxCalls)
+	case len(reply.Calls) > 0 && reply.Truncated:
+		return fault.New(fault.Upstream, "The model's reply was cut off at its limit of tokens, so none of its calls was made. Ask for less at once.")
+	case len(reply.Calls) == 0 && reply.Text == "":
+		return fault.New(fault.Upstream, "The model answered with nothing.")
+	case len(reply.Calls) == 0:
+		thread.Status = models.Completed
+		if reply.Truncated {
+			reply.Text += "\n\n(The answer was cut off at the model's limit.)"
+		}
+	}
+	thread.Turns = append(thread.Turns, Turn{Message: reply.Message})
+	return nil
+}
+
+// logTurn records the tokens of a turn. They are spent even if the app has changed meanwhile, and the turn still
+// stands, since each of its calls is checked when it is made.
+func (s *Service) logTurn(ctx context.Context, thread *Thread, holding *gate.Holding, usage llm.Usage) error {
+	entry := gate.NewAction(gate.Request{Via: models.ViaChat, Tool: ModelTurn, Conversation: thread.UID.String()}, holding)
+	entry.Kind, entry.Status = models.KindModelTurn, models.Executed
+	entry.Risk = models.Low
+	entry.Arguments = "{}"
+	entry.Summary = "ask the model"
+	entry.Reason = "A step of a conversation."
+	entry.InputTokens, entry.OutputTokens = usage.Input, usage.Output
+	for {
+		err := s.log.Append(entry, holding.App.Version)
+		if !errors.Is(err, actionlog.ErrOutdated) {
+			return err
+		}
+		if holding, err = s.gate.Holding(ctx, gate.Caller{App: thread.AppUID}); err != nil {
+			return err
+		}
+	}
+}

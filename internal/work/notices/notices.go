@@ -1,0 +1,131 @@
+// Package notices is what people are told without asking: notifications and tasks inside Remit, and by email or Slack,
+// that something waits for them.
+package notices
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"time"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/internal/tools/outbound"
+	"remit/models"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+)
+
+// The channels by which a person can be told.
+const (
+	ByEmail = "email"
+	BySlack = "slack"
+)
+
+// gap is the least time between two notices to one person.
+const gap = 10 * time.Minute
+
+// Service tells people.
+type Service struct {
+	DB        *database.DB
+	Gate      *gate.Gate
+	Log       *actionlog.Log
+	Outbound  *outbound.Service
+	PublicURL *url.URL
+}
+
+// Choice returns how a person wants to be told. Its channel is empty if not at all.
+func (s *Service) Choice(ctx context.Context, person *models.Person) (choice models.NoticeChoice, err error) {
+	err = s.DB.Gorm(ctx).Limit(1).Find(&choice, "person_uid = ?", person.UID).Error
+	return choice, err
+}
+
+// Choose sets that. address is the person's id in Slack.
+func (s *Service) Choose(ctx context.Context, person *models.Person, channel, address string) error {
+	choice := &models.NoticeChoice{PersonUID: person.UID, Channel: channel, Address: fault.Shorten(address, 80)}
+	switch {
+	case channel == "":
+		return s.DB.Gorm(ctx).Delete(choice).Error
+	case channel != ByEmail && channel != BySlack:
+		return fault.Field("channel", "must be email or slack")
+	case channel == BySlack && address == "":
+		return fault.Field("address", "is needed for Slack")
+	}
+	choice.ToldUntil = time.Now().Add(-gap)
+	return s.DB.Gorm(ctx).Save(choice).Error
+}
+
+// Tell sends one notice to each person for whom something new waits. It holds a count and a link, and no data.
+func (s *Service) Tell(ctx context.Context) (failures error) {
+	var choices []models.NoticeChoice
+	if err := s.DB.Gorm(ctx).Find(&choices, "told_until <= ?", time.Now().Add(-gap)).Error; err != nil {
+		return err
+	}
+	for _, choice := range choices {
+		failures = errors.Join(failures, s.tell(ctx, choice))
+	}
+	return failures
+}
+
+func (s *Service) tell(ctx context.Context, choice models.NoticeChoice) error {
+	person, now := &models.Person{UID: choice.PersonUID}, database.Now()
+	if err := s.DB.Gorm(ctx).Take(person).Error; err != nil {
+		return err
+	}
+	viewers, err := s.Gate.Viewers(ctx, person)
+	if err != nil {
+		return err
+	}
+	fresh, err := s.Log.Count(ctx, actionlog.Query{Viewers: viewers, ToDecide: true, After: choice.ToldUntil})
+	if err != nil || fresh == 0 {
+		return err
+	}
+	// Of several nodes, the one that moves the time on sends.
+	since := choice.ToldUntil
+	claimed := s.DB.Gorm(ctx).Model(&choice).Where("told_until = ?", choice.ToldUntil).Update("told_until", now)
+	if claimed.RowsAffected == 0 {
+		return claimed.Error
+	}
+	subject := "Remit: " + catalog.Count(fresh, "new action") + " to decide"
+	tool, to := catalog.SendEmail, person.Email
+	if choice.Channel == BySlack {
+		tool, to = catalog.SendSlack, choice.Address
+	}
+	err = s.Outbound.Send(ctx, tool, to, subject, subject+".\n"+s.PublicURL.JoinPath("autopilot").String())
+	if err != nil {
+		err = errors.Join(err, s.DB.Gorm(ctx).Model(&choice).Where("told_until = ?", now).Update("told_until", since).Error)
+	}
+	return err
+}
+
+// notifications selects a person's, in the apps that they still belong in.
+func (s *Service) notifications(ctx context.Context, person *models.Person, viewers []*policy.Access) *gorm.DB {
+	apps := []uuid.UUID{uuid.Nil}
+	for _, viewer := range viewers {
+		apps = append(apps, viewer.App.UID)
+	}
+	return s.DB.Gorm(ctx).Model(&models.Notification{}).Where("person_uid = ? AND app_uid IN ?", person.UID, apps)
+}
+
+// Unread counts a person's unread notifications.
+func (s *Service) Unread(ctx context.Context, person *models.Person, viewers []*policy.Access) (int, error) {
+	var count int64
+	err := s.notifications(ctx, person, viewers).Where("read_at IS NULL").Count(&count).Error
+	return int(count), err
+}
+
+// Notifications lists a person's latest, the unread ones first.
+func (s *Service) Notifications(ctx context.Context, person *models.Person, viewers []*policy.Access) (list []models.Notification, err error) {
+	err = s.notifications(ctx, person, viewers).Order("read_at IS NULL DESC, uid DESC").Limit(100).Find(&list).Error
+	return list, err
+}
+
+// MarkRead marks those of a person's notifications that were shown to them.
+func (s *Service) MarkRead(ctx context.Context, person *models.Person, viewers []*policy.Access, uids []string) error {
+	return s.notifications(ctx, person, viewers).Where("read_at IS NULL AND uid::text IN ?", append(uids, "")).Update("read_at", database.Now()).Error
+}

@@ -1,0 +1,202 @@
+package playbook
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/expr"
+	"remit/internal/access/policy"
+	"remit/internal/gate/toolbox"
+	"remit/internal/org/secrets"
+	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
+	"remit/internal/tools/records"
+	"remit/internal/tools/registry"
+	"remit/models"
+)
+
+// call is a step on its way to becoming a request: its templates filled, and its values fitted to its tool.
+type call struct {
+	scope
+	tool *toolbox.Tool
+	// sender is the tool that would send: the step's own, or the one that it drafts for. view is the table that it is about.
+	sender *toolbox.Tool
+	view   *policy.View
+
+	arguments exactjson.Value
+	bindings  []models.Binding
+	problems  fault.Problems
+}
+
+func (s scope) prepare(playbook *catalog.Playbook, tools *toolbox.Set, step *catalog.Step) (*call, error) {
+	written, err := exactjson.ParseObject([]byte(step.Arguments))
+	if err != nil {
+		return nil, err
+	}
+	c := &call{scope: s, tool: tools.Get(step.Tool)}
+	if tools.Withheld(step.Tool) != nil {
+		return nil, fault.Field("tool", "the server of %s has changed it, so it is withheld until an admin accepts the difference", step.Tool)
+	}
+	c.sender = c.tool
+	if c.tool == nil {
+		return nil, fault.Field("tool", "%s holds no tool %s within this playbook's scope; its roles must grant it", playbook.Agent, fault.Quote(step.Tool))
+	}
+	if step.Tool == catalog.DraftForApproval {
+		if c.sender = tools.Get(written.Get("underlying").Text); c.sender == nil || !c.sender.Kind.Is().Outbound {
+			return nil, fault.Field("underlying", "must be an outbound tool that %s holds", playbook.Agent)
+		}
+	}
+	if err := c.findTable(written); err != nil {
+		return nil, err
+	}
+	c.template = cmp.Or(written.At("payload", "template_id").Text, written.Get("template_id").Text, playbook.TemplateID)
+	if written, err = c.complete(written, playbook.Guardrails); err != nil {
+		return nil, err
+	}
+	c.arguments = c.render(nil, written, c.tool.Input)
+	return c, c.problems.Err()
+}
+
+func (c *call) findTable(written exactjson.Value) (err error) {
+	switch name := written.Get("collection").Text; {
+	case c.tool.Name == catalog.QueryCollection:
+		c.view, err = registry.Collection(c.access, name, catalog.List)
+	case c.tool.Name == catalog.UpdateRecords:
+		c.view, err = registry.Collection(c.access, name, catalog.Update)
+	case c.tool.Table != nil:
+		c.view = c.access.View(c.tool.Table)
+	}
+	return err
+}
+
+func (c *call) lists() bool {
+	return c.tool.Name == catalog.QueryCollection || c.tool.Op == catalog.List
+}
+
+// complete adds what a step may leave unsaid, and takes away the template_id that is only the step's own.
+func (c *call) complete(written exactjson.Value, guardrails catalog.Guardrails) (exactjson.Value, error) {
+	var message []string
+	if c.sender != c.tool {
+		message = []string{"payload"}
+	}
+	if c.sender.Name != catalog.SendEmail {
+		written = written.WithAt(message, written.At(message...).Without("template_id"))
+	} else if !written.At(message...).Get("body").Given() && c.template != "" {
+		written = written.WithAt(append(message, "body"), exactjson.Text("{{ rendered_template }}"))
+	}
+	if c.tool.Name != catalog.SendEmail {
+		written = written.Without("template_id")
+	}
+	if most, limit := guardrails.Records(), written.Get("limit"); c.lists() && limit.Given() && limit.Int(most+1) > most {
+		return written, fault.Field("limit", "must be a number, and at most the playbook's max_records_per_call of %d", most)
+	}
+	return written, nil
+}
+
+// schemaOf is the schema of an object's member, which for set and payload depends on the other arguments.
+func (c *call) schemaOf(path []string, parent *toolbox.Schema, key string) *toolbox.Schema {
+	switch {
+	case len(path) == 0 && key == "set" && c.tool.Name == catalog.UpdateRecords:
+		return records.RowSchema(c.view, key, "", false)
+	case len(path) == 0 && key == "payload" && c.sender != c.tool:
+		return c.sender.Input
+	case parent == nil:
+		return nil
+	}
+	return cmp.Or(parent.Items, parent.Property(key))
+}
+
+func (c *call) render(path []string, written exactjson.Value, schema *toolbox.Schema) exactjson.Value {
+	out := written
+	if written.Kind == exactjson.String {
+		var err error
+		if out, err = c.text(path, written.Text, schema); err != nil {
+			c.problems.Add(strings.Join(path, "."), "%v", err)
+		} else if c.isAdminsSender(path, written.Text) {
+			c.bindings = append(c.bindings, models.Binding{Path: path, Parts: []models.Part{{Text: out.Text}}})
+		}
+	} else {
+		out.Items = slices.Clone(written.Items)
+		for i, item := range out.Items {
+			key := cmp.Or(item.Key, strconv.Itoa(i))
+			if schema != nil && schema.Row && schema.Property(key) == nil {
+				key = policy.AsUID(key)
+			}
+			out.Items[i] = c.render(append(slices.Clone(path), key), item, c.schemaOf(path, schema, key))
+			if written.Kind == exactjson.Object {
+				out.Items[i].Key = key
+			}
+		}
+	}
+	return schema.Conform(out, c.access.App.Location())
+}
+
+func (c *call) text(path []string, text string, schema *toolbox.Schema) (exactjson.Value, error) {
+	if slices.Equal(path, []string{"filter"}) && schema != nil && schema.Column == nil {
+		filter, err := c.filter(text)
+		return exactjson.Text(filter), err
+	}
+	pieces, err := expr.Split(text)
+	if err != nil || !slices.ContainsFunc(pieces, func(p expr.Piece) bool { return p.Expr != nil }) {
+		return exactjson.Text(text), err
+	}
+	escape := func(text string) string { return text }
+	if c.isURL(path) {
+		escape = secrets.InURL
+	}
+	if slices.ContainsFunc(pieces, c.late) {
+		return c.bind(path, pieces, schema, escape)
+	}
+	v := words("")
+	switch {
+	case len(pieces) == 1:
+		v, err = c.evaluate(pieces[0].Expr)
+	case c.isURL(path) && pieces[0].Expr != nil:
+		// What starts an address is an address itself.
+		base, baseErr := c.join(pieces[:1], func(text string) string { return text })
+		v.Text, err = c.join(pieces[1:], escape)
+		v.Text, err = base+v.Text, cmp.Or(baseErr, err)
+	default:
+		v.Text, err = c.join(pieces, escape)
+	}
+	if err != nil || !c.checking() {
+		return v.Value, err
+	}
+	return sample(schema, v)
+}
+
+// isAdminsSender reports whether text is an email's sender that takes nothing from a row, a webhook or a model.
+func (c *call) isAdminsSender(path []string, text string) bool {
+	if c.sender.Name != catalog.SendEmail || strings.TrimPrefix(strings.Join(path, "."), "payload.") != "from" {
+		return false
+	}
+	pieces, err := expr.Split(text)
+	return err == nil && !slices.ContainsFunc(pieces, func(piece expr.Piece) bool {
+		return piece.Expr != nil && slices.ContainsFunc(piece.Expr.Paths(), func(path []string) bool { return path[0] != "org" })
+	})
+}
+
+func (c *call) isURL(path []string) bool {
+	return c.sender.Name == catalog.CallExternal && strings.TrimPrefix(strings.Join(path, "."), "payload.") == "url"
+}
+
+func (c *call) filter(source string) (string, error) {
+	if !c.checking() {
+		return expr.FillFilter(source, func(e *expr.Expr) (exactjson.Value, error) {
+			v, err := c.evaluate(e)
+			return v.Value, err
+		})
+	}
+	// With every template null, what is left to check is the filter's own words.
+	filled, err := expr.FillFilter(source, func(e *expr.Expr) (exactjson.Value, error) {
+		_, err := c.evaluate(e)
+		return exactjson.Value{}, err
+	})
+	if err == nil && c.view != nil && strings.Count(filled, "IN ()") == strings.Count(source, "{{") {
+		_, err = c.view.Filter(filled)
+	}
+	return filled, err
+}

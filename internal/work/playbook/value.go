@@ -1,0 +1,53 @@
+package playbook
+
+import (
+	"maps"
+	"slices"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/expr"
+	"remit/internal/access/policy"
+	"remit/internal/platform/exactjson"
+)
+
+// shape is what is known of a value before there is one, so that a playbook can be checked when it is saved. A nil
+// shape could be anything.
+type shape struct {
+	// One of these is set: for a row, an object with just these members, a list, or a single value.
+	row     *policy.View
+	members map[string]*shape
+	items   **shape
+	column  *catalog.Column
+	// fields, if there are any, are all that was read of a row.
+	fields []string
+}
+
+func listOf(items *shape) *shape { return &shape{items: &items} }
+
+func plain(t catalog.Type) *shape { return &shape{column: &catalog.Column{Type: t}} }
+
+// value is JSON with its shape. While a playbook is only checked, the JSON is null.
+type value struct {
+	exactjson.Value
+	*shape
+}
+
+func words(text string) value { return value{exactjson.Text(text), plain(catalog.TypeText)} }
+
+func object(members map[string]value) value {
+	out := value{exactjson.Value{Kind: exactjson.Object}, &shape{members: map[string]*shape{}}}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		out.Value, out.members[name] = out.With(name, members[name].Value), members[name].shape
+	}
+	return out
+}
+
+func (v value) kind() expr.Kind {
+	switch {
+	case v.shape == nil || (v.column != nil && v.column.Type == catalog.TypeJSON):
+		return expr.Null
+	case v.column != nil:
+		return policy.Kind(v.column.Type)
+	}
+	return expr.JSON
+}

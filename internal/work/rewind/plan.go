@@ -1,0 +1,177 @@
+package rewind
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"remit/internal/access/delta"
+	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/data/journal"
+	"remit/internal/data/tables"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+	"remit/internal/platform/memory"
+	"remit/models"
+)
+
+// reach names the actions of the agent $2 in the app $1 that ran since $3 or are still open, and those of the runs that
+// their writes set off, however many playbooks away. A write that has been undone may still have set one off.
+const reach = `
+	WITH RECURSIVE reach (uid) AS (
+		SELECT uid FROM remit.actions
+		WHERE app_uid = $1 AND agent_uid = $2 AND status <> 'refused' AND (coalesce(decided_at, created_at) >= $3 OR status IN ('pending', 'running'))
+		UNION
+		SELECT a.uid FROM reach JOIN remit.runs r ON r.action_uid = reach.uid JOIN remit.actions a ON a.run_uid = r.uid AND a.status <> 'refused')`
+
+// plan lists what a rewind has to deal with. Writes come last first by the journal, which knows in what order they met
+// a row; an approved one is older than its write. An undo and what it undid cancel out, if both are within reach.
+func plan(ctx context.Context, db database.Querier, r *models.Rewind) ([]*models.RewindStep, error) {
+	rows, _ := db.Query(ctx, reach+`, fated AS (
+		SELECT a.uid, CASE
+			WHEN status = 'pending' THEN 'cancelled'
+			WHEN s.action_uid IS NULL AND status = 'running' THEN CASE WHEN kind <> 'slow_read' THEN 'cancelled' END
+			WHEN status = 'executed' AND recipients IS NOT NULL AND starts_with(result, '{"delivered":false') THEN 'cancelled'
+			WHEN status = 'executed' AND (row_count > 0 OR kind = 'share') THEN
+				CASE WHEN undoes_uid IS NULL OR undoes_uid NOT IN (SELECT uid FROM reach) THEN 'to_undo' END
+			WHEN status = 'executed' AND kind = 'notification' THEN 'gone'
+			WHEN s.action_uid IS NOT NULL AND (status IN ('running', 'executed', 'unknown') OR status = 'failed' AND recipients IS NULL) THEN 'gone'
+		END AS fate FROM reach JOIN remit.actions a USING (uid) LEFT JOIN remit.sends s ON s.action_uid = a.uid)
+		SELECT uid, fate FROM fated WHERE fate IS NOT NULL
+		ORDER BY (SELECT max(position) FROM remit.journal j WHERE j.action_uid = uid) DESC NULLS FIRST, uid DESC`,
+		r.AppUID, r.AgentUID, r.Since) // CollectRows reports the error
+	position := 0
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*models.RewindStep, error) {
+		position++
+		step := &models.RewindStep{RewindUID: r.UID, Position: position}
+		return step, row.Scan(&step.ActionUID, &step.Fate)
+	})
+}
+
+func withFate(steps []*models.RewindStep, fate models.Fate) []*models.RewindStep {
+	return slices.DeleteFunc(slices.Clone(steps), func(step *models.RewindStep) bool { return step.Fate != fate })
+}
+
+func actionsOf(steps []*models.RewindStep) []uuid.UUID {
+	uids := make([]uuid.UUID, len(steps))
+	for i, step := range steps {
+		uids[i] = step.ActionUID
+	}
+	return uids
+}
+
+// headers reads the actions of some steps, without what can be large.
+func (s *Service) headers(ctx context.Context, steps []*models.RewindStep) (map[uuid.UUID]*models.Action, error) {
+	var actions []*models.Action
+	err := s.db.Gorm(ctx).Select("uid, agent, person, playbook, tool, summary, recipients, status, created_at, pruned_at, CASE WHEN status = 'executed' THEN preview END AS preview").
+		Find(&actions, "uid = ANY(?)", database.UIDs(actionsOf(steps))).Error
+	byUID := make(map[uuid.UUID]*models.Action, len(actions))
+	for _, action := range actions {
+		byUID[action.UID] = action
+	}
+	return byUID, err
+}
+
+const (
+	// A preview reads the rows of at most previewBatch actions at once, and stops a batch near previewBytes.
+	previewBatch = 200
+	previewBytes = 8 << 20
+	// maxPreviewed is about the most memory that a preview may take for the rows that it follows from action to action.
+	maxPreviewed = 96 << 20
+)
+
+var errTooMuch = fault.New(fault.TooLarge, "The rows written since then pass the limit of 96 MiB that can be previewed. Rewind to a later time first, and go back from there.")
+
+// batches parts the steps to undo by the size of their writes. One that is too large to load is settled as left.
+func (s *Service) batches(ctx context.Context, steps []*models.RewindStep) (batches [][]*models.RewindStep, largest int64, err error) {
+	for chunk := range slices.Chunk(withFate(steps, models.ToUndo), previewBatch) {
+		sizes, err := journal.Sizes(ctx, s.db.Pool, actionsOf(chunk)...)
+		if err != nil {
+			return nil, 0, err
+		}
+		var batch []*models.RewindStep
+		var total int64
+		for i, step := range chunk {
+			if sizes[i] > journal.MaxStored {
+				settle(step, 0, []models.Kept{{Reason: journal.ErrTooLargeToLoad.Message}})
+				continue
+			} else if len(batch) > 0 && total+sizes[i] > previewBytes {
+				batches, batch, total = append(batches, batch), nil, 0
+			}
+			batch, total = append(batch, step), total+sizes[i]
+			largest = max(largest, total)
+		}
+		batches = append(batches, batch)
+	}
+	return batches, largest, nil
+}
+
+// Preview reports what a rewind would do as things stand. It changes nothing, and locks nothing.
+func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent string, since time.Time) (*Report, error) {
+	r, err := draft(viewer, agent, since)
+	if err != nil {
+		return nil, err
+	}
+	steps, err := plan(ctx, s.db.Pool, r)
+	if err != nil {
+		return nil, err
+	}
+	batches, largest, err := s.batches(ctx, steps)
+	if err != nil {
+		return nil, err
+	}
+	if err := memory.Take(ctx, journal.Footprint*largest); err != nil {
+		return nil, err
+	}
+	salvage := tables.NewSalvage(nil)
+	followed, held := map[uuid.UUID]bool{}, 0
+	salvage.Planned = actionsOf(withFate(steps, models.ToUndo))
+	session := tables.Session{DB: s.db.Pool, Now: database.Now()}
+	for _, batch := range batches {
+		actions, err := s.headers(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		writes, err := journal.WritesOf(ctx, s.db.Pool, actionsOf(batch))
+		if err != nil {
+			return nil, err
+		}
+		var all []delta.Change
+		for _, step := range batch {
+			all = append(all, writes[step.ActionUID]...)
+		}
+		for _, write := range all {
+			if !followed[write.UID] {
+				followed[write.UID], held = true, held+tables.Footprint(write.Row())
+			}
+		}
+		if held > maxPreviewed {
+			return nil, errTooMuch
+		}
+		if err := salvage.Survey(ctx, session, viewer, actionsOf(batch), all); err != nil {
+			return nil, err
+		}
+		for _, step := range batch {
+			if obstacle := actionlog.UndoObstacle(viewer, actions[step.ActionUID], delta.Net(writes[step.ActionUID])); obstacle != nil {
+				settle(step, 0, []models.Kept{{Reason: obstacle.Message}})
+				continue
+			}
+			rest, kept := salvage.Sift(viewer, step.ActionUID, writes[step.ActionUID])
+			settle(step, len(delta.Net(rest)), kept)
+			salvage.Keep(kept)
+		}
+	}
+	return s.report(ctx, r, steps)
+}
+
+// settle gives a write's step its fate.
+func settle(step *models.RewindStep, restored int, kept []models.Kept) {
+	step.Fate, step.Restored, step.Kept = models.Reversed, restored, kept
+	if restored == 0 && len(kept) > 0 {
+		step.Fate = models.Left
+	}
+}
