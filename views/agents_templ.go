@@ -239,7 +239,7 @@ func agentState(agent *catalog.Agent) templ.Component {
 
 // AgentPage is an agent with what follows from its roles.
 type AgentPage struct {
-	*gate.Holding
+	*gate.Rights
 	Settings, Key, Why Form
 	Keys               []models.Credential
 	Created            Secret

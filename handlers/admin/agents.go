@@ -26,13 +26,13 @@ func (h Handler) CreateAgent(c echo.Context) error {
 	}})
 }
 
-// holding is what the route's agent may do.
-func (h Handler) holding(c echo.Context) (*gate.Holding, error) {
+// rights are what the route's agent may do.
+func (h Handler) rights(c echo.Context) (*gate.Rights, error) {
 	agent, err := named(c, "agent", currentApp(c).Agent)
 	if err != nil {
 		return nil, err
 	}
-	return h.Gate.Holding(c.Request().Context(), gate.Caller{App: currentApp(c).UID, Agent: agent.UID})
+	return h.Gate.Rights(c.Request().Context(), gate.Caller{App: currentApp(c).UID, Agent: agent.UID})
 }
 
 func agentPath(c echo.Context, parts ...string) string {
@@ -42,20 +42,20 @@ func agentPath(c echo.Context, parts ...string) string {
 func (h Handler) Agent(c echo.Context) error { return h.agent(c, views.Secret{}) }
 
 func (h Handler) agent(c echo.Context, created views.Secret) error {
-	holding, err := h.holding(c)
+	rights, err := h.rights(c)
 	if err != nil {
 		return err
 	}
-	keys, err := h.Auth.Keys(c.Request().Context(), holding.App.UID)
+	keys, err := h.Auth.Keys(c.Request().Context(), rights.App.UID)
 	if err != nil {
 		return err
 	}
-	agent := holding.Agent
+	agent := rights.Agent
 	p := views.AgentPage{
-		Holding: holding, Created: created, Key: page.Form(c, agentPath(c, "keys"), nil), Why: views.Form{Values: c.QueryParams()},
+		Rights: rights, Created: created, Key: page.Form(c, agentPath(c, "keys"), nil), Why: views.Form{Values: c.QueryParams()},
 		Settings: page.Editor(c, agentPath(c), agentValues(agent)),
 	}
-	if p.Meters, err = budget.Meters(c.Request().Context(), h.DB.Pool, holding.App, agent); err != nil {
+	if p.Meters, err = budget.Meters(c.Request().Context(), h.DB.Pool, rights.App, agent); err != nil {
 		return err
 	}
 	p.Budget = budgetForm(c)
@@ -65,7 +65,7 @@ func (h Handler) agent(c echo.Context, created views.Secret) error {
 		}
 	}
 	if asked := strings.TrimSpace(c.QueryParam("why")); asked != "" {
-		p.Can, p.Answer = h.explain(holding, asked)
+		p.Can, p.Answer = h.explain(rights, asked)
 	}
 	return h.Show(c, views.Agent(p))
 }

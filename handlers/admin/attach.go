@@ -77,7 +77,7 @@ func (h Handler) review(c echo.Context, ch change) error {
 	}
 	plan, err := run(true)
 	if lacking := errors.Is(err, apps.ErrPrivilege); lacking || err == nil && len(plan.Steps) > 0 {
-		if shown := page.Seal(fmt.Sprint(plan.Steps, plan.SQL)); lacking || page.Text(c, "seal") != shown {
+		if shown := page.Digest(fmt.Sprint(plan.Steps, plan.SQL)); lacking || page.Text(c, "seal") != shown {
 			return h.Show(c, views.ReviewAttached(c.Request().URL.EscapedPath(), page.Posted(c), plan, shown, ch.back))
 		}
 		plan, err = run(false)

@@ -62,7 +62,7 @@ type change struct {
 func (h Handler) apply(c echo.Context, ch change) error {
 	plan, err := h.changeApp(c, ch.edit, apps.Options{DryRun: ch.confirm, SpareScripts: true})
 	if errors.Is(err, apps.ErrDataLoss) || errors.Is(err, apps.ErrMentioned) || (err == nil && ch.confirm) {
-		if shown := page.Seal(fmt.Sprint(plan.Steps)); page.Text(c, "seal") != shown {
+		if shown := page.Digest(fmt.Sprint(plan.Steps)); page.Text(c, "seal") != shown {
 			return h.Show(c, views.Confirm(c.Request().URL.EscapedPath(), page.Posted(c), plan.Steps, plan.Warnings, shown, ch.back))
 		}
 		plan, err = h.changeApp(c, ch.edit, apps.Options{AllowDataLoss: true})

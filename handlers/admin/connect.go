@@ -32,11 +32,11 @@ func (h Handler) ConnectWithKey(c echo.Context) error {
 }
 
 func (h Handler) connect(c echo.Context, key views.Secret) error {
-	holding, err := h.holding(c)
+	rights, err := h.rights(c)
 	if err != nil {
 		return err
 	}
-	keys, err := h.Auth.Keys(c.Request().Context(), holding.App.UID)
+	keys, err := h.Auth.Keys(c.Request().Context(), rights.App.UID)
 	if err != nil {
 		return err
 	}
@@ -44,14 +44,14 @@ func (h Handler) connect(c echo.Context, key views.Secret) error {
 	if i := slices.IndexFunc(keys, func(stored models.AgentKey) bool { return strings.HasPrefix(key.Text, stored.Hint) }); i >= 0 {
 		watch = agentPath(c, "connect", keys[i].UID.String())
 	}
-	return h.Show(c, views.Connect(holding.Agent, page.Form(c, agentPath(c, "connect"), nil), key, h.snippets(holding, cmp.Or(key.Text, "YOUR_KEY")), watch))
+	return h.Show(c, views.Connect(rights.Agent, page.Form(c, agentPath(c, "connect"), nil), key, h.snippets(rights, cmp.Or(key.Text, "YOUR_KEY")), watch))
 }
 
 // snippets holds only validated names, the operator's address and a key, none of which needs quoting.
-func (h Handler) snippets(holding *gate.Holding, key string) []views.Snippet {
-	base, name := h.PublicURL.JoinPath(holding.App.Slug).String(), "remit-"+holding.App.Slug
+func (h Handler) snippets(rights *gate.Rights, key string) []views.Snippet {
+	base, name := h.PublicURL.JoinPath(rights.App.Slug).String(), "remit-"+rights.App.Slug
 	tool, arguments := "findCapability", `{"query": "list rows"}`
-	if listable := holding.Tables(catalog.List); len(listable) > 0 {
+	if listable := rights.Tables(catalog.List); len(listable) > 0 {
 		tool, arguments = listable[0].Table.Tool(catalog.List), `{"limit": 3}`
 	}
 	config := "{\n  \"mcpServers\": {\n    %q: {\n      %s\n    }\n  }\n}"

@@ -118,7 +118,7 @@ func (h Handler) saveRole(c echo.Context) error {
 	var impact views.Impact
 	form := page.Form(c, page.Here(c, "roles", c.Param("role")), nil)
 	if invalid == nil {
-		impact = views.Impact{Agents: h.toolChanges(before, after), Seal: page.Seal(before.Encode() + after.Encode())}
+		impact = views.Impact{Agents: h.toolChanges(before, after), Seal: page.Digest(before.Encode() + after.Encode())}
 	} else if page.Partial(c) {
 		form.Errors = page.FieldsAt(fault.From(invalid), path)
 		for _, name := range slices.Sorted(maps.Keys(form.Errors)) {

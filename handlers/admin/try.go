@@ -16,19 +16,19 @@ import (
 	"remit/views"
 )
 
-func (h Handler) agentTool(c echo.Context) (*gate.Holding, *toolbox.Tool, error) {
-	holding, err := h.holding(c)
+func (h Handler) agentTool(c echo.Context) (*gate.Rights, *toolbox.Tool, error) {
+	rights, err := h.rights(c)
 	if err != nil {
 		return nil, nil, err
 	}
-	tool, err := named(c, "tool", holding.Tools().Get)
-	return holding, tool, err
+	tool, err := named(c, "tool", rights.Tools().Get)
+	return rights, tool, err
 }
 
 func (h Handler) Tool(c echo.Context) error { return h.tool(c, views.Trial{}) }
 
 func (h Handler) tool(c echo.Context, trial views.Trial) error {
-	holding, tool, err := h.agentTool(c)
+	rights, tool, err := h.agentTool(c)
 	if err != nil {
 		return err
 	}
@@ -41,12 +41,12 @@ func (h Handler) tool(c echo.Context, trial views.Trial) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Tool(holding.Agent, tool, string(schema), form, fields, trial))
+	return h.Show(c, views.Tool(rights.Agent, tool, string(schema), form, fields, trial))
 }
 
 // TryTool calls a tool with the agent's rights: as a dry run, unless the admin asks for the real thing.
 func (h Handler) TryTool(c echo.Context) error {
-	holding, tool, err := h.agentTool(c)
+	rights, tool, err := h.agentTool(c)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (h Handler) TryTool(c echo.Context) error {
 	}
 	ctx, admin := c.Request().Context(), handlers.Who(c).Person
 	request := gate.Request{
-		Caller: gate.Caller{App: holding.App.UID, Agent: holding.Agent.UID}, Via: models.ViaBrowser, Tool: tool.Name,
+		Caller: gate.Caller{App: rights.App.UID, Agent: rights.Agent.UID}, Via: models.ViaBrowser, Tool: tool.Name,
 		Arguments: arguments.Append(nil), Reasoning: admin.Email + " made this call from the agent's page.",
 	}
 	if !page.Ticked(c, "really") {

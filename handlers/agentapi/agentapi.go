@@ -17,17 +17,17 @@ import (
 // Handler serves the routes.
 type Handler struct{ *core.Core }
 
-func (h Handler) holding(c echo.Context) (*gate.Holding, error) {
-	return h.Gate.Holding(c.Request().Context(), handlers.Who(c).Caller)
+func (h Handler) rights(c echo.Context) (*gate.Rights, error) {
+	return h.Gate.Rights(c.Request().Context(), handlers.Who(c).Caller)
 }
 
 // Tools lists the agent's toolbox.
 func (h Handler) Tools(c echo.Context) error {
-	holding, err := h.holding(c)
+	rights, err := h.rights(c)
 	if err != nil {
 		return err
 	}
-	tools, err := holding.Tools().JSON()
+	tools, err := rights.Tools().JSON()
 	if err != nil {
 		return err
 	}
@@ -36,11 +36,11 @@ func (h Handler) Tools(c echo.Context) error {
 
 // Tool describes one tool.
 func (h Handler) Tool(c echo.Context) error {
-	holding, err := h.holding(c)
+	rights, err := h.rights(c)
 	if err != nil {
 		return err
 	}
-	tool := holding.Tools().Get(c.Param("name"))
+	tool := rights.Tools().Get(c.Param("name"))
 	if tool == nil {
 		return gate.NoTool(c.Param("name"))
 	}
@@ -80,7 +80,7 @@ func (h Handler) Endpoint(c echo.Context) error {
 
 // Action gives one of the agent's actions as of now, after waiting for it to settle if asked to.
 func (h Handler) Action(c echo.Context) error {
-	holding, err := h.holding(c)
+	rights, err := h.rights(c)
 	if err != nil {
 		return err
 	}
@@ -88,14 +88,14 @@ func (h Handler) Action(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	action, err := h.Log.Await(c.Request().Context(), holding.Access, c.Param("uid"), patience)
+	action, err := h.Log.Await(c.Request().Context(), rights.Access, c.Param("uid"), patience)
 	if err == nil && patience > 0 {
-		holding, err = h.holding(c) // the agent's rights may have changed while it waited
+		rights, err = h.rights(c) // the agent's rights may have changed while it waited
 	}
 	if err != nil {
 		return err
 	}
-	return c.JSONBlob(http.StatusOK, h.Log.Envelope(action, holding.Access).JSON())
+	return c.JSONBlob(http.StatusOK, h.Log.Envelope(action, rights.Access).JSON())
 }
 
 // Cancel withdraws a held action.

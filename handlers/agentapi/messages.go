@@ -35,7 +35,7 @@ func (h Handler) replyOf(thread *chat.Thread) reply {
 // Message runs the agent's own loop on a message. With only a conversation's uid, it gives that one's latest reply.
 func (h Handler) Message(c echo.Context) error {
 	ctx, caller := c.Request().Context(), handlers.Who(c).Caller
-	if _, err := h.holding(c); err != nil {
+	if _, err := h.rights(c); err != nil {
 		return err
 	}
 	body, err := handlers.Checked(c, toolbox.String("message", ""), toolbox.String("conversation_uid", ""))
@@ -65,7 +65,7 @@ func (h Handler) Message(c echo.Context) error {
 
 // Conversation gives a conversation's latest reply, after waiting for its loop to end if asked to.
 func (h Handler) Conversation(c echo.Context) error {
-	if _, err := h.holding(c); err != nil {
+	if _, err := h.rights(c); err != nil {
 		return err
 	}
 	patience, err := handlers.Wait(c)

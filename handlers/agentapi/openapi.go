@@ -20,7 +20,7 @@ type object = map[string]any
 
 // OpenAPI describes the agent's toolbox as OpenAPI 3.1.
 func (h Handler) OpenAPI(c echo.Context) error {
-	holding, err := h.holding(c)
+	rights, err := h.rights(c)
 	if err != nil {
 		return err
 	}
@@ -28,13 +28,13 @@ func (h Handler) OpenAPI(c echo.Context) error {
 	if err := json.Unmarshal(skeleton, &document); err != nil {
 		return err
 	}
-	document["info"] = object{"title": holding.App.Name + ": the tools of " + holding.Agent.Name, "version": strconv.FormatInt(holding.App.Version, 10)}
+	document["info"] = object{"title": rights.App.Name + ": the tools of " + rights.Agent.Name, "version": strconv.FormatInt(rights.App.Version, 10)}
 	document["servers"] = []object{{"url": h.PublicURL.String()}}
-	prefix, paths := "/"+holding.App.Slug, object{}
+	prefix, paths := "/"+rights.App.Slug, object{}
 	for path, item := range document["paths"].(object) {
 		paths[prefix+path] = item
 	}
-	for _, tool := range holding.Tools().Listed {
+	for _, tool := range rights.Tools().Listed {
 		paths[prefix+"/agent/tools/"+tool.Name] = object{"post": operation(tool)}
 	}
 	document["paths"] = paths

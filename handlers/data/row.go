@@ -180,5 +180,5 @@ func sealOf(preview *actionlog.Card) string {
 		rows = append(rows, string(change.Op)+change.UID.String())
 	}
 	slices.Sort(rows)
-	return page.Seal(strings.Join(rows, " "))
+	return page.Digest(strings.Join(rows, " "))
 }

@@ -50,12 +50,12 @@ func (h *Handler) exchange(c echo.Context) (*exchange, error) {
 	return &exchange{ResponseWriter: c.Response(), caller: handlers.Who(c).Caller, recheck: handlers.Who(c).Recheck, header: c.Request().Header, compact: tools == "compact"}, nil
 }
 
-// tools are a holding's, in the form that the client asked for.
-func (e *exchange) tools(holding *gate.Holding) *toolbox.Set {
+// tools are a caller's, in the form that the client asked for.
+func (e *exchange) tools(rights *gate.Rights) *toolbox.Set {
 	if e.compact {
-		return holding.Tools().Compact()
+		return rights.Tools().Compact()
 	}
-	return holding.Tools()
+	return rights.Tools()
 }
 
 func (e *exchange) version() string { return e.header.Get(versionHeader) }

@@ -40,12 +40,12 @@ func (w *watcher) changed(ctx context.Context) (_ bool, err error) {
 			return false, err
 		}
 	}
-	holding, err := w.Gate.Holding(ctx, caller)
+	rights, err := w.Gate.Rights(ctx, caller)
 	if err != nil {
 		return false, err
 	}
 	before := w.list
-	w.list, err = w.e.tools(holding).JSON()
+	w.list, err = w.e.tools(rights).JSON()
 	return !bytes.Equal(before, w.list), err
 }
 

@@ -92,7 +92,7 @@ func (h *Handler) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 		} else if method == listMethod {
 			return h.rendered(ctx, e, method, params{})
 		}
-		if _, err := h.Gate.Holding(ctx, e.caller); err != nil {
+		if _, err := h.Gate.Rights(ctx, e.caller); err != nil {
 			return nil, h.protocolError(ctx, e, err)
 		}
 		if method == "subscriptions/listen" {

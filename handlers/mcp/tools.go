@@ -55,11 +55,11 @@ func (h *Handler) appendResult(ctx context.Context, out []byte, e *exchange, met
 }
 
 func (h *Handler) appendList(ctx context.Context, out []byte, e *exchange) ([]byte, error) {
-	holding, err := h.Gate.Holding(ctx, e.caller)
+	rights, err := h.Gate.Rights(ctx, e.caller)
 	if err != nil {
 		return nil, err
 	}
-	tools, err := e.tools(holding).JSON()
+	tools, err := e.tools(rights).JSON()
 	out = append(slices.Grow(out, len(tools)+256), `{"ttlMs":0,"cacheScope":"private","tools":`...)
 	return h.sign(append(out, tools...), e), err
 }

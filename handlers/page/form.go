@@ -118,5 +118,5 @@ func Flag(ticked bool) []string {
 	return nil
 }
 
-// Seal stands for what a page showed, so that the form which confirms it confirms nothing else.
-func Seal(shown string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(shown))) }
+// Digest stands for what a page showed, so that the form which confirms it confirms nothing else.
+func Digest(shown string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(shown))) }

@@ -21,24 +21,24 @@ func (c *call) notice(ctx context.Context) error {
 	}
 	attached := []*catalog.Table{c.tool.Table}
 	if c.tool.Table == nil || !c.tool.Kind.Is().ReadOnly {
-		attached = c.holding.App.AttachedTables()
+		attached = c.rights.App.AttachedTables()
 	}
-	app, err := c.apps.Notice(ctx, c.holding.App, attached)
-	if err == nil && app.Version != c.holding.App.Version {
+	app, err := c.apps.Notice(ctx, c.rights.App, attached)
+	if err == nil && app.Version != c.rights.App.Version {
 		return actionlog.ErrOutdated
 	}
 	return err
 }
 
-// cross adds to a trial what cascades and triggers did to tables that are not attached, and returns how many rows that was.
-func (t *trial) cross(ctx context.Context, border *tables.Border) (rows int, err error) {
-	crossings, err := border.Crossings(ctx)
-	if len(crossings) > 0 && t.outcome.Undoes != nil {
+// addUnrecorded adds to a trial what cascades and triggers did to tables that are not attached, and returns how many rows that was.
+func (t *trial) addUnrecorded(ctx context.Context, cascades *tables.Cascades) (rows int, err error) {
+	reached, err := cascades.Unrecorded(ctx)
+	if len(reached) > 0 && t.outcome.Undoes != nil {
 		return 0, fault.New(fault.Conflict, "This cannot be undone, and nothing was changed: a cascade or trigger would change or delete rows of a table that is not attached.")
 	}
-	for _, crossing := range crossings {
-		t.preview.Facts = append(t.preview.Facts, actionlog.Fact{Label: "Not shown", Text: crossing.Text, Lasting: true})
-		rows += crossing.Rows
+	for _, beyond := range reached {
+		t.preview.Facts = append(t.preview.Facts, actionlog.Fact{Label: "Not shown", Text: beyond.Text, Lasting: true})
+		rows += beyond.Rows
 	}
 	return rows, err
 }

@@ -52,9 +52,9 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 	defer release()
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	holding, err := g.recall(ctx, request.Caller)
+	rights, err := g.recall(ctx, request.Caller)
 	for attempt, charged := 1, ""; err == nil; attempt++ {
-		c := g.newCall(live, request, holding)
+		c := g.newCall(live, request, rights)
 		c.charged = charged
 		var answer *models.Action
 		if answer, err = c.attempt(ctx); err == nil {
@@ -62,7 +62,7 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 				c.arguments, c.writes = exactjson.Value{}, journal.Reading{} // the wait gives their memory back
 				answer = g.finished(ctx, answer)
 			}
-			envelope := g.log.Envelope(answer, c.holding.Access)
+			envelope := g.log.Envelope(answer, c.rights.Access)
 			envelope.Remote = c.tool.Remote != nil
 			g.count(request.Via, string(envelope.Status))
 			return envelope, nil
@@ -75,7 +75,7 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 			break
 		}
 		charged = c.charged
-		holding, err = g.Holding(ctx, request.Caller)
+		rights, err = g.Rights(ctx, request.Caller)
 	}
 	err = g.explain(ctx, err, request.Tool)
 	g.count(request.Via, string(fault.From(err).Code))
@@ -134,7 +134,7 @@ func (c *call) attempt(ctx context.Context) (*models.Action, error) {
 	}
 	var answer *models.Action
 	fresh := *c.action
-	err := memory.Holding(ctx, func() (err error) {
+	err := memory.WhileBlocking(ctx, func() (err error) {
 		*c.action = fresh // it may be run again
 		answer, err = c.perform(ctx)
 		return err
@@ -149,7 +149,7 @@ func (c *call) perform(ctx context.Context) (*models.Action, error) {
 		return c.logRead(ctx, outcome, err)
 	}
 	if c.tool.Provide != nil {
-		if err := c.tool.Provide(ctx, c.holding.App); err != nil {
+		if err := c.tool.Provide(ctx, c.rights.App); err != nil {
 			return nil, err
 		}
 	}
@@ -193,7 +193,7 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 	}
 	return work(ctx, &toolbox.Call{
 		Resumed: c.mode == approving, Hold: func(ctx context.Context, draft toolbox.Draft) (uuid.UUID, error) { return c.draft(ctx, tx, draft) },
-		Session: session, Data: tx, State: tx, Access: c.holding.Access, Tools: c.holding.Tools(),
+		Session: session, Data: tx, State: tx, Access: c.rights.Access, Tools: c.rights.Tools(),
 		Action: c.action, Arguments: c.arguments, MaxBytes: maxBytes(c.action.Via), Compact: c.request.Compact,
 	})
 }
@@ -212,11 +212,11 @@ func (c *call) refuse(cause error) error {
 		return cause
 	}
 	refusal := database.Explain(cause)
-	action := NewAction(c.request, c.holding)
+	action := NewAction(c.request, c.rights)
 	action.Status, action.Risk, action.Error = models.Refused, c.action.Risk, actionlog.Failure(refusal)
 	action.Kind, action.InputTokens, action.OutputTokens = c.action.Kind, c.action.InputTokens, c.action.OutputTokens
 	action.Arguments, action.Reason = logged(c.request.Arguments), whyRefused(refusal)
-	if err := c.log.Append(action, c.holding.App.Version); err != nil {
+	if err := c.log.Append(action, c.rights.App.Version); err != nil {
 		return err
 	}
 	return refusal

@@ -45,11 +45,11 @@ func (g *Gate) Skip(ctx context.Context, decision Decision) (actionlog.Envelope,
 
 // Cancel withdraws one of the caller's own held actions.
 func (g *Gate) Cancel(ctx context.Context, caller Caller, uid string) (actionlog.Envelope, error) {
-	holding, err := g.Holding(ctx, caller)
+	rights, err := g.Rights(ctx, caller)
 	if err != nil {
 		return actionlog.Envelope{}, err
 	}
-	action, err := g.log.Await(ctx, holding.Access, uid, 0)
+	action, err := g.log.Await(ctx, rights.Access, uid, 0)
 	if err != nil {
 		return actionlog.Envelope{}, err
 	}
@@ -60,7 +60,7 @@ func (g *Gate) Cancel(ctx context.Context, caller Caller, uid string) (actionlog
 	if err != nil {
 		return actionlog.Envelope{}, err
 	}
-	return g.log.Envelope(action, holding.Access), nil
+	return g.log.Envelope(action, rights.Access), nil
 }
 
 // ToolOf returns the tool of a held action as its agent holds it now, with the calls that it wraps, for a form that
@@ -122,7 +122,7 @@ func (g *Gate) decide(ctx context.Context, decision Decision, queue func(context
 		return actionlog.Envelope{}, actionlog.ErrNoAction
 	}
 
-	if _, err := g.Holding(ctx, Caller{App: *found.AppUID}); err != nil { // which notices drift
+	if _, err := g.Rights(ctx, Caller{App: *found.AppUID}); err != nil { // which notices drift
 		return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
 	}
 	if queue != nil {
@@ -210,12 +210,12 @@ func (g *Gate) resume(ctx context.Context, tx *database.Tx, app *catalog.App, ac
 	if caller.Playbook, err = playbookOf(app, action.Playbook); err != nil {
 		return nil, err
 	}
-	holding := g.derive(app, caller)
-	tool, _, err := Request{Tool: action.Tool}.find(holding)
-	if withheld := holding.Tools().Withheld(action.Tool); withheld != nil && errors.Is(err, ErrNoTool) {
+	rights := g.derive(app, caller)
+	tool, _, err := Request{Tool: action.Tool}.find(rights)
+	if withheld := rights.Tools().Withheld(action.Tool); withheld != nil && errors.Is(err, ErrNoTool) {
 		tool, err = withheld, nil
 	} else if errors.Is(err, ErrNoTool) {
 		err = fault.New(fault.Forbidden, "The agent no longer holds the tool %s: it was revoked, locked, renamed or removed.", action.Tool)
 	}
-	return &call{Gate: g, mode: approving, holding: holding, action: action, tool: tool, approvedAt: database.Now()}, err
+	return &call{Gate: g, mode: approving, rights: rights, action: action, tool: tool, approvedAt: database.Now()}, err
 }

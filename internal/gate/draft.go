@@ -19,7 +19,7 @@ func (c *call) draft(ctx context.Context, tx *database.Tx, draft toolbox.Draft) 
 	if request.Reasoning = cmp.Or(draft.Reasoning, request.Reasoning); request.Run != nil {
 		request.Step += ".draft"
 	}
-	held := c.newCall(drafting, request, c.holding)
+	held := c.newCall(drafting, request, c.rights)
 	if err := held.prepare(); err != nil {
 		return uuid.Nil, err
 	}

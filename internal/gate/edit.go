@@ -104,7 +104,7 @@ func (c *call) parts(arguments exactjson.Value) ([]toolbox.Step, error) {
 	if c.tool.Steps == nil {
 		return []toolbox.Step{{Tool: c.tool, Arguments: arguments}}, nil
 	}
-	return c.tool.Steps(c.holding.Access, c.holding.Tools(), arguments)
+	return c.tool.Steps(c.rights.Access, c.rights.Tools(), arguments)
 }
 
 // checkFilters checks each filter of an edit that the call did not have, in its own arguments or in a step's.

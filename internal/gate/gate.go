@@ -32,16 +32,16 @@ type Gate struct {
 	// patience is how long a call waits for work outside Remit before it answers running.
 	patience time.Duration
 
-	mu       sync.RWMutex
-	keys     map[[sha256.Size]byte]*key
-	holdings map[callerID]*Holding
+	mu     sync.RWMutex
+	keys   map[[sha256.Size]byte]*key
+	rights map[callerID]*Rights
 }
 
 // New returns a gate that offers the tools of box.
 func New(db *database.DB, store *apps.Store, people *auth.Service, log *actionlog.Log, box toolbox.Toolbox, patience time.Duration, logger *slog.Logger, count func(via models.Via, outcome string)) *Gate {
 	return &Gate{
 		db: db, apps: store, auth: people, log: log, toolbox: box, patience: patience, logger: logger, count: count,
-		keys: map[[sha256.Size]byte]*key{}, holdings: map[callerID]*Holding{}, traffic: newTraffic(int(db.Pool.Config().MaxConns)),
+		keys: map[[sha256.Size]byte]*key{}, rights: map[callerID]*Rights{}, traffic: newTraffic(int(db.Pool.Config().MaxConns)),
 	}
 }
 

@@ -26,12 +26,12 @@ func (c *call) judge(ctx context.Context, tx *database.Tx, t trial) (verdict pol
 		return policy.Verdict{Risk: judged.Risk, Reason: "It is a question."}, nil
 	}
 	// What a person has approved runs on their word, at once.
-	if c.mode != approving && c.holding.Agent != nil && len(c.holding.App.Graduations) > 0 {
+	if c.mode != approving && c.rights.Agent != nil && len(c.rights.App.Graduations) > 0 {
 		if judged.Touching, judged.Covering, err = c.graduations(ctx, tx, c.deed(t)); err != nil {
 			return verdict, err
 		}
 	}
-	return c.holding.Judge(judged), nil
+	return c.rights.Judge(judged), nil
 }
 
 // deed is a trial as graduations see it.
@@ -55,7 +55,7 @@ func (c *call) deed(t trial) policy.Deed {
 
 // graduations returns those that can tighten a deed, which nothing sets aside, and those in force that let it run.
 func (c *call) graduations(ctx context.Context, tx *database.Tx, deed policy.Deed) (touching, covering []*catalog.Graduation, err error) {
-	app := c.holding.App
+	app := c.rights.App
 	for _, graduation := range app.Graduations {
 		if graduation.Tier != catalog.Auto && policy.Touches(app, graduation, deed) {
 			touching = append(touching, graduation)
@@ -75,21 +75,21 @@ func (c *call) graduations(ctx context.Context, tx *database.Tx, deed policy.Dee
 // inForce reports whether a graduation is not suspended and, if it asks for that, every recipient has opted in.
 func (c *call) inForce(ctx context.Context, tx *database.Tx, graduation *catalog.Graduation) (bool, error) {
 	var suspensions int64
-	err := tx.Gorm(ctx).Model(&models.Suspension{}).Where("app_uid = ? AND graduation = ?", c.holding.App.UID, graduation.String()).Count(&suspensions).Error
+	err := tx.Gorm(ctx).Model(&models.Suspension{}).Where("app_uid = ? AND graduation = ?", c.rights.App.UID, graduation.String()).Count(&suspensions).Error
 	if err != nil || suspensions > 0 {
 		return false, err
 	}
 	if graduation.OptedIn == "" {
 		return true, nil
 	}
-	listed, err := c.session(tx).Listed(ctx, c.holding.Authority(), graduation.OptedIn, c.action.Recipients)
+	listed, err := c.session(tx).Listed(ctx, c.rights.Authority(), graduation.OptedIn, c.action.Recipients)
 	return len(listed) == len(c.action.Recipients), err
 }
 
 // checkLimits holds a call to the most rows that any may touch, and a playbook's to its guardrails, whatever its tool
 // did on whose authority.
 func (c *call) checkLimits(t trial) error {
-	playbook, rows := c.holding.Playbook, len(t.preview.Effect)+t.unrecorded
+	playbook, rows := c.rights.Playbook, len(t.preview.Effect)+t.unrecorded
 	if rows > delta.MaxRows {
 		return delta.ErrTooLarge
 	}
@@ -100,7 +100,7 @@ func (c *call) checkLimits(t trial) error {
 		return fault.New(fault.TooLarge, "The call would touch %d rows, past the playbook's max_records_per_call of %d. Nothing was written.", rows, most)
 	}
 	outside := func(change delta.Change) bool {
-		return !playbook.Guardrails.Covers(c.holding.App.TableByID(change.Table).Name)
+		return !playbook.Guardrails.Covers(c.rights.App.TableByID(change.Table).Name)
 	}
 	if !c.tool.Kind.Is().AnyScope && slices.ContainsFunc(t.preview.Effect, outside) {
 		return fault.New(fault.Forbidden, "The call would write to a table outside the playbook's scope. Nothing was written.")

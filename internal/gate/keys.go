@@ -27,7 +27,7 @@ type keyCheck struct {
 }
 
 // Identify returns the caller that a key stands for, and the slug of its app. It answers from memory where it can:
-// whether the key still holds is settled by Call and Holding.
+// whether the key still holds is settled by Call and Rights.
 func (g *Gate) Identify(ctx context.Context, secret string) (caller Caller, slug string, err error) {
 	digest := sha256.Sum256([]byte(secret))
 	g.mu.RLock()
@@ -44,11 +44,11 @@ func (g *Gate) Identify(ctx context.Context, secret string) (caller Caller, slug
 		g.mu.Unlock()
 	}
 	caller = Caller{App: k.stored.AppUID, Agent: k.stored.AgentUID, key: k}
-	holding, err := g.recall(ctx, caller)
+	rights, err := g.recall(ctx, caller)
 	if err != nil {
 		return Caller{}, "", err
 	}
-	return caller, holding.App.Slug, nil
+	return caller, rights.App.Slug, nil
 }
 
 // checkKey must be given a version that was read before it was called: a revocation after that raises the version.

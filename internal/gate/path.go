@@ -43,7 +43,7 @@ type call struct {
 	*Gate
 	mode      mode
 	request   Request
-	holding   *Holding
+	rights    *Rights
 	action    *models.Action
 	tool      *toolbox.Tool
 	arguments exactjson.Value
@@ -56,15 +56,15 @@ type call struct {
 	charged string
 }
 
-func (g *Gate) newCall(m mode, request Request, holding *Holding) *call {
-	return &call{Gate: g, mode: m, request: request, holding: holding, action: NewAction(request, holding)}
+func (g *Gate) newCall(m mode, request Request, rights *Rights) *call {
+	return &call{Gate: g, mode: m, request: request, rights: rights, action: NewAction(request, rights)}
 }
 
 // prepare finds the tool, unless the call was given one, and checks its arguments.
 func (c *call) prepare() (err error) {
 	arguments := c.request.Arguments
 	if c.tool == nil {
-		if c.tool, arguments, err = c.request.find(c.holding); err != nil {
+		if c.tool, arguments, err = c.request.find(c.rights); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,7 @@ func (c *call) queue(ctx context.Context) (leave func(), err error) {
 	steps, _ := c.parts(c.arguments) // running it reports the error
 	for _, step := range steps {
 		if step.Tool.Queue != nil {
-			return step.Tool.Queue(ctx, c.holding.App)
+			return step.Tool.Queue(ctx, c.rights.App)
 		}
 	}
 	return func() {}, nil
@@ -123,7 +123,7 @@ func (c *call) conclude(ctx context.Context, tx *database.Tx, t trial) (*models.
 // keep records on the action that a trial stands.
 func (c *call) keep(t trial) error {
 	action := c.action
-	action.Status, action.Result, action.Sight = models.Executed, string(t.outcome.Result), c.holding.Sight()
+	action.Status, action.Result, action.Sight = models.Executed, string(t.outcome.Result), c.rights.Sight()
 	if c.tool.Kind.Is().Outside {
 		action.Status = models.Running
 	}
@@ -146,13 +146,13 @@ func (c *call) drop(ctx context.Context, tx *database.Tx, t trial) error {
 
 // hold takes a trial back, and logs its action as waiting. If the same call has just been held, it returns that one.
 func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (*models.Action, error) {
-	if c.holding.Tools().Get(c.tool.Name) != c.tool {
+	if c.rights.Tools().Get(c.tool.Name) != c.tool {
 		return nil, fmt.Errorf("%s could not be found again, so it cannot be held", c.tool.Name)
 	}
 	if err := toolbox.CheckCount(c.arguments.Count()); err != nil {
 		return nil, err
 	}
-	action, waits := c.action, c.holding.App.HoldFor()
+	action, waits := c.action, c.rights.App.HoldFor()
 	if question := t.outcome.Question; question != nil {
 		action.OwnerUID, waits = &question.Owner, cmp.Or(question.Timeout, waits)
 	}

@@ -16,8 +16,8 @@ import (
 // charge counts a request once against its agent's rate_limit, however often it starts over under the same limit, or
 // refuses it. A playbook has guardrails of its own.
 func (c *call) charge(ctx context.Context) error {
-	agent := c.holding.Agent
-	if agent == nil || agent.RateLimit == "" || c.holding.Playbook != nil || c.charged == agent.RateLimit {
+	agent := c.rights.Agent
+	if agent == nil || agent.RateLimit == "" || c.rights.Playbook != nil || c.charged == agent.RateLimit {
 		return nil
 	}
 	limit, err := agent.Rate()
@@ -56,7 +56,7 @@ func (t *traffic) spend(agent *catalog.Agent, limit catalog.Rate) float64 {
 // spendStored is spend for all nodes together, and across restarts. A node that remembers an older app counts nothing:
 // its call starts over, and must not replace the count of the newer limit.
 func (c *call) spendStored(ctx context.Context, limit catalog.Rate) (wait float64, err error) {
-	app, agent, share := c.holding.App, c.holding.Agent, limit.Period/time.Duration(limit.Count)
+	app, agent, share := c.rights.App, c.rights.Agent, limit.Period/time.Duration(limit.Count)
 	var current, counted bool
 	err = c.db.Pool.QueryRow(ctx, `
 		WITH app AS (SELECT uid FROM remit.apps WHERE uid = $1 AND version = $2),

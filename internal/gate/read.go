@@ -24,13 +24,13 @@ const (
 
 // logRead logs how a tool that changes nothing has ended.
 func (c *call) logRead(ctx context.Context, outcome toolbox.Outcome, err error) (*models.Action, error) {
-	verdict := c.holding.RunOrHold(c.tool.Risk, 0)
+	verdict := c.rights.RunOrHold(c.tool.Risk, 0)
 	if err == nil && !verdict.Runs {
 		return nil, fmt.Errorf("%s only reads, so it cannot be held, but its risk is %s", c.tool.Name, c.tool.Risk)
 	}
 	action := c.action
 	action.Status, action.Reason, action.Summary = models.Executed, verdict.Reason, outcome.Summary
-	action.Sight, action.InputTokens, action.OutputTokens = c.holding.Sight(), outcome.InputTokens, outcome.OutputTokens
+	action.Sight, action.InputTokens, action.OutputTokens = c.rights.Sight(), outcome.InputTokens, outcome.OutputTokens
 	if action.ExpiresAt != nil { // only a slow read that goes on has a lease
 		action.Status = models.Running
 	}
@@ -52,7 +52,7 @@ func (c *call) logRead(ctx context.Context, outcome toolbox.Outcome, err error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := c.log.Append(action, c.holding.App.Version); err != nil {
+	if err := c.log.Append(action, c.rights.App.Version); err != nil {
 		return nil, err
 	}
 	action.Result = string(outcome.Result)
@@ -67,10 +67,10 @@ type ending struct {
 // readSlowly runs a tool that may outlast its caller's patience. It then answers running, and settles the action later.
 func (c *call) readSlowly(ctx context.Context) (*models.Action, error) {
 	// Rows are about to leave for a model, so the version cannot wait for the log entry to be checked.
-	if current, err := c.Holding(ctx, c.request.Caller); err != nil || current.App.Version != c.holding.App.Version {
+	if current, err := c.Rights(ctx, c.request.Caller); err != nil || current.App.Version != c.rights.App.Version {
 		return nil, cmp.Or(err, actionlog.ErrOutdated)
 	}
-	c.action.Fingerprint = digest(c.tool.Name, c.arguments, c.action.Conversation, c.action.Agent, c.action.Person, c.holding.Sight())
+	c.action.Fingerprint = digest(c.tool.Name, c.arguments, c.action.Conversation, c.action.Agent, c.action.Person, c.rights.Sight())
 	if earlier, err := c.log.SlowTwin(ctx, c.action); err != nil {
 		return nil, err
 	} else if earlier != nil {

@@ -26,23 +26,23 @@ func (g *Gate) Rehearse(ctx context.Context, admin *models.Person, request Reque
 
 // RehearseUnsaved is Rehearse for a tool that no toolbox has yet: an endpoint as its form has it.
 func (g *Gate) RehearseUnsaved(ctx context.Context, admin *models.Person, request Request, unsaved *toolbox.Tool) (*Rehearsal, error) {
-	holding, err := g.Holding(ctx, request.Caller)
+	rights, err := g.Rights(ctx, request.Caller)
 	if err != nil {
 		return nil, err
 	}
-	c := g.newCall(rehearsing, request, holding)
+	c := g.newCall(rehearsing, request, rights)
 	c.tool = unsaved
 	if err := c.prepare(); err != nil {
 		return nil, err
 	}
-	entry := audit.Entry{App: &holding.App.UID, Act: "dry_run", Summary: "try " + c.tool.Name + " as a dry run"}
+	entry := audit.Entry{App: &rights.App.UID, Act: "dry_run", Summary: "try " + c.tool.Name + " as a dry run"}
 	err = g.db.Transact(ctx, func(tx *database.Tx) error { return audit.Record(ctx, tx, audit.Actor{Person: admin}, entry) })
 	if err != nil {
 		return nil, err
 	}
 	if c.tool.Kind.Is().ReadOnly {
 		outcome, err := c.run(ctx, nil)
-		return &Rehearsal{Result: outcome.Result, Verdict: holding.RunOrHold(c.tool.Risk, 0)}, err
+		return &Rehearsal{Result: outcome.Result, Verdict: rights.RunOrHold(c.tool.Risk, 0)}, err
 	}
 	leave, err := c.queue(ctx)
 	if err != nil {
@@ -56,8 +56,8 @@ func (g *Gate) RehearseUnsaved(ctx context.Context, admin *models.Person, reques
 			return nil, err
 		}
 		rehearsal = &Rehearsal{Result: t.outcome.Result, Verdict: t.verdict}
-		rehearsal.Verdict.Reason = t.preview.Explain(t.verdict.Reason, c.holding.Authority())
-		rehearsal.Card, err = actionlog.CardOf(ctx, tx, c.action, t.preview, g.Viewer(holding.App, admin))
+		rehearsal.Verdict.Reason = t.preview.Explain(t.verdict.Reason, c.rights.Authority())
+		rehearsal.Card, err = actionlog.CardOf(ctx, tx, c.action, t.preview, g.Viewer(rights.App, admin))
 		return c.action, err
 	})
 	return rehearsal, err

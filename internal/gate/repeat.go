@@ -25,49 +25,49 @@ var errRepeat = errors.New("the call repeats an earlier one")
 func (c *call) unlessRepeated(ctx context.Context, do work) (answer *models.Action, err error) {
 	if c.native() && !c.tool.Kind.Is().ReadOnly {
 		err = c.db.Pipeline(ctx, func(tx *database.Tx) error {
-			precedent, err := c.open(ctx, tx)
+			repeat, err := c.open(ctx, tx)
 			if err != nil {
 				return err
 			}
 			if answer, err = do(tx); err != nil {
 				err = cmp.Or(tx.Flush(ctx), err) // it may have failed before it sent anything
 			}
-			if precedent.Exists() {
+			if repeat.Exists() {
 				return errRepeat
 			}
 			if err != nil {
 				return err
 			}
-			return precedent.Bind(ctx, tx, answer)
+			return repeat.Bind(ctx, tx, answer)
 		})
 		if !errors.Is(err, errRepeat) {
 			return answer, err
 		}
 	}
 	err = c.db.Transact(ctx, func(tx *database.Tx) error {
-		precedent, err := c.open(ctx, tx)
+		repeat, err := c.open(ctx, tx)
 		if err != nil {
 			return err
 		}
-		if answer, err = precedent.Found(ctx, tx); answer == nil && err == nil {
+		if answer, err = repeat.Found(ctx, tx); answer == nil && err == nil {
 			answer, err = do(tx)
 		}
 		if err != nil {
 			return err
 		}
-		return precedent.Bind(ctx, tx, answer)
+		return repeat.Bind(ctx, tx, answer)
 	})
 	return answer, err
 }
 
-// open pins the app and asks for the call's precedent, as one batch.
-func (c *call) open(ctx context.Context, tx *database.Tx) (*actionlog.Precedent, error) {
-	precedent := &actionlog.Precedent{Call: c.action, Key: c.request.IdempotencyKey}
-	if precedent.Key != "" {
-		precedent.Digest = digest(c.tool.Name, c.arguments, c.holding.App.UID.String(), c.request.Caller.Agent.String()) // a person's keys span apps and agents
+// open pins the app and asks for any earlier call like it, as one batch.
+func (c *call) open(ctx context.Context, tx *database.Tx) (*actionlog.RepeatCheck, error) {
+	repeat := &actionlog.RepeatCheck{Call: c.action, Key: c.request.IdempotencyKey}
+	if repeat.Key != "" {
+		repeat.Digest = digest(c.tool.Name, c.arguments, c.rights.App.UID.String(), c.request.Caller.Agent.String()) // a person's keys span apps and agents
 	}
 	var batch pgx.Batch
-	apps.Pin(&batch, c.holding.App, actionlog.ErrOutdated)
-	precedent.Ask(&batch)
-	return precedent, tx.Queue(ctx, &batch)
+	apps.Pin(&batch, c.rights.App, actionlog.ErrOutdated)
+	repeat.Ask(&batch)
+	return repeat, tx.Queue(ctx, &batch)
 }

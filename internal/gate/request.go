@@ -72,18 +72,18 @@ const (
 )
 
 // NewAction starts a request's entry in the log.
-func NewAction(request Request, holding *Holding) *models.Action {
+func NewAction(request Request, rights *Rights) *models.Action {
 	action := &models.Action{
-		UID: models.NewUID(), AppUID: &holding.App.UID, Via: request.Via, Revision: 1, CreatedAt: database.Now(), Sight: holding.Sight(),
+		UID: models.NewUID(), AppUID: &rights.App.UID, Via: request.Via, Revision: 1, CreatedAt: database.Now(), Sight: rights.Sight(),
 		Tool:         fault.Shorten(request.Tool, maxLabel),
 		Conversation: fault.Shorten(request.Conversation, maxLabel),
 		Reasoning:    fault.Shorten(request.Reasoning, maxReasoning),
 	}
 	action.Playbook, action.RunUID, action.Step, action.Bindings = request.Caller.Playbook, request.Run, request.Step, request.Bindings
-	if agent := holding.Agent; agent != nil {
+	if agent := rights.Agent; agent != nil {
 		action.AgentUID, action.Agent = &agent.UID, agent.Name
 	}
-	if person := holding.Person; person != nil {
+	if person := rights.Person; person != nil {
 		action.PersonUID, action.Person = &person.UID, person.Email
 	}
 	return action
@@ -99,8 +99,8 @@ func (r Request) checkLabels() error {
 }
 
 // find returns the tool that a request names, if its caller holds it and may call at all, and the arguments for it.
-func (r Request) find(holding *Holding) (tool *toolbox.Tool, arguments []byte, err error) {
-	tools, name := holding.Tools(), r.Tool
+func (r Request) find(rights *Rights) (tool *toolbox.Tool, arguments []byte, err error) {
+	tools, name := rights.Tools(), r.Tool
 	if arguments = r.Arguments; r.By == ByName {
 		if name, arguments, err = tools.Unwrap(name, arguments); err == nil && r.Compact {
 			name, arguments, err = tools.Unfold(name, arguments)
@@ -109,7 +109,7 @@ func (r Request) find(holding *Holding) (tool *toolbox.Tool, arguments []byte, e
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case holding.Agent != nil && holding.Agent.Paused:
+	case rights.Agent != nil && rights.Agent.Paused:
 		return nil, nil, ErrPaused
 	case r.Flaw != nil:
 		return nil, nil, r.Flaw
@@ -122,7 +122,7 @@ func (r Request) find(holding *Holding) (tool *toolbox.Tool, arguments []byte, e
 	case ByAct:
 		tool = tools.Act(name)
 	}
-	if tool == nil || (r.Work != nil && holding.Agent != nil) {
+	if tool == nil || (r.Work != nil && rights.Agent != nil) {
 		return nil, nil, NoTool(name)
 	}
 	return tool, arguments, nil

@@ -13,24 +13,24 @@ import (
 
 // Sandbox makes calls that see each other's writes, as if each were approved. All of it is rolled back.
 type Sandbox struct {
-	gate    *Gate
-	Tx      *database.Tx
-	Holding *Holding
+	gate   *Gate
+	Tx     *database.Tx
+	Rights *Rights
 }
 
 var errSandbox = errors.New("the sandbox is over")
 
 // Sandbox gives play a sandbox for a caller. Rows that it writes stay locked until it returns, so it must be brief.
 func (g *Gate) Sandbox(ctx context.Context, caller Caller, play func(*Sandbox) error) error {
-	holding, err := g.Holding(ctx, caller)
+	rights, err := g.Rights(ctx, caller)
 	if err != nil {
 		return err
 	}
 	err = g.db.Transact(ctx, func(tx *database.Tx) error {
-		if app, err := g.apps.Use(ctx, tx, caller.App); err != nil || app.Version != holding.App.Version {
+		if app, err := g.apps.Use(ctx, tx, caller.App); err != nil || app.Version != rights.App.Version {
 			return cmp.Or(err, error(fault.New(fault.Unavailable, "The app has just changed. Try again.")))
 		}
-		return cmp.Or(play(&Sandbox{g, tx, holding}), errSandbox)
+		return cmp.Or(play(&Sandbox{g, tx, rights}), errSandbox)
 	})
 	if errors.Is(err, errSandbox) {
 		return nil
@@ -41,7 +41,7 @@ func (g *Gate) Sandbox(ctx context.Context, caller Caller, play func(*Sandbox) e
 // Call runs a request as of some time, and returns its action as if it had run, and whether it really would have.
 func (s *Sandbox) Call(ctx context.Context, request Request, now time.Time) (action *models.Action, runs bool, err error) {
 	request.Via = models.ViaSimulation
-	c := s.gate.newCall(simulating, request, s.Holding)
+	c := s.gate.newCall(simulating, request, s.Rights)
 	if err := c.prepare(); err != nil {
 		return nil, false, err
 	}

@@ -34,14 +34,14 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	// The journal records what follows under the call's action, up to its limit.
 	var opening pgx.Batch
 	opening.Queue("SELECT set_config('"+journal.ActionSetting+"', $1, true), set_config('"+journal.AppSetting+"', $2, true), "+journal.Limit,
-		c.action.UID.String(), c.holding.App.UID.String())
+		c.action.UID.String(), c.rights.App.UID.String())
 	opening.Queue("SAVEPOINT trial")
 	if err := tx.Queue(ctx, &opening); err != nil {
 		return t, err
 	}
-	var border *tables.Border
+	var cascades *tables.Cascades
 	if !c.native() {
-		if border, err = c.session(tx).Border(ctx, c.holding.Access); err != nil {
+		if cascades, err = c.session(tx).Cascades(ctx, c.rights.Access); err != nil {
 			return t, err
 		}
 	}
@@ -49,27 +49,27 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	if t.outcome, err = c.run(ctx, tx); err != nil {
 		return t, err
 	}
-	if err := border.Settle(ctx); err != nil {
+	if err := cascades.Settle(ctx); err != nil {
 		return t, err
 	}
 	var effect delta.Effect
 	if t.outcome.Unread == 0 {
 		effect, err = c.writes.Effect(ctx, tx)
-	} else if c.holding.Agent != nil || !c.holding.Admin() {
+	} else if c.rights.Agent != nil || !c.rights.Admin() {
 		err = fmt.Errorf("%s wrote rows unread for someone who is no admin", c.tool.Name)
 	}
 	if err != nil {
 		return t, err
 	}
-	authority := c.tool.Authority(c.holding.Access)
+	authority := c.tool.Authority(c.rights.Access)
 	if t.outcome.OwnAuthority {
-		authority = c.holding.Authority()
+		authority = c.rights.Authority()
 	}
 	if err := c.session(tx).CheckEffect(ctx, authority, effect); err != nil {
 		return t, err
 	}
 	t.preview = actionlog.Preview{Effect: effect, Facts: t.outcome.Facts, Basis: t.outcome.Basis}
-	if t.unrecorded, err = t.cross(ctx, border); err != nil {
+	if t.unrecorded, err = t.addUnrecorded(ctx, cascades); err != nil {
 		return t, err
 	}
 	if err := c.checkLimits(t); err != nil {
@@ -79,8 +79,8 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	if c.action.Named != nil || c.action.OriginalArguments == "" {
 		c.action.Named = c.named(c.steps(t), c.action.Named...)
 	}
-	if agent := c.holding.Agent; agent != nil {
-		if t.preview.Overruns, err = budget.Overruns(ctx, tx, c.holding.App, agent, c.action, effect, t.unrecorded); err != nil {
+	if agent := c.rights.Agent; agent != nil {
+		if t.preview.Overruns, err = budget.Overruns(ctx, tx, c.rights.App, agent, c.action, effect, t.unrecorded); err != nil {
 			return t, err
 		}
 	}
@@ -100,7 +100,7 @@ func (c *call) steps(t trial) []toolbox.Step {
 func (c *call) named(steps []toolbox.Step, known ...int32) []int32 {
 	ids := append([]int32{}, known...)
 	for _, step := range steps {
-		for _, id := range step.Named(c.holding.Access, c.action.Bindings) {
+		for _, id := range step.Named(c.rights.Access, c.action.Bindings) {
 			if id >= catalog.FirstID && !slices.Contains(ids, int32(id)) {
 				ids = append(ids, int32(id))
 			}
@@ -119,7 +119,7 @@ func takeBack(ctx context.Context, tx *database.Tx) error {
 func (c *call) describe(t trial) error {
 	action := c.action
 	action.Risk, action.UndoesUID = t.verdict.Risk, t.outcome.Undoes
-	action.Summary = fault.Shorten(cmp.Or(t.outcome.Summary, actionlog.Summarize(c.holding.App, t.preview.Effect)), maxLabel)
+	action.Summary = fault.Shorten(cmp.Or(t.outcome.Summary, actionlog.Summarize(c.rights.App, t.preview.Effect)), maxLabel)
 	err := actionlog.SetPreview(action, t.preview)
 	action.RowCount += t.outcome.Unread
 	return err

@@ -34,7 +34,7 @@ func Due(ctx context.Context, db *database.DB, uid uuid.UUID, grant func(*catalo
 			return nil
 		}
 		if err := Unsent(ctx, tx, action); fault.Is(err, fault.Conflict) {
-			return nil // an earlier attempt may have sent it, which Once will say
+			return nil // an earlier attempt may have sent it, which SendOnce will say
 		} else if err != nil {
 			return err
 		}

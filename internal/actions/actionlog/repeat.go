@@ -25,9 +25,9 @@ const (
 var ErrInboxFull = &fault.Error{Code: fault.RateLimited, RetryAfter: 60,
 	Message: "This agent has reached the limit of 1,000 held actions. Wait for decisions, or cancel some."}
 
-// Precedent finds out whether a call has been made before: as a playbook's step, under its idempotency key, or as a
+// RepeatCheck finds out whether a call has been made before: as a playbook's step, under its idempotency key, or as a
 // held action that is the same call.
-type Precedent struct {
+type RepeatCheck struct {
 	Call *models.Action
 	// Key is the caller's own name for the call, if it gave one. Digest stands for the tool and arguments under it.
 	Key    string
@@ -36,11 +36,11 @@ type Precedent struct {
 	step, first, twin *uuid.UUID
 }
 
-func (p *Precedent) caller() uuid.UUID { return *cmp.Or(p.Call.PersonUID, p.Call.AgentUID) }
+func (p *RepeatCheck) caller() uuid.UUID { return *cmp.Or(p.Call.PersonUID, p.Call.AgentUID) }
 
 // Ask adds its questions to a batch, which fails if the call must be refused. Until the transaction ends, other calls
 // with the key wait. So do a playbook's other calls, so that two runs cannot both take the last of a rate limit.
-func (p *Precedent) Ask(batch *pgx.Batch) {
+func (p *RepeatCheck) Ask(batch *pgx.Batch) {
 	if call := p.Call; call.RunUID != nil {
 		database.QueueLock(batch, stepsLock(*call.AppUID, call.Playbook))
 		batch.Queue(`SELECT EXISTS (SELECT FROM remit.runs WHERE uid = $1 AND status = 'failed'),
@@ -66,7 +66,7 @@ func (p *Precedent) Ask(batch *pgx.Batch) {
 	p.askTwin(batch)
 }
 
-func (p *Precedent) askTwin(batch *pgx.Batch) {
+func (p *RepeatCheck) askTwin(batch *pgx.Batch) {
 	if call := p.Call; call.AgentUID != nil && call.Fingerprint != nil {
 		batch.Queue("SELECT uid FROM remit.actions WHERE agent_uid = $1 AND fingerprint = $2 AND status = 'pending' AND expires_at > $3",
 			*call.AgentUID, call.Fingerprint, time.Now()).QueryRow(func(row pgx.Row) error { return optional(row.Scan(&p.twin)) })
@@ -81,10 +81,10 @@ func optional(err error) error {
 }
 
 // Exists reports, once the batch has run, whether there is an earlier action.
-func (p *Precedent) Exists() bool { return cmp.Or(p.step, p.first, p.twin) != nil }
+func (p *RepeatCheck) Exists() bool { return cmp.Or(p.step, p.first, p.twin) != nil }
 
 // Found returns the earlier action once the batch has run, or nil if the call is a new one.
-func (p *Precedent) Found(ctx context.Context, tx *database.Tx) (*models.Action, error) {
+func (p *RepeatCheck) Found(ctx context.Context, tx *database.Tx) (*models.Action, error) {
 	earlier := cmp.Or(p.step, p.first, p.twin)
 	if earlier == nil {
 		return nil, nil
@@ -98,7 +98,7 @@ func (p *Precedent) Found(ctx context.Context, tx *database.Tx) (*models.Action,
 }
 
 // Bind makes the key stand for the call's answer, if it is a new key.
-func (p *Precedent) Bind(ctx context.Context, tx *database.Tx, answer *models.Action) error {
+func (p *RepeatCheck) Bind(ctx context.Context, tx *database.Tx, answer *models.Action) error {
 	if p.Key == "" || p.first != nil {
 		return nil
 	}
@@ -137,12 +137,12 @@ func (l *Log) SlowTwin(ctx context.Context, action *models.Action) (*models.Acti
 func MakeRoom(ctx context.Context, tx *database.Tx, action *models.Action) (*models.Action, error) {
 	var batch pgx.Batch
 	database.QueueLock(&batch, "held"+action.AgentUID.String())
-	precedent := Precedent{Call: action}
-	precedent.askTwin(&batch)
+	repeat := RepeatCheck{Call: action}
+	repeat.askTwin(&batch)
 	if err := tx.Send(ctx, &batch); err != nil {
 		return nil, err
 	}
-	if twin, err := precedent.Found(ctx, tx); twin != nil || err != nil {
+	if twin, err := repeat.Found(ctx, tx); twin != nil || err != nil {
 		return twin, err
 	}
 	if err := expire(ctx, tx); err != nil {

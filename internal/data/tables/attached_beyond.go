@@ -12,9 +12,9 @@ import (
 	"remit/internal/platform/fault"
 )
 
-// Border notices what the database's own rules and triggers make a write do beyond the journal's sight: to tables that
+// Cascades notices what the database's own rules and triggers make a write do beyond the journal's sight: to tables that
 // are not attached, and to those attached without a trigger.
-type Border struct {
+type Cascades struct {
 	Session
 	access *policy.Access
 	start  tallies
@@ -26,8 +26,8 @@ type Unrecorded struct {
 	Rows int
 }
 
-// Border must be called before the write. It is nil for an app whose writes can reach no table but its own.
-func (s Session) Border(ctx context.Context, access *policy.Access) (b *Border, err error) {
+// Cascades must be called before the write. It is nil for an app whose writes can reach no table but its own.
+func (s Session) Cascades(ctx context.Context, access *policy.Access) (b *Cascades, err error) {
 	if !slices.ContainsFunc(access.App.Tables, func(t *catalog.Table) bool { return t.Attached() && t.Source.Journaled() }) {
 		var referred bool
 		err := s.DB.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_constraint k JOIN pg_class c ON c.oid = k.confrelid
@@ -40,13 +40,13 @@ func (s Session) Border(ctx context.Context, access *policy.Access) (b *Border, 
 	if _, err := s.DB.Exec(ctx, `SELECT set_config('search_path', replace(current_setting('search_path'), '"$user"', 'pg_catalog'), true) WHERE current_user = 'remit'`); err != nil {
 		return nil, err
 	}
-	b = &Border{Session: s, access: access}
+	b = &Cascades{Session: s, access: access}
 	b.start, err = s.tallies(ctx)
 	return b, err
 }
 
 // Settle makes the tables' deferred constraints and triggers run, so that the journal has all that a write does.
-func (b *Border) Settle(ctx context.Context) error {
+func (b *Cascades) Settle(ctx context.Context) error {
 	if b == nil {
 		return nil
 	}
@@ -57,10 +57,10 @@ func (b *Border) Settle(ctx context.Context) error {
 	return err
 }
 
-// Crossings returns the rows that the write changed or deleted with no record in the journal. It refuses a write that
+// Unrecorded returns the rows that the write changed or deleted with no record in the journal. It refuses a write that
 // did so to an attached table that Remit must not write. A trigger may add rows anywhere, as to any audit trail, unless
 // an admin has locked that.
-func (b *Border) Crossings(ctx context.Context) (crossings []Unrecorded, err error) {
+func (b *Cascades) Unrecorded(ctx context.Context) (reached []Unrecorded, err error) {
 	if b == nil {
 		return nil, nil
 	}
@@ -73,7 +73,7 @@ func (b *Border) Crossings(ctx context.Context) (crossings []Unrecorded, err err
 		switch table := app.AttachedAs(t.RelationName); {
 		case table == nil && t.Schema == app.Schema():
 		case table == nil:
-			crossings = append(crossings, t.describe()...)
+			reached = append(reached, t.describe()...)
 		case t.Emptied:
 			return nil, fault.New(fault.Forbidden, "A trigger would truncate or alter an attached table. Nothing was written.")
 		case table.Source.Journaled() && len(table.Source.Drift) == 0:
@@ -85,7 +85,7 @@ func (b *Border) Crossings(ctx context.Context) (crossings []Unrecorded, err err
 			return nil, errLocked(b.access.View(table), catalog.Create)
 		}
 	}
-	return crossings, nil
+	return reached, nil
 }
 
 // tally is what the transaction has written to one table, its partitions included. It goes by PostgreSQL's own counts,
@@ -139,9 +139,9 @@ func (s Session) since(ctx context.Context, start tallies) (tallies, error) {
 	return now, err
 }
 
-func (t tally) describe() (crossings []Unrecorded) {
+func (t tally) describe() (reached []Unrecorded) {
 	say := func(what string, rows int) {
-		crossings = append(crossings, Unrecorded{fmt.Sprintf("A cascade or trigger %s of %s, which is not attached.", what, t.RelationName), rows})
+		reached = append(reached, Unrecorded{fmt.Sprintf("A cascade or trigger %s of %s, which is not attached.", what, t.RelationName), rows})
 	}
 	switch {
 	case t.Emptied:
@@ -155,5 +155,5 @@ func (t tally) describe() (crossings []Unrecorded) {
 	if t.Updated > 0 {
 		say("changes "+catalog.Count(t.Updated, "row"), t.Updated)
 	}
-	return crossings
+	return reached
 }

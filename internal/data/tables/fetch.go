@@ -81,7 +81,7 @@ func (s *statement) named(within policy.Limit, uids []string) string {
 
 // all runs sql and returns its rows, unless they pass maxKept.
 func (s *statement) all(ctx context.Context, sql string) (rows [][]catalog.Cell, err error) {
-	err = memory.Holding(ctx, func() (refusal error) {
+	err = memory.WhileBlocking(ctx, func() (refusal error) {
 		rows = nil
 		kept := 0
 		err := s.each(ctx, sql, func(cells []catalog.Cell) bool {

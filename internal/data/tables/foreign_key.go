@@ -119,7 +119,7 @@ func (d deletion) errKeyRefers(key foreignKey) error {
 }
 
 // referredByKeys finds the created rows that a row of an attached table refers to by a key that is no reference, and
-// that would go or change with them. Tables that are not attached are left to the Border.
+// that would go or change with them. Tables that are not attached are left to the Cascades.
 func (c *conflicts) referredByKeys(ctx context.Context, view *policy.View, created []string) error {
 	app := c.viewer.App
 	if len(app.AttachedTables()) == 0 {

@@ -74,7 +74,7 @@ func (db *DB) attempt(ctx context.Context, run func(*sql.Conn, *Tx) error) (err 
 		return run(conn, tx)
 	}
 	for range deadlockAttempts {
-		if err = memory.Holding(ctx, once); State(err) != DeadlockDetected {
+		if err = memory.WhileBlocking(ctx, once); State(err) != DeadlockDetected {
 			break
 		}
 	}

@@ -44,7 +44,7 @@ type claim struct {
 	// used is what has been asked for. It is covered by pooled, unless it is small or the claim has the turn.
 	used, pooled int64
 	hasTurn      bool
-	// holding counts the calls of Holding that are under way.
+	// holding counts the calls of WhileBlocking that are under way.
 	holding int
 	ended   bool
 }
@@ -100,9 +100,9 @@ func Take(ctx context.Context, bytes int64) error {
 	return nil
 }
 
-// Holding runs work that holds something for which others may wait, such as a connection or a lock. Take does not wait
+// WhileBlocking runs work that holds something for which others may wait, such as a connection or a lock. Take does not wait
 // there, but fails. Once work has let go and the turn has come, work is run again.
-func Holding(ctx context.Context, work func() error) error {
+func WhileBlocking(ctx context.Context, work func() error) error {
 	c := lock(ctx)
 	if c == nil {
 		return work()

@@ -58,14 +58,14 @@ func TestWorkThatHoldsALockLetsGoBeforeItWaits(t *testing.T) {
 	ctx, release := Claim(t.Context())
 	defer release()
 	var tries []error
-	err := Holding(ctx, func() error {
-		err := Holding(ctx, func() error { return Take(ctx, 2*poolBytes) })
+	err := WhileBlocking(ctx, func() error {
+		err := WhileBlocking(ctx, func() error { return Take(ctx, 2*poolBytes) })
 		tries = append(tries, err)
 		Rest(first)
 		return err
 	})
 	if err != nil || len(tries) != 2 || !errors.Is(tries[0], errShort) {
-		t.Errorf("the tries gave %v, and Holding %v", tries, err)
+		t.Errorf("the tries gave %v, and WhileBlocking %v", tries, err)
 	}
 }
 

@@ -36,7 +36,7 @@ func (s *Service) deliver(ctx context.Context, job forwardJob) error {
 	if err != nil && database.Explain(err).Transient() {
 		return err
 	}
-	return actionlog.Once(ctx, s.db, job.Action, inDoubt("Remit was interrupted while it was sending."), func(context.Context) actionlog.Ending {
+	return actionlog.SendOnce(ctx, s.db, job.Action, inDoubt("Remit was interrupted while it was sending."), func(context.Context) actionlog.Ending {
 		if err != nil {
 			return actionlog.Ending{Status: models.Failed, Failure: fault.From(err)}
 		}

@@ -99,7 +99,7 @@ func (s *Service) deliver(ctx context.Context, job callJob) error {
 
 // once settles a job's action by call, unless an earlier run of the job may already have made it.
 func (s *Service) once(ctx context.Context, job callJob, call func(context.Context) actionlog.Ending) error {
-	return actionlog.Once(ctx, s.db, job.Action, inDoubt("Remit was interrupted while it was calling."), call)
+	return actionlog.SendOnce(ctx, s.db, job.Action, inDoubt("Remit was interrupted while it was calling."), call)
 }
 
 // ready returns a session with the job's server, if the tool there is still the one that was decided on. A new session

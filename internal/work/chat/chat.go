@@ -50,17 +50,17 @@ func New(db *database.DB, signals *database.Signals, g *gate.Gate, log *actionlo
 }
 
 // admit returns what the agent may do for the caller now, or refuses if they may not talk.
-func (s *Service) admit(ctx context.Context, caller gate.Caller) (*gate.Holding, error) {
-	holding, err := s.gate.Holding(ctx, caller)
+func (s *Service) admit(ctx context.Context, caller gate.Caller) (*gate.Rights, error) {
+	rights, err := s.gate.Rights(ctx, caller)
 	switch {
 	case err != nil:
 		return nil, err
-	case caller.Person != nil && !s.gate.Viewer(holding.App, caller.Person).Allows(policy.ChatWith(holding.Agent.Name)):
+	case caller.Person != nil && !s.gate.Viewer(rights.App, caller.Person).Allows(policy.ChatWith(rights.Agent.Name)):
 		return nil, fault.New(fault.Forbidden, "You may not chat with this agent.")
-	case holding.Agent.Paused:
+	case rights.Agent.Paused:
 		return nil, gate.ErrPaused
 	}
-	return holding, nil
+	return rights, nil
 }
 
 // Send adds a message to a conversation, or to a new one if uid is empty, and starts the loop.
@@ -167,7 +167,7 @@ func (s *Service) stopOpenCall(ctx context.Context, caller gate.Caller, thread *
 	if thread.openCall() == nil {
 		return nil
 	}
-	holding, err := s.gate.Holding(ctx, caller)
+	rights, err := s.gate.Rights(ctx, caller)
 	if err != nil {
 		return err
 	}
@@ -177,7 +177,7 @@ func (s *Service) stopOpenCall(ctx context.Context, caller gate.Caller, thread *
 	}
 	action, err := s.withdraw(ctx, *uid)
 	if err == nil {
-		thread.answer(s.log.Envelope(action, holding.Access), holding.Sight())
+		thread.answer(s.log.Envelope(action, rights.Access), rights.Sight())
 	}
 	return err
 }

@@ -66,22 +66,22 @@ func (s *Service) advance(ctx context.Context, thread *Thread) error {
 	if thread.AwaitingUID != nil {
 		return s.collect(ctx, thread, caller)
 	}
-	holding, err := s.admit(ctx, caller)
+	rights, err := s.admit(ctx, caller)
 	if err != nil {
 		return err
 	}
 	if call := thread.openCall(); call != nil {
-		return s.call(ctx, thread, caller, holding, call)
+		return s.call(ctx, thread, caller, rights, call)
 	}
 	if thread.steps() == MaxSteps {
 		return fault.New(fault.TooLarge, "The agent reached the limit of %d steps for one message. Tell it to go on, if it should.", MaxSteps)
 	}
-	return s.askModel(ctx, thread, holding)
+	return s.askModel(ctx, thread, rights)
 }
 
 // collect takes the outcome of the action that was awaited.
 func (s *Service) collect(ctx context.Context, thread *Thread, caller gate.Caller) error {
-	holding, err := s.gate.Holding(ctx, caller)
+	rights, err := s.gate.Rights(ctx, caller)
 	if err != nil {
 		return err
 	}
@@ -94,11 +94,11 @@ func (s *Service) collect(ctx context.Context, thread *Thread, caller gate.Calle
 		return nil
 	}
 	thread.AwaitingUID = nil
-	thread.answer(s.log.Envelope(action, holding.Access), holding.Sight())
+	thread.answer(s.log.Envelope(action, rights.Access), rights.Sight())
 	return nil
 }
 
-func (s *Service) call(ctx context.Context, thread *Thread, caller gate.Caller, holding *gate.Holding, call *llm.ToolCall) error {
+func (s *Service) call(ctx context.Context, thread *Thread, caller gate.Caller, rights *gate.Rights, call *llm.ToolCall) error {
 	envelope, err := s.gate.Call(ctx, gate.Request{
 		Caller: caller, Via: models.ViaChat, Tool: call.Name, Arguments: []byte(call.Arguments), Compact: true,
 		Conversation: thread.UID.String(), Reasoning: thread.last().Text,
@@ -107,9 +107,9 @@ func (s *Service) call(ctx context.Context, thread *Thread, caller gate.Caller, 
 	})
 	switch {
 	case err != nil:
-		thread.answer(actionlog.Refusal(fault.From(err)), holding.Sight())
+		thread.answer(actionlog.Refusal(fault.From(err)), rights.Sight())
 	case envelope.Status.Settled():
-		thread.answer(envelope, holding.Sight())
+		thread.answer(envelope, rights.Sight())
 	default:
 		uid, err := uuid.Parse(envelope.ActionUID)
 		thread.Status, thread.AwaitingUID = models.Waiting, &uid
@@ -118,21 +118,21 @@ func (s *Service) call(ctx context.Context, thread *Thread, caller gate.Caller, 
 	return nil
 }
 
-func (s *Service) askModel(ctx context.Context, thread *Thread, holding *gate.Holding) error {
+func (s *Service) askModel(ctx context.Context, thread *Thread, rights *gate.Rights) error {
 	client, err := s.models.Client(ctx)
 	if err != nil {
 		return err
 	}
 	asking, cancel := context.WithTimeout(ctx, jobs.Timeout-10*time.Second)
 	defer cancel()
-	reply, err := client.Complete(asking, prompt(thread, holding))
+	reply, err := client.Complete(asking, prompt(thread, rights))
 	if err != nil {
 		if asking.Err() != nil {
 			err = fault.New(fault.Upstream, "The model did not answer in time.")
 		}
 		return err
 	}
-	if err := s.logTurn(ctx, thread, holding, reply.Usage); err != nil {
+	if err := s.logTurn(ctx, thread, rights, reply.Usage); err != nil {
 		return err
 	}
 	switch {
@@ -154,8 +154,8 @@ func (s *Service) askModel(ctx context.Context, thread *Thread, holding *gate.Ho
 
 // logTurn records the tokens of a turn. They are spent even if the app has changed meanwhile, and the turn still
 // stands, since each of its calls is checked when it is made.
-func (s *Service) logTurn(ctx context.Context, thread *Thread, holding *gate.Holding, usage llm.Usage) error {
-	entry := gate.NewAction(gate.Request{Via: models.ViaChat, Tool: ModelTurn, Conversation: thread.UID.String()}, holding)
+func (s *Service) logTurn(ctx context.Context, thread *Thread, rights *gate.Rights, usage llm.Usage) error {
+	entry := gate.NewAction(gate.Request{Via: models.ViaChat, Tool: ModelTurn, Conversation: thread.UID.String()}, rights)
 	entry.Kind, entry.Status = models.KindModelTurn, models.Executed
 	entry.Risk = models.Low
 	entry.Arguments = "{}"
@@ -163,11 +163,11 @@ func (s *Service) logTurn(ctx context.Context, thread *Thread, holding *gate.Hol
 	entry.Reason = "A step of a conversation."
 	entry.InputTokens, entry.OutputTokens = usage.Input, usage.Output
 	for {
-		err := s.log.Append(entry, holding.App.Version)
+		err := s.log.Append(entry, rights.App.Version)
 		if !errors.Is(err, actionlog.ErrOutdated) {
 			return err
 		}
-		if holding, err = s.gate.Holding(ctx, gate.Caller{App: thread.AppUID}); err != nil {
+		if rights, err = s.gate.Rights(ctx, gate.Caller{App: thread.AppUID}); err != nil {
 			return err
 		}
 	}

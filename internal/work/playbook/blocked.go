@@ -20,7 +20,7 @@ func (b *blockage) Error() string { return b.why }
 
 // blockageOf returns the passing condition for which a step was refused, or nil if that is the step's own outcome.
 func (w *walk) blockageOf(step *catalog.Step, refusal error) *blockage {
-	app := w.holding.App
+	app := w.rights.App
 	table, _ := app.TableOfTool(step.Tool)
 	if arguments := parsed(step.Arguments); table == nil {
 		table = app.Table(arguments.Get("collection").Text + arguments.Get("table").Text)
@@ -28,10 +28,10 @@ func (w *walk) blockageOf(step *catalog.Step, refusal error) *blockage {
 	switch {
 	case refusal == nil:
 	case errors.Is(refusal, gate.ErrPaused):
-		return &blockage{models.AppChange, "It waits until " + w.holding.Agent.Name + " is resumed."}
+		return &blockage{models.AppChange, "It waits until " + w.rights.Agent.Name + " is resumed."}
 	case errors.Is(refusal, actionlog.ErrInboxFull):
-		return &blockage{models.InboxRoom, "It waits until " + w.holding.Agent.Name + " has fewer than 1,000 held actions."}
-	case w.holding.Tools().Withheld(step.Tool) != nil:
+		return &blockage{models.InboxRoom, "It waits until " + w.rights.Agent.Name + " has fewer than 1,000 held actions."}
+	case w.rights.Tools().Withheld(step.Tool) != nil:
 		return &blockage{models.AppChange, "It waits until an admin accepts the change to " + step.Tool + "."}
 	case table != nil && table.Attached() && len(table.Source.Drift) > 0:
 		return &blockage{models.AppChange, "It waits until an admin accepts the changed schema of " + table.Name + "."}

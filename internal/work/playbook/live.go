@@ -52,7 +52,7 @@ func (s *Service) workOnOne(ctx context.Context) (bool, error) {
 	}
 	run.Status, run.Message, run.Obstacle = status, strings.TrimSpace(why), w.obstacle
 	if w.obstacle != "" {
-		run.AppVersion, run.AgentUID = w.holding.App.Version, &w.holding.Agent.UID
+		run.AppVersion, run.AgentUID = w.rights.App.Version, &w.rights.Agent.UID
 	}
 	return true, s.leave(context.WithoutCancel(ctx), run, w.faulted)
 }
@@ -112,19 +112,19 @@ func (s *Service) advance(ctx context.Context, w *walk) (_ models.Progress, _ st
 		w.faulted = true
 		return models.Broken, "The playbook, or its agent, no longer exists.", nil
 	}
-	if w.holding, err = s.Gate.Holding(ctx, gate.Caller{App: app.UID, Agent: app.Agent(current.Agent).UID, Playbook: run.Playbook}); err != nil {
+	if w.rights, err = s.Gate.Rights(ctx, gate.Caller{App: app.UID, Agent: app.Agent(current.Agent).UID, Playbook: run.Playbook}); err != nil {
 		return "", "", err
 	}
 	org, err := s.Outbound.Providers(ctx, s.DB.Pool)
 	if err != nil {
 		return "", "", err
 	}
-	real := live{s, w.holding}
+	real := live{s, w.rights}
 	if w.taken, err = real.recall(ctx, run); err != nil {
 		return "", "", err
 	}
 	w.world = real
-	return w.progress(ctx, rootScope(w.holding.Access, w.playbook, run, org))
+	return w.progress(ctx, rootScope(w.rights.Access, w.playbook, run, org))
 }
 
 // load gives a run's header the rest, once there is memory for that and for the results of the steps that it has taken.
@@ -145,7 +145,7 @@ func (s *Service) load(ctx context.Context, run *models.Run) error {
 // live is the world of a real run.
 type live struct {
 	*Service
-	holding *gate.Holding
+	rights *gate.Rights
 }
 
 // open is SQL for the statuses of a step that still follows its action.
@@ -176,7 +176,7 @@ func (l live) call(ctx context.Context, request gate.Request) (models.RunStep, e
 }
 
 func (l live) stepOf(action *models.Action) models.RunStep {
-	envelope := l.Log.Envelope(action, l.holding.Access)
+	envelope := l.Log.Envelope(action, l.rights.Access)
 	step := models.RunStep{
 		RunUID: *action.RunUID, Path: action.Step, Tool: action.Tool, Status: action.Status, ActionUID: &action.UID,
 		Result: string(envelope.Result), Message: action.Note, CreatedAt: action.CreatedAt,

@@ -72,8 +72,8 @@ func (s *Service) Simulate(ctx context.Context, admin *policy.Access, playbook *
 			}
 			run.UID = models.NewUID()
 			world := &pretend{box: box, admin: admin, run: &SimulatedRun{Run: run}}
-			w := &walk{world: world, run: run, playbook: playbook, holding: box.Holding}
-			run.Status, run.Message, err = w.progress(ctx, rootScope(box.Holding.Access, playbook, run, org))
+			w := &walk{world: world, run: run, playbook: playbook, rights: box.Rights}
+			run.Status, run.Message, err = w.progress(ctx, rootScope(box.Rights.Access, playbook, run, org))
 			simulation.Runs = append(simulation.Runs, world.run)
 		}
 		return err
@@ -83,7 +83,7 @@ func (s *Service) Simulate(ctx context.Context, admin *policy.Access, playbook *
 
 // pastFirings lists, oldest first, the runs that the last 30 days would have started.
 func pastFirings(ctx context.Context, box *gate.Sandbox) (runs []*models.Run, err error) {
-	access, since := box.Holding.Access, time.Now().Add(-simulated)
+	access, since := box.Rights.Access, time.Now().Add(-simulated)
 	switch trigger := access.Playbook.Trigger; trigger.Type {
 	case catalog.Schedule:
 		times, err := scheduleOf(access.App, trigger)
@@ -115,7 +115,7 @@ func pastFirings(ctx context.Context, box *gate.Sandbox) (runs []*models.Run, er
 
 // pastChanges goes by the journal, which has the writes that were made through Remit.
 func pastChanges(ctx context.Context, box *gate.Sandbox, since time.Time) (runs []*models.Run, err error) {
-	access := box.Holding.Access
+	access := box.Rights.Access
 	if triggerView(access) == nil {
 		return nil, fault.New(fault.Conflict, "The playbook's agent may not read its table.")
 	}

@@ -35,7 +35,7 @@ type walk struct {
 	world
 	run      *models.Run
 	playbook *catalog.Playbook
-	holding  *gate.Holding
+	rights   *gate.Rights
 	taken    map[string]models.RunStep
 
 	// calls counts the steps so far that called a tool, and kept the bytes of all their results.
@@ -127,7 +127,7 @@ func passed(step models.RunStep) bool {
 
 func (w *walk) resultShape(step *catalog.Step, s scope) *shape {
 	s.fetch = nil
-	if checked, _ := s.prepare(w.playbook, w.holding.Tools(), step); checked != nil {
+	if checked, _ := s.prepare(w.playbook, w.rights.Tools(), step); checked != nil {
 		return checked.result()
 	}
 	return nil
@@ -204,16 +204,16 @@ func (w *walk) attempt(ctx context.Context, path string, step *catalog.Step, s s
 		}
 		return models.RunStep{Status: models.Executed, Result: list.String()}, err
 	}
-	prepared, err := s.prepare(w.playbook, w.holding.Tools(), step)
+	prepared, err := s.prepare(w.playbook, w.rights.Tools(), step)
 	if err != nil {
 		return models.RunStep{}, err
 	}
 	return w.call(ctx, gate.Request{
-		Caller: callerOf(w.holding), Via: models.ViaPlaybook, Tool: step.Tool, Arguments: prepared.arguments.Append(nil),
+		Caller: callerOf(w.rights), Via: models.ViaPlaybook, Tool: step.Tool, Arguments: prepared.arguments.Append(nil),
 		Run: &w.run.UID, Step: path, Bindings: prepared.bindings, Reasoning: w.run.Cause.Text,
 	})
 }
 
-func callerOf(holding *gate.Holding) gate.Caller {
-	return gate.Caller{App: holding.App.UID, Agent: holding.Agent.UID, Playbook: holding.Playbook.Name}
+func callerOf(rights *gate.Rights) gate.Caller {
+	return gate.Caller{App: rights.App.UID, Agent: rights.Agent.UID, Playbook: rights.Playbook.Name}
 }

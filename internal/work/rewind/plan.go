@@ -127,9 +127,9 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 	if err := memory.Take(ctx, journal.Footprint*largest); err != nil {
 		return nil, err
 	}
-	salvage := tables.NewSalvage(nil)
+	partial := tables.NewPartialUndo(nil)
 	followed, held := map[uuid.UUID]bool{}, 0
-	salvage.Planned = actionsOf(withFate(steps, models.ToUndo))
+	partial.Planned = actionsOf(withFate(steps, models.ToUndo))
 	session := tables.Session{DB: s.db.Pool, Now: database.Now()}
 	for _, batch := range batches {
 		actions, err := s.headers(ctx, batch)
@@ -152,7 +152,7 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 		if held > maxPreviewed {
 			return nil, errTooMuch
 		}
-		if err := salvage.Survey(ctx, session, viewer, actionsOf(batch), all); err != nil {
+		if err := partial.Survey(ctx, session, viewer, actionsOf(batch), all); err != nil {
 			return nil, err
 		}
 		for _, step := range batch {
@@ -160,9 +160,9 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 				settle(step, 0, []models.Kept{{Reason: obstacle.Message}})
 				continue
 			}
-			rest, kept := salvage.Sift(viewer, step.ActionUID, writes[step.ActionUID])
+			rest, kept := partial.Sift(viewer, step.ActionUID, writes[step.ActionUID])
 			settle(step, len(delta.Net(rest)), kept)
-			salvage.Keep(kept)
+			partial.Keep(kept)
 		}
 	}
 	return s.report(ctx, r, steps)

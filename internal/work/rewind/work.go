@@ -73,24 +73,24 @@ func (s *Service) advance(ctx context.Context, r *models.Rewind, until time.Time
 		return err
 	}
 	request := gate.Request{Caller: gate.Caller{App: r.AppUID, Person: person}, Via: r.Via, Tool: undo.Name, By: gate.ByAct, Conversation: "rewind " + r.UID.String()}
-	salvage := tables.NewSalvage(nil)
+	partial := tables.NewPartialUndo(nil)
 	for _, step := range steps {
 		if step.Fate == models.ToUndo {
 			if ctx.Err() != nil || time.Now().After(until) {
 				return errHandOver
 			}
-			if err := s.undo(ctx, request, salvage, step); err != nil {
+			if err := s.undo(ctx, request, partial, step); err != nil {
 				return err
 			}
 		}
-		salvage.Keep(step.Kept)
+		partial.Keep(step.Kept)
 	}
 	return nil
 }
 
 // undo takes back what it can of one action. A refusal that would stand is the step's fate, and no failure of the rewind.
-func (s *Service) undo(ctx context.Context, request gate.Request, salvage *tables.Salvage, step *models.RewindStep) error {
-	u := &undoing{salvage: salvage, step: step}
+func (s *Service) undo(ctx context.Context, request gate.Request, partial *tables.PartialUndo, step *models.RewindStep) error {
+	u := &undoing{partial: partial, step: step}
 	request.Arguments = exactjson.Value{}.With("action_uid", exactjson.Text(step.ActionUID.String())).Append(nil)
 	request.Work = u.run
 	_, err := s.gate.Call(ctx, request)
@@ -116,7 +116,7 @@ var (
 
 // undoing is the work of one step.
 type undoing struct {
-	salvage *tables.Salvage
+	partial *tables.PartialUndo
 	step    *models.RewindStep
 }
 
@@ -143,7 +143,7 @@ func (u *undoing) run(ctx context.Context, call *toolbox.Call) (outcome toolbox.
 	if obstacle := actionlog.UndoObstacle(call.Access, target, delta.Net(writes)); obstacle != nil {
 		return outcome, obstacle
 	}
-	restored, kept, err := u.salvage.Revert(ctx, call.Session, call.Access, target.UID, writes)
+	restored, kept, err := u.partial.Revert(ctx, call.Session, call.Access, target.UID, writes)
 	if err != nil {
 		return outcome, err
 	}

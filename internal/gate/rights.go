@@ -15,14 +15,14 @@ import (
 	"remit/models"
 )
 
-// Holding is a caller's access and tools under one version of an app.
-type Holding struct {
+// Rights are a caller's access and tools under one version of an app.
+type Rights struct {
 	*policy.Access
 	Tools func() *toolbox.Set
 }
 
-// Holding returns what a caller may do as of now.
-func (g *Gate) Holding(ctx context.Context, caller Caller) (*Holding, error) {
+// Rights returns what a caller may do as of now.
+func (g *Gate) Rights(ctx context.Context, caller Caller) (*Rights, error) {
 	app, err := g.apps.Get(ctx, caller.App.String())
 	if err == nil {
 		app, err = g.apps.Notice(ctx, app, app.AttachedTables())
@@ -47,17 +47,17 @@ func (g *Gate) Viewer(app *catalog.App, person *models.Person) *policy.Access {
 	return g.derive(app, policy.Caller{Person: person}).Access
 }
 
-// recall is Holding from memory, so it may be out of date. What rests on it must check the app's version.
-func (g *Gate) recall(ctx context.Context, caller Caller) (*Holding, error) {
+// recall is Rights from memory, so it may be out of date. What rests on it must check the app's version.
+func (g *Gate) recall(ctx context.Context, caller Caller) (*Rights, error) {
 	app, err := g.apps.AtLeast(ctx, g.db.Pool, caller.App, 0)
 	if err == nil && caller.Agent != uuid.Nil && (app.AgentByUID(caller.Agent) == nil || caller.Playbook != "") {
-		return g.Holding(ctx, caller) // the agent or the playbook may be newer than what is remembered
+		return g.Rights(ctx, caller) // the agent or the playbook may be newer than what is remembered
 	}
 	return g.admit(ctx, caller, app, err)
 }
 
 // admit finishes the look-up of a caller's app by checking that the caller still has a place in it.
-func (g *Gate) admit(ctx context.Context, caller Caller, app *catalog.App, err error) (*Holding, error) {
+func (g *Gate) admit(ctx context.Context, caller Caller, app *catalog.App, err error) (*Rights, error) {
 	gone := error(apps.ErrNoApp)
 	if caller.key != nil {
 		gone = auth.ErrBadKey
@@ -89,8 +89,8 @@ type callerID struct {
 	playbook           string
 }
 
-// derive returns a caller's holding under a version of an app, working it out once.
-func (g *Gate) derive(app *catalog.App, caller policy.Caller) *Holding {
+// derive returns a caller's rights under a version of an app, working it out once.
+func (g *Gate) derive(app *catalog.App, caller policy.Caller) *Rights {
 	id := callerID{app: app.UID}
 	if caller.Agent != nil {
 		id.agent = caller.Agent.UID
@@ -102,15 +102,15 @@ func (g *Gate) derive(app *catalog.App, caller policy.Caller) *Holding {
 		id.person, id.admin, id.disabled = person.UID, person.Admin, person.Disabled
 	}
 	g.mu.RLock()
-	holding := g.holdings[id]
+	rights := g.rights[id]
 	g.mu.RUnlock()
-	if holding != nil && holding.App.Version == app.Version {
-		return holding
+	if rights != nil && rights.App.Version == app.Version {
+		return rights
 	}
 	access := policy.For(app, caller)
-	holding = &Holding{Access: access, Tools: sync.OnceValue(func() *toolbox.Set { return g.toolbox.For(access) })}
+	rights = &Rights{Access: access, Tools: sync.OnceValue(func() *toolbox.Set { return g.toolbox.For(access) })}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.holdings[id] = holding
-	return holding
+	g.rights[id] = rights
+	return rights
 }

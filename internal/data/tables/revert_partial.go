@@ -18,9 +18,9 @@ import (
 // errChangedSince is in the chain of Revert's refusal of rows that have changed since. It has then written nothing.
 var errChangedSince = errors.New("rows have changed since")
 
-// Salvage takes actions back, newest first, as far as that overwrites nothing that others have done since. What it
+// PartialUndo takes actions back, newest first, as far as that overwrites nothing that others have done since. What it
 // keeps for one action it keeps for all older ones, even where the value happens to be one that they wrote.
-type Salvage struct {
+type PartialUndo struct {
 	kept map[uuid.UUID][]string
 	// rows are as they would stand by now, and nil where there would be none. pointers are the references to new rows.
 	rows     map[string]catalog.Row
@@ -38,15 +38,15 @@ type pointer struct {
 	column catalog.ID
 }
 
-// NewSalvage starts one, or goes on with one that has already kept some cells.
-func NewSalvage(kept []models.Kept) *Salvage {
-	v := &Salvage{kept: map[uuid.UUID][]string{}, rows: map[string]catalog.Row{}, pointers: map[string][]pointer{}}
+// NewPartialUndo starts one, or goes on with one that has already kept some cells.
+func NewPartialUndo(kept []models.Kept) *PartialUndo {
+	v := &PartialUndo{kept: map[uuid.UUID][]string{}, rows: map[string]catalog.Row{}, pointers: map[string][]pointer{}}
 	v.Keep(kept)
 	return v
 }
 
 // Keep notes what was kept of one action, for the older ones.
-func (v *Salvage) Keep(kept []models.Kept) {
+func (v *PartialUndo) Keep(kept []models.Kept) {
 	for _, k := range kept {
 		if len(k.Columns) > 0 {
 			v.kept[k.Row] = append(v.kept[k.Row], k.Columns...)
@@ -56,7 +56,7 @@ func (v *Salvage) Keep(kept []models.Kept) {
 
 // Revert writes the inverse of what may be taken back of an action, and returns how many rows that touched. Once that
 // is committed, the caller must Keep the rest. The effect must not be Irreversible.
-func (v *Salvage) Revert(ctx context.Context, s Session, access *policy.Access, action uuid.UUID, writes []delta.Change) (int, []models.Kept, error) {
+func (v *PartialUndo) Revert(ctx context.Context, s Session, access *policy.Access, action uuid.UUID, writes []delta.Change) (int, []models.Kept, error) {
 	writes = current(access.App, writes)
 	if !slices.ContainsFunc(writes, func(c delta.Change) bool { return v.kept[c.UID] != nil }) {
 		if count, err := s.Revert(ctx, access, action, writes); !errors.Is(err, errChangedSince) {
@@ -77,7 +77,7 @@ func (v *Salvage) Revert(ctx context.Context, s Session, access *policy.Access, 
 }
 
 // Survey reads what Sift needs to know for the writes of some actions. It takes no lock, and reads no row twice.
-func (v *Salvage) Survey(ctx context.Context, s Session, access *policy.Access, actions []uuid.UUID, writes []delta.Change) (err error) {
+func (v *PartialUndo) Survey(ctx context.Context, s Session, access *policy.Access, actions []uuid.UUID, writes []delta.Change) (err error) {
 	app := access.App
 	if v.later, err = s.overwritten(ctx, app, actions, v.Planned); err != nil {
 		return err
@@ -128,7 +128,7 @@ func (v *Salvage) Survey(ctx context.Context, s Session, access *policy.Access, 
 
 // Sift parts an action's surveyed writes into those that can be taken back and what must be kept, and from then on
 // takes the first for undone. It writes nothing, so sifting one action after another previews them all.
-func (v *Salvage) Sift(access *policy.Access, action uuid.UUID, writes []delta.Change) (rest []delta.Change, kept []models.Kept) {
+func (v *PartialUndo) Sift(access *policy.Access, action uuid.UUID, writes []delta.Change) (rest []delta.Change, kept []models.Kept) {
 	writes = current(access.App, writes)
 	effect, back := delta.Net(writes), map[string]delta.Change{}
 	keep := func(change delta.Change, columns []string, reason string) {
@@ -193,7 +193,7 @@ func (v *Salvage) Sift(access *policy.Access, action uuid.UUID, writes []delta.C
 }
 
 // theirs lists the columns that the inverse of a change would overwrite, and that are no longer the change's own.
-func (v *Salvage) theirs(view *policy.View, change delta.Change, now catalog.Row, later []catalog.ID) []string {
+func (v *PartialUndo) theirs(view *policy.View, change delta.Change, now catalog.Row, later []catalog.ID) []string {
 	columns, changed := differing(view, change, now, later), change.Changed()
 	for _, name := range v.kept[change.UID] {
 		if column := view.Table.Column(name); column != nil && !slices.Contains(columns, name) && (change.Op() == catalog.Create || slices.Contains(changed, column.ID)) {
@@ -227,7 +227,7 @@ func only(write delta.Change, columns []catalog.ID, was catalog.Row) delta.Chang
 }
 
 // restored is a change's row as its inverse would leave it.
-func (v *Salvage) restored(change delta.Change) catalog.Row {
+func (v *PartialUndo) restored(change delta.Change) catalog.Row {
 	if change.Op() != catalog.Update {
 		return change.Before
 	}
@@ -239,7 +239,7 @@ func (v *Salvage) restored(change delta.Change) catalog.Row {
 }
 
 // entangled says why references forbid taking a change back along with the others in back, or is empty.
-func (v *Salvage) entangled(app *catalog.App, change delta.Change, back map[string]delta.Change) string {
+func (v *PartialUndo) entangled(app *catalog.App, change delta.Change, back map[string]delta.Change) string {
 	then := func(uid string) (row catalog.Row, known bool) {
 		if other, going := back[uid]; going {
 			return v.restored(other), true

@@ -25,9 +25,9 @@ func MarkSent(ctx context.Context, db database.Querier, action uuid.UUID) (first
 	return marked.RowsAffected() == 1, err
 }
 
-// Once settles a running action by send, or as interrupted if an earlier attempt may already have sent it. What has
+// SendOnce settles a running action by send, or as interrupted if an earlier attempt may already have sent it. What has
 // begun is seen through, even if ctx ends. An action that has been cancelled is left alone.
-func Once(ctx context.Context, db *database.DB, uid uuid.UUID, interrupted Ending, send func(context.Context) Ending) error {
+func SendOnce(ctx context.Context, db *database.DB, uid uuid.UUID, interrupted Ending, send func(context.Context) Ending) error {
 	var running, first bool
 	err := db.Transact(context.WithoutCancel(ctx), func(tx *database.Tx) error {
 		action, err := Lock(ctx, tx, uid)
