@@ -8,6 +8,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/rename"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/data/attach"
 	"remit/internal/data/tables"
@@ -73,7 +74,7 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	if err := store(ctx, tx, app, p.Before == nil); err != nil {
 		return err
 	}
-	schemaSteps, err := tables.Migrate(ctx, tx, p.Before, app, retyped)
+	schemaSteps, err := tables.Migrate(ctx, tx, p.Before, app, retyped, actionlog.CountUndoable)
 	if err != nil {
 		return err
 	}

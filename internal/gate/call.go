@@ -202,7 +202,7 @@ func (c *call) session(tx *database.Tx) tables.Session {
 	if tx == nil {
 		return tables.Session{DB: c.db.Pool, Now: c.action.CreatedAt}
 	}
-	return tables.Session{DB: tx, Now: c.action.CreatedAt, Stamp: c.approvedAt, Shown: c.shown}
+	return tables.Session{DB: tx, Now: c.action.CreatedAt, Stamp: c.approvedAt, Shown: c.shown, StandsSQL: actionlog.StandsSQL}
 }
 
 // refuse logs why an attempt failed, and returns what the caller must be told.

@@ -173,7 +173,7 @@ func (c copied) conflicts(ctx context.Context) (lines []string, err error) {
 	checks := [][2]string{{`CASE WHEN j.after IS NULL THEN CASE WHEN t.uid IS NOT NULL THEN 'is there again' END
 		WHEN t.uid IS NULL THEN 'has since been deleted'
 		ELSE 'has since been changed in ' || nullif(array_to_string(ARRAY[` + strings.Join(changed, ", ") + `], ', '), '') END`,
-		fmt.Sprintf("LEFT JOIN %s t ON t.uid = j.row_uid, LATERAL (SELECT array_agg(id) AS ids FROM (%s) since) later", target, laterSQL(c.app, "j", "true"))}}
+		fmt.Sprintf("LEFT JOIN %s t ON t.uid = j.row_uid, LATERAL (SELECT array_agg(id) AS ids FROM (%s) since) later", target, c.laterSQL(c.app, "j", "true"))}}
 	for _, reference := range c.app.ReferencesTo(c.table) {
 		checks = append(checks, [2]string{literal("is now referred to by rows of " + reference.Table.Name), fmt.Sprintf(
 			`WHERE j.before IS NULL AND EXISTS (SELECT FROM %s r WHERE r.%s = j.row_uid AND NOT EXISTS (SELECT FROM %s k WHERE k.row_uid = r.uid AND %s))`,

@@ -20,8 +20,8 @@ type Step struct {
 // Migrate makes an app's schema match after, in a transaction that the caller rolls back if it does not like the
 // steps. Tables and columns are matched by id, and retyped maps a retyped column's new id to its old one. before is
 // nil for a new app.
-func Migrate(ctx context.Context, db database.Querier, before, after *catalog.App, retyped map[catalog.ID]catalog.ID) ([]Step, error) {
-	m := &migration{db: db, before: before, after: after, retyped: retyped}
+func Migrate(ctx context.Context, db database.Querier, before, after *catalog.App, retyped map[catalog.ID]catalog.ID, undoable CountUndoable) ([]Step, error) {
+	m := &migration{db: db, before: before, after: after, retyped: retyped, undoable: undoable}
 	if before == nil {
 		m.before = &catalog.App{Slug: after.Slug}
 		m.exec(ctx, "CREATE SCHEMA %s", quote(after.Schema()))
@@ -49,7 +49,7 @@ func Migrate(ctx context.Context, db database.Querier, before, after *catalog.Ap
 
 // DropSchema removes an app's tables and all that is in them.
 func DropSchema(ctx context.Context, db database.Querier, app *catalog.App) error {
-	if _, err := Migrate(ctx, db, app, &catalog.App{Slug: app.Slug}, nil); err != nil {
+	if _, err := Migrate(ctx, db, app, &catalog.App{Slug: app.Slug}, nil, nil); err != nil {
 		return err
 	}
 	m := &migration{db: db, err: RunTriggerSQL(ctx, db, TriggerSQL(app, &catalog.App{}, nil))}
@@ -62,6 +62,7 @@ type migration struct {
 	db            database.Querier
 	before, after *catalog.App
 	retyped       map[catalog.ID]catalog.ID
+	undoable      CountUndoable
 	steps         []Step
 	err           error
 }

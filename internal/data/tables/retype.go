@@ -7,12 +7,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
 	"remit/internal/access/expr"
+	"remit/internal/platform/database"
 )
 
 const endsUndo = ", which ends undo for the earlier actions that wrote "
+
+// CountUndoable asks the log how many actions that can still be undone changed a table's column, under any of its ids,
+// from or to a value other than those that are kept.
+type CountUndoable func(ctx context.Context, db database.Querier, app uuid.UUID, table catalog.ID, ids []catalog.ID, kept []string) (int, error)
 
 // endUndo adds to the step of a retype that it ends undo, unless it is lossless. Actions that could be undone until now
 // are a loss like any other.
@@ -29,11 +36,7 @@ func (m *migration) endUndo(ctx context.Context, table *catalog.Table, was, colu
 	step.Text += endsUndo + what
 	ids := slices.DeleteFunc(m.before.Lineage(was.ID), func(id catalog.ID) bool { return m.before.Carried(id) != was.ID })
 	var actions int
-	m.err = m.db.QueryRow(ctx, `
-		SELECT count(DISTINCT a.uid) FROM remit.journal j JOIN remit.actions a ON a.uid = j.action_uid, unnest($3::integer[]) id,
-			LATERAL (VALUES (j.before->>id::text, j.after->>id::text)) cell (was, now)
-		WHERE a.app_uid = $1 AND a.status = 'executed' AND j.table_id = $2 AND was IS DISTINCT FROM now
-			AND (was <> ALL ($4::text[]) OR now <> ALL ($4::text[]))`, m.after.UID, table.ID, ids, kept).Scan(&actions)
+	actions, m.err = m.undoable(ctx, m.db, m.after.UID, table.ID, ids, kept)
 	if actions > 0 && step.Loss != "" {
 		step.Loss += ", and "
 	}

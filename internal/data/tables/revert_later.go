@@ -13,13 +13,13 @@ import (
 // laterSQL selects the id and position of each column that other actions have changed in the row of a journal entry
 // since, even if back to the same value. An action that has been undone cancels out with its undo, so neither counts.
 // The later entries, called l, must also meet a condition.
-func laterSQL(app *catalog.App, entry, condition string) string {
+func (s Session) laterSQL(app *catalog.App, entry, condition string) string {
 	return fmt.Sprintf(`SELECT id, l.position FROM (
 			SELECT * FROM remit.journal l WHERE l.row_uid = %[1]s.row_uid AND l.table_id = %[1]s.table_id AND l.position > %[1]s.position AND %[2]s
-				AND (SELECT status <> 'undone' AND undoes_uid IS NULL AND app_uid = '%[3]s' FROM remit.actions WHERE uid = l.action_uid) OFFSET 0) l,
+				AND %[3]s OFFSET 0) l,
 			jsonb_object_keys(l.after) id
 		WHERE l.before->>id IS DISTINCT FROM l.after->>id AND id <> ALL (string_to_array(coalesce(l.after->>'%[4]d', ''), ','))`,
-		entry, condition, app.UID, catalog.LooseColumns)
+		entry, condition, s.StandsSQL(app.UID, "l.action_uid"), catalog.LooseColumns)
 }
 
 // overwritten returns, by action and row, the columns that later actions have changed, but for those that are ignored.
@@ -31,7 +31,7 @@ func (s Session) overwritten(ctx context.Context, app *catalog.App, actions, ign
 		later AS MATERIALIZED (
 			SELECT r.table_id, r.row_uid, id, max(since.position) AS position
 			FROM (SELECT table_id, row_uid, min(position) AS position FROM own GROUP BY 1, 2) r,
-				LATERAL (`+laterSQL(app, "r", "l.action_uid NOT IN (SELECT unnest($2::uuid[]))")+`) since
+				LATERAL (`+s.laterSQL(app, "r", "l.action_uid NOT IN (SELECT unnest($2::uuid[]))")+`) since
 			GROUP BY 1, 2, 3)
 		SELECT action_uid, row_uid, id::integer FROM own JOIN later USING (table_id, row_uid) WHERE later.position > own.position`,
 		actions, ignored) // ForEachRow reports the error

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/access/catalog"
@@ -30,6 +31,8 @@ type Session struct {
 	Shown *Shown
 	// Finally, if set, adds statements to the batch of InsertOne, after which nothing more may be written.
 	Finally func(*pgx.Batch)
+	// StandsSQL is the log's condition that an action of an app is neither undone nor an undo. A revert needs it.
+	StandsSQL func(app uuid.UUID, action string) string
 }
 
 func (s Session) stamp() string { return cmp.Or(s.Stamp, s.Now).Format(time.RFC3339Nano) }

@@ -130,7 +130,7 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 	partial := tables.NewPartialUndo(nil)
 	followed, held := map[uuid.UUID]bool{}, 0
 	partial.Planned = actionsOf(withFate(steps, models.ToUndo))
-	session := tables.Session{DB: s.db.Pool, Now: database.Now()}
+	session := tables.Session{DB: s.db.Pool, Now: database.Now(), StandsSQL: actionlog.StandsSQL}
 	for _, batch := range batches {
 		actions, err := s.headers(ctx, batch)
 		if err != nil {
