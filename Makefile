@@ -5,7 +5,7 @@ SEED ?= $(shell date +%s)
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build dist generate test race fuzz faults speed limits browser conformance lint bench
+.PHONY: build dist generate test race fuzz faults model speed limits browser conformance lint bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/remit ./cmd/remit
@@ -44,6 +44,10 @@ fuzz:
 faults:
 	mkdir -p bin
 	go test ./cmd/remit -run TestFaults -count 1 -v -timeout 30m -artifacts -outputdir $(CURDIR)/bin -seed $(SEED) -kills 50 -restarts 9
+
+# `make test` runs 8 apps.
+model:
+	go test ./web/e2e/model -count 1 -timeout 60m -seed $(SEED) -apps 200 -steps 150
 
 # Needs Linux, npm, pgbench, 10 GB of disk and a quiet machine.
 speed: build
