@@ -3,10 +3,13 @@ package apps
 import (
 	"cmp"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/google/uuid"
 
 	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/platform/fault"
 	"remit/models"
 )
@@ -159,9 +162,21 @@ func assignIDs(before, app *catalog.App) map[catalog.ID]catalog.ID {
 		live[table.ID] = true
 	}
 
-	retire := func(id catalog.ID, was catalog.Retired) {
+	members := sync.OnceValue(func() (all []*policy.Access) {
+		for _, member := range before.Members {
+			all = append(all, policy.For(before, policy.Caller{Person: &models.Person{Email: member.Email}}))
+		}
+		return all
+	})
+	retire := func(table *catalog.Table, id catalog.ID, was catalog.Retired) {
 		if live[id] {
 			return
+		}
+		was.At = time.Now().UTC()
+		for _, member := range members() {
+			if view := member.View(table); view.Sees(id) || (id == table.ID && view.Whole()) {
+				was.SeenBy = append(was.SeenBy, member.Person.Email)
+			}
 		}
 		if app.Retired == nil {
 			app.Retired = map[catalog.ID]catalog.Retired{}
@@ -169,9 +184,13 @@ func assignIDs(before, app *catalog.App) map[catalog.ID]catalog.ID {
 		app.Retired[id] = was
 	}
 	for _, table := range before.Tables {
-		retire(table.ID, catalog.Retired{Name: table.Name})
+		retire(table, table.ID, catalog.Retired{Name: table.Name})
 		for _, column := range table.Columns {
-			retire(column.ID, cmp.Or(became[column.ID], catalog.Retired{Name: column.Name, Type: column.Type}))
+			was, retyped := became[column.ID]
+			if !retyped {
+				was = catalog.Retired{Name: column.Name, Type: column.Type}
+			}
+			retire(table, column.ID, was)
 		}
 	}
 	for _, agent := range app.Agents {

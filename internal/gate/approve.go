@@ -87,7 +87,7 @@ func (r *review) rerun(ctx context.Context, approve bool) error {
 		approve, r.stale = false, errWithheld
 	}
 	if t.preview.Edits = shown.Edits; e != nil {
-		t.preview.Edits, r.edited = append(shown.Edits, e.record(r)), true
+		t.preview.Edits, r.edited = append(t.preview.Edits, e.record(r)), true
 	}
 	if approve && hidden == nil && (shown.Same(t.preview, r.action, r.viewer) || (e != nil && e.admits(r, c, shown, t))) {
 		r.settle(models.Executed)

@@ -14,6 +14,7 @@ import (
 	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
+	"remit/models"
 )
 
 // edit is a person's change to a held call's arguments.
@@ -47,7 +48,7 @@ func (r *review) loadEdit(c *call) (_ *edit, err error) {
 	if e.now, err = c.parts(e.after); err != nil {
 		return e, err
 	}
-	if !r.viewer.SeesColumns(c.named(e.now)) {
+	if !r.viewer.SeesColumns(&models.Action{Named: c.named(e.now)}) {
 		return e, errPartHidden
 	}
 	return e, r.checkFilters(e.was, e.now)

@@ -47,6 +47,8 @@ type Request struct {
 	Run      *uuid.UUID
 	Step     string
 	Bindings []models.Binding
+	// Named holds the ids of the columns from which a step's templates took values.
+	Named []int32
 
 	// Compact admits the five folded table tools. A call of one is logged as that of the table's own tool.
 	Compact bool
@@ -74,7 +76,7 @@ const (
 // NewAction starts a request's entry in the log.
 func NewAction(request Request, rights *Rights) *models.Action {
 	action := &models.Action{
-		UID: models.NewUID(), AppUID: &rights.App.UID, Via: request.Via, Revision: 1, CreatedAt: database.Now(), Sight: rights.Sight(),
+		UID: models.NewUID(), AppUID: &rights.App.UID, Via: request.Via, Revision: 1, CreatedAt: database.Now(), Sight: rights.Sight(), Named: request.Named,
 		Tool:         fault.Shorten(request.Tool, maxLabel),
 		Conversation: fault.Shorten(request.Conversation, maxLabel),
 		Reasoning:    fault.Shorten(request.Reasoning, maxReasoning),

@@ -1,6 +1,9 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Retired is what a table or column was. A table has no type.
 type Retired struct {
@@ -11,6 +14,9 @@ type Retired struct {
 	// As is its new type if the retype was lossless, and Zone the one in which its dates then began.
 	As   Type   `json:"as,omitempty"`
 	Zone string `json:"zone,omitempty"`
+	// At is when it was retired, and SeenBy lists the members from whom none of it was hidden until then.
+	At     time.Time `json:"at,omitzero"`
+	SeenBy []string  `json:"seen_by,omitempty"`
 }
 
 // SpelledAs reports whether every cell of a type is, as it stands, the same value of another. A column that is retyped

@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"remit/internal/access/catalog"
@@ -39,7 +40,7 @@ func Touches(app *catalog.App, g *catalog.Graduation, deed Deed) bool {
 		return (m.ownTool() && g.When == "") || slices.ContainsFunc(deed.Effect, func(c delta.Change) bool { return m.about(c) && m.when(&c) != no })
 	}
 	named := m.ownTool() || slices.Contains(deed.Aliases, g.Tool)
-	return named && (len(g.Recipients) == 0 || MatchAny(g.Tool, g.Recipients, deed.Recipients)) && m.when(nil) != no
+	return named && (len(g.Recipients) == 0 || MatchAny(g.Tool, g.Recipients, deed.Recipients)) && m.touchesCall()
 }
 
 // Covers is how a graduation loosens. It must take in every row and every recipient of a call of its own tool, and
@@ -52,7 +53,55 @@ func Covers(app *catalog.App, g *catalog.Graduation, deed Deed) bool {
 	case m.op != "":
 		return !slices.ContainsFunc(deed.Effect, func(c delta.Change) bool { return !m.about(c) || m.when(&c) != yes })
 	}
-	return (len(g.Recipients) == 0 || MatchAll(g.Recipients, deed.Recipients)) && m.when(nil) == yes
+	return (len(g.Recipients) == 0 || MatchAll(g.Recipients, deed.Recipients)) && m.coversCall()
+}
+
+// touchesCall tries a condition on the call as it was written, and on each recipient alone, in each spelling.
+func (m *matcher) touchesCall() bool {
+	if m.when(nil) != no {
+		return true
+	}
+	for _, recipient := range m.deed.Recipients {
+		// Only Slack knows which name one of its ids stands for.
+		if m.deed.Arguments.Has("channel") && slackID.MatchString(recipient) && m.mentions("channel") {
+			return true
+		}
+		for _, spelling := range Spellings(recipient) {
+			if m.forRecipient(spelling, "to", "cc", "channel") != no {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// coversCall wants a condition on whom a message is to to hold for each of its recipients.
+func (m *matcher) coversCall() bool {
+	if len(m.deed.Recipients) == 0 {
+		return m.when(nil) == yes
+	}
+	names := []string{"to", "channel"}
+	if m.deed.Arguments.Has("cc") {
+		names = append(names, "cc")
+	}
+	return !slices.ContainsFunc(m.deed.Recipients, func(recipient string) bool { return m.forRecipient(recipient, names...) != yes })
+}
+
+// forRecipient evaluates the condition with some arguments standing for one recipient.
+func (m *matcher) forRecipient(recipient string, arguments ...string) answer {
+	// A recipient is in lower case, and the condition may have it in any.
+	if at := strings.Index(strings.ToLower(m.graduation.When), "'"+recipient+"'"); at >= 0 && len(strings.ToLower(m.graduation.When)) == len(m.graduation.When) {
+		recipient = m.graduation.When[at+1 : at+1+len(recipient)]
+	}
+	alone := *m
+	for _, name := range arguments {
+		alone.deed.Arguments = alone.deed.Arguments.With(name, exactjson.Text(recipient))
+	}
+	return alone.when(nil)
+}
+
+func (m *matcher) mentions(argument string) bool {
+	return m.condition != nil && slices.ContainsFunc(m.condition.Paths(), func(path []string) bool { return path[0] == argument })
 }
 
 // matcher tries one graduation on one deed.

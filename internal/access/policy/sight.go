@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"remit/internal/access/catalog"
+	"remit/models"
 )
 
 // Sight stands for what the caller may read. While it stays the same, a stored result may be shown to them again.
@@ -35,29 +37,58 @@ func (a *Access) SeesEverything() bool {
 	return a.Admin() || !slices.ContainsFunc(a.App.Tables, func(t *catalog.Table) bool { return !a.View(t).Whole() })
 }
 
+// SeesEverythingSince is SeesEverything for what was stored at some time. A table or column that has gone since must not
+// have been hidden from the caller either.
+func (a *Access) SeesEverythingSince(then time.Time) bool {
+	return a.SeesEverything() && a.sawAllSince(then)
+}
+
+func (a *Access) sawAllSince(then time.Time) bool {
+	for id, retired := range a.App.Retired {
+		if !retired.At.Before(then) && !a.Saw(id) {
+			return false
+		}
+	}
+	return true
+}
+
+// Saw reports whether a table or column that has been dropped or retyped was visible to the caller, as is what it became.
+func (a *Access) Saw(id catalog.ID) bool {
+	retired := a.App.Retired[id]
+	listed := a.Agent == nil && a.Person != nil && slices.Contains(retired.SeenBy, a.Person.Email)
+	return a.Admin() || (listed && (retired.Became == 0 || a.seesColumn(retired.Became)))
+}
+
+func (a *Access) seesColumn(id catalog.ID) bool {
+	if _, retired := a.App.Retired[id]; retired {
+		return a.Saw(id)
+	}
+	return slices.ContainsFunc(a.App.Tables, func(t *catalog.Table) bool { return a.View(t).Sees(id) })
+}
+
 // Unlimited reports whether there is a caller, and none of their roles limits rows or redacts columns.
 func (a *Access) Unlimited() bool {
 	limits := func(r *catalog.Role) bool { return len(r.Rows)+len(r.Redact) > 0 }
 	return a.Caller != Caller{} && !slices.ContainsFunc(a.holders, func(h holder) bool { return slices.ContainsFunc(h.roles, limits) })
 }
 
-// SeesColumns reports whether the caller may see each column among the ids that a call's arguments name. Where there is no
-// such record, or a column has gone since, nobody knows what was named, so no column may be hidden from them.
-func (a *Access) SeesColumns(named []int32) bool {
-	redacts := slices.ContainsFunc(a.holders, func(h holder) bool {
-		return slices.ContainsFunc(h.roles, func(r *catalog.Role) bool { return len(r.Redact) > 0 })
-	})
-	hidden := func(id int32) bool {
-		return a.App.TableByID(catalog.ID(id)) == nil &&
-			!slices.ContainsFunc(a.App.Tables, func(t *catalog.Table) bool { return a.View(t).Sees(catalog.ID(id)) })
+// SeesColumns reports whether the caller may see each column that an action's arguments name. Where that was not
+// recorded it could be any, so no column may be hidden from them, or have been since.
+func (a *Access) SeesColumns(action *models.Action) bool {
+	if action.Named == nil {
+		return a.sawAllSince(action.CreatedAt) && !slices.ContainsFunc(a.holders, func(h holder) bool {
+			return slices.ContainsFunc(h.roles, func(r *catalog.Role) bool { return len(r.Redact) > 0 })
+		})
 	}
-	return !redacts || (named != nil && !slices.ContainsFunc(named, hidden))
+	return !slices.ContainsFunc(action.Named, func(id int32) bool {
+		return a.App.TableByID(catalog.ID(id)) == nil && !a.seesColumn(catalog.ID(id))
+	})
 }
 
 // SeesNamed is SeesColumns for someone who did not make the call. They must also read every row of each table into
 // which it follows a reference.
-func (a *Access) SeesNamed(named []int32) bool {
-	return a.SeesColumns(named) && !slices.ContainsFunc(named, func(id int32) bool {
+func (a *Access) SeesNamed(action *models.Action) bool {
+	return a.SeesColumns(action) && !slices.ContainsFunc(action.Named, func(id int32) bool {
 		table := a.App.TableByID(catalog.ID(id))
 		return table != nil && !a.Admin() && !a.View(table).ReadRows().All()
 	})

@@ -107,10 +107,10 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 	}
 
 	// What a call says can be vouched for only by its effect. With no effect on rows, it could be about anything.
-	everything, own := viewer.SeesEverything(), MadeBy(action, viewer)
+	everything, own := viewer.SeesEverythingSince(action.CreatedAt), MadeBy(action, viewer)
 	vouched := !card.PartHidden && !card.Partial && (len(preview.Effect) > 0 || len(preview.Facts) > 0 || own || action.Status == models.Pending)
 	card.CallHidden = !everything && (!vouched || !seesArguments(action, viewer))
-	if slices.ContainsFunc(preview.Facts, func(fact Fact) bool { return !fact.VisibleTo(viewer) }) {
+	if quotesHidden(action, viewer) || slices.ContainsFunc(preview.Facts, func(fact Fact) bool { return !fact.VisibleTo(viewer) }) {
 		card.PartHidden, card.CallHidden, card.Facts = true, true, nil
 	}
 	if obstacle := UndoObstacle(viewer, action, preview.Effect); obstacle != nil {
@@ -136,14 +136,20 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 	return card, nil
 }
 
+// quotesHidden reports whether a playbook has put a column that is hidden from the viewer into a call that shows its
+// arguments in place of rows.
+func quotesHidden(action *models.Action, viewer *policy.Access) bool {
+	return action.RowCount == 0 && action.Playbook != "" && action.Named != nil && !viewer.SeesColumns(action)
+}
+
 // seesArguments reports whether an action's arguments name only what the viewer may see. That goes by ids, which were
 // recorded when the call was checked.
 func seesArguments(action *models.Action, viewer *policy.Access) bool {
 	if MadeBy(action, viewer) {
-		return action.Sight == viewer.Sight() || viewer.SeesColumns(action.Named)
+		return action.Sight == viewer.Sight() || viewer.SeesColumns(action)
 	}
 	// Where a call reaches no row, nothing shows that the values in its arguments are not those of a hidden one.
-	return viewer.SeesNamed(action.Named) && (action.RowCount > 0 || len(action.Named) == 0 || viewer.Unlimited())
+	return viewer.SeesNamed(action) && (action.RowCount > 0 || len(action.Named) == 0 || viewer.Unlimited())
 }
 
 func (c *Card) withhold(seesEverything bool) {
@@ -173,7 +179,7 @@ func (c *Card) withhold(seesEverything bool) {
 // large effect.
 func (l *Log) Headline(ctx context.Context, action *models.Action, viewer *policy.Access) (string, error) {
 	if action.RowCount == 0 || action.RowCount > policy.BulkRows {
-		return headline(action, viewer, nil, action.RowCount > 0 && !viewer.SeesEverything()), nil
+		return headline(action, viewer, nil, quotesHidden(action, viewer) || (action.RowCount > 0 && !viewer.SeesEverythingSince(action.CreatedAt))), nil
 	}
 	whole, err := l.Get(ctx, action.UID.String())
 	if err != nil {
@@ -191,7 +197,7 @@ func (l *Log) Headline(ctx context.Context, action *models.Action, viewer *polic
 }
 
 func headline(action *models.Action, viewer *policy.Access, shown delta.Effect, partHidden bool) string {
-	partHidden = partHidden || (action.PrunedAt != nil && !viewer.SeesEverything())
+	partHidden = partHidden || (action.PrunedAt != nil && !viewer.SeesEverythingSince(action.CreatedAt))
 	if len(shown) == 0 && (partHidden || action.Summary == "") {
 		return "call " + action.Tool
 	} else if len(shown) == 0 || action.Kind == models.KindImport && !partHidden {

@@ -56,8 +56,8 @@ func showChange(viewer *policy.Access, change delta.Change) (row RowChange, whol
 	}))
 }
 
-// visibleColumns lists the columns of a change that the viewer may see. No one knows any more who could see a column
-// that has since been dropped or retyped, so it is only for those from whom nothing is hidden.
+// visibleColumns lists the columns of a change that the viewer may see. One that has since been dropped or retyped is
+// only for those who saw it then, and from whom nothing of its table is hidden now.
 func visibleColumns(viewer *policy.Access, change delta.Change) []*catalog.Column {
 	image, table := change.Row(), tableOf(viewer.App, change.Table)
 	view := viewer.View(table)
@@ -67,7 +67,7 @@ func visibleColumns(viewer *policy.Access, change delta.Change) []*catalog.Colum
 	})
 	if len(columns) < len(image) && (view == nil || view.Whole()) {
 		for _, id := range slices.Sorted(maps.Keys(image)) {
-			if was, retired := viewer.App.Retired[id]; retired {
+			if was, retired := viewer.App.Retired[id]; retired && viewer.Saw(id) {
 				columns = append(columns, &catalog.Column{ID: id, Name: was.Name, Type: was.Type})
 			}
 		}

@@ -85,7 +85,8 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 		return e
 	}
 	e.Result = json.RawMessage(action.Result)
-	if madeForReader := MadeBy(action, reader) && action.Sight == reader.Sight(); !madeForReader && !action.Kind.Is().Letter && !reader.SeesEverything() {
+	madeForReader := MadeBy(action, reader) && (action.Sight == reader.Sight() || reader.SeesEverything())
+	if !madeForReader && !action.Kind.Is().Letter && !reader.SeesEverythingSince(action.CreatedAt) {
 		result, _ := exactjson.Parse(e.Result) // a result too deep to read again is as good as empty
 		e.Result = outline(result).Append(nil)
 		e.Message = "The result may hold what is hidden from you, so it shows only uids and counts."
@@ -99,7 +100,7 @@ const Clash = "The call clashes with the data as it now is. Only someone who see
 // failureFor returns an action's error as a reader may see it.
 func failureFor(action *models.Action, reader *policy.Access) *models.Failure {
 	failure := action.Error
-	if failure == nil || failure.Code != string(fault.Conflict) || action.RowCount == 0 || MadeBy(action, reader) || reader.SeesEverything() {
+	if failure == nil || failure.Code != string(fault.Conflict) || action.RowCount == 0 || MadeBy(action, reader) || reader.SeesEverythingSince(action.CreatedAt) {
 		return failure
 	}
 	return &models.Failure{Code: failure.Code, Message: Clash}

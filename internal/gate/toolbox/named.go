@@ -29,7 +29,7 @@ func (s Step) Rows() []exactjson.Value {
 func (s Step) Named(access *policy.Access, bindings []models.Binding) (ids []catalog.ID) {
 	table := s.Table(access.App)
 	if table == nil {
-		return s.namesakes(access.App)
+		return append(s.namesakes(access.App), s.holders()...)
 	}
 	view := access.View(table)
 	for _, name := range s.names(bindings) {
@@ -70,6 +70,28 @@ func (s Step) names(bindings []models.Binding) (names []string) {
 		}
 	}
 	return names
+}
+
+// minTelling is the length from which a text is unlikely to be in a cell by chance.
+const minTelling = 4
+
+// holders lists the columns in which a row of the step's effect has the value of one of its inputs.
+func (s Step) holders() (ids []catalog.ID) {
+	inputs := map[string]bool{}
+	for _, input := range s.Arguments.Items {
+		inputs[input.Text] = len(input.Text) >= minTelling && input.Kind != exactjson.Bool
+	}
+	for _, change := range s.Effect {
+		for _, row := range []catalog.Row{change.Before, change.After} {
+			for id, cell := range row {
+				if cell != nil && inputs[*cell] && !slices.Contains(ids, id) {
+					ids = append(ids, id)
+				}
+			}
+		}
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 // namesakes lists the columns that are called like an input of any other tool that writes rows. Nothing says

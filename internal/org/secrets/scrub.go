@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"html"
 	"io"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -14,18 +15,23 @@ import (
 
 const maxReply = 1 << 20
 
-// ReadReply reads what a service has answered, as JSON or else as a string, without the secrets that it was sent.
-func ReadReply(body io.Reader, used []string) exactjson.Value {
-	raw, err := io.ReadAll(io.LimitReader(body, maxReply+1))
+// LeftOut is the member of a reply that says why it has no body.
+const LeftOut = "body_left_out"
+
+// ReadReply reads what a service has answered: its status, and its body as JSON or else as a string, without the secrets
+// that it was sent.
+func ReadReply(response *http.Response, used []string) exactjson.Value {
+	result := exactjson.Value{}.With("status", exactjson.Integer(response.StatusCode))
+	raw, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
 	if err != nil || len(raw) > maxReply {
 		// Part of a reply could end in part of a secret.
-		return exactjson.Text("The reply broke off or passed the limit of 1 MiB, so it is left out.")
+		return result.With("body", exactjson.Value{}).With(LeftOut, exactjson.Text("The reply broke off or passed the limit of 1 MiB, so it is left out."))
 	}
 	reply, err := exactjson.Parse(raw)
 	if err != nil {
 		reply = exactjson.Text(string(raw))
 	}
-	return Scrub(reply, used)
+	return result.With("body", Scrub(reply, used))
 }
 
 // Scrubber replaces each of the values, however a reply is likely to spell them.

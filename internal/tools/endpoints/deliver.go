@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -73,9 +72,10 @@ func send(request *http.Request, used []string) actionlog.Ending {
 }
 
 func readReply(response *http.Response, used []string) actionlog.Ending {
-	body := secrets.ReadReply(response.Body, used)
+	reply := secrets.ReadReply(response, used)
 	if response.StatusCode/100 != 2 {
-		return actionlog.Ending{Status: models.Failed, Failure: fault.New(fault.Upstream, "The service answered %d: %s", response.StatusCode, fault.Shorten(body.String(), 500))}
+		said := cmp.Or(reply.Get(secrets.LeftOut).Text, reply.Get("body").String())
+		return actionlog.Ending{Status: models.Failed, Failure: fault.New(fault.Upstream, "The service answered %d: %s", response.StatusCode, fault.Shorten(said, 500))}
 	}
-	return actionlog.Ending{Status: models.Executed, Result: fmt.Sprintf(`{"status":%d,"body":%s}`, response.StatusCode, body)}
+	return actionlog.Ending{Status: models.Executed, Result: reply.String()}
 }

@@ -22,6 +22,11 @@ func (r *reader) complete(ctx context.Context, request llm.Request) (llm.Reply, 
 // ask has the model answer for each row of a batch, with the given properties. It returns the answers by id. A model
 // whose answer accept refuses is told why, once.
 func (r *reader) ask(ctx context.Context, task string, rows batch, properties []*toolbox.Schema, accept func(exactjson.Value) error) (map[int]exactjson.Value, error) {
+	if r.cuts > 0 {
+		if err := r.call.MayShorten("A text passes the limit of 4,000 characters that a model is shown."); err != nil {
+			return nil, err
+		}
+	}
 	each := toolbox.Object(append([]*toolbox.Schema{toolbox.Integer("id", "The row's id.", 1, maxRows).Needed()}, properties...)...)
 	schema, _ := toolbox.Object(toolbox.List("rows", "One answer for each row.", each, batchRows).Needed()).MarshalJSON() // it cannot fail
 	request := llm.Request{

@@ -2,6 +2,7 @@ package language
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"remit/internal/access/catalog"
@@ -66,7 +67,7 @@ func (r *reader) load(ctx context.Context, argument string, names ...string) (er
 		return err
 	}
 	size := 0
-	return r.call.List(ctx, r.view, query, func(record tables.Record) bool {
+	err = r.call.List(ctx, r.view, query, func(record tables.Record) bool {
 		row := exactjson.Value{}
 		for i, cell := range record.Cells {
 			if cell == nil || strings.TrimSpace(*cell) == "" {
@@ -82,6 +83,10 @@ func (r *reader) load(ctx context.Context, argument string, names ...string) (er
 		r.add(record.UID(), row)
 		return size < maxText
 	})
+	if err == nil && len(r.items) < r.matched {
+		err = r.call.MayShorten(fmt.Sprintf("One call can read only %d of the %d rows that match; narrow the filter.", len(r.items), r.matched))
+	}
+	return err
 }
 
 func (r *reader) add(uid string, row exactjson.Value) {

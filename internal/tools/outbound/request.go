@@ -166,8 +166,7 @@ func (r *request) send(ctx context.Context, s *Service, _ Providers) delivery {
 		return retry("%s cannot be reached: %s.", r.address.Host, secrets.Scrubber(used).Replace(err.Error()))
 	}
 	defer response.Body.Close()
-	status := exactjson.Integer(response.StatusCode)
-	return delivery{status: models.Executed, result: exactjson.Value{}.With("status", status).With("body", secrets.ReadReply(response.Body, used))}
+	return delivery{status: models.Executed, result: secrets.ReadReply(response, used)}
 }
 
 // follow lets a redirect lead only to fetching something: what was approved for one address is not sent to another.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/fault"
@@ -16,6 +17,15 @@ import (
 
 func personSchema(name, who string) *toolbox.Schema {
 	return toolbox.String(name, who+", by email or uid.")
+}
+
+// addressee is member for someone who will read the call's text. A playbook must not quote to them what they may not see.
+func addressee(ctx context.Context, call *toolbox.Call, argument string) (*policy.Access, error) {
+	reader, err := member(ctx, call, argument)
+	if err == nil && call.Action.Named != nil && !reader.SeesColumns(call.Action) {
+		return nil, fault.New(fault.Forbidden, "the text quotes a column that is hidden from %s", reader.Person.Email).At(argument)
+	}
+	return reader, err
 }
 
 func notifyTool() *toolbox.Tool {
@@ -27,7 +37,7 @@ func notifyTool() *toolbox.Tool {
 			toolbox.String("link", "A path on this site. /<table>/<uid> opens that row.")),
 		Run: func(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, err error) {
 			note := models.Notification{UID: call.NewUID(), AppUID: call.Access.App.UID, Agent: call.Action.Agent, Body: call.Arguments.Get("body").Text}
-			reader, err := member(ctx, call, "user_id")
+			reader, err := addressee(ctx, call, "user_id")
 			if err != nil {
 				return outcome, err
 			}
@@ -72,7 +82,7 @@ func askTool() *toolbox.Tool {
 		Input: toolbox.Object(personSchema("user_id", "Whom to ask (in a chat, by default the person talking)"), long(toolbox.String("question", "")).Needed(), options,
 			toolbox.String("timeout", `How long to wait, such as "24h".`)),
 		Run: func(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, err error) {
-			asked, err := member(ctx, call, "user_id")
+			asked, err := addressee(ctx, call, "user_id")
 			if err != nil {
 				return outcome, err
 			}

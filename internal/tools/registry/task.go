@@ -63,7 +63,7 @@ func createTask(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcom
 	}
 	values := call.Arguments
 	if values.Get("assignee").Given() {
-		assignee, err := member(ctx, call, "assignee")
+		assignee, err := addressee(ctx, call, "assignee")
 		if err != nil {
 			return outcome, err
 		}

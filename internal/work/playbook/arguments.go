@@ -36,6 +36,7 @@ func (s scope) prepare(playbook *catalog.Playbook, tools *toolbox.Set, step *cat
 	if err != nil {
 		return nil, err
 	}
+	s.quoted = new([]int32)
 	c := &call{scope: s, tool: tools.Get(step.Tool)}
 	if tools.Withheld(step.Tool) != nil {
 		return nil, fault.Field("tool", "the server of %s has changed it, so it is withheld until an admin accepts the difference", step.Tool)
@@ -135,6 +136,10 @@ func (c *call) render(path []string, written exactjson.Value, schema *toolbox.Sc
 }
 
 func (c *call) text(path []string, text string, schema *toolbox.Schema) (exactjson.Value, error) {
+	// Whom a call is for is no part of what they are shown.
+	if len(path) == 1 && slices.Contains([]string{"user_id", "owner", "assignee"}, path[0]) {
+		defer func(known int) { *c.quoted = (*c.quoted)[:known] }(len(*c.quoted))
+	}
 	if slices.Equal(path, []string{"filter"}) && schema != nil && schema.Column == nil {
 		filter, err := c.filter(text)
 		return exactjson.Text(filter), err

@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"cmp"
+	"slices"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/expr"
@@ -29,6 +30,10 @@ func (s scope) evaluate(e *expr.Expr) (value, error) {
 	if path := e.Path(); path != nil {
 		return s.lookup(path)
 	}
+	if s.quoted == nil {
+		s.quoted = new([]int32)
+	}
+	known := len(*s.quoted)
 	var computed expr.Value
 	var kind expr.Kind
 	var err error
@@ -42,6 +47,7 @@ func (s scope) evaluate(e *expr.Expr) (value, error) {
 	for _, t := range []catalog.Type{catalog.TypeDecimal, catalog.TypeBoolean, catalog.TypeDate, catalog.TypeTimestamp, catalog.TypeText} {
 		if policy.Kind(t) == kind {
 			result.shape = plain(t)
+			result.from = slices.Clone((*s.quoted)[known:])
 		}
 	}
 	return result, err

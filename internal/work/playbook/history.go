@@ -60,7 +60,7 @@ func (s *Service) Run(ctx context.Context, viewer *policy.Access, uid string) (*
 			coalesce(a.error->>'message', nullif(s.message, ''), '') AS message, CASE WHEN s.tool IN (?, ?) THEN s.result ELSE '' END AS result
 		FROM remit.run_steps s LEFT JOIN remit.actions a ON a.uid = s.action_uid
 		WHERE s.run_uid = ? ORDER BY string_to_array(s.path, '.')::int[]`, catalog.DraftForApproval, catalog.AskHuman, run.UID).Scan(&steps).Error
-	if !viewer.SeesEverything() {
+	if !viewer.SeesEverythingSince(run.CreatedAt) {
 		run.Message = ""
 		for i := range steps {
 			steps[i].Message, steps[i].Result = "", ""

@@ -14,6 +14,7 @@ import (
 	"remit/internal/data/journal"
 	"remit/internal/data/tables"
 	"remit/internal/gate"
+	"remit/internal/org/secrets"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/internal/platform/memory"
@@ -184,10 +185,25 @@ func (l live) stepOf(action *models.Action) models.RunStep {
 	if action.Error != nil {
 		step.Message = action.Error.Message
 	}
+	if why := leftOut(action); why != "" {
+		step.Status, step.Result, step.Message = models.Failed, "", "The call was made, but a step gets all of its result or none. "+why
+	}
 	if action.Status == models.Running && action.SendAt != nil && action.Kind.Is().Outbound {
 		step.Result = `{"delivered":false}`
 	}
 	return step
+}
+
+// leftOut says why another service's answer to a call that ran is not in its result, or nothing.
+func leftOut(action *models.Action) string {
+	if action.Status != models.Executed || !action.Kind.Is().Outside {
+		return ""
+	}
+	result := parsed(action.Result)
+	if result.Get("isError").Text == "true" {
+		return result.At("content", "0", "text").Text
+	}
+	return result.Get(secrets.LeftOut).Text
 }
 
 // recall returns the steps that a run has taken. The log has the last word: it knows of a call that was made a moment

@@ -25,6 +25,8 @@ type scope struct {
 	rendering []string
 	// lenient lets a condition ask after a member that a webhook's body lacks.
 	lenient bool
+	// quoted, if set, collects the ids of the columns that are looked up.
+	quoted *[]int32
 }
 
 func (s scope) checking() bool { return s.fetch == nil }
@@ -47,7 +49,11 @@ func (s scope) lookup(path []string) (value, error) {
 			return value{}, err
 		}
 	}
-	return s.walk(root, path[1:], path[0])
+	v, err := s.walk(root, path[1:], path[0])
+	if s.quoted != nil {
+		*s.quoted = append(*s.quoted, v.sources()...)
+	}
+	return v, err
 }
 
 // walk follows a path into a value. A path through null is null, but its names must still make sense.
@@ -64,6 +70,7 @@ func (s scope) walk(v value, path []string, walked string) (value, error) {
 		if v.Given() && !v.Has(key) && notPosition != nil && !s.lenient {
 			return value{}, unknown(key, " in "+walked, nil)
 		}
+		next.shape = v.shape // a part of a JSON column is of that column
 	case v.row != nil:
 		return s.inRow(v, path, walked)
 	case v.items != nil && notPosition == nil:

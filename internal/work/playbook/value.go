@@ -20,6 +20,34 @@ type shape struct {
 	column  *catalog.Column
 	// fields, if there are any, are all that was read of a row.
 	fields []string
+	// from lists the columns out of which a value was computed.
+	from []int32
+}
+
+// sources lists the ids of the columns whose values a value of this shape holds, or was computed from.
+func (s *shape) sources() (ids []int32) {
+	switch {
+	case s == nil:
+		return nil
+	case s.row != nil:
+		names := s.fields
+		if len(names) == 0 {
+			names = catalog.Names(s.row.Columns)
+		}
+		for _, name := range names {
+			if field, err := s.row.Field(name); err == nil {
+				ids = append(ids, int32(field.Column.ID))
+			}
+		}
+	case s.items != nil:
+		return (*s.items).sources()
+	case s.column != nil:
+		ids = append(ids, int32(s.column.ID))
+	}
+	for _, member := range s.members {
+		ids = append(ids, member.sources()...)
+	}
+	return slices.DeleteFunc(append(ids, s.from...), func(id int32) bool { return id < int32(catalog.FirstID) })
 }
 
 func listOf(items *shape) *shape { return &shape{items: &items} }

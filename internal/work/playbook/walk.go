@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -71,7 +72,7 @@ func (w *walk) progress(ctx context.Context, s scope) (status models.Progress, m
 	switch blocked, _ := errors.AsType[*blockage](err); {
 	case blocked != nil:
 		w.obstacle = blocked.until
-		return models.Waiting, blocked.why, nil
+		return models.Waiting, blocked.why, nil //nolint:nilerr // a blockage is where the run stands, and no failure
 	case errors.Is(err, errMaxSteps):
 		w.faulted = true
 		return models.Broken, fmt.Sprintf("The run stopped at its max_steps of %d.", w.playbook.Guardrails.Steps()), nil
@@ -199,8 +200,8 @@ func (w *walk) attempt(ctx context.Context, path string, step *catalog.Step, s s
 	}
 	if step.ForEach != "" {
 		list, _, err := s.list(step.ForEach)
-		if most := w.playbook.Guardrails.Steps(); len(list.Items) > most {
-			err = fault.New(fault.TooLarge, "The list has %d items, past the playbook's max_steps of %d.", len(list.Items), most)
+		if most, calls := w.playbook.Guardrails.Steps(), len(list.Items)*sureCalls(step); len(list.Items) > most || w.calls+calls > most {
+			err = fault.New(fault.TooLarge, "The list has %d items, which would take the run past the playbook's max_steps of %d. No round was begun.", len(list.Items), most)
 		}
 		return models.RunStep{Status: models.Executed, Result: list.String()}, err
 	}
@@ -210,8 +211,18 @@ func (w *walk) attempt(ctx context.Context, path string, step *catalog.Step, s s
 	}
 	return w.call(ctx, gate.Request{
 		Caller: callerOf(w.rights), Via: models.ViaPlaybook, Tool: step.Tool, Arguments: prepared.arguments.Append(nil),
-		Run: &w.run.UID, Step: path, Bindings: prepared.bindings, Reasoning: w.run.Cause.Text,
+		Run: &w.run.UID, Step: path, Bindings: prepared.bindings, Named: slices.Compact(slices.Sorted(slices.Values(*prepared.quoted))), Reasoning: w.run.Cause.Text,
 	})
+}
+
+// sureCalls counts the calls that each round of a loop makes, whatever its conditions come to.
+func sureCalls(loop *catalog.Step) (n int) {
+	for _, step := range loop.Steps {
+		if step.Tool != "" && step.If == "" {
+			n++
+		}
+	}
+	return n
 }
 
 func callerOf(rights *gate.Rights) gate.Caller {

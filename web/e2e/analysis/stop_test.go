@@ -56,3 +56,20 @@ func TestStopSaysWhenACallIsUnderWay(t *testing.T) {
 
 	page.Press("Stop").Want(200, "already under way").Lacks("cancelled").Follow("See what became of it").Want(200, "running")
 }
+
+func TestAStepThatAsksAModelReadsAllOrFails(t *testing.T) {
+	t.Parallel()
+	b, _ := openWith(t, llm.OpenAI, llmtest.Script())
+	b.Apply(booksFile + `playbooks:
+  read: {agent: owner, trigger: {type: user_triggered}, steps: [{tool: extractFields, table: invoices, column: notes, fields: [{name: total, type: decimal}]}]}`)
+	admin := b.Admin("books")
+	for _, c := range [][2]string{
+		{"UPDATE app_books.invoices SET notes = repeat('x', 5000)", "4,000 characters"},
+		{"INSERT INTO app_books.invoices (notes) SELECT 'x' FROM generate_series(1, 600)", "can read only 500"},
+	} {
+		b.Exec(c[0])
+		run := admin.Do(http.MethodPost, "/api/apps/books/playbooks/read/run", "").Want(200).Text("run_uid")
+		b.AwaitValue("failed", "SELECT status FROM remit.runs WHERE uid = $1", run)
+		admin.Do(http.MethodGet, "/api/apps/books/runs/"+run, "").Want(200, c[1])
+	}
+}
