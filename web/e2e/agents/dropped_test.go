@@ -30,7 +30,7 @@ func TestWhatWasHiddenStaysHiddenOnceItIsDropped(t *testing.T) {
 	s.Change("pay", func(app *catalog.App) {
 		apps.DropTable(app, app.Table("payments"))
 		apps.DropTable(app, app.Table("notes"))
-		app.Role("narrow").Rows = nil
+		app.Role("narrow").Rows, app.Agent("spender").Budgets = nil, nil
 	})
 	narrow.Do(http.MethodGet, "/api/apps/pay/actions", "").Want(200).Lacks("MARKER-MEMO")
 	later := s.clerk.Call("vendors_list", `{"filter": "name = 'Later'"}`).UID()
