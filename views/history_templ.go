@@ -10,11 +10,11 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"remit/internal/actions/seal"
+	"remit/internal/actions/actionlog"
 	"remit/internal/work/retention"
 )
 
-func History(keep, check Form, size retention.Size, verdict *seal.Verdict) templ.Component {
+func History(keep, check Form, size retention.Size, verdict *actionlog.Verdict) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"remit/internal/access/catalog"
-	"remit/internal/actions/seal"
+	"remit/internal/actions/actionlog"
 	"remit/internal/node/core"
 	"remit/internal/platform/database"
 )
@@ -26,9 +26,9 @@ type logVerify struct {
 }
 
 func (l *logVerify) Run(ctx context.Context, node *core.Core) (err error) {
-	anchors := make([]seal.Head, len(l.Anchor))
+	anchors := make([]actionlog.Head, len(l.Anchor))
 	for i, text := range l.Anchor {
-		if anchors[i], err = seal.ParseHead(text); err != nil {
+		if anchors[i], err = actionlog.ParseHead(text); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/internal/actions/seal"
+	"remit/internal/actions/actionlog"
 	"remit/views"
 )
 
@@ -15,7 +15,7 @@ const historyPath = "/settings/history"
 
 func (h Handler) History(c echo.Context) error { return h.history(c, nil) }
 
-func (h Handler) history(c echo.Context, verdict *seal.Verdict) error {
+func (h Handler) history(c echo.Context, verdict *actionlog.Verdict) error {
 	span, err := h.Retention.Span(c.Request().Context())
 	if err != nil {
 		return err
@@ -42,9 +42,9 @@ func (h Handler) SaveRetention(c echo.Context) error {
 }
 
 func (h Handler) VerifyLog(c echo.Context) error {
-	var anchors []seal.Head
+	var anchors []actionlog.Head
 	if text := page.Text(c, "anchor"); text != "" {
-		anchor, err := seal.ParseHead(text)
+		anchor, err := actionlog.ParseHead(text)
 		if err != nil {
 			return page.Again(c, err, h.History)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/data/tables"
 	"remit/internal/platform/database"
@@ -79,15 +80,13 @@ func (s *Store) Delete(ctx context.Context, actor audit.Actor, uid uuid.UUID) er
 		if err := tables.DropSchema(ctx, tx, app); err != nil {
 			return err
 		}
-		err = tx.Gorm(ctx).Model(&models.Action{}).Where("app_uid = ? AND status = ?", uid, models.Pending).
-			Updates(models.Action{Status: models.Cancelled, Note: "The app was deleted."}).Error
-		if err != nil {
+		if err := actionlog.CancelHeld(ctx, tx, uid, "The app was deleted."); err != nil {
 			return err
 		}
 		if err := tx.Gorm(ctx).Delete(&models.App{UID: uid}).Error; err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "app.delete", Summary: "delete the app " + app.Slug})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "app.delete", Summary: "delete the app " + app.Slug})
 	})
 }
 

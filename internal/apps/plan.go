@@ -91,7 +91,7 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 			p.Invitations[member.Email] = path
 		}
 	}
-	return audit.Record(ctx, tx, actor, p.entry())
+	return actionlog.Audit(ctx, tx, actor, p.entry())
 }
 
 func store(ctx context.Context, tx *database.Tx, app *catalog.App, isNew bool) error {

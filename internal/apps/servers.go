@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -99,7 +100,7 @@ func (s *Store) ConnectServer(ctx context.Context, actor audit.Actor, name strin
 		if err := saveServer(ctx, tx, &catalog.ToolServer{Name: name, Connection: connection}); err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "tool_server.connect", Summary: connectStep(name, connection)})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "tool_server.connect", Summary: connectStep(name, connection)})
 	})
 }
 
@@ -155,7 +156,7 @@ func (s *Store) ReviseServer(ctx context.Context, actor audit.Actor, name string
 				return err
 			}
 		}
-		return audit.Record(ctx, tx, actor, *entry)
+		return actionlog.Audit(ctx, tx, actor, *entry)
 	})
 }
 
@@ -198,6 +199,6 @@ func (s *Store) RemoveServer(ctx context.Context, actor audit.Actor, name string
 		if _, err := tx.Exec(ctx, "DELETE FROM remit.tool_servers WHERE name = $1", name); err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "tool_server.remove", Summary: "remove the tool server " + name})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "tool_server.remove", Summary: "remove the tool server " + name})
 	})
 }

@@ -144,7 +144,7 @@ func (g *Gate) decide(ctx context.Context, decision Decision, queue func(context
 		if err := r.logEdit(ctx); err != nil {
 			return err
 		}
-		return actionlog.Save(ctx, tx, r.action, models.Pending)
+		return actionlog.Transition(ctx, tx, r.action, models.Pending)
 	})
 	if err != nil {
 		return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
@@ -178,7 +178,7 @@ func (r *review) logEdit(ctx context.Context) error {
 	if !r.edited {
 		return nil
 	}
-	return audit.Record(ctx, r.tx, audit.Actor{Person: r.Person, Via: r.Via}, audit.Entry{
+	return actionlog.Audit(ctx, r.tx, audit.Actor{Person: r.Person, Via: r.Via}, audit.Entry{
 		App: &r.app.UID, Act: "action.edit", Summary: "edit a held call of " + r.action.Tool,
 		Details: []string{fmt.Sprintf("action %s, revision %d", r.action.UID, r.Revision)},
 	})

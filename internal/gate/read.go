@@ -115,7 +115,7 @@ func (g *Gate) settleRead(ctx context.Context, action *models.Action, end ending
 	if end.err != nil {
 		action.Status, action.Error = models.Failed, actionlog.Failure(fault.From(g.explain(ctx, end.err, action.Tool)))
 	}
-	if err := g.db.Transact(ctx, func(tx *database.Tx) error { return actionlog.Save(ctx, tx, action, models.Running) }); err != nil {
+	if err := g.db.Transact(ctx, func(tx *database.Tx) error { return actionlog.Transition(ctx, tx, action, models.Running) }); err != nil {
 		g.logger.ErrorContext(ctx, "the answer to a slow call was lost", "action", action.UID, "error", err)
 	}
 }

@@ -36,7 +36,7 @@ func (g *Gate) RehearseUnsaved(ctx context.Context, admin *models.Person, reques
 		return nil, err
 	}
 	entry := audit.Entry{App: &rights.App.UID, Act: "dry_run", Summary: "try " + c.tool.Name + " as a dry run"}
-	err = g.db.Transact(ctx, func(tx *database.Tx) error { return audit.Record(ctx, tx, audit.Actor{Person: admin}, entry) })
+	err = g.db.Transact(ctx, func(tx *database.Tx) error { return actionlog.Audit(ctx, tx, audit.Actor{Person: admin}, entry) })
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"remit/internal/access/rename"
+	"remit/internal/actions/actionlog"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
@@ -17,42 +18,16 @@ import (
 // FollowRename rewrites an app's held calls, so that each can still be approved, and a repeat of it under the new
 // names is still the same action. Their previews go by ids.
 func FollowRename(ctx context.Context, tx *database.Tx, app uuid.UUID, renames *rename.Map) error {
-	var uids []uuid.UUID
-	err := tx.Gorm(ctx).Raw("SELECT uid FROM remit.actions WHERE app_uid = ? AND status = 'pending' ORDER BY uid FOR UPDATE", app).Scan(&uids).Error
-	if err != nil {
-		return err
-	}
-	fingerprints := map[uuid.UUID][]byte{}
-	for _, uid := range uids {
-		old := models.Action{UID: uid}
-		if err := tx.Gorm(ctx).Omit("preview").Take(&old).Error; err != nil {
-			return err
-		}
+	return actionlog.RewriteHeld(ctx, tx, app, func(old models.Action) *actionlog.Rewrite {
 		action := renamed(old, renames)
 		if reflect.DeepEqual(action, old) {
-			continue
+			return nil
 		}
-		// It stands for the call as the agent made it, before any edit.
+		// The digests stand for the call as the agent made it, before any edit.
 		asked, _ := exactjson.Parse([]byte(cmp.Or(action.OriginalArguments, action.Arguments))) // they were checked when it was held
-		fingerprints[uid], action.Fingerprint = digest(action.Tool, asked, action.Conversation, action.Person, stepOf(&action)), nil
-		if err := tx.Gorm(ctx).Select("tool", "arguments", "original_arguments", "bindings", "fingerprint").Updates(&action).Error; err != nil {
-			return err
-		}
-		_, err := tx.Exec(ctx, "UPDATE remit.idempotency_keys SET fingerprint = $2 WHERE action_uid = $1",
-			uid, digest(action.Tool, asked, app.String(), action.AgentUID.String()))
-		if err != nil {
-			return err
-		}
-	}
-	// Only now, since one call may take the fingerprint that another had.
-	for uid, fingerprint := range fingerprints {
-		_, err := tx.Exec(ctx, `UPDATE remit.actions a SET fingerprint = $2 WHERE uid = $1
-			AND NOT EXISTS (SELECT FROM remit.actions WHERE agent_uid = a.agent_uid AND fingerprint = $2 AND status = 'pending')`, uid, fingerprint)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		action.Fingerprint = digest(action.Tool, asked, action.Conversation, action.Person, stepOf(&action))
+		return &actionlog.Rewrite{Action: action, KeyDigest: digest(action.Tool, asked, app.String(), action.AgentUID.String())}
+	})
 }
 
 func renamed(old models.Action, renames *rename.Map) models.Action {

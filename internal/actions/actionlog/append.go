@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
 	"remit/models"
 )
@@ -24,6 +25,11 @@ func Insert(ctx context.Context, tx *database.Tx, action *models.Action) error {
 	return tx.Queue(ctx, &batch)
 }
 
+// Audit logs an admin's change, in the transaction of the change itself.
+func Audit(ctx context.Context, tx *database.Tx, actor audit.Actor, change audit.Entry) error {
+	return tx.Gorm(ctx).Create(audit.Action(actor, change)).Error
+}
+
 // appendSQL adds entries only if their app is still at the given version. Checking the version here, in a statement
 // that runs anyway, is what lets a read go without a query of its own for it.
 const appendSQL = insertSQL + " WHERE EXISTS (SELECT FROM remit.apps WHERE uid = $2 AND version = $3)"
@@ -34,7 +40,7 @@ type appVersion struct {
 	version int64
 }
 
-type entry struct {
+type appending struct {
 	under    appVersion
 	fields   pgtype.CompositeFields
 	outdated bool
@@ -43,7 +49,7 @@ type entry struct {
 // Append logs an action that wrote nothing, and returns once its entry is durable. Entries that arrive during one
 // commit share the next, so a thousand calls need few flushes.
 func (l *Log) Append(action *models.Action, version int64) error {
-	e := &entry{under: appVersion{*action.AppUID, version}, fields: fieldsOf(action)}
+	e := &appending{under: appVersion{*action.AppUID, version}, fields: fieldsOf(action)}
 	if err := l.appends.Join(e, l.commit); err != nil || !e.outdated {
 		return err
 	}
@@ -51,7 +57,7 @@ func (l *Log) Append(action *models.Action, version int64) error {
 }
 
 // commit sends a statement for each app among the entries, as one batch, which PostgreSQL runs as one transaction.
-func (l *Log) commit(ctx context.Context, entries []*entry) error {
+func (l *Log) commit(ctx context.Context, entries []*appending) error {
 	rows := map[appVersion]newActions{}
 	for _, e := range entries {
 		rows[e.under] = append(rows[e.under], e.fields)

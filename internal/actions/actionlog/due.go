@@ -40,7 +40,7 @@ func Due(ctx context.Context, db *database.DB, uid uuid.UUID, grant func(*catalo
 		}
 		due, action.Status = false, models.Failed
 		action.Error = Failure(fault.New(fault.Forbidden, "The agent has been paused, or no longer holds %s. Nothing was sent.", action.Tool))
-		return Save(ctx, tx, action, models.Running)
+		return Transition(ctx, tx, action, models.Running)
 	})
 	return due && err == nil, err
 }

@@ -1,4 +1,7 @@
-// Package actionlog stores actions, and presents each to its caller as an envelope and to a person as a card.
+// Package actionlog stores and seals actions, and presents each to its caller as an envelope and to a person as a card.
+//
+// No other package names the log's tables. One that must join its own to them in a single statement takes a piece of
+// SQL from here, whose name ends in SQL. The string arguments of such a piece are SQL too, and never a user's text.
 package actionlog
 
 import (
@@ -10,7 +13,6 @@ import (
 	"gorm.io/gorm/clause"
 
 	"remit/internal/access/policy"
-	"remit/internal/actions/seal"
 	"remit/internal/platform/convoy"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -28,7 +30,7 @@ type Log struct {
 	db        *database.DB
 	signals   *database.Signals
 	publicURL *url.URL
-	appends   convoy.Line[*entry]
+	appends   convoy.Line[*appending]
 }
 
 // New returns the log in db. publicURL is where people reach the inbox.
@@ -42,21 +44,6 @@ func Path(uid uuid.UUID) string { return "/autopilot/actions/" + uid.String() }
 // Lock returns an action, which no one else can then change until tx ends.
 func Lock(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*models.Action, error) {
 	return take(tx.Gorm(ctx).Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}), uid)
-}
-
-// Save stores an action that tx has locked, and whose status was from. Once it has been settled, only its status, result,
-// error and UndoneByUID may change: the rest is sealed.
-func Save(ctx context.Context, tx *database.Tx, action *models.Action, from models.Status) error {
-	if from.Settled() {
-		if err := seal.Amend(ctx, tx, action.UID); err != nil {
-			return err
-		}
-	}
-	saved := tx.Gorm(ctx).Select("*").Where("status = ?", from).Updates(action)
-	if saved.Error == nil && saved.RowsAffected != 1 {
-		return fault.New(fault.Conflict, "The action is no longer %s.", from)
-	}
-	return saved.Error
 }
 
 // MadeBy reports whether an action is the caller's own. What an agent did for a person is not the agent's alone.
@@ -115,10 +102,8 @@ func (l *Log) Renew(ctx context.Context, uid uuid.UUID, lease time.Duration) err
 
 // FailAbandoned ends the slow reads that a stopped node left running.
 func (l *Log) FailAbandoned(ctx context.Context) error {
-	_, err := l.db.Pool.Exec(ctx, `
-		UPDATE remit.actions SET status = 'failed', error = $1 WHERE kind = 'slow_read' AND status = 'running' AND expires_at < $2`,
-		Failure(fault.New(fault.Unavailable, "Remit stopped before the answer came. Call again.")), time.Now())
-	return err
+	abandoned := bulkTransition{from: models.Running, to: models.Failed, set: "error = $1", where: "kind = 'slow_read' AND expires_at < $2"}
+	return abandoned.run(ctx, l.db.Pool, Failure(fault.New(fault.Unavailable, "Remit stopped before the answer came. Call again.")), time.Now())
 }
 
 // Expire ends the held actions that are overdue.
@@ -127,12 +112,11 @@ func (l *Log) Expire(ctx context.Context) error { return expire(ctx, l.db.Pool) 
 // expire passes over an action that is being decided: its decider will find out for themselves. A question that times
 // out has run, with no answer.
 func expire(ctx context.Context, db database.Querier) error {
-	_, err := db.Exec(ctx, `
-		UPDATE remit.actions SET status = CASE WHEN kind = 'question' THEN 'executed' ELSE 'expired' END,
-			result = CASE WHEN kind = 'question' THEN '{"answer":null}' ELSE result END
-		WHERE uid IN (
-			SELECT uid FROM remit.actions WHERE status = 'pending' AND expires_at <= $1 FOR UPDATE SKIP LOCKED)`, time.Now())
-	return err
+	return bulkTransition{
+		from: models.Pending, to: models.Expired, questionsTo: models.Executed,
+		set:   `result = CASE WHEN kind = 'question' THEN '{"answer":null}' ELSE result END`,
+		where: "expires_at <= $1", skipLocked: true,
+	}.run(ctx, db, time.Now())
 }
 
 // StillHeld refuses an action that no longer waits.
@@ -163,5 +147,5 @@ func Cancel(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*models.Action
 		return nil, err
 	}
 	action.Status = models.Cancelled
-	return action, Save(ctx, tx, action, from)
+	return action, Transition(ctx, tx, action, from)
 }

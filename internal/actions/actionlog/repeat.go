@@ -149,7 +149,7 @@ func MakeRoom(ctx context.Context, tx *database.Tx, action *models.Action) (*mod
 		return nil, err
 	}
 	var held int
-	if err := tx.QueryRow(ctx, "SELECT count(*) FROM remit.actions WHERE agent_uid = $1 AND status = 'pending'", action.AgentUID).Scan(&held); err != nil {
+	if err := tx.QueryRow(ctx, CountHeldSQL("$1"), action.AgentUID).Scan(&held); err != nil {
 		return nil, err
 	}
 	if held >= MaxHeld {

@@ -25,6 +25,12 @@ func MarkSent(ctx context.Context, db database.Querier, action uuid.UUID) (first
 	return marked.RowsAffected() == 1, err
 }
 
+// UnmarkSent takes that mark away, so that the work may leave again.
+func UnmarkSent(ctx context.Context, db database.Querier, action uuid.UUID) error {
+	_, err := db.Exec(ctx, "DELETE FROM remit.sends WHERE action_uid = $1", action)
+	return err
+}
+
 // SendOnce settles a running action by send, or as interrupted if an earlier attempt may already have sent it. What has
 // begun is seen through, even if ctx ends. An action that has been cancelled is left alone.
 func SendOnce(ctx context.Context, db *database.DB, uid uuid.UUID, interrupted Ending, send func(context.Context) Ending) error {
@@ -47,7 +53,7 @@ func SendOnce(ctx context.Context, db *database.DB, uid uuid.UUID, interrupted E
 		if action.Status, action.Result = end.Status, end.Result; end.Failure != nil {
 			action.Error = Failure(end.Failure)
 		}
-		return Save(ctx, tx, action, models.Running)
+		return Transition(ctx, tx, action, models.Running)
 	})
 }
 

@@ -3,12 +3,13 @@ package actionlog
 import (
 	"context"
 	"strings"
+	"time"
 
+	"github.com/google/uuid"
 	"gorm.io/gorm/clause"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
-	"remit/internal/actions/graduation"
 	"remit/internal/data/journal"
 	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
@@ -28,7 +29,7 @@ func suspend(ctx context.Context, tx *database.Tx, action *models.Action) error 
 	if err != nil {
 		return err
 	}
-	name, err := graduation.NameNow(ctx, tx, app.UID, action.Graduation, action.CreatedAt)
+	name, err := nameNow(ctx, tx, app.UID, action.Graduation, action.CreatedAt)
 	if err != nil {
 		return err
 	}
@@ -42,4 +43,24 @@ func suspend(ctx context.Context, tx *database.Tx, action *models.Action) error 
 		}
 	}
 	return tx.Gorm(ctx).Clauses(clause.OnConflict{DoNothing: true}).Create(&suspensions).Error
+}
+
+// NoteRenames records that some tools have new names from now on. Older entries keep the old ones.
+func NoteRenames(ctx context.Context, tx *database.Tx, app uuid.UUID, was, became []string) error {
+	_, err := tx.Exec(ctx, "INSERT INTO remit.tool_renames SELECT $1, $2, * FROM unnest($3::text[], $4::text[])", app, database.Now(), was, became)
+	return err
+}
+
+// nameNow returns what the graduation that had a name at some time is called today.
+func nameNow(ctx context.Context, tx *database.Tx, app uuid.UUID, name string, then time.Time) (string, error) {
+	was, _, _ := strings.Cut(name, " ") // a name starts with its tool
+	var tool string
+	err := tx.QueryRow(ctx, `
+		WITH RECURSIVE names (tool, since) AS (
+			SELECT $2::text, $3::timestamptz
+			UNION ALL
+			SELECT next.* FROM names, LATERAL (
+				SELECT became, created_at FROM remit.tool_renames WHERE app_uid = $1 AND was = tool AND created_at > since ORDER BY created_at LIMIT 1) next)
+		SELECT tool FROM names ORDER BY since DESC LIMIT 1`, app, was, then).Scan(&tool)
+	return tool + name[len(was):], err
 }

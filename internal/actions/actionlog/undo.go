@@ -60,7 +60,7 @@ func MarkUndone(ctx context.Context, tx *database.Tx, action *models.Action, by 
 		if action.Status, action.UndoneByUID = models.Executed, nil; undone {
 			action.Status, action.UndoneByUID = models.Undone, &by
 		}
-		if err := Save(ctx, tx, action, from); err != nil || action.UndoesUID == nil {
+		if err := Transition(ctx, tx, action, from); err != nil || action.UndoesUID == nil {
 			return err
 		}
 		if action, err = Lock(ctx, tx, *action.UndoesUID); err != nil {
@@ -82,4 +82,17 @@ func RecentWrites(ctx context.Context, tx *database.Tx, call *models.Action, sin
 	}
 	err = query.Order("uid DESC").Limit(limit).Find(&writes).Error
 	return writes, err
+}
+
+// OfImport reports whether an action is an import, or the undo of one, or the undo of that.
+func OfImport(ctx context.Context, db database.Querier, action *models.Action) (bool, error) {
+	kind := action.Kind
+	for undone := action.UndoesUID; undone != nil; {
+		var next *uuid.UUID
+		if err := db.QueryRow(ctx, "SELECT kind, undoes_uid FROM remit.actions WHERE uid = $1", undone).Scan(&kind, &next); err != nil {
+			return false, err
+		}
+		undone = next
+	}
+	return kind == models.KindImport, nil
 }

@@ -2,17 +2,15 @@ package actionlog
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"remit/internal/access/catalog"
 	"remit/internal/platform/database"
+	"remit/models"
 )
-
-// StandsSQL is the condition that an action is the app's, and is neither undone nor an undo.
-func StandsSQL(app uuid.UUID, action string) string {
-	return "(SELECT status <> 'undone' AND undoes_uid IS NULL AND app_uid = '" + app.String() + "' FROM remit.actions WHERE uid = " + action + ")"
-}
 
 // CountUndoable counts the executed actions that changed a table's column, under any of its ids, from or to a value
 // other than those that are kept.
@@ -23,4 +21,28 @@ func CountUndoable(ctx context.Context, db database.Querier, app uuid.UUID, tabl
 		WHERE a.app_uid = $1 AND a.status = 'executed' AND j.table_id = $2 AND was IS DISTINCT FROM now
 			AND (was <> ALL ($4::text[]) OR now <> ALL ($4::text[]))`, app, table, ids, kept).Scan(&count)
 	return count, err
+}
+
+// unattended is the writes of the agent $1 since $2 that nobody approved. One that was undone still counts. A
+// simulation, $3, counts only its own, since the real ones are those that it replays.
+const unattended = `remit.actions WHERE agent_uid = $1 AND created_at > $2 AND row_count > 0 AND decided_at IS NULL
+	AND status IN ('executed', 'undone') AND (via = '` + string(models.ViaSimulation) + "') = $3"
+
+// UnattendedSQL selects the uids of those writes.
+const UnattendedSQL = "SELECT uid FROM " + unattended
+
+// RowsUnattended adds up the rows of those writes.
+func RowsUnattended(ctx context.Context, db database.Querier, agent uuid.UUID, since time.Time, simulated bool) (rows int64, err error) {
+	err = db.QueryRow(ctx, "SELECT coalesce(sum(row_count), 0) FROM "+unattended, agent, since, simulated).Scan(&rows)
+	return rows, err
+}
+
+// LatestWrites reads the last 5,000 writes to a table since a time, newest first, but for those of imports and undos.
+// A row is the table's id, the images before and after, and the time. They can be large, so the caller weighs each.
+func LatestWrites(ctx context.Context, db database.Querier, app uuid.UUID, table catalog.ID, since time.Time) (pgx.Rows, error) {
+	return db.Query(ctx, `
+		SELECT j.table_id, j.before, j.after, a.created_at FROM remit.actions a JOIN remit.journal j ON j.action_uid = a.uid
+		WHERE a.app_uid = $1 AND a.row_count > 0 AND a.undoes_uid IS NULL AND a.kind <> 'import'
+			AND a.created_at > $2 AND j.table_id = $3
+		ORDER BY a.uid DESC, j.position DESC LIMIT 5000`, app, since, table)
 }

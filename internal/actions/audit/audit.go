@@ -1,4 +1,4 @@
-// Package audit writes admins' changes into the action log, in the transaction of the change itself.
+// Package audit describes admins' changes as entries of the action log. actionlog.Audit writes them.
 package audit
 
 import (
@@ -13,7 +13,7 @@ import (
 	"remit/models"
 )
 
-// Prefix starts the tool name of every entry written here. No real tool's name can hold a dot.
+// Prefix starts the tool name of every entry made here. No real tool's name can hold a dot.
 const Prefix = "admin."
 
 // Actor is who makes a change: a signed-in person or, as the zero value, the operator at the command line.
@@ -44,10 +44,12 @@ type Entry struct {
 
 // Record logs a change.
 func Record(ctx context.Context, tx *database.Tx, actor Actor, entry Entry) error {
-	arguments, err := json.Marshal(details{entry.Details})
-	if err != nil {
-		return err
-	}
+	return tx.Gorm(ctx).Create(Action(actor, entry)).Error
+}
+
+// Action is a change as the log stores it.
+func Action(actor Actor, entry Entry) *models.Action {
+	arguments, _ := json.Marshal(details{entry.Details}) // plain data cannot fail
 	action := models.Action{
 		UID: cmp.Or(entry.UID, models.NewUID()), RowCount: entry.Rows, AppUID: entry.App, Via: models.ViaCommand, Tool: Prefix + entry.Act,
 		Kind:      cmp.Or(entry.Kind, models.KindAdmin),
@@ -66,14 +68,14 @@ func Record(ctx context.Context, tx *database.Tx, actor Actor, entry Entry) erro
 	if actor.Itself {
 		action.Person, action.Via, action.Reason = "Remit", viaRemit, cmp.Or(actor.Why, "Found by Remit itself.")
 	}
-	return tx.Gorm(ctx).Create(&action).Error
+	return &action
 }
 
 type details struct {
 	Changes []string `json:"changes,omitempty"`
 }
 
-// Details returns the lines of an entry that Record wrote, and whether action is one.
+// Details returns the lines of an entry that Action made, and whether action is one.
 func Details(action *models.Action) ([]string, bool) {
 	var d details
 	if !action.Kind.Is().ByAdmin || json.Unmarshal([]byte(action.Arguments), &d) != nil {

@@ -15,6 +15,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
 	"remit/internal/platform/exactjson"
 	"remit/models"
 )
@@ -45,19 +46,16 @@ type History struct {
 
 // Read returns the history of an app.
 func Read(db *gorm.DB, app *catalog.App) (*History, error) {
-	h := &History{app: app}
-	err := db.Select("uid", "tool", "playbook", "agent", "recipients", "status", "summary", "row_count", "created_at",
-		"CASE WHEN length(arguments) < 65536 THEN arguments END AS arguments", "left(original_arguments, 1) AS original_arguments").
-		Where("app_uid = ? AND decided_at > ? AND status <> 'pending'", app.UID, time.Now().Add(-window)).
-		Order("decided_at DESC").Limit(maxDecisions).Find(&h.actions).Error
+	actions, err := actionlog.Decided(db, app.UID, time.Now().Add(-window), maxDecisions)
 	if err != nil {
 		return nil, err
 	}
+	h := &History{app: app, actions: actions}
 	return h, h.readEffects(db)
 }
 
-// readEffects takes what an action did from the journal, and what one that did not run would have done from its preview.
-func (h *History) readEffects(db *gorm.DB) error {
+// readEffects reads those that a graduation's condition may need.
+func (h *History) readEffects(db *gorm.DB) (err error) {
 	var uids []uuid.UUID
 	for _, action := range h.actions {
 		conditional := slices.ContainsFunc(h.app.Graduations, func(g *catalog.Graduation) bool { return g.Tool == action.Tool && g.When != "" })
@@ -65,24 +63,7 @@ func (h *History) readEffects(db *gorm.DB) error {
 			uids = append(uids, action.UID)
 		}
 	}
-	if h.effects = map[uuid.UUID]delta.Effect{}; len(uids) == 0 {
-		return nil
-	}
-	var rows []struct {
-		UID    uuid.UUID
-		Effect delta.Effect `gorm:"serializer:json"`
-	}
-	err := db.Raw(`
-		SELECT uid, effect FROM (
-			SELECT uid, effect, sum(length(effect)) OVER (ORDER BY uid DESC) AS total FROM remit.actions, LATERAL (
-				SELECT coalesce(preview->'effect', (
-					SELECT jsonb_agg(jsonb_build_object('table', table_id, 'uid', row_uid, 'before', before, 'after', after) ORDER BY position)
-					FROM remit.journal WHERE action_uid = uid))::text AS effect) e
-			WHERE uid IN ? AND length(effect) < ?) sized
-		WHERE total < ?`, uids, maxEffects/16, maxEffects).Scan(&rows).Error
-	for _, row := range rows {
-		h.effects[row.UID] = delta.Net(row.Effect)
-	}
+	h.effects, err = actionlog.Effects(db, uids, maxEffects)
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/apps"
 	"remit/internal/data/tables"
@@ -217,5 +218,5 @@ func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error
 	if entry.Rows > 0 {
 		r.report.Action = entry.UID
 	}
-	return audit.Record(ctx, tx, r.actor, entry)
+	return actionlog.Audit(ctx, tx, r.actor, entry)
 }

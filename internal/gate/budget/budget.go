@@ -45,18 +45,13 @@ func Meters(ctx context.Context, db database.Querier, app *catalog.App, agent *c
 	return meters, nil
 }
 
-// unattended is the writes of the agent $1 since $2 that nobody approved. One that was undone still counts. A
-// simulation, $3, counts only its own, since the real ones are those that it replays.
-const unattended = `remit.actions WHERE agent_uid = $1 AND created_at > $2 AND row_count > 0 AND decided_at IS NULL
-	AND status IN ('executed', 'undone') AND (via = '` + string(models.ViaSimulation) + "') = $3"
-
 func used(ctx context.Context, db database.Querier, app *catalog.App, agent *catalog.Agent, b *catalog.Budget, now time.Time, simulated bool) (total decimal.Decimal, err error) {
 	since := now.Add(-b.Per.Length())
 	if b.RowsWritten != nil {
-		err = db.QueryRow(ctx, "SELECT coalesce(sum(row_count), 0)::text FROM "+unattended, agent.UID, since, simulated).Scan(&total)
-		return total, err
+		rows, err := actionlog.RowsUnattended(ctx, db, agent.UID, since, simulated)
+		return decimal.NewFromInt(rows), err
 	}
-	return moved(ctx, db, app, b, "= ANY(ARRAY(SELECT uid FROM "+unattended+"))", agent.UID, since, simulated)
+	return moved(ctx, db, app, b, "= ANY(ARRAY("+actionlog.UnattendedSQL+"))", agent.UID, since, simulated)
 }
 
 // moved adds up how far some actions have moved a budget's column: in each row, from where the action found it to where

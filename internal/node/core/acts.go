@@ -21,7 +21,7 @@ func (c *Core) Undo(ctx context.Context, viewer *policy.Access, via models.Via, 
 		Caller: gate.Caller{App: viewer.App.UID, Person: viewer.Person}, Via: via, Tool: undo.Name, By: gate.ByAct,
 		Arguments: exactjson.Value{}.With("action_uid", exactjson.Text(uid)).Append(nil),
 	}
-	if imported, err := undo.OfImport(ctx, c.DB.Pool, target); err != nil {
+	if imported, err := actionlog.OfImport(ctx, c.DB.Pool, target); err != nil {
 		return actionlog.Envelope{}, err
 	} else if imported {
 		return c.Gate.CallWithin(ctx, request, undo.ImportTime)

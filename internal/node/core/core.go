@@ -13,7 +13,6 @@ import (
 
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/graduation"
-	"remit/internal/actions/seal"
 	"remit/internal/apps"
 	"remit/internal/gate"
 	"remit/internal/gate/toolbox"
@@ -96,7 +95,7 @@ type Core struct {
 	Playbooks        *playbook.Service
 	Notices          *notices.Service
 	Browse           *browse.Service
-	Chain            seal.Chain
+	Chain            actionlog.Chain
 	Retention        retention.Service
 	Rewinds          *rewind.Service
 	Uploads          *uploads.Store
@@ -113,7 +112,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	c := &Core{
 		Config: config, DB: db, Apps: apps.NewStore(db), Auth: auth.New(db), Secrets: secrets.NewStore(db, config.Keys),
 		Charts: charts.NewStore(db, config.PublicURL), signals: database.NewSignals(db), scripts: script.NewPool(),
-		Metrics: metrics.New(db, Version(), config.Logger),
+		Metrics: metrics.New(db, Version(), config.Logger, actionlog.BacklogSQL),
 	}
 	if c.queue, err = jobs.New(db, logs.Sparse(c.Logger)); err != nil {
 		return nil, err
@@ -144,7 +143,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	c.Notices = &notices.Service{DB: db, Gate: c.Gate, Log: c.Log, Outbound: c.Outbound, PublicURL: c.PublicURL}
 	c.Browse = browse.New(db, c.Gate, c.Log)
 	c.Uploads = uploads.NewStore(db, c.Apps, c.Logger)
-	c.Chain, c.Retention = seal.Chain{DB: db}, retention.Service{DB: db, Apps: c.Apps}
+	c.Chain, c.Retention = actionlog.Chain{DB: db}, retention.Service{DB: db, Apps: c.Apps}
 	c.Rewinds = rewind.New(db, c.signals, c.Apps, c.Gate, c.queue)
 	return c, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/actions/graduation"
 	"remit/internal/platform/database"
@@ -32,6 +33,6 @@ func (c *Core) ResumeGraduation(ctx context.Context, actor audit.Actor, app *cat
 		if lifted.RowsAffected == 0 {
 			return lifted.Error
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{App: &app.UID, Act: "graduation.resume", Summary: "resume the graduation of " + name})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{App: &app.UID, Act: "graduation.resume", Summary: "resume the graduation of " + name})
 	})
 }

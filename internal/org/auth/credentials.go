@@ -10,6 +10,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -71,7 +72,7 @@ func (s *Service) CreateKey(ctx context.Context, actor audit.Actor, app *catalog
 		if err := tx.Gorm(ctx).Create(&models.AgentKey{Credential: credential, AppUID: app.UID, AgentUID: agent.UID}).Error; err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{App: &app.UID, Act: "key.create", Summary: "create the key " + credential.Hint + "… for " + agent.Name})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{App: &app.UID, Act: "key.create", Summary: "create the key " + credential.Hint + "… for " + agent.Name})
 	})
 }
 
@@ -108,7 +109,7 @@ func (s *Service) RevokeKey(ctx context.Context, actor audit.Actor, name string)
 		if err := tx.Gorm(ctx).Model(&key).Update("revoked_at", time.Now()).Error; err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{App: &key.AppUID, Act: "key.revoke", Summary: "revoke the key " + key.Hint + "…"})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{App: &key.AppUID, Act: "key.revoke", Summary: "revoke the key " + key.Hint + "…"})
 	})
 }
 
@@ -126,7 +127,7 @@ func (s *Service) CreateToken(ctx context.Context, actor audit.Actor, who string
 		if err := tx.Gorm(ctx).Create(&models.Token{Credential: credential, PersonUID: person.UID}).Error; err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "token.create", Summary: "create the token " + credential.Hint + "… for " + person.Email})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "token.create", Summary: "create the token " + credential.Hint + "… for " + person.Email})
 	})
 }
 
@@ -161,6 +162,6 @@ func (s *Service) RevokeToken(ctx context.Context, actor audit.Actor, name strin
 		if err := tx.Gorm(ctx).Model(&token).Update("revoked_at", time.Now()).Error; err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "token.revoke", Summary: "revoke the token " + token.Hint + "…"})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "token.revoke", Summary: "revoke the token " + token.Hint + "…"})
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm"
 
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -28,7 +29,7 @@ func Invite(ctx context.Context, tx *database.Tx, actor audit.Actor, email strin
 	if err != nil || !added {
 		return "", err
 	}
-	if err := audit.Record(ctx, tx, actor, audit.Entry{Act: "person.invite", Summary: "invite " + person.Email}); err != nil {
+	if err := actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "person.invite", Summary: "invite " + person.Email}); err != nil {
 		return "", err
 	}
 	return newLink(tx.Gorm(ctx), &person.UID, "/invite/")
@@ -111,7 +112,7 @@ func (s *Service) UseLink(ctx context.Context, secret, email, password string) (
 			if err := setPassword(ctx, tx, person, hash); err != nil {
 				return err
 			}
-			return audit.Record(ctx, tx, audit.Actor{Person: person}, audit.Entry{Act: "person.password", Summary: "choose a password by link"})
+			return actionlog.Audit(ctx, tx, audit.Actor{Person: person}, audit.Entry{Act: "person.password", Summary: "choose a password by link"})
 		}
 		if person, _, err = ensurePerson(ctx, tx, email); err != nil {
 			return err

@@ -12,6 +12,7 @@ import (
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
 
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -86,7 +87,7 @@ func createPerson(ctx context.Context, tx *database.Tx, actor audit.Actor, email
 	if person.Admin {
 		kind = "admin account"
 	}
-	return person, audit.Record(ctx, tx, actor, audit.Entry{Act: "person.create", Summary: "create the " + kind + " of " + person.Email})
+	return person, actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "person.create", Summary: "create the " + kind + " of " + person.Email})
 }
 
 // ensurePerson returns the person with an address, locked, adding one with no password if there is none.
@@ -167,7 +168,7 @@ func (s *Service) change(ctx context.Context, actor audit.Actor, who, act, verb 
 		} else if !exists && actor.Person != nil && actor.Person.Admin {
 			return fault.New(fault.Conflict, "%s is the last admin. Make someone else an admin first.", person.Email)
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "person." + act, Summary: verb + " " + person.Email})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "person." + act, Summary: verb + " " + person.Email})
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -73,7 +74,7 @@ func bind(ctx context.Context, tx *database.Tx, vouched Vouched) (*models.Person
 	if err := endLinks(ctx, tx, person); err != nil {
 		return nil, err
 	}
-	return person, audit.Record(ctx, tx, audit.Actor{Person: person}, audit.Entry{Act: "person.bind", Summary: "bind " + email + " to an account at " + vouched.Issuer})
+	return person, actionlog.Audit(ctx, tx, audit.Actor{Person: person}, audit.Entry{Act: "person.bind", Summary: "bind " + email + " to an account at " + vouched.Issuer})
 }
 
 func lowerASCII(r rune) rune {

@@ -8,15 +8,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"remit/internal/actions/actionlog"
 )
 
 // markDoubts keeps the restored copy from repeating what the installation that was backed up has probably done since.
 // Each message, forward and tool server call that was waiting to leave ends as unknown, and by restored_at so does any
 // of an unfinished run. A queued change by plain SQL gets an action that predates every other, to be counted among those.
-const markDoubts = `
-INSERT INTO remit.sends (action_uid) SELECT uid FROM remit.actions WHERE status = 'running' ON CONFLICT DO NOTHING;
-UPDATE remit.actions SET reason = reason || ' It was restored from a backup, so it may have been approved and sent since.'
-	WHERE status = 'pending' AND row_count = 0 AND owner_uid IS NULL AND risk <> 'low' OR status = 'pending' AND recipients IS NOT NULL;
+const markDoubts = actionlog.RestoredSQL + `
 INSERT INTO remit.settings VALUES ('restored_at', now()) ON CONFLICT (name) DO UPDATE SET value = excluded.value;
 UPDATE remit.events SET action_uid = '00000000-0000-0000-0000-000000000000' WHERE action_uid IS NULL;
 UPDATE remit.playbook_states SET next_at = NULL, problem_at = now(),

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/lib/llm"
 	"remit/internal/org/secrets"
@@ -132,7 +133,7 @@ func (m *Models) Save(ctx context.Context, actor audit.Actor, config llm.Config)
 		if err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "model.set", Summary: summary})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "model.set", Summary: summary})
 	})
 }
 

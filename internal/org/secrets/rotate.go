@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -68,7 +69,7 @@ func (s *Store) Rotate(ctx context.Context, actor audit.Actor, newKey string) er
 		if err := reseal(ctx, tx, old, next); err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "secret.rotate", Summary: "rotate the secret key"})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "secret.rotate", Summary: "rotate the secret key"})
 	})
 	if err != nil || newKey != "" {
 		return err
@@ -115,6 +116,6 @@ func (s *Store) Reset(ctx context.Context, actor audit.Actor) error {
 		if _, err := tx.Exec(ctx, "WITH gone AS (DELETE FROM remit.secrets) DELETE FROM remit.settings WHERE name = $1", fingerprintSetting); err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "secret.reset", Summary: "delete every secret, and forget the secret key"})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "secret.reset", Summary: "delete every secret, and forget the secret key"})
 	})
 }

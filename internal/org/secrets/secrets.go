@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -41,7 +42,7 @@ func (s *Store) Set(ctx context.Context, actor audit.Actor, name, value string) 
 		if err := s.Put(ctx, tx, name, value); err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "secret.set", Summary: "set the secret " + name})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "secret.set", Summary: "set the secret " + name})
 	})
 }
 
@@ -71,7 +72,7 @@ func (s *Store) Remove(ctx context.Context, actor audit.Actor, name string) erro
 		if removed.RowsAffected == 0 {
 			return missing
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "secret.remove", Summary: "remove the secret " + name})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "secret.remove", Summary: "remove the secret " + name})
 	})
 }
 

@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -14,11 +15,10 @@ import (
 const patience = 2 * time.Second
 
 // backlogSQL reads only what waits, through indexes, so its cost does not grow with the log. Its values are in the
-// order of newBacklog's gauges.
+// order of newBacklog's gauges. The log fills in its own part.
 const backlogSQL = `
-	SELECT ARRAY[held.n, held.age, doubtful.n, due.n, due.age, failing.n, runs.n]::float8[] FROM
-		(SELECT count(*), coalesce(extract(epoch FROM now() - min(created_at)), 0) FROM remit.actions WHERE status = 'pending') held (n, age),
-		(SELECT count(*) FROM remit.actions WHERE app_uid = ANY(ARRAY(SELECT uid FROM remit.apps)) AND status = 'unknown') doubtful (n),
+	SELECT ARRAY[log.held, log.age, log.doubtful, due.n, due.age, failing.n, runs.n]::float8[] FROM
+		(%s) log (held, age, doubtful),
 		(SELECT count(*), coalesce(extract(epoch FROM now() - min(scheduled_at)), 0) FROM remit.river_job
 			WHERE state IN ('available', 'scheduled', 'retryable') AND scheduled_at <= now()) due (n, age),
 		(SELECT count(*) FROM remit.river_job WHERE state IN ('available', 'retryable') AND errors IS NOT NULL) failing (n),
@@ -27,15 +27,16 @@ const backlogSQL = `
 // backlog is what waits in the whole installation, read at each scrape.
 type backlog struct {
 	pool   *pgxpool.Pool
+	sql    string
 	logger *slog.Logger
 	up     *prometheus.Desc
 	gauges []*prometheus.Desc
 }
 
-func newBacklog(pool *pgxpool.Pool, logger *slog.Logger) *backlog {
+func newBacklog(pool *pgxpool.Pool, logger *slog.Logger, logSQL string) *backlog {
 	gauge := func(name, help string) *prometheus.Desc { return prometheus.NewDesc(name, help, nil, nil) }
 	return &backlog{
-		pool: pool, logger: logger, up: gauge("remit_database_up", "Whether the database answered this scrape in time."),
+		pool: pool, sql: fmt.Sprintf(backlogSQL, logSQL), logger: logger, up: gauge("remit_database_up", "Whether the database answered this scrape in time."),
 		gauges: []*prometheus.Desc{
 			gauge("remit_held_actions", "Actions that wait for a person."),
 			gauge("remit_held_oldest_age_seconds", "Age of the oldest held action, or 0."),
@@ -60,7 +61,7 @@ func (b *backlog) Collect(metrics chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	var values []float64
-	if err := b.pool.QueryRow(ctx, backlogSQL).Scan(&values); err != nil {
+	if err := b.pool.QueryRow(ctx, b.sql).Scan(&values); err != nil {
 		b.logger.Warn("cannot read the backlog for metrics", "error", err)
 		metrics <- prometheus.MustNewConstMetric(b.up, prometheus.GaugeValue, 0)
 		return

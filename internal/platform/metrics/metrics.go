@@ -30,8 +30,9 @@ type Metrics struct {
 	sealedUntil atomic.Pointer[time.Time]
 }
 
-// New returns the metrics of a node on db.
-func New(db *database.DB, version string, logger *slog.Logger) *Metrics {
+// New returns the metrics of a node on db. logSQL selects how many actions are held, the age of the oldest in seconds,
+// and how many are unknown.
+func New(db *database.DB, version string, logger *slog.Logger, logSQL string) *Metrics {
 	registry := prometheus.NewRegistry()
 	add := promauto.With(registry)
 	m := &Metrics{
@@ -58,7 +59,7 @@ func New(db *database.DB, version string, logger *slog.Logger) *Metrics {
 		Name: "remit_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version},
 	}).Set(1)
 	watchPool(add, db.Pool)
-	registry.MustRegister(newBacklog(db.Pool, logger), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(newBacklog(db.Pool, logger, logSQL), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 

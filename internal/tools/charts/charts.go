@@ -177,6 +177,6 @@ func (s *Store) Delete(ctx context.Context, viewer *policy.Access, chart *Chart)
 		if err := tx.Gorm(ctx).Delete(chart.Chart).Error; err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, audit.Actor{Person: viewer.Person}, audit.Entry{App: &chart.AppUID, Act: "chart.delete", Summary: "delete a chart", Details: []string{chart.UID.String()}})
+		return actionlog.Audit(ctx, tx, audit.Actor{Person: viewer.Person}, audit.Entry{App: &chart.AppUID, Act: "chart.delete", Summary: "delete a chart", Details: []string{chart.UID.String()}})
 	})
 }

@@ -68,7 +68,13 @@ func (s *Service) Choose(ctx context.Context, viewer *policy.Access, uid uuid.UU
 			action.Status, summary = models.Failed, "give up on a message"
 			action.Error = actionlog.Failure(fault.New(fault.Conflict, "It may or may not have been sent, and a person chose to leave it at that."))
 		}
+		if err != nil {
+			return err
+		}
+		if err := actionlog.Transition(ctx, tx, action, from); err != nil {
+			return err
+		}
 		entry := audit.Entry{App: action.AppUID, Act: "outbox." + string(choice), Summary: summary, Details: []string{uid.String()}}
-		return cmp.Or(err, actionlog.Save(ctx, tx, action, from), audit.Record(ctx, tx, audit.Actor{Person: viewer.Person}, entry))
+		return actionlog.Audit(ctx, tx, audit.Actor{Person: viewer.Person}, entry)
 	})
 }

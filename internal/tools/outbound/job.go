@@ -37,7 +37,7 @@ func refused(err error) delivery {
 	return delivery{status: models.Failed, failure: failure}
 }
 
-// deliver makes one attempt. Its mark in remit.sends is committed first, and taken away only if nothing surely left.
+// deliver makes one attempt. Its mark as sent is committed first, and taken away only if nothing surely left.
 func (s *Service) deliver(working context.Context, job sendJob) error {
 	ctx := context.WithoutCancel(working) // a message that has begun to leave is seen through
 	var message Message
@@ -120,11 +120,11 @@ func (s *Service) settle(ctx context.Context, tx *database.Tx, action *models.Ac
 	} else if end.failure != nil {
 		action.Error = actionlog.Failure(end.failure)
 	}
-	return actionlog.Save(ctx, tx, action, models.Running)
+	return actionlog.Transition(ctx, tx, action, models.Running)
 }
 
 func (s *Service) again(ctx context.Context, tx *database.Tx, job sendJob) error {
-	if _, err := tx.Exec(ctx, "DELETE FROM remit.sends WHERE action_uid = $1", job.Action); err != nil {
+	if err := actionlog.UnmarkSent(ctx, tx, job.Action); err != nil {
 		return err
 	}
 	return s.queue.Enqueue(ctx, tx, job)

@@ -8,6 +8,7 @@ import (
 	"net/mail"
 	"net/url"
 
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/org/secrets"
 	"remit/internal/platform/database"
@@ -105,6 +106,6 @@ func (s *Service) SetProviders(ctx context.Context, actor audit.Actor, what stri
 		if err := cmp.Or(err, inForce.Check()); err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "provider.set", Summary: "change the settings for " + what})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "provider.set", Summary: "change the settings for " + what})
 	})
 }

@@ -4,32 +4,16 @@ import (
 	"context"
 	"time"
 
-	"github.com/google/uuid"
-
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
 	"remit/internal/actions/actionlog"
 	"remit/internal/gate/toolbox"
-	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/models"
 )
 
 // ImportTime is the longest that the undo of an import may take.
 const ImportTime = 2 * time.Hour
-
-// OfImport reports whether an action is an import, or the undo of one, or the undo of that.
-func OfImport(ctx context.Context, db database.Querier, action *models.Action) (bool, error) {
-	kind := action.Kind
-	for undone := action.UndoesUID; undone != nil; {
-		var next *uuid.UUID
-		if err := db.QueryRow(ctx, "SELECT kind, undoes_uid FROM remit.actions WHERE uid = $1", undone).Scan(&kind, &next); err != nil {
-			return false, err
-		}
-		undone = next
-	}
-	return kind == models.KindImport, nil
-}
 
 // takeBackImport is takeBack for an action whose rows may be millions, and so stay in the database.
 func takeBackImport(ctx context.Context, call *toolbox.Call, target *models.Action) (toolbox.Outcome, error) {

@@ -57,7 +57,7 @@ func takeBack(ctx context.Context, call *toolbox.Call, target *models.Action, ne
 	if target.Status != models.Executed {
 		return toolbox.Outcome{}, fault.New(fault.Conflict, "Only an action that has run can be undone, and this one is %s.", target.Status)
 	}
-	if imported, err := OfImport(ctx, call.State, target); err != nil {
+	if imported, err := actionlog.OfImport(ctx, call.State, target); err != nil {
 		return toolbox.Outcome{}, err
 	} else if imported {
 		return takeBackImport(ctx, call, target)

@@ -197,8 +197,7 @@ func (s *Service) withdraw(ctx context.Context, uid uuid.UUID) (*models.Action, 
 // Resume restarts the loops whose awaited actions are settled.
 func (s *Service) Resume(ctx context.Context) error {
 	var ready []uuid.UUID
-	err := s.db.Gorm(ctx).Model(&models.Conversation{}).Where(`status = 'waiting' AND NOT EXISTS (
-		SELECT FROM remit.actions a WHERE a.uid = awaiting_uid AND a.status IN ('pending', 'running'))`).Pluck("uid", &ready).Error
+	err := s.db.Gorm(ctx).Model(&models.Conversation{}).Where("status = 'waiting' AND NOT "+actionlog.UnsettledSQL("awaiting_uid")).Pluck("uid", &ready).Error
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -135,7 +136,7 @@ func (s *Service) connect(ctx context.Context, r *Request, person *models.Person
 			return err
 		}
 		summary := "connect " + fault.Quote(r.Client.Name) + " at " + r.Redirect.Host + " as " + choice.Agent.Name
-		return audit.Record(ctx, tx, audit.Actor{Person: person}, audit.Entry{App: &choice.App.UID, Act: "connection.create", Summary: summary})
+		return actionlog.Audit(ctx, tx, audit.Actor{Person: person}, audit.Entry{App: &choice.App.UID, Act: "connection.create", Summary: summary})
 	})
 	return secret, err
 }

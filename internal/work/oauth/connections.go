@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/apps"
 	"remit/internal/gate"
@@ -72,5 +73,5 @@ func revoke(ctx context.Context, tx *database.Tx, actor audit.Actor, connection 
 		return err
 	}
 	summary := "revoke the connection of " + fault.Quote(connection.ClientName) + " for " + connection.Person.Email + why
-	return audit.Record(ctx, tx, actor, audit.Entry{App: &connection.AppUID, Act: "connection.revoke", Summary: summary})
+	return actionlog.Audit(ctx, tx, actor, audit.Entry{App: &connection.AppUID, Act: "connection.revoke", Summary: summary})
 }

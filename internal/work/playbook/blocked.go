@@ -47,7 +47,7 @@ func (s *Service) Unblock(ctx context.Context) error {
 			SELECT r.uid, r.obstacle, r.app_version < a.version AS changed, r.agent_uid, row_number() OVER (PARTITION BY r.agent_uid, r.obstacle ORDER BY r.uid) AS place
 			FROM remit.runs r JOIN remit.apps a ON a.uid = r.app_uid WHERE r.status = 'waiting' AND r.obstacle <> ''),
 		room AS (
-			SELECT agent_uid, $2 - (SELECT count(*) FROM remit.actions WHERE agent_uid = b.agent_uid AND status = 'pending') AS free
+			SELECT agent_uid, $2 - (`+actionlog.CountHeldSQL("b.agent_uid")+`) AS free
 			FROM (SELECT DISTINCT agent_uid FROM blocked WHERE obstacle = $1) b),
 		woken AS (
 			UPDATE remit.runs SET status = 'running' WHERE status = 'waiting' AND uid IN (

@@ -8,6 +8,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/data/tables"
 	"remit/internal/platform/database"
@@ -53,7 +54,7 @@ func (s *Service) Start(ctx context.Context, viewer *policy.Access, name, record
 			}
 		}
 		_, err = start(ctx, tx, viewer.App, playbook, run)
-		return cmp.Or(err, audit.Record(ctx, tx, audit.Actor{Person: person},
+		return cmp.Or(err, actionlog.Audit(ctx, tx, audit.Actor{Person: person},
 			audit.Entry{App: &viewer.App.UID, Act: "playbook.run", Summary: "start the playbook " + name, Details: []string{run.UID.String()}}))
 	})
 	return run.UID, err

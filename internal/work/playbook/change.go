@@ -14,6 +14,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
 	"remit/internal/data/journal"
 	"remit/internal/data/tables"
 	"remit/internal/platform/database"
@@ -99,7 +100,7 @@ func (s *Service) claimBatch(ctx context.Context, most int) (ids []int64, err er
 			WITH claimed AS (DELETE FROM remit.events WHERE id = ANY($1) RETURNING *)
 			SELECT e.app_uid, e.action_uid, coalesce(r.depth, 0), e.table_id, e.before, e.after, a.undoes_uid IS NOT NULL
 			FROM claimed e
-			LEFT JOIN LATERAL (SELECT undoes_uid, run_uid FROM remit.actions WHERE uid = e.action_uid LIMIT 1) a ON true
+			LEFT JOIN LATERAL (`+actionlog.OriginSQL("e.action_uid")+`) a ON true
 			LEFT JOIN LATERAL (SELECT depth FROM remit.runs WHERE uid = a.run_uid LIMIT 1) r ON true
 			ORDER BY e.id`, ids) // CollectRows reports the error
 		events, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (e *event, err error) {

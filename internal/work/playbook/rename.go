@@ -8,6 +8,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/rename"
+	"remit/internal/actions/actionlog"
 	"remit/internal/apps"
 	"remit/internal/platform/database"
 	"remit/models"
@@ -50,10 +51,9 @@ func renameRun(ctx context.Context, tx *database.Tx, uid uuid.UUID, renames *ren
 	// The log keeps the old names, so a result that the run has yet to read from it is fetched now.
 	_, err := tx.Exec(ctx, `
 		INSERT INTO remit.run_steps (run_uid, path, tool, status, action_uid, result, message, created_at)
-		SELECT run_uid, step, tool, status, uid, result, note, created_at FROM remit.actions
-		WHERE run_uid = $1 AND status = 'executed' AND step NOT LIKE '%.draft'
+		`+actionlog.ExecutedStepsSQL+`
 		ON CONFLICT (run_uid, path) DO UPDATE SET status = excluded.status, result = excluded.result, message = excluded.message
-		WHERE run_steps.status IN `+open, uid)
+		WHERE run_steps.status IN `+actionlog.OpenSQL, uid)
 	if err != nil {
 		return err
 	}

@@ -123,11 +123,7 @@ func pastChanges(ctx context.Context, box *gate.Sandbox, since time.Time) (runs 
 		delta.Change
 		at time.Time
 	}
-	rows, _ := box.Tx.Query(ctx, `
-		SELECT j.table_id, j.before, j.after, a.created_at FROM remit.actions a JOIN remit.journal j ON j.action_uid = a.uid
-		WHERE a.app_uid = $1 AND a.row_count > 0 AND a.undoes_uid IS NULL AND a.tool <> 'admin.import'
-			AND a.created_at > $2 AND j.table_id = $3
-		ORDER BY a.uid DESC, j.position DESC LIMIT 5000`, access.App.UID, since, triggerView(access).Table.ID) // CollectRows reports the error
+	rows, _ := actionlog.LatestWrites(ctx, box.Tx, access.App.UID, triggerView(access).Table.ID, since) // CollectRows reports the error
 	var bytes int64
 	writes, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (w write, err error) {
 		size := int64(len(row.RawValues()[1]) + len(row.RawValues()[2]))

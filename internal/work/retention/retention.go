@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
-	"remit/internal/actions/seal"
 	"remit/internal/apps"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -45,9 +45,7 @@ type Size struct {
 
 // Size measures the log, and the other places where history is kept.
 func (s Service) Size(ctx context.Context) (size Size, err error) {
-	err = s.DB.Pool.QueryRow(ctx, `
-		SELECT (SELECT count(*) FROM remit.actions), pg_size_pretty(sum(pg_total_relation_size(('remit.' || name)::regclass)))
-		FROM unnest('{actions,journal,seals,runs,run_steps,conversations,turns,notifications}'::text[]) name`).Scan(&size.Entries, &size.Disk)
+	size.Entries, size.Disk, err = actionlog.Measure(ctx, s.DB.Pool, "journal", "runs", "run_steps", "conversations", "turns", "notifications")
 	return size, err
 }
 
@@ -61,7 +59,7 @@ func (s Service) SetSpan(ctx context.Context, actor audit.Actor, span string) er
 		if err != nil {
 			return err
 		}
-		return audit.Record(ctx, tx, actor, audit.Entry{Act: "log.retention", Summary: "set the retention of payloads to " + span})
+		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "log.retention", Summary: "set the retention of payloads to " + span})
 	})
 }
 
@@ -84,7 +82,7 @@ func (s Service) Prune(ctx context.Context, actor audit.Actor, before time.Time)
 	if err != nil {
 		return 0, err
 	}
-	pruned, err := seal.Chain{DB: s.DB}.Prune(ctx, seal.Pruning{Actor: actor, Before: before, Spared: spared})
+	pruned, err := actionlog.Chain{DB: s.DB}.Prune(ctx, actionlog.Pruning{Actor: actor, Before: before, Spared: spared})
 	if err != nil {
 		return pruned, err
 	}

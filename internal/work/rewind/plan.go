@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
@@ -19,39 +18,6 @@ import (
 	"remit/models"
 )
 
-// reach names the actions of the agent $2 in the app $1 that ran since $3 or are still open, and those of the runs that
-// their writes set off, however many playbooks away. A write that has been undone may still have set one off.
-const reach = `
-	WITH RECURSIVE reach (uid) AS (
-		SELECT uid FROM remit.actions
-		WHERE app_uid = $1 AND agent_uid = $2 AND status <> 'refused' AND (coalesce(decided_at, created_at) >= $3 OR status IN ('pending', 'running'))
-		UNION
-		SELECT a.uid FROM reach JOIN remit.runs r ON r.action_uid = reach.uid JOIN remit.actions a ON a.run_uid = r.uid AND a.status <> 'refused')`
-
-// plan lists what a rewind has to deal with. Writes come last first by the journal, which knows in what order they met
-// a row; an approved one is older than its write. An undo and what it undid cancel out, if both are within reach.
-func plan(ctx context.Context, db database.Querier, r *models.Rewind) ([]*models.RewindStep, error) {
-	rows, _ := db.Query(ctx, reach+`, fated AS (
-		SELECT a.uid, CASE
-			WHEN status = 'pending' THEN 'cancelled'
-			WHEN s.action_uid IS NULL AND status = 'running' THEN CASE WHEN kind <> 'slow_read' THEN 'cancelled' END
-			WHEN status = 'executed' AND recipients IS NOT NULL AND starts_with(result, '{"delivered":false') THEN 'cancelled'
-			WHEN status = 'executed' AND (row_count > 0 OR kind = 'share') THEN
-				CASE WHEN undoes_uid IS NULL OR undoes_uid NOT IN (SELECT uid FROM reach) THEN 'to_undo' END
-			WHEN status = 'executed' AND kind = 'notification' THEN 'gone'
-			WHEN s.action_uid IS NOT NULL AND (status IN ('running', 'executed', 'unknown') OR status = 'failed' AND recipients IS NULL) THEN 'gone'
-		END AS fate FROM reach JOIN remit.actions a USING (uid) LEFT JOIN remit.sends s ON s.action_uid = a.uid)
-		SELECT uid, fate FROM fated WHERE fate IS NOT NULL
-		ORDER BY (SELECT max(position) FROM remit.journal j WHERE j.action_uid = uid) DESC NULLS FIRST, uid DESC`,
-		r.AppUID, r.AgentUID, r.Since) // CollectRows reports the error
-	position := 0
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*models.RewindStep, error) {
-		position++
-		step := &models.RewindStep{RewindUID: r.UID, Position: position}
-		return step, row.Scan(&step.ActionUID, &step.Fate)
-	})
-}
-
 func withFate(steps []*models.RewindStep, fate models.Fate) []*models.RewindStep {
 	return slices.DeleteFunc(slices.Clone(steps), func(step *models.RewindStep) bool { return step.Fate != fate })
 }
@@ -62,18 +28,6 @@ func actionsOf(steps []*models.RewindStep) []uuid.UUID {
 		uids[i] = step.ActionUID
 	}
 	return uids
-}
-
-// headers reads the actions of some steps, without what can be large.
-func (s *Service) headers(ctx context.Context, steps []*models.RewindStep) (map[uuid.UUID]*models.Action, error) {
-	var actions []*models.Action
-	err := s.db.Gorm(ctx).Select("uid, agent, person, playbook, tool, summary, recipients, status, created_at, pruned_at, CASE WHEN status = 'executed' THEN preview END AS preview").
-		Find(&actions, "uid = ANY(?)", database.UIDs(actionsOf(steps))).Error
-	byUID := make(map[uuid.UUID]*models.Action, len(actions))
-	for _, action := range actions {
-		byUID[action.UID] = action
-	}
-	return byUID, err
 }
 
 const (
@@ -116,7 +70,7 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 	if err != nil {
 		return nil, err
 	}
-	steps, err := plan(ctx, s.db.Pool, r)
+	steps, err := actionlog.PlanRewind(ctx, s.db.Pool, r)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +86,7 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 	partial.Planned = actionsOf(withFate(steps, models.ToUndo))
 	session := tables.Session{DB: s.db.Pool, Now: database.Now(), StandsSQL: actionlog.StandsSQL}
 	for _, batch := range batches {
-		actions, err := s.headers(ctx, batch)
+		actions, err := actionlog.RewindHeaders(ctx, s.db, actionsOf(batch))
 		if err != nil {
 			return nil, err
 		}

@@ -55,7 +55,7 @@ func (s *Service) report(ctx context.Context, r *models.Rewind, steps []*models.
 		UID: r.UID, Status: r.Status, Message: r.Message, DryRun: r.UID == uuid.Nil, Agent: r.Agent, Since: r.Since.UTC(),
 		Conflicts: []Conflict{}, Cancelled: []Call{}, NotRecallable: []Call{},
 	}
-	actions, err := s.headers(ctx, slices.Concat(withFate(steps, models.Withdrawn), withFate(steps, models.Gone)))
+	actions, err := actionlog.RewindHeaders(ctx, s.db, actionsOf(slices.Concat(withFate(steps, models.Withdrawn), withFate(steps, models.Gone))))
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/apps"
 	"remit/internal/gate"
@@ -71,7 +72,7 @@ func (s *Service) Start(ctx context.Context, viewer *policy.Access, via models.V
 			return err
 		}
 		entry := audit.Entry{App: &r.AppUID, Act: "agent.rewind", Summary: "rewind " + r.Agent + " to " + r.Since.Format(time.RFC3339), Details: []string{r.UID.String()}}
-		if err := audit.Record(ctx, tx, actor, entry); err != nil {
+		if err := actionlog.Audit(ctx, tx, actor, entry); err != nil {
 			return err
 		}
 		return s.queue.Enqueue(ctx, tx, job{r.UID})

@@ -21,7 +21,7 @@ func (s *Service) prepare(ctx context.Context, r *models.Rewind) error {
 		if err := s.db.Transact(ctx, func(tx *database.Tx) (err error) { stopped, err = stopRuns(ctx, tx, r); return err }); err != nil {
 			return err
 		}
-		steps, err := plan(ctx, s.db.Pool, r)
+		steps, err := actionlog.PlanRewind(ctx, s.db.Pool, r)
 		if err != nil {
 			return err
 		}
@@ -68,13 +68,13 @@ func stopRuns(ctx context.Context, tx *database.Tx, r *models.Rewind) (int64, er
 	if err != nil {
 		return 0, err
 	}
-	events, err := tx.Exec(ctx, reach+" DELETE FROM remit.events WHERE action_uid IN (SELECT uid FROM reach)", r.AppUID, r.AgentUID, r.Since)
+	events, err := tx.Exec(ctx, actionlog.ReachSQL+" DELETE FROM remit.events WHERE action_uid IN (SELECT uid FROM reach)", r.AppUID, r.AgentUID, r.Since)
 	if err != nil {
 		return 0, err
 	}
-	runs, err := tx.Exec(ctx, reach+`
+	runs, err := tx.Exec(ctx, actionlog.ReachSQL+`
 		UPDATE remit.runs SET status = 'failed', message = $4, updated_at = now() WHERE app_uid = $1 AND status IN ('running', 'waiting')
-			AND (action_uid IN (SELECT uid FROM reach) OR uid IN (SELECT run_uid FROM reach JOIN remit.actions USING (uid)))`,
+			AND (action_uid IN (SELECT uid FROM reach) OR uid IN (`+actionlog.RunsInReachSQL+`))`,
 		r.AppUID, r.AgentUID, r.Since, "The run was stopped by a rewind of "+r.Agent+".")
 	return events.RowsAffected() + runs.RowsAffected(), err
 }
@@ -96,7 +96,7 @@ func withdraw(ctx context.Context, tx *database.Tx, step *models.RewindStep) err
 		return nil
 	}
 	action.Status = models.Cancelled
-	if err := actionlog.Save(ctx, tx, action, from); err != nil {
+	if err := actionlog.Transition(ctx, tx, action, from); err != nil {
 		return err
 	}
 	return store(ctx, tx, step)

@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
-	"remit/internal/actions/seal"
 	"remit/web/webtest"
 )
 
-func (d depot) verify(anchors ...seal.Head) seal.Verdict {
+func (d depot) verify(anchors ...actionlog.Head) actionlog.Verdict {
 	d.T.Helper()
 	verdict, err := d.Chain.Verify(d.T.Context(), anchors...)
 	d.Must(err)

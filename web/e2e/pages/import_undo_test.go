@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"remit/internal/access/catalog"
-	"remit/internal/actions/seal"
+	"remit/internal/actions/actionlog"
 	"remit/models"
 	"remit/web/webtest"
 )
@@ -120,7 +120,7 @@ func TestPruningRemovesTheRowsOfAnImport(t *testing.T) {
 	t.Parallel()
 	b := open(t)
 	_, action := b.loadByNumber()
-	_, err := seal.Chain{DB: b.DB}.Prune(t.Context(), seal.Pruning{Before: time.Now(), Spared: func(*models.Action) bool { return false }})
+	_, err := actionlog.Chain{DB: b.DB}.Prune(t.Context(), actionlog.Pruning{Before: time.Now(), Spared: func(*models.Action) bool { return false }})
 	b.Must(err)
 	b.WantValue("0", "SELECT count(*) FROM remit.journal")
 	b.api().Decide("undo", action, "").Want(409, "pruned")

@@ -1,4 +1,4 @@
-package seal
+package actionlog
 
 import (
 	"cmp"
@@ -73,7 +73,8 @@ func ParseHead(text string) (Head, error) {
 	return Head{int64(position), hash}, nil
 }
 
-// Chain is the seals of one installation's log.
+// Chain is the seals of one installation's log, by which it proves itself. Settled entries are hashed into it after they
+// commit, so that a change to one, or to their order, shows.
 type Chain struct{ DB *database.DB }
 
 // Head returns the end of the chain, unchecked.
@@ -84,8 +85,8 @@ func head(ctx context.Context, db database.Querier) (h Head, err error) {
 	return h, err
 }
 
-// Amend asks for another seal of a settled action, which tx has locked and is about to change.
-func Amend(ctx context.Context, tx *database.Tx, action uuid.UUID) error {
+// amendSeal asks for another seal of a settled action, which tx has locked and is about to change.
+func amendSeal(ctx context.Context, tx *database.Tx, action uuid.UUID) error {
 	r := record{}
 	var sealed []byte
 	err := tx.QueryRow(ctx, `
@@ -150,7 +151,7 @@ func nextBatch(ctx context.Context, tx *database.Tx, after, until int64, most in
 		return nil, nil, err
 	}
 	// The queue's statistics are never current. The inner LIMIT keeps PostgreSQL from joining it to the whole log.
-	return batch(ctx, tx, `
+	return weighedBatch(ctx, tx, `
 		SELECT u.id, u.action_uid, weight FROM remit.unsealed u, LATERAL (
 			SELECT `+weight+` AS weight FROM remit.actions a WHERE uid = u.action_uid AND status NOT IN ('pending', 'running') LIMIT 1) settled
 		WHERE u.id > $1 AND u.id <= $2 ORDER BY u.id LIMIT $3`, after, until, most)

@@ -1,4 +1,4 @@
-package seal
+package actionlog
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package seal
+package actionlog
 
 import (
 	"bytes"
@@ -54,10 +54,10 @@ type link struct {
 
 type loader func(context.Context, *database.Tx, []uuid.UUID) (map[uuid.UUID]*record, error)
 
-// walk visits the chain in order, for as long as visit wants more.
-func walk(ctx context.Context, tx *database.Tx, load loader, visit func(link) (more bool, err error)) error {
+// walkSeals visits the chain in order, for as long as visit wants more.
+func walkSeals(ctx context.Context, tx *database.Tx, load loader, visit func(link) (more bool, err error)) error {
 	for after := int64(-1 << 63); ; {
-		positions, uids, err := batch(ctx, tx, `
+		positions, uids, err := weighedBatch(ctx, tx, `
 			SELECT s.position, s.action_uid, `+weight+` FROM remit.seals s LEFT JOIN remit.actions a ON a.uid = s.action_uid
 			WHERE s.position > $1 ORDER BY s.position LIMIT $2`, after, batchSize)
 		if err != nil || len(positions) == 0 {
@@ -95,7 +95,7 @@ func (c Chain) Verify(ctx context.Context, anchors ...Head) (v Verdict, err erro
 		if err != nil {
 			return err
 		}
-		err = walk(ctx, tx, loadHashed, func(l link) (bool, error) {
+		err = walkSeals(ctx, tx, loadHashed, func(l link) (bool, error) {
 			v.check(l, horizon, anchors)
 			return len(v.Breaks) < maxBreaks, nil
 		})

@@ -1,6 +1,4 @@
-// Package seal makes the log prove itself. Settled entries are hashed into a chain after they commit, so that a change
-// to one, or to their order, shows. Every JSON name and the order of every field here is part of a stored format.
-package seal
+package actionlog
 
 import (
 	"bytes"
@@ -18,6 +16,8 @@ import (
 	"remit/internal/platform/database"
 	"remit/models"
 )
+
+// Every JSON name and the order of every field in this file is part of a stored format.
 
 // entry is the part of an action that never changes once it is settled, and is kept for good.
 type entry struct {
@@ -151,13 +151,13 @@ var recordsSQL = fmt.Sprintf(`
 	FROM remit.actions, LATERAL (SELECT coalesce(octet_length(preview::text) > %[3]d, false) AS long_preview OFFSET 0) p WHERE uid = ANY($1)`,
 	database.Columns[models.Action](map[string]string{"preview": "CASE WHEN long_preview THEN '' ELSE preview::text END"}), inlineWrites, inlineBytes, journal.Bytes)
 
-// load reads the actions that exist of those named.
-func load(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID]*record, error) {
-	found, err := all[record](ctx, tx, recordsSQL, uids)
+// loadRecords reads the actions that exist of those named.
+func loadRecords(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID]*record, error) {
+	found, err := selectAll[record](ctx, tx, recordsSQL, uids)
 	if err != nil {
 		return nil, err
 	}
-	seals, err := all[Seal](ctx, tx, "SELECT * FROM remit.seals WHERE action_uid = ANY($1) ORDER BY position", uids)
+	seals, err := selectAll[Seal](ctx, tx, "SELECT * FROM remit.seals WHERE action_uid = ANY($1) ORDER BY position", uids)
 	if err != nil {
 		return nil, err
 	}
@@ -182,9 +182,9 @@ func load(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID
 	return records, err
 }
 
-// loadHashed is load for records that are to be sealed, or compared with their seals.
+// loadHashed is loadRecords for records that are to be sealed, or compared with their seals.
 func loadHashed(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID]*record, error) {
-	records, err := load(ctx, tx, uids)
+	records, err := loadRecords(ctx, tx, uids)
 	for _, r := range records {
 		sum := sha256.New()
 		s := stream{tx, sum, err}
@@ -194,8 +194,8 @@ func loadHashed(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uui
 	return records, err
 }
 
-// all reads rows without GORM, which would take longer over each entry than the call that made it.
-func all[T record | Seal](ctx context.Context, tx *database.Tx, sql string, uids []uuid.UUID) ([]*T, error) {
+// selectAll reads rows without GORM, which would take longer over each entry than the call that made it.
+func selectAll[T record | Seal](ctx context.Context, tx *database.Tx, sql string, uids []uuid.UUID) ([]*T, error) {
 	rows, _ := tx.Query(ctx, sql, uids) // CollectRows reports the error
 	return pgx.CollectRows(rows, pgx.RowToAddrOfStructByName[T])
 }
@@ -207,8 +207,8 @@ const (
 	batchSize  = 1000
 )
 
-// batch runs a query for a key, an action's uid and its weight, and returns as many of them as fit in one batch.
-func batch(ctx context.Context, tx *database.Tx, sql string, args ...any) (keys []int64, uids []uuid.UUID, err error) {
+// weighedBatch runs a query for a key, an action's uid and its weight, and returns as many of them as fit in one batch.
+func weighedBatch(ctx context.Context, tx *database.Tx, sql string, args ...any) (keys []int64, uids []uuid.UUID, err error) {
 	rows, err := tx.Query(ctx, sql, args...)
 	if err != nil {
 		return nil, nil, err

@@ -1,4 +1,4 @@
-package seal
+package actionlog
 
 import (
 	"bytes"
@@ -66,7 +66,7 @@ func (c Chain) Prune(ctx context.Context, p Pruning) (pruned int, err error) {
 			if _, err := tx.Exec(ctx, "SET LOCAL statement_timeout = 0"); err != nil { // one entry can have millions of rows
 				return err
 			}
-			_, uids, err := batch(ctx, tx, `
+			_, uids, err := weighedBatch(ctx, tx, `
 				SELECT 0, uid, `+weight+` FROM remit.actions a
 				WHERE uid > $1 AND uid < $2 AND pruned_at IS NULL AND coalesce(decided_at, created_at) < $3
 					AND status NOT IN ('pending', 'running', 'unknown') AND (agent_uid IS NOT NULL OR status <> 'executed' OR row_count > 0 OR NOT starts_with(tool, $4))
@@ -81,7 +81,7 @@ func (c Chain) Prune(ctx context.Context, p Pruning) (pruned int, err error) {
 			}
 			if pruned == 0 {
 				until := p.Before.UTC().Format(time.RFC3339Nano)
-				if err := audit.Record(ctx, tx, p.Actor, audit.Entry{Act: pruneAct, Summary: "prune the payloads of old entries", Details: []string{until}}); err != nil {
+				if err := Audit(ctx, tx, p.Actor, audit.Entry{Act: pruneAct, Summary: "prune the payloads of old entries", Details: []string{until}}); err != nil {
 					return err
 				}
 			}

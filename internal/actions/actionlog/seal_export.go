@@ -1,4 +1,4 @@
-package seal
+package actionlog
 
 import (
 	"context"
@@ -12,8 +12,8 @@ import (
 	"remit/models"
 )
 
-// line is one seal, with the parts of its entry that the log still has.
-type line struct {
+// exportLine is one seal, with the parts of its entry that the log still has.
+type exportLine struct {
 	Position    int64         `json:"position,omitempty"`
 	ActionUID   uuid.UUID     `json:"action_uid"`
 	SealedAt    time.Time     `json:"sealed_at,omitzero"`
@@ -36,7 +36,7 @@ func (c Chain) Export(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	return c.snapshot(ctx, func(tx *database.Tx) error {
-		write := func(l line, r *record) error {
+		write := func(l exportLine, r *record) error {
 			s := stream{tx: tx, out: out}
 			if l.Payload == nil {
 				r = nil
@@ -44,7 +44,7 @@ func (c Chain) Export(ctx context.Context, out io.Writer) error {
 			s.fill(ctx, r, append(compact(l), '\n'))
 			return s.err
 		}
-		err := walk(ctx, tx, load, func(l link) (bool, error) { return true, write(l.line(), l.record) })
+		err := walkSeals(ctx, tx, loadRecords, func(l link) (bool, error) { return true, write(l.line(), l.record) })
 		if err != nil {
 			return err
 		}
@@ -52,17 +52,17 @@ func (c Chain) Export(ctx context.Context, out io.Writer) error {
 		err = tx.Gorm(ctx).Model(&models.Action{}).Where("NOT EXISTS (SELECT FROM remit.seals s WHERE s.action_uid = uid)").Order("uid").Pluck("uid", &open).Error
 		for i := 0; err == nil && i < len(open); i++ {
 			var records map[uuid.UUID]*record
-			if records, err = load(ctx, tx, open[i:i+1]); err == nil {
+			if records, err = loadRecords(ctx, tx, open[i:i+1]); err == nil {
 				r := records[open[i]]
-				err = write(line{ActionUID: r.UID, Status: r.Status, Entry: new(entryOf(&r.Action)), Payload: new(r.payload()), Outcome: new(r.outcome())}, r)
+				err = write(exportLine{ActionUID: r.UID, Status: r.Status, Entry: new(entryOf(&r.Action)), Payload: new(r.payload()), Outcome: new(r.outcome())}, r)
 			}
 		}
 		return err
 	})
 }
 
-func (l link) line() line {
-	out := line{
+func (l link) line() exportLine {
+	out := exportLine{
 		Position: l.Position, ActionUID: l.ActionUID, SealedAt: l.SealedAt.UTC(), Status: l.Status, UndoneByUID: l.UndoneByUID,
 		EntryHash: hex.EncodeToString(l.Entry), PayloadHash: hex.EncodeToString(l.Payload), OutcomeHash: hex.EncodeToString(l.Outcome),
 		Replaces: hex.EncodeToString(l.Replaces), Hash: hex.EncodeToString(l.Hash),
