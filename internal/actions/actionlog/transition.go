@@ -21,6 +21,7 @@ var moves = map[models.Status][]models.Status{
 	},
 	models.Running: {
 		models.Running, // an attempt failed, and another will follow
+		models.Undone,  // a delayed message is recalled
 		models.Executed, models.Failed, models.Unknown, models.Cancelled,
 	},
 	models.Executed: {

@@ -95,7 +95,7 @@ func (s *Service) claimBatch(ctx context.Context, most int) (ids []int64, err er
 		if err := memory.Take(ctx, journal.Footprint*bytes); err != nil {
 			return err
 		}
-		// The LIMITs keep the planner from hashing the whole log for a few events.
+		// The LIMITs keep the planner from hashing whole tables for a few events.
 		rows, _ := tx.Query(ctx, `
 			WITH claimed AS (DELETE FROM remit.events WHERE id = ANY($1) RETURNING *)
 			SELECT e.app_uid, e.action_uid, coalesce(r.depth, 0), e.table_id, e.before, e.after, a.undoes_uid IS NOT NULL

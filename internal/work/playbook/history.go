@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/models"
@@ -57,8 +58,8 @@ func (s *Service) Run(ctx context.Context, viewer *policy.Access, uid string) (*
 	var steps []models.RunStep
 	err = s.DB.Gorm(ctx).Raw(`
 		SELECT s.path, s.tool, coalesce(a.status, s.status) AS status, s.action_uid, s.created_at,
-			coalesce(a.error->>'message', nullif(s.message, ''), '') AS message, CASE WHEN s.tool IN (?, ?) THEN s.result ELSE '' END AS result
-		FROM remit.run_steps s LEFT JOIN remit.actions a ON a.uid = s.action_uid
+			coalesce(a.failure, nullif(s.message, ''), '') AS message, CASE WHEN s.tool IN (?, ?) THEN s.result ELSE '' END AS result
+		FROM remit.run_steps s LEFT JOIN (`+actionlog.OutcomesSQL+`) a ON a.uid = s.action_uid
 		WHERE s.run_uid = ? ORDER BY string_to_array(s.path, '.')::int[]`, catalog.DraftForApproval, catalog.AskHuman, run.UID).Scan(&steps).Error
 	if !viewer.SeesEverythingSince(run.CreatedAt) {
 		run.Message = ""

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"gorm.io/gorm/clause"
 
+	"remit/internal/actions/actionlog"
 	"remit/internal/data/journal"
 	"remit/internal/data/tables"
 	"remit/internal/gate"
@@ -149,15 +150,12 @@ type live struct {
 	rights *gate.Rights
 }
 
-// open is SQL for the statuses of a step that still follows its action.
-const open = "('pending', 'running', 'unknown')"
-
 func (l live) session() tables.Session { return tables.Session{DB: l.DB.Pool, Now: database.Now()} }
 
 func (l live) record(ctx context.Context, step models.RunStep) error {
 	return l.DB.Gorm(ctx).Clauses(clause.OnConflict{
 		Columns: []clause.Column{{Name: "run_uid"}, {Name: "path"}}, DoUpdates: clause.AssignmentColumns([]string{"status", "result", "message"}),
-		Where: clause.Where{Exprs: []clause.Expression{clause.Expr{SQL: "run_steps.status IN " + open}}},
+		Where: clause.Where{Exprs: []clause.Expression{clause.Expr{SQL: "run_steps.status IN " + actionlog.OpenSQL}}},
 	}).Create(&step).Error
 }
 
@@ -217,9 +215,7 @@ func (l live) recall(ctx context.Context, run *models.Run) (map[string]models.Ru
 	for _, step := range steps {
 		taken[step.Path] = step
 	}
-	var actions []*models.Action
-	err := l.DB.Gorm(ctx).Omit("arguments", "preview").Where("run_uid = ? AND status <> 'refused' AND step NOT LIKE '%.draft'", run.UID).
-		Where("NOT EXISTS (SELECT FROM remit.run_steps s WHERE s.run_uid = actions.run_uid AND s.path = actions.step AND s.status NOT IN " + open + ")").Find(&actions).Error
+	actions, err := actionlog.StepsToRecord(ctx, l.DB, run.UID)
 	for _, action := range actions {
 		if known, found := taken[action.Step]; err == nil && (!found || (!passed(known) && known.Status != action.Status)) {
 			taken[action.Step] = l.stepOf(action)
