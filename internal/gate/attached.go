@@ -33,11 +33,11 @@ func (c *call) notice(ctx context.Context) error {
 // addUnrecorded adds to a trial what cascades and triggers did to tables that are not attached, and returns how many rows that was.
 func (t *trial) addUnrecorded(ctx context.Context, cascades *tables.Cascades) (rows int, err error) {
 	reached, err := cascades.Unrecorded(ctx)
-	if len(reached) > 0 && t.outcome.Undoes != nil {
-		return 0, fault.New(fault.Conflict, "This cannot be undone, and nothing was changed: a cascade or trigger would change or delete rows of a table that is not attached.")
-	}
 	for _, beyond := range reached {
-		t.preview.Facts = append(t.preview.Facts, actionlog.Fact{Label: "Not shown", Text: beyond.Text, Lasting: true})
+		if !beyond.Adds && t.outcome.Undoes != nil {
+			return 0, fault.New(fault.Conflict, "This cannot be undone, and nothing was changed: a cascade or trigger would change or delete rows of a table that is not attached.")
+		}
+		t.preview.Facts = append(t.preview.Facts, actionlog.Fact{Label: actionlog.NotShown, Text: beyond.Text, Lasting: !beyond.Adds})
 		rows += beyond.Rows
 	}
 	return rows, err

@@ -9,7 +9,6 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
 	"remit/internal/actions/actionlog"
-	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
@@ -58,12 +57,12 @@ func (r *review) loadEdit(c *call) (_ *edit, err error) {
 // was: only then is it known that whatever differs from the card follows from the edit.
 func (e *edit) apply(ctx context.Context, r *review, c *call, shown actionlog.Preview, approve bool) error {
 	if computes := c.tool.Kind.Is().WritesRows && e.now[0].Table(r.app) == nil || c.tool.Steps != nil; approve && computes && !e.moved && !e.onlyDrops() {
-		c.shown = tables.ShownIn(shown.Effect)
-		t, _, err := c.pass(ctx, r.tx)
+		same := func(t trial) bool { return shown.Same(t.preview, r.action, r.viewer) }
+		t, err := c.passAgain(ctx, r.tx, shown, same)
 		if err != nil && database.Explain(err).Transient() {
 			return err
 		}
-		e.moved = err != nil || !shown.Same(t.preview, r.action, r.viewer)
+		e.moved = err != nil || !same(t)
 		if err := takeBack(ctx, r.tx); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -31,6 +32,7 @@ type trial struct {
 
 // try runs the tool under a savepoint, and checks and judges it by what the journal says it did.
 func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
+	began := time.Now()
 	// The journal records what follows under the call's action, up to its limit.
 	var opening pgx.Batch
 	opening.Queue("SELECT set_config('"+journal.ActionSetting+"', $1, true), set_config('"+journal.AppSetting+"', $2, true), "+journal.Limit,
@@ -68,7 +70,7 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	if err := c.session(tx).CheckEffect(ctx, authority, effect); err != nil {
 		return t, err
 	}
-	t.preview = actionlog.Preview{Effect: effect, Facts: t.outcome.Facts, Basis: t.outcome.Basis}
+	t.preview = actionlog.Preview{Effect: effect, Facts: t.outcome.Facts, Basis: t.outcome.Basis, At: began}
 	if t.unrecorded, err = t.addUnrecorded(ctx, cascades); err != nil {
 		return t, err
 	}

@@ -100,6 +100,8 @@ type Attribute struct {
 	Drawn  bool `json:"drawn,omitempty"`
 	// Rewritten means that the database sets the column on every update.
 	Rewritten bool `json:"rewritten,omitempty"`
+	// Counter means that it does so by adding one.
+	Counter bool `json:"counter,omitempty"`
 }
 
 // Collating is a column's collation, unless that is the database's default or goes by code point.

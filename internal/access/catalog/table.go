@@ -17,10 +17,10 @@ const (
 	UIDColumn ID = iota + 1
 	CreatedAtColumn
 	UpdatedAtColumn
-	// StoredColumn and LooseColumns are no columns, but notes in the image of an attached row: its key or, once deleted,
+	// StoredColumn and SetByDatabaseColumns are no columns, but notes in the image of an attached row: its key or, once deleted,
 	// all of it as its table stores it; and the ids of the columns that the database set unasked.
 	StoredColumn
-	LooseColumns
+	SetByDatabaseColumns
 	// FirstID is where the ids of users' tables and columns start.
 	FirstID ID = 10
 )

@@ -2,6 +2,7 @@ package delta
 
 import (
 	"slices"
+	"time"
 
 	"remit/internal/access/catalog"
 )
@@ -9,6 +10,12 @@ import (
 // Approval says how a call that is run again must agree with the effect that a person was shown.
 type Approval struct {
 	Shown Effect
+	// ShownAt and Now are when the call was run for its card, and when it is run again.
+	ShownAt, Now time.Time
+	// Volatile and Varied, if set, tell the values of attached rows that an admin, or running the call over, says are
+	// others each time.
+	Volatile func(table, column catalog.ID) bool
+	Varied   Varied
 	// RestsOn reports whether a value that the call finds in a row must be the one shown, though it does not write it.
 	RestsOn func(table, column catalog.ID) bool
 	// Typed, if set, reports whether a value that the call writes is its editor's own.
@@ -37,10 +44,10 @@ func (a Approval) Admits(now Effect) bool {
 func (a Approval) findsAsShown(shown, now Change) bool {
 	for id, cell := range now.Before {
 		was, known := shown.Before[id]
-		if id < catalog.FirstID || shown.Loose(id) || now.Loose(id) || catalog.SameCell(was, cell) {
+		if id < catalog.FirstID || catalog.SameCell(was, cell) || a.rewritten(shown, now, id) {
 			continue
 		}
-		overwritten := now.After != nil && !catalog.SameCell(cell, now.After[id])
+		overwritten := now.After != nil && !catalog.SameCell(cell, now.After[id]) && !a.volatile(now, id)
 		// A column that the card did not have counts only where its value is lost.
 		if overwritten || a.RestsOn(now.Table, id) && (known || now.After == nil) {
 			return false
@@ -55,11 +62,11 @@ func (a Approval) writesAsShown(shown, now, own Change) bool {
 		return true
 	}
 	written := append(shown.Changed(), now.Changed()...)
-	return !slices.ContainsFunc(firm(shown, now, written), func(id catalog.ID) bool {
+	return !slices.ContainsFunc(written, func(id catalog.ID) bool {
 		_, known := shown.After[id]
 		left := now.Before != nil && catalog.SameCell(now.Before[id], now.After[id])
 		switch {
-		case known && catalog.SameCell(shown.After[id], now.After[id]):
+		case known && (catalog.SameCell(shown.After[id], now.After[id]) || a.alike(shown, now, id)):
 			return false
 		case a.Typed != nil:
 			return !left && !a.Typed(own, id)

@@ -1,6 +1,7 @@
 package actionlog
 
 import (
+	"cmp"
 	"slices"
 
 	"remit/internal/access/catalog"
@@ -22,21 +23,32 @@ func restsOn(action *models.Action, viewer *policy.Access) func(table, column ca
 	}
 }
 
+// approval says how an action that is run again must agree with p.
+func (p Preview) approval(now Preview, action *models.Action, viewer *policy.Access) delta.Approval {
+	volatile := func(tableID, id catalog.ID) bool {
+		column := tableOf(viewer.App, tableID).ColumnByID(id)
+		return column != nil && column.Volatile && !slices.Contains(action.Named, int32(id))
+	}
+	return delta.Approval{
+		Shown: p.Effect, ShownAt: cmp.Or(p.At, action.CreatedAt), Now: now.At, RestsOn: restsOn(action, viewer), Volatile: volatile, Varied: now.Varied,
+	}
+}
+
 // Same reports whether an action that is run again does just what the viewer was shown.
 func (p Preview) Same(now Preview, action *models.Action, viewer *policy.Access) bool {
 	sameFact := func(a, b Fact) bool { return a.Label == b.Label && a.Text == b.Text }
-	return p.Basis == now.Basis && slices.EqualFunc(p.Facts, now.Facts, sameFact) &&
-		delta.Approval{Shown: p.Effect, RestsOn: restsOn(action, viewer)}.Same(now.Effect)
+	return p.Basis == now.Basis && slices.EqualFunc(p.Facts, now.Facts, sameFact) && p.approval(now, action, viewer).Same(now.Effect)
 }
 
 // Admits reports whether an edited action does nothing that its editor has neither been shown nor typed. A fact may
 // differ only if it follows from their arguments alone.
 func (p Preview) Admits(edited Preview, action *models.Action, editor *policy.Access, typed func(delta.Change, catalog.ID) bool) bool {
 	unseen := func(fact Fact) bool {
-		return (len(fact.From) > 0 || fact.Lasting) && !slices.ContainsFunc(p.Facts, func(shown Fact) bool { return shown.Text == fact.Text })
+		return (len(fact.From) > 0 || fact.Lasting || fact.Label == NotShown) && !slices.ContainsFunc(p.Facts, func(shown Fact) bool { return shown.Text == fact.Text })
 	}
-	return p.Basis == edited.Basis && !slices.ContainsFunc(edited.Facts, unseen) &&
-		delta.Approval{Shown: p.Effect, RestsOn: restsOn(action, editor), Typed: typed}.Admits(edited.Effect)
+	approval := p.approval(edited, action, editor)
+	approval.Typed = typed
+	return p.Basis == edited.Basis && !slices.ContainsFunc(edited.Facts, unseen) && approval.Admits(edited.Effect)
 }
 
 // markToday gives the rows of a held action's card the values that they have now, and notes which those are.
@@ -60,7 +72,7 @@ func (c *Card) markToday(today map[string]catalog.Row, shown delta.Effect, count
 				field.After = now
 			}
 			field.Changed = field.Changed || (field.Moved && change.Op == catalog.Delete)
-			c.Outdated = c.Outdated || (field.Moved && !shown[i].Loose(field.Column.ID) && (written || counts(change.Table.ID, field.Column.ID)))
+			c.Outdated = c.Outdated || (field.Moved && !shown[i].Stamps(field.Column.ID) && (written || counts(change.Table.ID, field.Column.ID)))
 		}
 	}
 }

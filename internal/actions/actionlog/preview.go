@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
@@ -23,11 +24,17 @@ type Preview struct {
 	Overruns []Fact `json:"overruns,omitempty"`
 	// Edits are those that people have made, oldest first.
 	Edits []Edit `json:"edits,omitempty"`
+	// At is when the call was run for this preview. Varied is known only once it has been run several times over.
+	At     time.Time    `json:"at,omitzero"`
+	Varied delta.Varied `json:"-"`
 
 	// partial means that Effect is one page of a larger one, and next is where the following page starts.
 	partial bool
 	next    int64
 }
+
+// NotShown labels a fact about rows that the journal does not record.
+const NotShown = "Not shown"
 
 // Explain adds to a reason those of the overruns that the viewer could have worked out.
 func (p Preview) Explain(reason string, viewer *policy.Access) string {
@@ -48,7 +55,8 @@ func (p Preview) Lasting() bool {
 func SetPreview(action *models.Action, preview Preview) error {
 	action.RowCount, action.Preview = len(preview.Effect), nil
 	if action.Status != models.Pending {
-		if preview.Effect, preview.Basis = nil, ""; len(preview.Facts)+len(preview.Overruns)+len(preview.Edits) == 0 {
+		preview.Effect, preview.Basis, preview.At = nil, "", time.Time{}
+		if len(preview.Facts)+len(preview.Overruns)+len(preview.Edits) == 0 {
 			return nil
 		}
 	}

@@ -29,7 +29,8 @@ var (
 )
 
 // noteWhatTheDatabaseSets marks the columns that defaults and triggers fill. What a trigger does is read from its
-// source, since running it to find out could have effects of its own.
+// source, since running it to find out could have effects of its own. This says which columns a caller may leave
+// out, and which changes are not the caller's. No mark by itself lets a value go uncompared, or an edit be undone.
 func (f *Found) noteWhatTheDatabaseSets() {
 	for _, a := range f.Attributes {
 		a.Filled, a.Rewritten = a.Default != "", a.Generated
@@ -74,6 +75,7 @@ func (f *Found) noteAssignment(t trigger, statement string, conditional bool) {
 	// NEW.email := lower(NEW.email) tidies what a caller wrote, which is still the caller's.
 	tidies := regexp.MustCompile(`\bnew\.` + own + `(\W|$)`).MatchString(value)
 	varies := unsteady.MatchString(value)
+	a.Counter = a.Counter || t.OnUpdate && counts
 	t.sets(a, varies, counts || !tidies && (varies || !conditional))
 	if tidies && !conditional && !strings.Contains(value, "coalesce") {
 		a.Filled = a.Default != ""

@@ -24,6 +24,8 @@ type Cascades struct {
 type Unrecorded struct {
 	Text string
 	Rows int
+	// Adds means that it only adds rows, as to an audit trail. Those are not among Rows.
+	Adds bool
 }
 
 // Cascades must be called before the write. It is nil for an app whose writes can reach no table but its own.
@@ -57,8 +59,8 @@ func (b *Cascades) Settle(ctx context.Context) error {
 	return err
 }
 
-// Unrecorded returns the rows that the write changed or deleted with no record in the journal. It refuses a write that
-// did so to an attached table that Remit must not write. A trigger may add rows anywhere, as to any audit trail, unless
+// Unrecorded returns the rows that the write added, changed or deleted with no record in the journal. It refuses a write that
+// changed or deleted any in an attached table that Remit must not write. A trigger may add rows anywhere, as to any audit trail, unless
 // an admin has locked that.
 func (b *Cascades) Unrecorded(ctx context.Context) (reached []Unrecorded, err error) {
 	if b == nil {
@@ -83,6 +85,8 @@ func (b *Cascades) Unrecorded(ctx context.Context) (reached []Unrecorded, err er
 			return nil, errLocked(b.access.View(table), catalog.Update)
 		case t.Inserted > 0 && slices.Contains(table.Locks, catalog.Create):
 			return nil, errLocked(b.access.View(table), catalog.Create)
+		default:
+			reached = append(reached, t.added()...)
 		}
 	}
 	return reached, nil
@@ -141,7 +145,7 @@ func (s Session) since(ctx context.Context, start tallies) (tallies, error) {
 
 func (t tally) describe() (reached []Unrecorded) {
 	say := func(what string, rows int) {
-		reached = append(reached, Unrecorded{fmt.Sprintf("A cascade or trigger %s of %s, which is not attached.", what, t.RelationName), rows})
+		reached = append(reached, Unrecorded{Text: fmt.Sprintf("A cascade or trigger %s of %s, which is not attached.", what, t.RelationName), Rows: rows})
 	}
 	switch {
 	case t.Emptied:
@@ -155,5 +159,13 @@ func (t tally) describe() (reached []Unrecorded) {
 	if t.Updated > 0 {
 		say("changes "+catalog.Count(t.Updated, "row"), t.Updated)
 	}
-	return reached
+	return append(reached, t.added()...)
+}
+
+func (t tally) added() []Unrecorded {
+	if t.Inserted == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("A trigger adds %s to %s, where Remit keeps no record. An undo leaves what was added.", catalog.Count(t.Inserted, "row"), t.RelationName)
+	return []Unrecorded{{Text: text, Adds: true}}
 }

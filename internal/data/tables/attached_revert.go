@@ -244,7 +244,7 @@ func wayBack(table *catalog.Table, change delta.Change, now catalog.Row, pass in
 		switch {
 		case !known || column.Generated() || catalog.SameCell(was, now[column.ID]):
 		case change.After != nil && catalog.SameCell(was, change.After[column.ID]):
-		case change.Loose(column.ID) || change.After == nil && a.Varies:
+		case change.SetByDatabase(column.ID) || change.After == nil && (a.Varies || a.Rewritten):
 			if pass == 0 && (change.After == nil && !a.Rewritten || change.After != nil && catalog.SameCell(change.After[column.ID], now[column.ID])) {
 				values[column.ID] = was
 			}
@@ -253,10 +253,4 @@ func wayBack(table *catalog.Table, change delta.Change, now catalog.Row, pass in
 		}
 	}
 	return values, needed
-}
-
-// rewritten reports whether a created row's column is the database's to change, so that it is no sign of an edit.
-func rewritten(table *catalog.Table, change delta.Change, column *catalog.Column) bool {
-	return table.Attached() && table.Source.Relation.Attribute(column.Stored.In[0]).Rewritten &&
-		(change.Loose(column.ID) || column.Type == catalog.TypeTimestamp)
 }

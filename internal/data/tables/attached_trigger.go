@@ -83,13 +83,13 @@ func attachedFunctionSQL(app *catalog.App, table *catalog.Table) string {
 			restorable = append(restorable, a.Name)
 		}
 	}
-	extras := func(record string, names []string, loose func(*catalog.Column) string) string {
-		marks := mapped(table.AllColumns(), func(c *catalog.Column) string { return fmt.Sprintf("CASE WHEN %s THEN %d END", loose(c), c.ID) })
+	extras := func(record string, names []string, setByDatabase func(*catalog.Column) string) string {
+		marks := mapped(table.AllColumns(), func(c *catalog.Column) string { return fmt.Sprintf("CASE WHEN %s THEN %d END", setByDatabase(c), c.ID) })
 		marks = slices.DeleteFunc(marks, func(mark string) bool { return strings.HasPrefix(mark, "CASE WHEN false THEN") })
 		return fmt.Sprintf(`jsonb_build_object(
             '%d', jsonb_object(ARRAY[%s], ARRAY[%s::text])::text,
             '%d', array_to_string(ARRAY[%s]::integer[], ','))`,
-			catalog.StoredColumn, strings.Join(mapped(names, literal), ", "), strings.Join(stored(record, names), "::text, "), catalog.LooseColumns, strings.Join(marks, ", "))
+			catalog.StoredColumn, strings.Join(mapped(names, literal), ", "), strings.Join(stored(record, names), "::text, "), catalog.SetByDatabaseColumns, strings.Join(marks, ", "))
 	}
 	body := fmt.Sprintf(`
 DECLARE
@@ -117,9 +117,13 @@ BEGIN
 END `, literal(journal.ActionSetting), literal(givenSetting), uidSQL(app, table, "OLD"), uidSQL(app, table, "NEW"),
 		literal(journal.AppSetting), app.UID, imageSQL(app, table, "OLD"), table.ID,
 		extras("OLD", restorable, func(c *catalog.Column) string {
-			return strconv.FormatBool(!c.Builtin() && relation.Attribute(c.Stored.In[0]).Rewritten)
+			if c.Builtin() {
+				return "false"
+			}
+			a := relation.Attribute(c.Stored.In[0])
+			return strconv.FormatBool(a.Rewritten && (a.Counter || c.Type == catalog.TypeTimestamp))
 		}),
-		imageSQL(app, table, "NEW"), extras("NEW", slices.Concat(relation.Key, unshownLinks(table)), func(c *catalog.Column) string { return looseSQL(table, c) }), exactSQL(table))
+		imageSQL(app, table, "NEW"), extras("NEW", slices.Concat(relation.Key, unshownLinks(table)), func(c *catalog.Column) string { return setByDatabaseSQL(table, c) }), exactSQL(table))
 	return "CREATE OR REPLACE FUNCTION " + journalFunction(app, table) + "() RETURNS trigger LANGUAGE plpgsql\n" +
 		"SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS " + dollarQuoted(body) + ";"
 }
@@ -153,9 +157,8 @@ func dollarQuoted(body string) string {
 	return tag + body + tag
 }
 
-// looseSQL is the condition that the database set a column of NEW unasked, to a value that need not come out the same
-// another time.
-func looseSQL(table *catalog.Table, column *catalog.Column) string {
+// setByDatabaseSQL is the condition that the database set a column of NEW unasked.
+func setByDatabaseSQL(table *catalog.Table, column *catalog.Column) string {
 	const created = "old_image IS NULL"
 	if column.Builtin() {
 		return created

@@ -59,8 +59,9 @@ type conflicts struct {
 	// effect holds each change by its row's uid.
 	effect map[string]delta.Change
 	// later has, by row, the columns that other actions have written since.
-	later map[uuid.UUID][]catalog.ID
-	found []conflict
+	later    map[uuid.UUID][]catalog.ID
+	rewrites rewrites
+	found    []conflict
 }
 
 type conflict struct {
@@ -87,6 +88,9 @@ func (s Session) findConflicts(ctx context.Context, viewer *policy.Access, actio
 		return err
 	}
 	c.later = later[action]
+	if c.rewrites, err = s.rewrites(ctx, effect); err != nil {
+		return err
+	}
 	for _, id := range slices.Sorted(maps.Keys(byTable)) {
 		view, uids := viewer.View(viewer.App.TableByID(id)), byTable[id]
 		for _, check := range []func(context.Context, *policy.View, []string) error{c.changed, c.referredTo, c.dangling} {
@@ -116,7 +120,7 @@ func (c *conflicts) changed(ctx context.Context, view *policy.View, uids []strin
 		case change.After != nil && now == nil:
 			c.add(uid, "has since been deleted")
 		case now != nil:
-			if columns := differing(view, change, now, c.later[change.UID]); len(columns) > 0 {
+			if columns := differing(view, change, now, c.later[change.UID], c.rewrites); len(columns) > 0 {
 				c.add(uid, "has since been changed in %s", strings.Join(columns, ", "))
 			}
 		}
@@ -125,12 +129,13 @@ func (c *conflicts) changed(ctx context.Context, view *policy.View, uids []strin
 }
 
 // differing names the columns of a change that are no longer its own: they hold something else, or a later action wrote them.
-func differing(view *policy.View, change delta.Change, now catalog.Row, later []catalog.ID) (names []string) {
+func differing(view *policy.View, change delta.Change, now catalog.Row, later []catalog.ID, rewritten rewrites) (names []string) {
 	for _, column := range view.Table.Columns {
 		left, existed := change.After[column.ID]
 		switch {
-		case change.Op() == catalog.Update && (catalog.SameCell(change.Before[column.ID], left) || change.Loose(column.ID)):
-		case change.Op() == catalog.Create && (rewritten(view.Table, change, column) || !existed && column.Made()):
+		case change.Op() == catalog.Update && (catalog.SameCell(change.Before[column.ID], left) || change.SetByDatabase(column.ID)):
+		case change.Op() == catalog.Create && !existed && column.Made():
+		case change.Op() == catalog.Create && !slices.Contains(later, column.ID) && rewritten.explain(view.Table, change, column, now[column.ID]):
 		case !slices.Contains(later, column.ID) && (catalog.SameCell(now[column.ID], left) || !existed && catalog.SameCell(now[column.ID], column.Default)):
 		case view.Sees(column.ID):
 			names = append(names, column.Name)

@@ -19,7 +19,7 @@ func (s Session) laterSQL(app *catalog.App, entry, condition string) string {
 				AND %[3]s OFFSET 0) l,
 			jsonb_object_keys(l.after) id
 		WHERE l.before->>id IS DISTINCT FROM l.after->>id AND id <> ALL (string_to_array(coalesce(l.after->>'%[4]d', ''), ','))`,
-		entry, condition, s.StandsSQL(app.UID, "l.action_uid"), catalog.LooseColumns)
+		entry, condition, s.StandsSQL(app.UID, "l.action_uid"), catalog.SetByDatabaseColumns)
 }
 
 // overwritten returns, by action and row, the columns that later actions have changed, but for those that are ignored.

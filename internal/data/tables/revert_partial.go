@@ -26,7 +26,8 @@ type PartialUndo struct {
 	rows     map[string]catalog.Row
 	pointers map[string][]pointer
 	// later has, by action and row, the columns that others have written since.
-	later map[uuid.UUID]map[uuid.UUID][]catalog.ID
+	later    map[uuid.UUID]map[uuid.UUID][]catalog.ID
+	rewrites rewrites
 	// Planned are the actions that a preview takes for undone, so that their writes are nobody else's.
 	Planned []uuid.UUID
 }
@@ -80,6 +81,9 @@ func (v *PartialUndo) Revert(ctx context.Context, s Session, access *policy.Acce
 func (v *PartialUndo) Survey(ctx context.Context, s Session, access *policy.Access, actions []uuid.UUID, writes []delta.Change) (err error) {
 	app := access.App
 	if v.later, err = s.overwritten(ctx, app, actions, v.Planned); err != nil {
+		return err
+	}
+	if v.rewrites, err = s.rewrites(ctx, writes); err != nil {
 		return err
 	}
 	wanted := map[*catalog.Table][]string{}
@@ -194,7 +198,7 @@ func (v *PartialUndo) Sift(access *policy.Access, action uuid.UUID, writes []del
 
 // theirs lists the columns that the inverse of a change would overwrite, and that are no longer the change's own.
 func (v *PartialUndo) theirs(view *policy.View, change delta.Change, now catalog.Row, later []catalog.ID) []string {
-	columns, changed := differing(view, change, now, later), change.Changed()
+	columns, changed := differing(view, change, now, later, v.rewrites), change.Changed()
 	for _, name := range v.kept[change.UID] {
 		if column := view.Table.Column(name); column != nil && !slices.Contains(columns, name) && (change.Op() == catalog.Create || slices.Contains(changed, column.ID)) {
 			columns = append(columns, name)

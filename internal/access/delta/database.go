@@ -11,35 +11,33 @@ import (
 	"remit/internal/access/catalog"
 )
 
-// Loose reports whether the database set a column of an attached row unasked, as a default or a trigger does with the
-// time. Such a value is shown, but makes no approval stale and stops no undo.
-func (c Change) Loose(id catalog.ID) bool {
-	return slices.ContainsFunc([]catalog.Cell{c.Before[catalog.LooseColumns], c.After[catalog.LooseColumns]}, func(list catalog.Cell) bool {
+// Attached reports whether the row is of an attached table, whose own defaults and triggers have a part in it.
+func (c Change) Attached() bool { return c.Row()[catalog.StoredColumn] != nil }
+
+// SetByDatabase reports whether a column of an attached row is one that a default or a trigger sets, and the call did
+// not. Its value is not the caller's doing, which does not mean that an approval may pass over it: see Approval.
+func (c Change) SetByDatabase(id catalog.ID) bool {
+	return slices.ContainsFunc([]catalog.Cell{c.Before[catalog.SetByDatabaseColumns], c.After[catalog.SetByDatabaseColumns]}, func(list catalog.Cell) bool {
 		return list != nil && slices.Contains(strings.Split(*list, ","), strconv.Itoa(int(id)))
 	})
 }
 
-// Deliberate is Changed without the loose columns.
-func (c Change) Deliberate() []catalog.ID { return slices.DeleteFunc(c.Changed(), c.Loose) }
+// Deliberate is Changed without the columns that the database set.
+func (c Change) Deliberate() []catalog.ID { return slices.DeleteFunc(c.Changed(), c.SetByDatabase) }
 
-// firm drops from columns those that are loose in either of two changes to one row.
-func firm(a, b Change, columns []catalog.ID) []catalog.ID {
-	return slices.DeleteFunc(columns, func(id catalog.ID) bool { return a.Loose(id) || b.Loose(id) })
-}
-
-// following returns a row's later image, with what was loose in its earlier one still so.
+// following returns a row's later image, with what the database set in its earlier one still marked so.
 func following(earlier, later catalog.Row) catalog.Row {
-	if earlier[catalog.LooseColumns] == nil || later[catalog.LooseColumns] == nil {
+	if earlier[catalog.SetByDatabaseColumns] == nil || later[catalog.SetByDatabaseColumns] == nil {
 		return later
 	}
 	var kept []string
-	for id := range strings.SplitSeq(*earlier[catalog.LooseColumns], ",") {
+	for id := range strings.SplitSeq(*earlier[catalog.SetByDatabaseColumns], ",") {
 		if n, _ := strconv.ParseInt(id, 10, 32); catalog.SameCell(earlier[catalog.ID(n)], later[catalog.ID(n)]) {
 			kept = append(kept, id)
 		}
 	}
 	later = maps.Clone(later)
-	later[catalog.LooseColumns] = new(strings.Join(append(kept, *later[catalog.LooseColumns]), ","))
+	later[catalog.SetByDatabaseColumns] = new(strings.Join(append(kept, *later[catalog.SetByDatabaseColumns]), ","))
 	return later
 }
 
@@ -52,7 +50,7 @@ func (e Effect) renamed(other Effect) Effect {
 			there[change.key()] = true
 		}
 		for _, change := range these {
-			if change.Op() == catalog.Create && change.Loose(catalog.UIDColumn) && !there[change.key()] {
+			if change.Op() == catalog.Create && change.SetByDatabase(catalog.UIDColumn) && !there[change.key()] {
 				left[change.Table] = append(left[change.Table], change.UID)
 			}
 		}
