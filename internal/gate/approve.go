@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"remit/internal/actions/actionlog"
-	"remit/internal/data/tables"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/models"
@@ -73,8 +72,10 @@ func (r *review) rerun(ctx context.Context, approve bool) error {
 	if err != nil {
 		return refuse(err)
 	}
-	c.shown = tables.ShownIn(shown.Effect)
-	t, _, err := c.pass(ctx, r.tx)
+	agrees := func(t trial) bool {
+		return approve && (shown.Same(t.preview, r.action, r.viewer) || (e != nil && e.admits(r, c, shown, t)))
+	}
+	t, err := c.passAgain(ctx, r.tx, shown, agrees)
 	if err != nil {
 		return cmp.Or(takeBack(ctx, r.tx), refuse(err))
 	}
@@ -89,7 +90,7 @@ func (r *review) rerun(ctx context.Context, approve bool) error {
 	if t.preview.Edits = shown.Edits; e != nil {
 		t.preview.Edits, r.edited = append(t.preview.Edits, e.record(r)), true
 	}
-	if approve && hidden == nil && (shown.Same(t.preview, r.action, r.viewer) || (e != nil && e.admits(r, c, shown, t))) {
+	if hidden == nil && agrees(t) {
 		r.settle(models.Executed)
 		return c.keep(t)
 	}

@@ -139,8 +139,12 @@ func (a Approval) rewritten(shown, now Change, id catalog.ID) bool {
 	if now.After == nil {
 		return step(shown.Before[id], now.Before[id]) > 0 || a.since(a.ShownAt, now.Before[id])
 	}
-	is := words(now.After[id])
-	return shown.counts(id) && now.counts(id) || a.since(a.Now, now.After[id]) || len(is) == 1 && a.random(now, id, 0, is[0])
+	for n, word := range words(now.After[id]) {
+		if a.random(now, id, n, word) {
+			return true
+		}
+	}
+	return shown.counts(id) && now.counts(id) || a.since(a.Now, now.After[id])
 }
 
 // since reports whether a cell is a time from some moment to the present.
