@@ -151,12 +151,14 @@ const storableJSON = "JSON with no repeated key, no NUL and no number too long t
 
 // storable reports whether jsonb can hold value. It spells numbers out in full, so 1e100000 would swell.
 func storable(value exactjson.Value) bool {
+	if strings.ContainsRune(value.Text, 0) || strings.ContainsRune(value.Key, 0) {
+		return false
+	}
 	if value.Kind == exactjson.Number {
 		_, ok := parseNumber(value.Text)
 		return ok
 	}
-	return !strings.ContainsRune(value.Text, 0) && !strings.ContainsRune(value.Key, 0) &&
-		!slices.ContainsFunc(value.Items, func(item exactjson.Value) bool { return !storable(item) })
+	return !slices.ContainsFunc(value.Items, func(item exactjson.Value) bool { return !storable(item) })
 }
 
 // FromJSON reads an argument as a value of the column. Numeric strings count as numbers.
