@@ -103,9 +103,9 @@ func (s *stage) fills(column *catalog.Column) bool {
 	return slices.ContainsFunc(s.Columns, func(c LoadColumn) bool { return c.ID == column.ID })
 }
 
-func (s *stage) exec(ctx context.Context, format string, args ...any) (int, error) {
-	tag, err := s.tx.Exec(ctx, fmt.Sprintf(format, args...))
-	return int(tag.RowsAffected()), err
+func (s *stage) exec(ctx context.Context, format string, args ...any) error {
+	_, err := s.tx.Exec(ctx, fmt.Sprintf(format, args...))
+	return err
 }
 
 func (s *stage) fill(ctx context.Context) error {
@@ -123,7 +123,7 @@ func (s *stage) fill(ctx context.Context) error {
 			names += ", " + stagedWriting(column.Column)
 		}
 	}
-	if _, err := s.exec(ctx, "CREATE TABLE %s (%s) ON COMMIT DROP", s.name, definitions); err != nil {
+	if err := s.exec(ctx, "CREATE TABLE %s (%s) ON COMMIT DROP", s.name, definitions); err != nil {
 		return err
 	}
 
@@ -143,8 +143,7 @@ func (s *stage) fill(ctx context.Context) error {
 		// Cancelling closes the connection, and pgx may report only that.
 		return cmp.Or(ctx.Err(), err)
 	}
-	_, err = s.exec(ctx, "ANALYZE %s", s.name)
-	return err
+	return s.exec(ctx, "ANALYZE %s", s.name)
 }
 
 // send writes the rows in COPY's text format. Their uids rise in the order of the file.

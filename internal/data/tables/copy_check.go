@@ -64,7 +64,7 @@ func (s *stage) matchKey(ctx context.Context) error {
 		return err
 	}
 	// The rows are locked, so that what is journaled as their past is what the import overwrites.
-	_, err := s.exec(ctx, "SELECT count(*) FROM (SELECT FROM %s t WHERE EXISTS (SELECT FROM %s s WHERE %s) ORDER BY t.uid FOR NO KEY UPDATE) locked", s.target, s.name, matches)
+	err := s.exec(ctx, "SELECT count(*) FROM (SELECT FROM %s t WHERE EXISTS (SELECT FROM %s s WHERE %s) ORDER BY t.uid FOR NO KEY UPDATE) locked", s.target, s.name, matches)
 	if err != nil {
 		return err
 	}
@@ -93,8 +93,7 @@ func (s *stage) matchKey(ctx context.Context) error {
 			assignments += fmt.Sprintf(", %s = CASE WHEN %s = s.%[1]s THEN %[2]s ELSE s.%[1]s END", staged, held)
 		}
 	}
-	_, err = s.exec(ctx, "UPDATE %s s SET %s FROM %s t WHERE %s; ANALYZE %[1]s", s.name, assignments, s.target, matches)
-	return err
+	return s.exec(ctx, "UPDATE %s s SET %s FROM %s t WHERE %s; ANALYZE %[1]s", s.name, assignments, s.target, matches)
 }
 
 func (s *stage) forbidRepeats(ctx context.Context, column *catalog.Column, value string) error {

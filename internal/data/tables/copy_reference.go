@@ -40,7 +40,7 @@ func (s *stage) resolve(ctx context.Context, column LoadColumn, candidates strin
 		spellings = append(spellings, "lower(%s)")
 	}
 	for _, spelling := range spellings {
-		_, err := s.exec(ctx, `UPDATE %s s SET %s = c.uid
+		err := s.exec(ctx, `UPDATE %s s SET %s = c.uid
 			FROM (SELECT %s AS name, min(uid::text)::uuid AS uid FROM (%s) c GROUP BY 1 HAVING count(*) = 1) c
 			WHERE s.%[2]s IS NULL AND c.name = %[5]s`, s.name, uid, fmt.Sprintf(spelling, "name"), candidates, fmt.Sprintf(spelling, cell))
 		if err != nil {

@@ -48,8 +48,7 @@ func (s *stage) write(ctx context.Context) error {
 		return explainRace(err)
 	}
 	// Without statistics, the first pages of a freshly filled table would be planned as if it were empty.
-	_, err = s.exec(ctx, "ANALYZE %s", s.target)
-	return err
+	return s.exec(ctx, "ANALYZE %s", s.target)
 }
 
 // longestIndexed finds the cell to blame should an index refuse one. Whether it will depends on how the cell compresses.
