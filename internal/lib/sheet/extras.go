@@ -14,6 +14,7 @@ type extra struct{ one, several string }
 var (
 	unitsLine   = &extra{one: "holds the columns' units"}
 	totalsLine  = &extra{"holds the totals", "hold totals"}
+	summaryLine = &extra{"sums up the rows above", "sum up the rows above"}
 	headingLine = &extra{"is a heading across the table", "are headings across the table"}
 	remarkLine  = &extra{"is a remark below the table", "are remarks below the table"}
 )
@@ -61,7 +62,7 @@ func (s *Sheet) findRemarks(tail []Row) []Row {
 
 func (s *Sheet) noteExtras() {
 	all := slices.Sorted(maps.Keys(s.extras))
-	for _, kind := range []*extra{unitsLine, headingLine, totalsLine, remarkLine} {
+	for _, kind := range []*extra{unitsLine, headingLine, totalsLine, summaryLine, remarkLine} {
 		var lines []string
 		for _, line := range all {
 			if s.extras[line] == kind {

@@ -61,8 +61,9 @@ type Style struct {
 	Zone *time.Location
 	// DayCounts says that every value could be a spreadsheet's count of days. In a column of dates, each is read so.
 	DayCounts bool
-	// Currencies says that the amounts are in several, so that as text each keeps its own.
-	Currencies bool
+	// FirstUnit is set if the amounts are in several currencies or units. As text each keeps its own, and as a number one
+	// in any other is refused.
+	FirstUnit string
 	// Exported says that Remit wrote the file, so its text is taken to the letter.
 	Exported bool
 }

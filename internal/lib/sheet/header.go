@@ -144,12 +144,17 @@ func (s *Sheet) checkHeader() error {
 	if s.HeaderLine == 0 || s.file.options.HeaderLine != 0 || s.exported {
 		return nil
 	}
+	ask := func(problem string) error {
+		return s.Refuse(fault.Invalid, s.HeaderLine, nil, problem+"; if the file has no header, say so with --no-header, or else name the header's line with --header-line")
+	}
 	names := slices.ContainsFunc(s.header, func(cell string) bool { return cell != "" && !isData(cell) })
 	for _, column := range s.Columns {
 		if column.Header != "" && (!names || s.headerIsValue(column)) {
-			return s.Refuse(fault.Invalid, s.HeaderLine, nil, fmt.Sprintf("holds values such as %s, not the names of columns; "+
-				"if the file has no header, say so with --no-header, or else name the header's line with --header-line", fault.Quote(column.Header)))
+			return ask("holds values such as " + fault.Quote(column.Header) + ", not the names of columns")
 		}
+	}
+	if doubt := s.doubtHeader(); doubt != "" {
+		return ask("may hold values, not the names of columns, since " + doubt)
 	}
 	return nil
 }

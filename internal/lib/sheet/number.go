@@ -3,6 +3,7 @@ package sheet
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,9 +89,17 @@ func (n *number) readSigns(before, after string) bool {
 	n.percent = cut(&after, "%")
 	before, after = strings.TrimSpace(before), strings.TrimSpace(after)
 	n.currency = before + after
-	symbol := []rune(n.currency)
-	return n.currency == "" || !n.percent && (before == "" || after == "") &&
-		(len(symbol) == 1 && unicode.Is(unicode.Sc, symbol[0]) || slices.Contains(currencyWords, n.currency))
+	return n.currency == "" || !n.percent && (before == "" || after == "") && isCurrency(n.currency)
+}
+
+func isCurrency(text string) bool {
+	symbol := []rune(text)
+	return len(symbol) == 1 && unicode.Is(unicode.Sc, symbol[0]) || slices.Contains(currencyWords, text)
+}
+
+// isAddress reports whether what reads as a number in groups of three is an IP address too, as 192.168.100.200 is.
+func isAddress(text string) bool {
+	return strings.Count(text, ".") == 3 && net.ParseIP(text) != nil
 }
 
 func (n *number) readDigits(text string) bool {

@@ -40,10 +40,11 @@ type profile struct {
 	notNumber, notMoment                                     sighting
 	distinct                                                 []string
 
-	cutShort, problem       sighting
-	code, fractional, timed bool
-	currency                string
-	mixedCurrencies         bool
+	cutShort, address, problem sighting
+	code, fractional, timed    bool
+	// unit is the first currency or other unit that a number has.
+	unit       string
+	mixedUnits bool
 	// point and comma say which decimal marks some cell has proved.
 	point, comma bool
 	// unsurePoint and unsureComma are cells like 1.234 and 1,234.
@@ -71,7 +72,7 @@ func (p *profile) add(line int, text string, d detail) {
 	p.cells++
 	if n, ok := parseNumber(text); ok {
 		if d.number { // a workbook stores a point whatever it shows, which says nothing of numbers typed as text
-			n.mark, n.unsure, n.currency = "", "", d.currency
+			n.mark, n.unsure, n.currency = "", "", d.unit
 		}
 		p.addNumber(line, text, n)
 		p.notMoment.see(line, text)
@@ -99,10 +100,14 @@ func (p *profile) addNumber(line int, text string, n number) {
 	if n.isCutShort() {
 		p.cutShort.see(line, text)
 	}
+	if isAddress(text) {
+		p.address.see(line, text)
+		n.mark = ""
+	}
 	p.code = p.code || n.isCode()
-	p.fractional = p.fractional || n.fraction != "" && n.unsure == "" || n.percent || n.currency != "" || n.exponent != ""
-	p.currency = cmp.Or(p.currency, n.currency)
-	p.mixedCurrencies = p.mixedCurrencies || n.currency != "" && n.currency != p.currency
+	p.fractional = p.fractional || n.fraction != "" && n.unsure == "" || n.percent || isCurrency(n.currency) || n.exponent != ""
+	p.unit = cmp.Or(p.unit, n.currency)
+	p.mixedUnits = p.mixedUnits || n.currency != "" && n.currency != p.unit
 	p.point, p.comma = p.point || n.mark == Point, p.comma || n.mark == Comma
 	switch n.unsure {
 	case Point:
@@ -112,14 +117,19 @@ func (p *profile) addNumber(line int, text string, n number) {
 	}
 }
 
-func (p *profile) numeric() bool { return p.cells > 0 && p.numbers == p.cells && !p.code }
+func (p *profile) numeric() bool {
+	return p.cells > 0 && p.numbers == p.cells && !p.code && !p.addresses()
+}
+
+// addresses reports whether some cell may be an IP address, and no other shows that points mark thousands.
+func (p *profile) addresses() bool { return p.address.line > 0 && !p.comma }
 
 func (p *profile) dated() bool { return p.cells > 0 && p.moments == p.cells }
 
 // infer picks the narrowest type that loses nothing of any cell.
 func (p *profile) infer(name string, mark DecimalMark) catalog.Type {
 	switch {
-	case p.numeric() && !p.mixedCurrencies && p.cutShort.line == 0 && !codeName.MatchString(name):
+	case p.numeric() && !p.mixedUnits && p.cutShort.line == 0 && !codeName.MatchString(name):
 		if p.fractional || p.unsurePoint.line > 0 && mark != Comma || p.unsureComma.line > 0 && mark != Point {
 			return catalog.TypeDecimal
 		}
@@ -140,8 +150,10 @@ func (p *profile) whyText() string {
 	switch {
 	case p.code:
 		return ""
-	case p.numeric() && p.mixedCurrencies:
-		return "its amounts are in several currencies"
+	case p.addresses() && p.numbers == p.cells:
+		return fmt.Sprintf("%s on line %d may be an IP address", fault.Quote(p.address.text), p.address.line)
+	case p.numeric() && p.mixedUnits:
+		return "its amounts are in several currencies or units"
 	case p.numeric() && p.cutShort.line > 0:
 		return fmt.Sprintf("%s on line %d may be a long code that a spreadsheet has rounded", fault.Quote(p.cutShort.text), p.cutShort.line)
 	case 2*p.moments > p.cells:

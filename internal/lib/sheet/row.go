@@ -18,10 +18,12 @@ type detail struct {
 	written *string
 	// number says that a workbook stores a number, and sum that this adds up the cells above it.
 	number, sum bool
-	// currency is the one that the number is shown in.
-	currency string
+	// unit is the currency or other unit that the number is shown in.
+	unit string
 	// span is how many cells to the right are merged with this one.
 	span int
+	// carried says that the value is that of a cell above, with which this one is merged.
+	carried bool
 	// problem says why the cell has no value to read.
 	problem string
 }
@@ -38,6 +40,14 @@ func (r Row) cell(i int) string {
 		return r.Cells[i]
 	}
 	return ""
+}
+
+// unit returns the currency or other unit of a cell's number, if it has one.
+func (r Row) unit(i int) string {
+	if n, ok := parseNumber(r.cell(i)); ok && !r.detail(i).number {
+		return n.currency
+	}
+	return r.detail(i).unit
 }
 
 // set gives a cell its text, lengthening the row if need be.

@@ -63,6 +63,10 @@ type Column struct {
 
 	position int
 	profile  profile
+	// recurs says that some cell is the same as the header.
+	recurs bool
+	// merged is the first number that is merged down over several rows.
+	merged sighting
 }
 
 // Scan reads a sheet through. It calls tick after each row, and stops if tick fails.
@@ -81,7 +85,7 @@ func (f *File) Scan(name string, tick func() error) (*Sheet, error) {
 	// Totals and remarks show themselves only once the rest is known, and must then not count toward the types.
 	known := len(s.extras)
 	if rows := s.findRemarks(first.tail); len(rows) > 0 && f.options.Totals != KeepTotals && (first.totals || bareAmounts(rows[len(rows)-1])) {
-		err = s.findTotals(rows[len(rows)-1].Line)
+		err = s.findTotals(rows)
 	}
 	if err == nil && (len(s.extras) > known || first.remarks) {
 		_, err = s.survey(tick, false)
@@ -113,6 +117,7 @@ func (s *Sheet) survey(tick func() error, lenient bool) (seen suspects, err erro
 		if row.Line <= s.HeaderLine || s.extras[row.Line] != nil {
 			return nil
 		}
+		s.countOnce(&row)
 		if lenient && s.isRemark(row) {
 			seen.remarks = true
 		} else if err := s.checkWidth(row); err != nil {
@@ -166,6 +171,7 @@ func (s *Sheet) eachWhole(visit func(Row) error) error {
 		if row.Line <= s.HeaderLine || s.extras[row.Line] != nil || s.repeatsHeader(row) {
 			return nil
 		}
+		s.countOnce(&row)
 		return visit(row)
 	})
 }
@@ -217,7 +223,9 @@ func (s *Sheet) add(row Row) {
 		if i == len(s.Columns) {
 			s.Columns = append(s.Columns, &Column{position: i})
 		}
-		s.Columns[i].profile.add(row.Line, cell, row.detail(i))
+		column := s.Columns[i]
+		column.profile.add(row.Line, cell, row.detail(i))
+		column.recurs = column.recurs || cell == column.Header && !isGap(cell)
 	}
 	if row.hidden {
 		s.hidden++
@@ -282,6 +290,7 @@ func (s *Sheet) noteDoubts(column *Column, assumedMark bool) {
 			header, fault.Quote(p.unsureComma.text))
 		column.MarkNote = s.Notes[len(s.Notes)-1]
 	}
+	s.noteMerged(column)
 	if p.problem.line > 0 {
 		s.note("Column %s cannot be imported as it is: %s.", header, p.problem.text)
 	}

@@ -13,11 +13,13 @@ func (s *Sheet) style(c *Column) (style Style, assumed bool) {
 			continental = continental || other.dotted
 		} else if other.numeric() {
 			point, comma = point || other.point, comma || other.comma
-			continental = continental || other.currency == "€" || other.currency == "EUR"
+			continental = continental || other.unit == "€" || other.unit == "EUR"
 		}
 	}
 	p, options, separator := &c.profile, s.file.options, s.file.separator
-	style.Exported, style.Currencies = s.exported, p.mixedCurrencies
+	if style.Exported = s.exported; p.mixedUnits {
+		style.FirstUnit = p.unit
+	}
 	style.DayCounts = p.cells > 0 && p.dayCounts == p.cells
 	if style.DateOrder = cmp.Or(options.DateOrder, p.order); style.DateOrder == "" && p.unsureDate {
 		style.DateOrder = only(dayFirst, DayFirst, monthFirst, MonthFirst)
@@ -28,6 +30,8 @@ func (s *Sheet) style(c *Column) (style Style, assumed bool) {
 		style.DecimalMark = Point
 	case options.DecimalMark != "":
 		style.DecimalMark = options.DecimalMark
+	case p.address.line > 0 && !p.point:
+		style.DecimalMark = Comma // if these are numbers at all
 	case p.point || p.comma:
 		style.DecimalMark = only(p.point, Point, p.comma, Comma)
 	case s.exported && separator == ',' && p.unsureComma.line == 0:

@@ -31,16 +31,17 @@ var (
 	sureLabel  = regexp.MustCompile(`(?i)^(` + sureTotals + `):?$`)
 	plainLabel = regexp.MustCompile(`(?i)^(` + totalWords + `):?$`)
 	looseLabel = regexp.MustCompile(`(?i)^(` + totalWords + `)([ :]|$)| (` + totalWords + `):?$`)
+	anyLabel   = regexp.MustCompile(looseLabel.String() + "|" + summaryLabel.String())
 )
 
-// totalLabel returns the place of a cell that could label a row as a total, or -1.
+// totalLabel returns the place of a cell that could label a row as a total or another summary, or -1.
 func totalLabel(row Row) int {
 	cells := row.Cells
 	if filled(cells) == len(cells) {
 		cells = cells[:min(2, len(cells))] // which spares most rows of a large file
 	}
 	return slices.IndexFunc(cells, func(cell string) bool {
-		return len(cell) >= 3 && len(cell) <= 60 && !allDigits(cell) && looseLabel.MatchString(cell)
+		return len(cell) >= 3 && len(cell) <= 60 && !allDigits(cell) && anyLabel.MatchString(cell)
 	})
 }
 
@@ -67,20 +68,31 @@ type adder struct {
 	// marks are the tally at the top and at the latest totals: where another total may start from.
 	marks []tally
 	above Row
+	// ending are the rows with a label, if any, that end the sheet.
+	ending []Row
 }
 
-// findTotals marks the rows that add up others. last is the line of the sheet's last row.
-func (s *Sheet) findTotals(last int) error {
-	a := &adder{Sheet: s, so: tally{sums: make([]decimal.Decimal, len(s.Columns))}}
+// findTotals marks the rows that add up others. tail is the sheet's last rows.
+func (s *Sheet) findTotals(tail []Row) error {
+	last, end := tail[len(tail)-1].Line, len(tail)
+	for end > 0 && totalLabel(tail[end-1]) >= 0 {
+		end--
+	}
+	a := &adder{Sheet: s, ending: tail[end:], so: tally{sums: make([]decimal.Decimal, len(s.Columns))}}
 	for _, column := range s.Columns {
 		style, _ := s.style(column)
+		style.FirstUnit = "" // a spreadsheet adds up whatever the units
 		a.styles = append(a.styles, style)
 	}
 	a.mark()
 	return s.eachWhole(func(row Row) error {
 		total, err := a.isTotal(row, row.Line == last)
 		if total {
-			s.leaveOut(row.Line, totalsLine)
+			kind := totalsLine
+			if at := totalLabel(row); at >= 0 && summaryLabel.MatchString(row.Cells[at]) {
+				kind = summaryLine
+			}
+			s.leaveOut(row.Line, kind)
 			a.mark()
 			return nil
 		}
@@ -119,6 +131,11 @@ func (a *adder) isTotal(row Row, last bool) (bool, error) {
 	others := slices.DeleteFunc(slices.Clone(row.Cells), func(cell string) bool { return cell == label || isPlaceholder(cell) || cell == "" || isNumber(cell) })
 	sure, plain, alone := sureLabel.MatchString(label), plainLabel.MatchString(label), len(others) == 0
 	switch {
+	case summaryLabel.MatchString(label):
+		if !alone || !slices.ContainsFunc(row.Cells[at:], isNumber) {
+			return false, nil
+		}
+		return a.isSummary(row, at)
 	case plain && a.file.options.Totals == DropTotals:
 		return true, nil
 	case sure || alone && (plain || len(a.marks) > 1):
@@ -133,7 +150,7 @@ func (a *adder) isTotal(row Row, last bool) (bool, error) {
 		return false, a.Refuse(fault.Invalid, row.Line, nil, "is labelled "+fault.Quote(label)+
 			" but is not the sum of the rows above; say what becomes of such rows with --totals drop or --totals keep")
 	}
-	if plain && alone && last {
+	if plain && alone && a.ends(row) {
 		a.note("Line %d is labelled as a total but is not the sum of the rows above, so it counts as a row.", row.Line)
 	}
 	return false, nil

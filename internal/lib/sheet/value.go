@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,11 +16,15 @@ import (
 // ReadCell is Read for a cell of a row, of which the file may say more than its text.
 func (s Style) ReadCell(row Row, i int, column *catalog.Column) (catalog.Cell, error) {
 	d, written := row.detail(i), row.Written(i)
+	numeric := column.Type == catalog.TypeInteger || column.Type == catalog.TypeDecimal
 	switch t := column.Type; {
 	case d.problem != "":
 		return nil, errors.New(d.problem)
-	case d.number && s.Currencies && t == catalog.TypeText:
-		return new(strings.TrimSpace(written + " " + d.currency)), nil
+	case s.FirstUnit != "" && numeric && cmp.Or(row.unit(i), s.FirstUnit) != s.FirstUnit:
+		return nil, fmt.Errorf("%s is in %s and an amount above it in %s, which a column of numbers would lose; give the amounts in one currency or unit, or in none",
+			fault.Quote(row.cell(i)), fault.Quote(row.unit(i)), fault.Quote(s.FirstUnit))
+	case s.FirstUnit != "" && !numeric && d.number:
+		return s.Read(strings.TrimSpace(written+" "+d.unit), column)
 	case d.number:
 		s.DecimalMark = Point
 	case !s.Exported:

@@ -137,9 +137,14 @@ func (w *workbook) cell(cell storedCell, column string, line int) (text string, 
 	return trimmed, d, err
 }
 
+func finite(text string) (float64, bool) {
+	value, err := strconv.ParseFloat(text, 64)
+	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
+}
+
 func (w *workbook) number(cell storedCell, stored string, d detail) (text string, _ detail, err error) {
-	value, err := strconv.ParseFloat(stored, 64)
-	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+	value, ok := finite(stored)
+	if !ok {
 		return stored, d, nil // some programs do not mark text as such
 	}
 	var format cellFormat
@@ -148,7 +153,7 @@ func (w *workbook) number(cell storedCell, stored string, d detail) (text string
 	} else if cell.Style != 0 {
 		return "", d, errors.New("a cell has a style that is not there")
 	}
-	d.currency = format.currency
+	d.unit = format.unit
 	text, d.number = format.spell(stored, value, cell.Formula != nil, w.from1904)
 	return text, d, nil
 }

@@ -1,19 +1,24 @@
 package sheet
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 var (
 	// formatLiterals are the parts of a number format that say nothing of its kind: "text", \x, _x, *x, [Red], [$€-407].
 	formatLiterals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general|standard|am/pm`)
-	// currencyFormat finds a currency, alone or as in [$€-407]. [$-407] names only a language.
-	currencyFormat = regexp.MustCompile(`\[\$([^-\]]*)[^\]]*\]|(\p{Sc})`)
+	// formatPart takes a number format apart. Its groups are what shows as it is written: "text", \x, the € of [$€-407], kr.
+	formatPart = regexp.MustCompile(`(?i)"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].|general|standard|e[+-]|([\pL\p{Sc}])|.`)
+	// scaledFormat shows thousands or millions, as #,##0,"K" does.
+	scaledFormat = regexp.MustCompile(`[0#],+([^0#?,]|$)`)
 	// paddedFormat shows a code with its zeros, as 00000 does a ZIP code.
 	paddedFormat = regexp.MustCompile(`^0[0 -]*0$`)
 )
@@ -22,8 +27,8 @@ var (
 type cellFormat struct {
 	kind formatKind
 	// padding is a code's pattern of zeros.
-	padding  string
-	currency string
+	padding string
+	unit    string
 }
 
 type formatKind int
@@ -74,10 +79,26 @@ func formatOf(id int, code string) cellFormat {
 	case within(14, 22), within(27, 36), within(50, 58), strings.ContainsAny(kind, "ymd"):
 		return cellFormat{kind: dateFormat}
 	}
-	if found := currencyFormat.FindStringSubmatch(code); found != nil {
-		return cellFormat{currency: found[1] + found[2]}
+	if within(5, 8) || within(42, 42) || within(44, 44) {
+		return cellFormat{unit: "$"}
 	}
-	return cellFormat{}
+	return cellFormat{unit: unitOf(code)}
+}
+
+// unitOf returns what a format writes beside a positive number: a currency, kg, Cr.
+func unitOf(code string) string {
+	var text strings.Builder
+	for _, part := range formatPart.FindAllStringSubmatch(code, -1) {
+		if part[0] == ";" {
+			break
+		}
+		text.WriteString(cmp.Or(strings.Join(part[1:], ""), " "))
+	}
+	words := strings.FieldsFunc(text.String(), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("()+-,.'", r) })
+	if scaledFormat.MatchString(code) { // K is the unit of what shows, not of what is stored
+		words = slices.DeleteFunc(words, func(word string) bool { return !isCurrency(word) })
+	}
+	return strings.Join(words, " ")
 }
 
 // spell writes a stored number as a cell's text, and reports whether that is an amount.

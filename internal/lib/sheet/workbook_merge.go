@@ -91,6 +91,7 @@ func (m *merges) apply(row *Row) bool {
 	}
 	for _, block := range m.open {
 		if block.text != "" {
+			block.detail.carried = row.Line > block.top
 			row.set(block.left, block.text, block.detail)
 		}
 	}
