@@ -29,6 +29,7 @@ type ChartLink struct {
 	ChartUID  uuid.UUID
 	Token     string
 	Figures   string // JSON
+	Sources   string // JSON: the ids of the columns that Figures come from, by table
 	CreatedAt time.Time
 	RevokedAt *time.Time
 }

@@ -31,8 +31,11 @@ func (s *Store) Share(ctx context.Context, call *toolbox.Call, uid string) (tool
 		return toolbox.Outcome{}, err
 	}
 	frozen, _ := json.Marshal(figures) // strings and numbers cannot fail
-	link := models.ChartLink{ActionUID: call.Action.UID, ChartUID: chart.UID, Token: strings.ToLower(rand.Text()), Figures: string(frozen)}
 	from := figures.sources(chart.View)
+	sources, _ := json.Marshal(from)
+	link := models.ChartLink{
+		ActionUID: call.Action.UID, ChartUID: chart.UID, Token: strings.ToLower(rand.Text()), Figures: string(frozen), Sources: string(sources),
+	}
 	return toolbox.Outcome{
 		Result:  exactjson.Value{}.With("url", exactjson.Text(s.URL(link))).Append(nil),
 		Summary: "share a chart by public link",
@@ -57,7 +60,7 @@ func (s *Store) URL(link models.ChartLink) string {
 	return s.publicURL.JoinPath("share", link.Token).String()
 }
 
-// working selects the links that are neither revoked nor undone. The database itself revokes those whose table or
+// working selects the links that are neither revoked nor undone. The database itself revokes those whose data or
 // maker has gone: see remit.orphaned_links.
 func (s *Store) working(ctx context.Context) *gorm.DB {
 	return s.db.Gorm(ctx).Where("revoked_at IS NULL AND EXISTS (SELECT FROM remit.actions a WHERE a.uid = action_uid AND a.status = 'executed')")

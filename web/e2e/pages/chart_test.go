@@ -1,11 +1,11 @@
 package pages
 
 import (
-	"slices"
 	"testing"
 
 	"remit/internal/access/catalog"
 	"remit/internal/actions/audit"
+	"remit/internal/apps"
 	"remit/web/webtest"
 )
 
@@ -38,10 +38,7 @@ func TestALinkCanBeRevokedWhenItsChartCannotBeDrawn(t *testing.T) {
 	b := open(t)
 	clerk, chart, link := b.clerksLink()
 	admins := b.draw(b.admin, "group_by", "margin").Press("Make a public link")
-	b.Change("books", func(app *catalog.App) {
-		table := app.Table("invoices")
-		table.Columns = slices.DeleteFunc(table.Columns, func(c *catalog.Column) bool { return c.Name == "notes" })
-	})
+	b.Change("books", func(app *catalog.App) { app.Role("clerk").Redact["invoices"] = []string{"margin", "notes"} })
 	b.admin.Get(home+"/charts").Want(200, link, admins.Texts("pre")[0])
 	clerk.Get(home+"/charts").Want(200, link).Lacks(admins.Texts("pre")[0])
 	clerk.Get(admins.URL.Path).Want(404)
@@ -80,6 +77,41 @@ func TestALinkEndsWithItsTableOrItsMaker(t *testing.T) {
 			b.Browser().Get(link + "/chart.svg").Want(404)
 			b.Browser().Get(other).Want(200)
 			b.admin.Get(home+"/charts").Want(200, other).Lacks(link)
+		})
+	}
+}
+
+func TestALinkEndsWithAnythingThatItsChartReads(t *testing.T) {
+	t.Parallel()
+	drop := func(table, column string) func(*catalog.App) {
+		return func(app *catalog.App) { apps.DropColumn(app, app.Table(table), app.Table(table).Column(column)) }
+	}
+	for name, end := range map[string]func(*catalog.App){
+		"a column of another table": drop("vendors", "iban"),
+		"the reference":             drop("invoices", "vendor_uid"),
+		"the metric, once retyped":  drop("invoices", "amount"),
+		"a column of the filter":    drop("invoices", "units"),
+		"the other table": func(app *catalog.App) {
+			drop("invoices", "vendor_uid")(app)
+			app.Tables, app.Members, app.Agents, app.Roles = app.Tables[1:], nil, nil, nil
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := open(t)
+			link := b.draw(b.admin, "group_by", "vendor.iban", "filter", "units IS NULL").Press("Make a public link").Texts("pre")[0]
+			other := b.draw(b.admin, "group_by", "status", "metrics", "count").Press("Make a public link").Texts("pre")[0]
+			b.Exec("UPDATE app_books.invoices SET amount = 1")
+			b.Change("books", func(app *catalog.App) {
+				drop("invoices", "due")(app)
+				apps.RenameColumn(app, app.Table("invoices").Column("status"), "state")
+				app.Table("invoices").Column("amount").Type = catalog.TypeInteger
+			})
+			b.Browser().Get(link).Want(200, "MARKER")
+			b.Change("books", end)
+			b.Browser().Get(link).Want(404)
+			b.Browser().Get(link + "/chart.svg").Want(404)
+			b.Browser().Get(other).Want(200)
 		})
 	}
 }
