@@ -58,7 +58,7 @@ func (h Handler) agent(c echo.Context, created views.Secret) error {
 	if p.Meters, err = budget.Meters(c.Request().Context(), h.DB.Pool, rights.App, agent); err != nil {
 		return err
 	}
-	p.Budget = budgetForm(c)
+	p.Budget = budgetForm(c, agent)
 	for _, key := range keys {
 		if key.AgentUID == agent.UID {
 			p.Keys = append(p.Keys, key.Credential)

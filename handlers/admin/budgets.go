@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strconv"
@@ -23,17 +24,43 @@ func (h Handler) SetBudget(c echo.Context) error {
 		budget.RowsWritten, budget.Max = catalog.ParseRows(budget.Max), ""
 	}
 	path := "agents." + agent.Name + ".budgets." + strconv.Itoa(placeOf(c, agent))
-	return h.apply(c, change{path: path, form: h.Agent, next: agentPath(c), edit: onAgent(c, func(_ *catalog.App, agent *catalog.Agent) {
-		i := placeOf(c, agent)
+	return h.apply(c, change{path: path, form: h.Agent, next: agentPath(c), edit: onBudget(c, func(agent *catalog.Agent, i int) {
 		agent.Budgets = slices.Replace(agent.Budgets, i, min(i+1, len(agent.Budgets)), budget)
 	})})
 }
 
 func (h Handler) DropBudget(c echo.Context) error {
-	return h.apply(c, change{form: h.Agent, next: agentPath(c), edit: onAgent(c, func(_ *catalog.App, agent *catalog.Agent) {
-		i := placeOf(c, agent)
+	return h.apply(c, change{form: h.Agent, next: agentPath(c), edit: onBudget(c, func(agent *catalog.Agent, i int) {
 		agent.Budgets = slices.Delete(agent.Budgets, i, min(i+1, len(agent.Budgets)))
 	})})
+}
+
+// onBudget edits the budget that a form is about, unless its cap is no longer the one that the page showed.
+func onBudget(c echo.Context, edit func(agent *catalog.Agent, place int)) func(*catalog.App) error {
+	return func(app *catalog.App) error {
+		agent, err := named(c, "agent", app.Agent)
+		if err != nil {
+			return err
+		}
+		shown, caps, key := page.WasShown(c), capsOf(agent), capKey(page.Text(c, "sum"), page.Text(c, "per"))
+		if now := caps.Get(key); shown != nil && now != shown.Get(key) && now != page.Text(c, "max") {
+			page.Posted(c).Set(views.ShownField, page.Shown(caps))
+			return page.Clash(c, map[string]string{"max": now})
+		}
+		edit(agent, placeOf(c, agent))
+		return nil
+	}
+}
+
+func capKey(sum, per string) string { return sum + "/" + per }
+
+// capsOf lists an agent's caps by what they measure, and over which period.
+func capsOf(agent *catalog.Agent) url.Values {
+	caps := url.Values{}
+	for _, b := range agent.Budgets {
+		caps.Set(capKey(b.Sum, string(b.Per)), b.Limit().String())
+	}
+	return caps
 }
 
 // placeOf finds the budget that a form is about. If the agent has none such, it is the place after the last.
@@ -47,8 +74,9 @@ func placeOf(c echo.Context, agent *catalog.Agent) int {
 }
 
 // budgetForm has one input for both kinds of cap.
-func budgetForm(c echo.Context) views.Form {
+func budgetForm(c echo.Context, agent *catalog.Agent) views.Form {
 	form := page.Form(c, agentPath(c, "budgets"), url.Values{"per": {"day"}})
+	form.Shown = cmp.Or(form.Values.Get(views.ShownField), page.Shown(capsOf(agent)))
 	if problem := form.Errors["rows_written"]; problem != "" {
 		form.Errors["max"] = problem
 	}

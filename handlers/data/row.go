@@ -116,7 +116,8 @@ func (h Handler) Row(c echo.Context) error {
 	return h.Show(c, views.Row(row, form, fields, history))
 }
 
-// UpdateRow sends only the columns that the person changed, so that it keeps what others changed meanwhile.
+// UpdateRow sends only the columns that the person changed, so that it keeps what others changed meanwhile. It refuses
+// if someone else has changed one of those too.
 func (h Handler) UpdateRow(c echo.Context) error {
 	view, err := table(c, catalog.Update)
 	if err != nil {
@@ -127,12 +128,31 @@ func (h Handler) UpdateRow(c echo.Context) error {
 		return h.Done(c, after(c, view, c.Param("uid")), "Nothing was changed.")
 	}
 	if err == nil {
-		_, err = h.Gate.Call(c.Request().Context(), browse.Request(view, catalog.Update, arguments))
+		err = h.update(c, view, arguments)
 	}
 	if err != nil {
 		return page.Again(c, err, h.Row)
 	}
 	return h.Done(c, after(c, view, c.Param("uid")), "Saved.")
+}
+
+// update saves a row's form unless it clashes with the row. The form then returns as if opened on their version.
+func (h Handler) update(c echo.Context, view *policy.View, arguments exactjson.Value) error {
+	var stored map[string]string
+	err := h.Browse.Update(c.Request().Context(), view, arguments, func(row *browse.Row) error {
+		if stored = editor(row.View, false, row.Cells).Clashes(c); len(stored) == 0 {
+			return nil
+		}
+		theirs := map[string]string{}
+		for name, text := range stored {
+			theirs[name] = cmp.Or(row.Labels[text], text)
+		}
+		return page.Clash(c, theirs)
+	})
+	for name, text := range stored { // only now, since the gate may run the check again
+		page.Posted(c).Set("was."+name, text)
+	}
+	return err
 }
 
 // DeleteRow first shows what would go, and deletes only when that page confirms just that.

@@ -118,6 +118,11 @@ func (l leaf) text(zone *time.Location) string {
 	return l.value.Text
 }
 
+// shows reports whether typed is what the input sends when it holds text. A browser leaves out seconds that are zero.
+func (l leaf) shows(typed, text string) bool {
+	return typed == text || l.schema.Format == "date-time" && typed+":00" == text
+}
+
 // read is the reverse of text. What is not of its type is passed on, for the tool's own check to refuse.
 func (l leaf) read(text string, zone *time.Location) (exactjson.Value, error) {
 	switch kind := l.kind(); {
@@ -189,8 +194,7 @@ func (a Arguments) Read(c echo.Context, base exactjson.Value) (exactjson.Value, 
 	for _, l := range a.leaves() {
 		name := a.Prefix + l.name()
 		typed, was := Lines(c, name), Lines(c, "was."+name)
-		// A browser leaves out seconds that are zero.
-		if !Posted(c).Has(name) || typed == was || (l.kind() == views.Moment && typed+":00" == was) {
+		if !Posted(c).Has(name) || l.shows(typed, was) {
 			continue
 		}
 		value, err := l.read(typed, zone)

@@ -83,7 +83,8 @@ func Form(c echo.Context, action string, defaults url.Values) views.Form {
 	if request.Method != http.MethodPost || request.URL.EscapedPath() != action {
 		return views.Form{Action: action, Values: defaults}
 	}
-	return views.Form{Action: action, Values: Posted(c), Errors: Errors(c)}
+	theirs, _ := c.Get(theirsKey).(map[string]string)
+	return views.Form{Action: action, Values: Posted(c), Errors: Errors(c), Theirs: theirs}
 }
 
 // Errors says what is wrong with each field of a form that was rejected.

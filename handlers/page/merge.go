@@ -22,7 +22,6 @@ func Editor(c echo.Context, action string, stored url.Values) views.Form {
 	if form.Shown = form.Values.Get(views.ShownField); form.Shown == "" {
 		form.Shown = Shown(stored)
 	}
-	form.Theirs, _ = c.Get(theirsKey).(map[string]string)
 	return form
 }
 
@@ -67,16 +66,40 @@ func Merge(c echo.Context, stored url.Values) error {
 		case ok:
 			typed[name] = merged
 		default:
-			clashes[name] = "was also changed by someone else while this form was open, so nothing was saved. Saving again replaces their version"
 			theirs[name] = strings.Join(stored[name], ", ")
 		}
 	}
 	typed.Set(views.ShownField, Shown(stored))
-	if len(clashes) == 0 {
+	if len(clashes)+len(theirs) == 0 {
 		return nil
 	}
+	refusal := Clash(c, theirs)
+	maps.Copy(refusal.Fields, clashes)
+	return refusal
+}
+
+// Clash refuses a form for fields that someone else has changed too, and has it show their version of each.
+func Clash(c echo.Context, theirs map[string]string) *fault.Error {
 	c.Set(theirsKey, theirs)
-	return &fault.Error{Code: fault.Conflict, Message: "Someone else has changed this meanwhile.", Fields: clashes}
+	fields := map[string]string{}
+	for name := range theirs {
+		fields[name] = "was also changed by someone else while this form was open, so nothing was saved. Saving again replaces their version"
+	}
+	return &fault.Error{Code: fault.Conflict, Message: "Someone else has changed this meanwhile.", Fields: fields}
+}
+
+// Clashes returns what is now stored for each input that both the person and someone else have changed, to different
+// values. The arguments hold what is stored.
+func (a Arguments) Clashes(c echo.Context) map[string]string {
+	theirs := map[string]string{}
+	for _, l := range a.leaves() {
+		name, now := a.Prefix+l.name(), unixLines(l.text(Zone(c)))
+		typed, was := Lines(c, name), Lines(c, "was."+name)
+		if Posted(c).Has(name) && Posted(c).Has("was."+name) && now != was && !l.shows(typed, was) && !l.shows(typed, now) {
+			theirs[name] = now
+		}
+	}
+	return theirs
 }
 
 // changedIn lists the fields in which values differ from those that were shown.

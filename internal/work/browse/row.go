@@ -47,15 +47,7 @@ func (s *Service) Row(ctx context.Context, view *policy.View, uid string) (row *
 	}
 	arguments := exactjson.Value{}.With("uid", exactjson.Text(uid))
 	err = s.look(ctx, view, catalog.Get, arguments, "view a row of "+view.Table.Name, func(call *toolbox.Call, view *policy.View) error {
-		found, err := call.Fetch(ctx, view, view.Rows(catalog.Get), tables.FieldsOf(view.Columns...), uid)
-		if err != nil {
-			return err
-		}
-		if len(found) == 0 {
-			return tables.ErrNoRow(view.Table)
-		}
-		row = &Row{View: view, UID: uid, Cells: catalog.RowOf(view.Columns, found[0])}
-		if row.Labels, err = labelsOf(ctx, call.Session, view, []catalog.Row{row.Cells}); err != nil {
+		if row, err = readRow(ctx, call.Session, view, uid); err != nil {
 			return err
 		}
 		if err := row.readRelated(ctx, call.Session); err != nil {
@@ -64,6 +56,46 @@ func (s *Service) Row(ctx context.Context, view *policy.View, uid string) (row *
 		return s.readHistory(ctx, row)
 	})
 	return row, err
+}
+
+func readRow(ctx context.Context, session tables.Session, view *policy.View, uid string) (*Row, error) {
+	found, err := session.Fetch(ctx, view, view.Rows(catalog.Get), tables.FieldsOf(view.Columns...), uid)
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, tables.ErrNoRow(view.Table)
+	}
+	row := &Row{View: view, UID: uid, Cells: catalog.RowOf(view.Columns, found[0])}
+	row.Labels, err = labelsOf(ctx, session, view, []catalog.Row{row.Cells})
+	return row, err
+}
+
+// Update changes the row that the arguments name, unless check refuses it as it stands, locked. A person who may not get
+// rows has seen none, and nothing is checked.
+func (s *Service) Update(ctx context.Context, asked *policy.View, arguments exactjson.Value, check func(*Row) error) error {
+	request := Request(asked, catalog.Update, arguments)
+	request.Work = func(ctx context.Context, call *toolbox.Call) (none toolbox.Outcome, err error) {
+		view, err := Table(call.Access, asked.Table.Name, catalog.Update)
+		if err != nil {
+			return none, err
+		}
+		if uid := call.Arguments.Get("uid").Text; view.May(catalog.Get) {
+			if _, err := call.Lock(ctx, view, catalog.Update, uid); err != nil {
+				return none, err
+			}
+			row, err := readRow(ctx, call.Session, view, uid)
+			if err != nil {
+				return none, err
+			}
+			if err := check(row); err != nil {
+				return none, err
+			}
+		}
+		return call.Tools.Get(request.Tool).Run(ctx, call)
+	}
+	_, err := s.gate.Call(ctx, request)
+	return err
 }
 
 func (r *Row) readRelated(ctx context.Context, session tables.Session) error {
