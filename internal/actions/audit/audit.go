@@ -3,12 +3,10 @@ package audit
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 
 	"github.com/google/uuid"
 
-	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/models"
 )
@@ -40,11 +38,6 @@ type Entry struct {
 	Kind models.Kind
 	UID  uuid.UUID
 	Rows int
-}
-
-// Record logs a change.
-func Record(ctx context.Context, tx *database.Tx, actor Actor, entry Entry) error {
-	return tx.Gorm(ctx).Create(Action(actor, entry)).Error
 }
 
 // Action is a change as the log stores it.

@@ -63,7 +63,7 @@ func (s *Store) URL(link models.ChartLink) string {
 // working selects the links that are neither revoked nor undone. The database itself revokes those whose data or
 // maker has gone: see remit.orphaned_links.
 func (s *Store) working(ctx context.Context) *gorm.DB {
-	return s.db.Gorm(ctx).Where("revoked_at IS NULL AND EXISTS (SELECT FROM remit.actions a WHERE a.uid = action_uid AND a.status = 'executed')")
+	return s.db.Gorm(ctx).Where("revoked_at IS NULL AND " + actionlog.ExecutedSQL("action_uid"))
 }
 
 // Shared returns the link with that token.
@@ -94,7 +94,7 @@ func (s *Store) Links(ctx context.Context, viewer *policy.Access, chart string) 
 		query = query.Where("chart_uid = ?", uid)
 	}
 	if !viewer.SeesEverything() {
-		query = query.Where("EXISTS (SELECT FROM remit.actions a WHERE a.uid = action_uid AND ? IN (a.person_uid, a.decided_by_uid))", viewer.Person.UID)
+		query = query.Where(actionlog.MadeOrDecidedSQL("action_uid", "?"), viewer.Person.UID)
 	}
 	err = query.Scan(&links).Error
 	for i := range links {
@@ -110,6 +110,6 @@ func (s *Store) Revoke(ctx context.Context, viewer *policy.Access, link models.C
 			return err
 		}
 		entry := audit.Entry{App: &viewer.App.UID, Act: "chart.revoke", Summary: "revoke a chart's public link", Details: []string{link.ActionUID.String()}}
-		return audit.Record(ctx, tx, audit.Actor{Person: viewer.Person}, entry)
+		return actionlog.Audit(ctx, tx, audit.Actor{Person: viewer.Person}, entry)
 	})
 }
