@@ -92,6 +92,8 @@ func TestApprovalOfWhatTheDatabaseSets(t *testing.T) {
 		{"a time is never random", "> " + old, "> 2030-01-01T00:00:01Z; > 2030-01-01T00:00:02Z; > 2030-01-01T00:00:03Z", false},
 		{"a row that others keep writing", "1 > *5", "2 > *6; 3 > *7; 4 > *8", false},
 		{"a volatile column", "1 a x > 2 a *y", "1 a p > 2 a *q", true},
+		{"a volatile column that the call writes", "1 a x > 2 a y", "1 a x > 2 a q", false},
+		{"a time that someone has just set", "1 " + old + " > 2 *" + old, "1 " + ten + " > 2 *" + ten, false},
 		{"a delete after a touch", "*1 *" + old + " >", "*3 *" + ten + " >", true},
 		{"a delete after an edit", "*1 *" + old + " >", "*1 *2021-01-01T00:00:00Z >", false},
 	} {

@@ -91,8 +91,9 @@ func (a Approval) alike(shown, now Change, id catalog.ID) bool {
 	return true
 }
 
+// volatile is never true of a value that the call itself writes.
 func (a Approval) volatile(now Change, id catalog.ID) bool {
-	return now.Attached() && a.Volatile != nil && a.Volatile(now.Table, id)
+	return now.SetByDatabase(id) && a.Volatile != nil && a.Volatile(now.Table, id)
 }
 
 // random is never true of a time: clock_timestamp() plus a vendor's terms differs each time, yet rests on the terms.
@@ -144,7 +145,7 @@ func (a Approval) rewritten(shown, now Change, id catalog.ID) bool {
 			return true
 		}
 	}
-	return shown.counts(id) && now.counts(id) || a.since(a.Now, now.After[id])
+	return shown.counts(id) && now.counts(id) || a.since(a.ShownAt, shown.After[id]) && a.since(a.Now, now.After[id])
 }
 
 // since reports whether a cell is a time from some moment to the present.

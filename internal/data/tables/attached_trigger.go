@@ -171,12 +171,14 @@ func setByDatabaseSQL(table *catalog.Table, column *catalog.Column) string {
 	switch {
 	case a.Rewritten:
 		signs = append(signs, "true")
+	case column.Volatile && column.Type != catalog.TypeReference:
+		signs = append(signs, created, fmt.Sprintf("NEW.%s::text IS DISTINCT FROM OLD.%[1]s::text", quote(a.Name)))
 	case a.Varies:
 		signs = append(signs, created)
 	case column.Type == catalog.TypeText || column.Type == catalog.TypeJSON:
 		// A trigger's own new row, such as a line of an audit trail, may quote the time or have a uuid made for it.
 		varies := "NEW." + quote(a.Name) + `::text COLLATE "C" ~ ('\d:(' || to_char(now(), 'MI|') || to_char(clock_timestamp(), 'MI') || ')')`
-		if column.Volatile || a.Family == "uuid" {
+		if a.Family == "uuid" {
 			varies = "true"
 		}
 		signs = append(signs, created+" AND pg_trigger_depth() > 1 AND "+varies)

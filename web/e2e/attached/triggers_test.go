@@ -86,7 +86,7 @@ func TestWhatVariesEachTimeIsApprovedAtOnce(t *testing.T) {
 		"base64":                {before: "NEW.note := encode(sha256(random()::text::bytea), 'base64');"},
 		"a serial number":       {before: "NEW.note := 'INV-' || nextval('shop.numbers');"},
 		"a time ahead":          {before: "NEW.note := now() + interval '30 days';"},
-		"a volatile column":     {before: "NEW.note := txid_current();", options: ", volatile: [note]"},
+		"a volatile column":     {before: "NEW := jsonb_populate_record(NEW, jsonb_build_object('note', txid_current()));", options: ", volatile: [note]"},
 		"an audit trail": {before: "NEW.at := now();", after: `INSERT INTO shop.payouts VALUES (1);
 			INSERT INTO shop.outbox (line) VALUES (jsonb_build_object('row', to_jsonb(NEW), 'at', now(), 'id', gen_random_uuid()));`},
 	} {
