@@ -3,11 +3,15 @@ run:
   build-tags: [browser, conformance, limits]
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, exhaustive, gocritic, misspell, nilerr, unconvert, unparam, usestdlibvars]
   exclusions:
     generated: lax
     presets: [std-error-handling]
   settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+      # A switch over tokens or nodes picks out a few of many.
+      ignore-enum-types: '^(remit/internal/access/expr|remit/internal/platform/exactjson|go.starlark.net/syntax)\.'
     depguard:
       # Imports run one way: cmd → web → handlers → views, internal → models.
       rules:

@@ -42,6 +42,7 @@ func Status(err *fault.Error) int {
 		return http.StatusBadGateway
 	case fault.NotConfigured, fault.Unavailable:
 		return http.StatusServiceUnavailable
+	case fault.Internal:
 	}
 	return http.StatusInternalServerError
 }

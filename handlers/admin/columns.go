@@ -27,6 +27,7 @@ func readColumn(c echo.Context) catalog.Column {
 		column.Values = splitList(page.Lines(c, "values"), "\n")
 	case catalog.TypeReference:
 		column.Table, column.Name = page.Text(c, "table"), column.Thing()+"_uid"
+	default: // no other type has settings
 	}
 	return column
 }

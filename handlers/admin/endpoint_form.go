@@ -58,6 +58,7 @@ func readEndpoint(c echo.Context) *catalog.Endpoint {
 			input.Table = text("of")
 		case catalog.TypeEnum:
 			input.Values = splitList(text("of"), ",")
+		default: // no other type has settings
 		}
 		if input.Name != "" {
 			endpoint.Input = append(endpoint.Input, input)

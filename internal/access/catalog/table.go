@@ -101,8 +101,9 @@ func (c *Column) Describe() string {
 		return "enum (" + strings.Join(c.Values, ", ") + ")"
 	case TypeReference:
 		return "reference to " + c.Table
+	default:
+		return string(c.Type)
 	}
-	return string(c.Type)
 }
 
 // UID describes the column by which every row is addressed.

@@ -82,6 +82,7 @@ func (c *Column) Parse(text string) (string, error) {
 func (c *Column) canonical(text string) (canonical, expected string) {
 	trimmed := strings.TrimSpace(text)
 	switch c.Type {
+	case TypeText:
 	case TypeInteger:
 		n, ok := parseNumber(trimmed)
 		if !ok || !n.IsInteger() || !n.BigInt().IsInt64() {
@@ -185,8 +186,9 @@ func (c *Column) jsonKind() exactjson.Kind {
 		return exactjson.Number
 	case TypeBoolean:
 		return exactjson.Bool
+	default:
+		return exactjson.String
 	}
-	return exactjson.String
 }
 
 // AppendJSON appends a cell of this type to out as JSON.

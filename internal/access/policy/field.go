@@ -93,6 +93,7 @@ func Kind(t catalog.Type) expr.Kind {
 		return expr.UID
 	case catalog.TypeJSON:
 		return expr.JSON
+	case catalog.TypeText, catalog.TypeEnum:
 	}
 	return expr.Text
 }

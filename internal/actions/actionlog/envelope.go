@@ -71,6 +71,7 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 		e.Message = "Not run: it was cancelled."
 	case models.Undone:
 		e.Message = "It ran, and has since been undone."
+	case models.Executed, models.Refused, models.Failed, models.Unknown, models.NotNeeded: // its result or its error says all
 	}
 	if failure := failureFor(action, reader); failure != nil {
 		e.Error = &fault.Error{Code: fault.Code(failure.Code), Message: failure.Message, Fields: failure.Fields}

@@ -105,6 +105,7 @@ func (p Progress) String() string {
 		return fmt.Sprintf("Reading the file: %d rows so far", p.Rows)
 	case Copying:
 		return fmt.Sprintf("Copying: %d of %d rows", p.Rows, p.Total)
+	case Saving:
 	}
 	return fmt.Sprintf("Checking and saving %d rows", p.Total)
 }

@@ -65,6 +65,7 @@ func sqlType(t catalog.Type) string {
 		return "uuid"
 	case catalog.TypeEnum:
 		return "text"
+	case catalog.TypeText, catalog.TypeBoolean, catalog.TypeDate: // PostgreSQL has the same names
 	}
 	return string(t)
 }

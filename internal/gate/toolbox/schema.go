@@ -106,6 +106,7 @@ func ForColumn(column *catalog.Column) *Schema {
 	s := &Schema{Name: column.Name, Type: "string", Enum: column.Values, Column: column, Required: column.Needed()}
 	notes := []string{column.Description}
 	switch column.Type {
+	case catalog.TypeText, catalog.TypeEnum, catalog.TypeUID:
 	case catalog.TypeInteger:
 		s.Type = "integer"
 	case catalog.TypeDecimal:

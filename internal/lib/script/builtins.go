@@ -158,8 +158,9 @@ func (r *run) toMoment(c call, kind catalog.Type) (starlark.Value, error) {
 			return value, nil
 		case catalog.TypeDate:
 			return value.date(), nil
+		default:
+			return moment{kind, value.midnight(r.zone)}, nil
 		}
-		return moment{kind, value.midnight(r.zone)}, nil
 	}
 	return nil, fmt.Errorf("%s: got %s, want a string, a date or a timestamp", c.name, value.Type())
 }

@@ -34,6 +34,7 @@ func (r *run) value(field wireField) (starlark.Value, error) {
 	var value starlark.Value = starlark.String(field.Text)
 	var err error
 	switch field.Type {
+	case catalog.TypeText, catalog.TypeEnum, catalog.TypeReference, catalog.TypeUID: // these stay strings
 	case catalog.TypeInteger:
 		value, err = fromDigits(field.Text)
 	case catalog.TypeDecimal:

@@ -108,6 +108,7 @@ func (w *xlsxWriter) Write(cells []catalog.Cell) (err error) {
 // cellXML gives a cell the spreadsheet's own type if that holds it exactly. Anything else is text, never a formula.
 func cellXML(t catalog.Type, text string) string {
 	switch t {
+	case catalog.TypeText, catalog.TypeTimestamp, catalog.TypeEnum, catalog.TypeJSON, catalog.TypeReference, catalog.TypeUID: // these are text
 	case catalog.TypeInteger, catalog.TypeDecimal:
 		if digits := strings.TrimPrefix(strings.Replace(text, ".", "", 1), "-"); allDigits(digits) && len(strings.TrimLeft(digits, "0")) <= exactDigits {
 			return "><v>" + text + "</v>"

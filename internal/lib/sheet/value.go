@@ -61,6 +61,7 @@ func (s Style) Read(text string, column *catalog.Column) (catalog.Cell, error) {
 // plain respells text as the catalog reads it. What it does not know, it leaves for the catalog to refuse.
 func (s Style) plain(text string, t catalog.Type) (string, error) {
 	switch t {
+	case catalog.TypeEnum, catalog.TypeJSON, catalog.TypeReference, catalog.TypeUID: // these have one spelling
 	case catalog.TypeText:
 		return norm.NFC.String(text), nil
 	case catalog.TypeInteger, catalog.TypeDecimal:

@@ -100,8 +100,9 @@ func opsFor(column *catalog.Column) []string {
 		return []string{"count", "count_distinct", "min", "max"}
 	case catalog.TypeJSON:
 		return []string{"count"}
+	default:
+		return []string{"count", "count_distinct"}
 	}
-	return []string{"count", "count_distinct"}
 }
 
 // measure computes what one pass over the rows can tell of some columns.

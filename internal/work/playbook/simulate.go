@@ -96,6 +96,7 @@ func pastFirings(ctx context.Context, box *gate.Sandbox) (runs []*models.Run, er
 		return runs, nil
 	case catalog.DataChange:
 		return pastChanges(ctx, box, since)
+	case catalog.Webhook, catalog.UserTriggered: // only their runs tell when they fired
 	}
 	err = box.Tx.Gorm(ctx).Order("uid").Limit(maxFirings).Find(&runs, "app_uid = ? AND playbook = ? AND created_at > ?", access.App.UID, access.Playbook.Name, since).Error
 	if len(runs) > 0 || err != nil || access.Playbook.Trigger.Type == catalog.Webhook {
