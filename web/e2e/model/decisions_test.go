@@ -113,7 +113,12 @@ func (w *world) approve() {
 	} else {
 		w.committed(h, shown, typed)
 	}
-	w.told(h.agent, h.agent.Outcome(h.uid))
+	// An edited call's arguments go back to its agent, with any label that the agent itself wrote.
+	outcome := h.agent.Outcome(h.uid)
+	for _, own := range privateLabel.FindAllString(h.arguments, -1) {
+		outcome.Body = strings.ReplaceAll(outcome.Body, own, "")
+	}
+	w.told(h.agent, outcome)
 }
 
 // refused takes note of an approval that wrote nothing. A plain one of a call that nothing has overtaken must not.

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -99,6 +100,8 @@ func (w *world) next() int {
 	w.serial++
 	return w.serial
 }
+
+var privateLabel = regexp.MustCompile(`\d+-PRIVATE-\w+`)
 
 // label is a new one. That of a private row is a marker.
 func (w *world) label(table string, private bool) string {
