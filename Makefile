@@ -54,7 +54,7 @@ speed: build
 	npm install --no-save --prefix $(NPM_DIR) @toolbox-sdk/server@1.12.0
 	go run ./cmd/benchmark --remit bin/remit --toolbox $(NPM_DIR)/node_modules/@toolbox-sdk/server-linux-x64/bin/toolbox
 
-# Needs Linux, and 4 GB of disk.
+# Needs Linux, and 4 GB of disk. The full disk is tried only by a user who may mount a tmpfs.
 limits: build
 	go test ./cmd/remit -tags limits -run TestLimits -count 1 -v -timeout 30m -parallel 1
 

@@ -14,11 +14,11 @@ import (
 // card shows counts. One that is volatile, or that the database makes, counts only if the call names it.
 func restsOn(action *models.Action, viewer *policy.Access) func(table, column catalog.ID) bool {
 	return func(tableID, id catalog.ID) bool {
-		table := viewer.App.TableByID(tableID)
-		if table == nil || table.ColumnByID(id) == nil {
+		table := tableOf(viewer.App, tableID)
+		column := table.ColumnByID(id)
+		if column == nil {
 			return true
 		}
-		column := table.ColumnByID(id)
 		return viewer.View(table).Sees(id) && (!column.Volatile && !column.Generated() || slices.Contains(action.Named, int32(id)))
 	}
 }

@@ -79,7 +79,12 @@ const minTelling = 4
 func (s Step) holders() (ids []catalog.ID) {
 	inputs := map[string]bool{}
 	for _, input := range s.Arguments.Items {
-		inputs[input.Text] = len(input.Text) >= minTelling && input.Kind != exactjson.Bool
+		if len(input.Text) >= minTelling && input.Kind != exactjson.Bool {
+			inputs[input.Text] = true
+		}
+	}
+	if len(inputs) == 0 {
+		return nil
 	}
 	for _, change := range s.Effect {
 		for _, row := range []catalog.Row{change.Before, change.After} {
