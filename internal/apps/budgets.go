@@ -53,7 +53,7 @@ func (v *validator) sum(path string, b *catalog.Budget) {
 func Summable(app *catalog.App) (paths []string) {
 	for _, table := range app.Tables {
 		for _, column := range table.Columns {
-			if column.Type == catalog.TypeInteger || column.Type == catalog.TypeDecimal {
+			if column.Type.Is().Numeric {
 				paths = append(paths, table.Name+"."+column.Name)
 			}
 		}

@@ -95,8 +95,8 @@ func (v *validator) column(path string, column *catalog.Column, seen map[string]
 			v.Add(path+".table", "%s has no primary key, so nothing can refer to its rows", target.Name)
 		}
 	}
-	if column.Type == catalog.TypeJSON && (column.Unique || column.Index) {
-		v.Add(path, "a json column cannot be unique or indexed")
+	if column.Type.Is().Document && (column.Unique || column.Index) {
+		v.Add(path, "a %s column cannot be unique or indexed", column.Type)
 	}
 	if column.Default != nil {
 		canonical, err := column.Parse(*column.Default)

@@ -13,7 +13,7 @@ import (
 
 // LabelColumn picks, among columns, the one by which people would know a row. It is nil if none will do.
 func LabelColumn(columns []*Column) *Column {
-	text := func(c *Column) bool { return c.Type == TypeText }
+	text := func(c *Column) bool { return c.Type.Is().Prose }
 	first := find(columns, func(c *Column) bool { return !c.Builtin() })
 	firstWords := find(columns, func(c *Column) bool { return !c.Builtin() && !isCode(c) })
 	for _, suits := range []func(*Column) bool{
@@ -23,7 +23,7 @@ func LabelColumn(columns []*Column) *Column {
 		func(c *Column) bool {
 			return text(c) && c == firstWords && strings.HasSuffix(strings.ToLower(c.Name), "name")
 		},
-		func(c *Column) bool { return c.Unique && (text(c) || c.Type == TypeInteger) },
+		func(c *Column) bool { return c.Unique && c.Type.Is().Code },
 		func(c *Column) bool { return c == first && isCode(c) },
 		text,
 	} {
@@ -36,7 +36,7 @@ func LabelColumn(columns []*Column) *Column {
 
 // isCode reports whether a column holds another system's identifier, such as order_id.
 func isCode(c *Column) bool {
-	return (c.Type == TypeText || c.Type == TypeInteger) && (c.Name == "id" || strings.HasSuffix(c.Name, "_id"))
+	return c.Type.Is().Code && (c.Name == "id" || strings.HasSuffix(c.Name, "_id"))
 }
 
 // Label names a row for people, using only the given columns. A row with no name goes by the end of its uid.

@@ -118,30 +118,6 @@ type StoredText struct {
 	Collating
 }
 
-// ShownAs is the type that the column, or each element of an array, has in Remit. It is empty if there is none.
-func (a *Attribute) ShownAs() Type {
-	switch a.Family {
-	case "int2", "int4", "int8":
-		return TypeInteger
-	case "numeric", "float4", "float8", "money":
-		return TypeDecimal
-	case "bool":
-		return TypeBoolean
-	case "date":
-		return TypeDate
-	case "timestamp", "timestamptz":
-		return TypeTimestamp
-	case "json", "jsonb":
-		return TypeJSON
-	case "enum":
-		return TypeEnum
-	case "text", "varchar", "bpchar", "char", "name", "citext", "uuid", "time", "timetz", "interval", "inet", "cidr",
-		"macaddr", "macaddr8", "bit", "varbit", "xml", "ltree", "range":
-		return TypeText
-	}
-	return ""
-}
-
 // Rule is what a foreign key does to its rows when the row that they refer to is deleted.
 type Rule string
 

@@ -19,17 +19,6 @@ type Retired struct {
 	SeenBy []string  `json:"seen_by,omitempty"`
 }
 
-// SpelledAs reports whether every cell of a type is, as it stands, the same value of another. A column that is retyped
-// so keeps its id.
-func (t Type) SpelledAs(other Type) bool {
-	return t == TypeInteger && other == TypeDecimal || other == TypeText && t != TypeJSON && t != TypeReference
-}
-
-// Fits reports whether another type holds every value of this one, so that a retype to it is lossless.
-func (t Type) Fits(other Type) bool {
-	return t.SpelledAs(other) || other == TypeText || t == TypeDate && other == TypeTimestamp || other == TypeJSON && t != TypeText
-}
-
 // Lineage lists a column's id and those that it had before it was retyped, newest first.
 func (a *App) Lineage(id ID) []ID {
 	ids := []ID{id}

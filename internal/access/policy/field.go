@@ -75,25 +75,13 @@ func (v *View) Filter(source string) (*Filter, error) {
 }
 
 func describe(column *catalog.Column) expr.Field {
-	return expr.Field{Kind: Kind(column.Type), Enum: column.Values, Order: OrderOf(column), Integer: column.Type == catalog.TypeInteger}
+	is := column.Type.Is()
+	return expr.Field{Kind: is.Kind, Enum: column.Values, Order: column.Order(), Integer: is.Whole}
 }
 
-// Kind is how expressions treat a column of a type.
-func Kind(t catalog.Type) expr.Kind {
-	switch t {
-	case catalog.TypeInteger, catalog.TypeDecimal:
-		return expr.Number
-	case catalog.TypeBoolean:
-		return expr.Bool
-	case catalog.TypeDate:
-		return expr.Date
-	case catalog.TypeTimestamp:
-		return expr.Timestamp
-	case catalog.TypeReference, catalog.TypeUID:
-		return expr.UID
-	case catalog.TypeJSON:
-		return expr.JSON
-	case catalog.TypeText, catalog.TypeEnum:
-	}
-	return expr.Text
+// Constant is a name with the value of a column, which compares as that column does.
+func Constant(column *catalog.Column, value expr.Value) expr.Field {
+	field := expr.Constant(value)
+	field.Order = column.Order()
+	return field
 }

@@ -63,7 +63,7 @@ func (l Limit) Holds(now time.Time, cell func(Field) catalog.Cell) bool {
 			if text == nil {
 				return expr.Value{}
 			}
-			value, err := expr.ParseValue(Kind(field.Column.Type), *text)
+			value, err := expr.ParseValue(field.Column.Type.Is().Kind, *text)
 			unreadable = errors.Join(unreadable, err)
 			return value
 		})

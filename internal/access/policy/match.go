@@ -207,7 +207,7 @@ func (m *matcher) value(table *catalog.Table, row catalog.Row, path []string) (e
 		return expr.Field{}, errUnknown
 	case cell == nil:
 		return expr.Constant(expr.Value{}), nil
-	case column.Type == catalog.TypeJSON:
+	case column.Type.Is().Document:
 		json, err := exactjson.Parse([]byte(*cell))
 		if err != nil {
 			return expr.Field{}, err

@@ -1,11 +1,10 @@
 package appfile
 
 import (
-	"slices"
-
 	"go.yaml.in/yaml/v4"
 
 	"remit/internal/access/catalog"
+	"remit/internal/platform/exactjson"
 )
 
 // Export writes an app's file. Applying it changes nothing.
@@ -36,7 +35,7 @@ func writeColumn(column *catalog.Column) (string, *yaml.Node) {
 		flag("required", column.Required).flag("unique", column.Unique).flag("index", column.Index).flag("volatile", column.Volatile)
 	if column.Default != nil {
 		fallback := scalar(*column.Default)
-		if slices.Contains([]catalog.Type{catalog.TypeInteger, catalog.TypeDecimal, catalog.TypeBoolean}, column.Type) {
+		if column.Type.JSONKind() != exactjson.String {
 			fallback.Tag = ""
 		}
 		m.put("default", fallback)

@@ -64,7 +64,7 @@ func readColumn(name string, n node) *catalog.Column {
 	})
 	switch {
 	case fallback == nil || fallback.null():
-	case column.Type == catalog.TypeJSON && fallback.yaml.Kind != yaml.ScalarNode:
+	case column.Type.Is().Document && fallback.yaml.Kind != yaml.ScalarNode:
 		column.Default = new(fallback.json(0).String())
 	default:
 		column.Default = new(fallback.text())

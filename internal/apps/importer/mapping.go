@@ -68,7 +68,7 @@ func (m *mapping) findKey() error {
 	if m.key = named(columns, m.Key); m.key == nil {
 		return fault.Field("key", "%s has no column %s%s", m.Table, fault.Quote(m.Key), fault.Hint(m.Key, catalog.Names(columns)))
 	}
-	if m.key.Type == catalog.TypeReference || m.key.Type == catalog.TypeJSON {
+	if m.key.Type == catalog.TypeReference || m.key.Type.Is().Document {
 		return fault.Field("key", "%s is a %s column, which cannot be a key", m.key.Name, m.key.Type)
 	}
 	return nil
@@ -113,10 +113,10 @@ func (m *mapping) add(index int, from *sheet.Column) error {
 		return m.refuse(from, fmt.Sprintf("would fill %s, as column %s does", column.Name, fault.Quote(m.source(column).Header)))
 	case override.MatchTable != "" && override.MatchTable != column.Table:
 		return m.refuse(from, fmt.Sprintf("cannot be matched to %s, since the type of %s is %s", override.MatchTable, column.Name, column.Describe()))
-	case m.Create && override.Type == "" && column.Type == catalog.TypeText && from.WhyText != "":
+	case m.Create && override.Type == "" && column.Type.Is().Prose && from.WhyText != "":
 		m.notes = append(m.notes, fmt.Sprintf("Column %s is text, because %s.", header, from.WhyText))
 	}
-	if from.Style.DayCounts && (column.Type == catalog.TypeDate || column.Type == catalog.TypeTimestamp) {
+	if from.Style.DayCounts && column.Type.Is().Dated {
 		m.notes = append(m.notes, fmt.Sprintf("Column %s is read as counts of days, in which 45658 is 1 January 2025.", header))
 	}
 	f := field{LoadColumn: tables.LoadColumn{Column: column}, index: index, style: from.Style}
@@ -144,7 +144,7 @@ func (m *mapping) describesReference(from *sheet.Column) bool {
 // matchColumn picks the column of a reference's target that the cells name rows by.
 func (m *mapping) matchColumn(from *sheet.Column, target *catalog.Table) (*catalog.Column, error) {
 	usable := slices.DeleteFunc(slices.Clone(target.Columns), func(c *catalog.Column) bool {
-		return c.Type == catalog.TypeReference || c.Type == catalog.TypeJSON
+		return c.Type == catalog.TypeReference || c.Type.Is().Document
 	})
 	if name := m.override(from).MatchColumn; name != "" {
 		if column := named(append(usable, catalog.UID()), name); column != nil {

@@ -116,23 +116,23 @@ func planGroup(view *policy.View, source string, zone *time.Location) (Output, e
 	}
 	t := field.Column.Type
 	switch period = strings.ToLower(period); {
-	case t == catalog.TypeJSON:
+	case t.Is().Document:
 		return Output{}, fault.New(fault.Invalid, "%s holds JSON, which cannot be grouped", name)
 	case !byPeriod:
-		order := policy.OrderOf(field.Column)
+		order := field.Column.Order()
 		return Output{Name: name, Type: t, From: field, order: order, sql: func(field string) string {
 			if order != nil {
 				return "min(" + field + ")" // one spelling stands for all that are equal
 			}
 			return field
 		}}, nil
-	case t != catalog.TypeDate && t != catalog.TypeTimestamp:
+	case !t.Is().Dated:
 		return Output{}, fault.New(fault.Invalid, "%s is not a date or timestamp, so it has no periods", name)
 	case !slices.Contains(Periods(), period):
 		return Output{}, fault.New(fault.Invalid, "there is no period %s; use one of %s", fault.Quote(period), strings.Join(Periods(), ", "))
 	}
 	local := "::timestamp"
-	if t == catalog.TypeTimestamp {
+	if t.Is().Kind == expr.Timestamp {
 		local = "::timestamptz AT TIME ZONE " + literal(expr.ZoneSQL(zone))
 	}
 	return Output{Name: name + "_" + period, Type: catalog.TypeDate, From: field, Op: period, sql: func(field string) string {
@@ -158,7 +158,7 @@ func planMetric(view *policy.View, metric Metric) (Output, error) {
 	if !Supports(op, t) {
 		return Output{}, fault.New(fault.Invalid, "%s is of type %s, which has no %s", metric.Column, t, op)
 	}
-	output, order := Output{Name: op + "_" + metric.Column, Type: t, From: field, Op: op}, policy.OrderOf(field.Column)
+	output, order := Output{Name: op + "_" + metric.Column, Type: t, From: field, Op: op}, field.Column.Order()
 	if order != nil && (op == "min" || op == "max") {
 		output.order, output.sql = order, func(field string) string { return order.Extreme(op, field) }
 		return output, nil
@@ -180,12 +180,11 @@ func planMetric(view *policy.View, metric Metric) (Output, error) {
 
 // Supports reports whether a metric can be computed over a column of a type.
 func Supports(op string, t catalog.Type) bool {
-	numeric := t == catalog.TypeInteger || t == catalog.TypeDecimal
 	switch op {
 	case "sum", "avg":
-		return numeric
+		return t.Is().Numeric
 	case "min", "max":
-		return numeric || slices.Contains([]catalog.Type{catalog.TypeDate, catalog.TypeTimestamp, catalog.TypeText, catalog.TypeEnum}, t)
+		return t.Is().Ranged
 	}
 	return true
 }

@@ -77,10 +77,10 @@ func valueSQL(app *catalog.App, table *catalog.Table, column *catalog.Column, re
 		return value + "::text::numeric" // the shortest digits that stand for it; a direct cast would round them
 	case a.Family == "inet":
 		return "abbrev(" + value + ")"
-	case column.Type == catalog.TypeInteger || column.Type == catalog.TypeTimestamp:
-		return value // each width compares with the others, and a cast would hide the index
+	case column.Type.Is().Uncast:
+		return value
 	default:
-		return value + "::" + sqlType(column.Type)
+		return value + "::" + column.Type.SQL()
 	}
 }
 

@@ -25,7 +25,7 @@ type key struct {
 
 func keyOf(table *catalog.Table) key {
 	k := key{Source: table.Source, parts: mapped(table.Source.Relation.Key, table.Source.Relation.Attribute)}
-	k.lead = slices.IndexFunc(k.parts, func(a *catalog.Attribute) bool { return a.ShownAs() == catalog.TypeInteger && !a.Array })
+	k.lead = slices.IndexFunc(k.parts, func(a *catalog.Attribute) bool { return a.ShownAs().Is().Whole && !a.Array })
 	if k.isUUID() {
 		k.lead = 0
 	}
@@ -92,7 +92,7 @@ func spelling(part *catalog.Attribute, value string) string {
 		return "rtrim(" + value + "::text)"
 	case part.Family == "bytea":
 		return "encode(" + value + ", 'hex')"
-	case part.ShownAs() == catalog.TypeTimestamp || part.ShownAs() == catalog.TypeDate:
+	case part.ShownAs().Is().Dated:
 		return "trim_scale(extract(epoch FROM " + value + "))::text"
 	}
 	return value + "::text"

@@ -28,7 +28,7 @@ func (s *statement) recordSet(table *catalog.Table, names []string, records []re
 	for _, name := range names {
 		a := table.Source.Relation.Attribute(name)
 		read, value := a.Type, "x."+quote(name)
-		if a.ShownAs() == catalog.TypeJSON && !a.Array {
+		if a.ShownAs().Is().Document && !a.Array {
 			read, value = "text", value+"::"+a.Type
 		}
 		if a.Family == "money" && !a.Array {

@@ -231,7 +231,7 @@ func takeExact(table *catalog.Table, values catalog.Row, stored record) record {
 // inexact reports whether a column's cells leave something out: an array's bounds and kinds of null, or json's spacing.
 func inexact(table *catalog.Table, column *catalog.Column) bool {
 	a := table.Source.Relation.Attribute(column.Stored.In[0])
-	return column.Type == catalog.TypeJSON && !column.Generated() && (a.Array || a.Family == "json")
+	return column.Type.Is().Document && !column.Generated() && (a.Array || a.Family == "json")
 }
 
 // wayBack returns the values to write to a row, and those among them without which it is not undone. What the

@@ -175,7 +175,7 @@ func setByDatabaseSQL(table *catalog.Table, column *catalog.Column) string {
 		signs = append(signs, created, fmt.Sprintf("NEW.%s::text IS DISTINCT FROM OLD.%[1]s::text", quote(a.Name)))
 	case a.Varies:
 		signs = append(signs, created)
-	case column.Type == catalog.TypeText || column.Type == catalog.TypeJSON:
+	case column.Type.Is().Long:
 		// A trigger's own new row, such as a line of an audit trail, may quote the time or have a uuid made for it.
 		varies := "NEW." + quote(a.Name) + `::text COLLATE "C" ~ ('\d:(' || to_char(now(), 'MI|') || to_char(clock_timestamp(), 'MI') || ')')`
 		if a.Family == "uuid" {

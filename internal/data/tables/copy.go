@@ -89,7 +89,7 @@ func stagedWriting(column *catalog.Column) string { return "w" + strconv.Itoa(in
 
 // keepsWriting reports whether a cell may be, to the letter, what a row already holds, and yet be read as something else.
 func (s *stage) keepsWriting(column *catalog.Column) bool {
-	return s.Key != nil && (column.Type == catalog.TypeText || column.Type == catalog.TypeEnum || column.Type == catalog.TypeJSON)
+	return s.Key != nil && column.Type.Is().Verbatim
 }
 
 func stagedValue(column *catalog.Column) string {
@@ -116,7 +116,7 @@ func (s *stage) fill(ctx context.Context) error {
 			held = column.By.Type
 			definitions += ", " + stagedValue(column.Column) + " uuid"
 		}
-		definitions += ", " + stagedCell(column.Column) + " " + sqlType(held)
+		definitions += ", " + stagedCell(column.Column) + " " + held.SQL()
 		names += ", " + stagedCell(column.Column)
 		if s.keepsWriting(column.Column) {
 			definitions += ", " + stagedWriting(column.Column) + " text"

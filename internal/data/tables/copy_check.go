@@ -89,7 +89,7 @@ func (s *stage) matchKey(ctx context.Context) error {
 		staged, held := stagedCell(column.Column), "t."+quote(column.Name)
 		if s.keepsWriting(column.Column) {
 			assignments += fmt.Sprintf(", %s = CASE WHEN %s::text = s.%s THEN %[2]s ELSE s.%[1]s END", staged, held, stagedWriting(column.Column))
-		} else if column.Type == catalog.TypeDecimal {
+		} else if column.Type.Is().Fractional {
 			assignments += fmt.Sprintf(", %s = CASE WHEN %s = s.%[1]s THEN %[2]s ELSE s.%[1]s END", staged, held)
 		}
 	}
@@ -106,19 +106,19 @@ func (s *stage) forbidRepeats(ctx context.Context, column *catalog.Column, value
 
 // stored is the SQL for what a staged row s will hold in a column. A new row's empty cell takes the default.
 func (s *stage) stored(column *catalog.Column) string {
-	value := "NULL::" + sqlType(column.Type)
+	value := "NULL::" + column.Type.SQL()
 	if s.fills(column) {
 		value = "s." + stagedValue(column)
 	}
 	if column.Default == nil {
 		return value
 	}
-	return fmt.Sprintf("coalesce(%s, CASE WHEN NOT s.known THEN %s::%s END)", value, literal(*column.Default), sqlType(column.Type))
+	return fmt.Sprintf("coalesce(%s, CASE WHEN NOT s.known THEN %s::%s END)", value, literal(*column.Default), column.Type.SQL())
 }
 
 // shown is stored, but for a reference what the file calls it.
 func (s *stage) shown(column *catalog.Column) string {
-	if column.Type == catalog.TypeReference || column.Type == catalog.TypeUID {
+	if column.Type.Is().Link {
 		return "s." + stagedCell(column)
 	}
 	return s.stored(column)

@@ -36,7 +36,7 @@ func (s *stage) candidates(column LoadColumn, all []*stage) string {
 func (s *stage) resolve(ctx context.Context, column LoadColumn, candidates string) error {
 	cell, uid := "s."+stagedCell(column.Column), stagedValue(column.Column)
 	spellings := []string{"%s"}
-	if column.By.Type == catalog.TypeText {
+	if column.By.Type.Is().Prose {
 		spellings = append(spellings, "lower(%s)")
 	}
 	for _, spelling := range spellings {

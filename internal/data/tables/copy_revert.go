@@ -144,7 +144,7 @@ func (c copied) whole(image string, column *catalog.Column) string {
 		return c.imaged(image, column)
 	}
 	return fmt.Sprintf("(CASE WHEN %s ?| %s THEN %s ELSE %s END)", image, c.keys(column), c.imaged(image, column),
-		asText(column.Type, literal(*column.Default)+"::"+sqlType(column.Type)))
+		column.Type.TextSQL(literal(*column.Default)+"::"+column.Type.SQL()))
 }
 
 // keys is the SQL for the keys under which images have held a column.
@@ -167,7 +167,7 @@ func (c copied) conflicts(ctx context.Context) (lines []string, err error) {
 	changed := []string{"NULL::text"}
 	for _, column := range c.table.Columns {
 		changed = append(changed, fmt.Sprintf("CASE WHEN (j.before IS NULL OR %s) AND (%s IS DISTINCT FROM %s OR later.ids && %s) THEN %s END",
-			c.wrote("j", column), asText(column.Type, "t."+quote(column.Name)), c.whole("j.after", column), c.keys(column), literal(column.Name)))
+			c.wrote("j", column), column.Type.TextSQL("t."+quote(column.Name)), c.whole("j.after", column), c.keys(column), literal(column.Name)))
 	}
 	// Each check is what to say of an entry j, or null, and where to look.
 	checks := [][2]string{{`CASE WHEN j.after IS NULL THEN CASE WHEN t.uid IS NOT NULL THEN 'is there again' END
@@ -209,7 +209,7 @@ func (c copied) revert(ctx context.Context, by uuid.UUID) (count int, err error)
 	var names, values []string
 	assignments := "updated_at = " + literal(c.stamp())
 	for _, column := range c.table.AllColumns() {
-		name, was := quote(column.Name), c.whole("j.before", column)+"::"+sqlType(column.Type)
+		name, was := quote(column.Name), c.whole("j.before", column)+"::"+column.Type.SQL()
 		names, values = append(names, name), append(values, was)
 		if !column.Builtin() {
 			assignments += fmt.Sprintf(", %s = CASE WHEN %s THEN %s ELSE t.%[1]s END", name, c.wrote("j", column), was)

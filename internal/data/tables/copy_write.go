@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"remit/internal/access/catalog"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 )
@@ -55,7 +54,7 @@ func (s *stage) write(ctx context.Context) error {
 func (s *stage) longestIndexed(ctx context.Context) (worst *BadRow, err error) {
 	longest := 2000
 	for _, column := range s.Columns {
-		if column.Type != catalog.TypeText || !column.Unique && !column.Index {
+		if !column.Type.Is().Long || !column.Unique && !column.Index {
 			continue
 		}
 		f, err := s.first(ctx, "SELECT line, '', pg_column_size(%s) FROM %s WHERE octet_length(%[1]s) > %[3]d ORDER BY 3 DESC LIMIT 1", stagedCell(column.Column), s.name, longest)

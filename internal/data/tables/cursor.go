@@ -60,7 +60,7 @@ func (s Session) decodeCursor(ctx context.Context, view *policy.View, orders []O
 	for i, key := range c.Keys {
 		column := orders[len(orders)-len(c.Keys)+i].Column
 		// Plain SQL can store numbers that no call can.
-		if key == nil || column.Type == catalog.TypeDecimal && slices.Contains([]string{"NaN", "Infinity", "-Infinity"}, *key) {
+		if key == nil || column.Type.Is().Fractional && slices.Contains([]string{"NaN", "Infinity", "-Infinity"}, *key) {
 			continue
 		}
 		canonical, err := column.Parse(*key)

@@ -33,7 +33,7 @@ func (s Session) Fetch(ctx context.Context, view *policy.View, within policy.Lim
 	var widest int64 // a page or a condition may parse a JSON cell, one at a time
 	for _, cells := range rows {
 		for i, field := range fields {
-			if field.Column.Type == catalog.TypeJSON && cells[i] != nil && len(*cells[i]) > shortCell {
+			if field.Column.Type.Is().Document && cells[i] != nil && len(*cells[i]) > shortCell {
 				widest = max(widest, exactjson.Footprint([]byte(*cells[i])))
 			}
 		}

@@ -45,7 +45,7 @@ func (s *statement) insert(rows []catalog.Row) string {
 		if len(cells) == 1 {
 			values = append(values, s.value(column.Type, cells[0]))
 		} else {
-			values = append(values, "unnest("+s.param(cells)+"::text[])::"+sqlType(column.Type))
+			values = append(values, "unnest("+s.param(cells)+"::text[])::"+column.Type.SQL())
 		}
 	}
 	return "INSERT INTO " + s.table() + " AS t (" + strings.Join(names, ", ") + ") SELECT " + strings.Join(values, ", ")
@@ -66,7 +66,7 @@ func (s Session) InsertOne(ctx context.Context, tx *database.Tx, view *policy.Vi
 	visible, cells := false, make([]catalog.Cell, len(view.Columns))
 	into := []any{&visible}
 	for i, column := range view.Columns {
-		sql, into = sql+", "+asText(column.Type, "t."+quote(column.Name)), append(into, &cells[i])
+		sql, into = sql+", "+column.Type.TextSQL("t."+quote(column.Name)), append(into, &cells[i])
 	}
 	var batch pgx.Batch
 	batch.Queue(st.versioned(sql), st.args[1:]...).QueryRow(func(row pgx.Row) error { return row.Scan(into...) })

@@ -142,7 +142,7 @@ func (m *migration) createTable(ctx context.Context, table *catalog.Table) {
 	// The defaults serve plain SQL. Remit gives its own rows a UUIDv7, and the time of their action.
 	definitions := []string{"uid uuid CONSTRAINT " + constraintName(table.ID, "key") + " PRIMARY KEY DEFAULT gen_random_uuid()"}
 	for _, column := range table.Columns {
-		definition := quote(column.Name) + " " + sqlType(column.Type) + defaultClause(column)
+		definition := quote(column.Name) + " " + column.Type.SQL() + defaultClause(column)
 		if column.Required {
 			definition += " NOT NULL"
 		}

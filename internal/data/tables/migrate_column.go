@@ -2,23 +2,17 @@ package tables
 
 import (
 	"context"
-	"regexp"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/access/catalog"
-	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 )
 
 // convertBatch is how many values a retype holds in memory at once.
 const convertBatch = 5000
-
-var finerThanMicroseconds = regexp.MustCompile(`[.,]\d{6}\d*[1-9]`)
 
 // alterColumn adds a column, or changes its type, default and whether it is required.
 func (m *migration) alterColumn(ctx context.Context, table *catalog.Table, column *catalog.Column) {
@@ -31,16 +25,16 @@ func (m *migration) alterColumn(ctx context.Context, table *catalog.Table, colum
 	switch {
 	case was == nil:
 		m.step("add column %s (%s)", label, column.Type)
-		m.exec(ctx, "ALTER TABLE %s ADD COLUMN %s %s%s", name, quote(column.Name), sqlType(column.Type), defaultClause(column))
+		m.exec(ctx, "ALTER TABLE %s ADD COLUMN %s %s%s", name, quote(column.Name), column.Type.SQL(), defaultClause(column))
 		was = &catalog.Column{Default: column.Default}
 	case was.ID != column.ID, was.Type != column.Type, slices.ContainsFunc(was.Values, func(v string) bool { return !slices.Contains(column.Values, v) }):
 		m.step("change %s from %s to %s", label, was.Describe(), column.Describe())
 		alter("DROP DEFAULT")
 		alter("DROP NOT NULL")
-		alter("TYPE text USING " + asText(was.Type, quote(column.Name)))
+		alter("TYPE text USING " + was.Type.TextSQL(quote(column.Name)))
 		m.convert(ctx, name, was, column)
 		m.endUndo(ctx, table, was, column)
-		alter("TYPE " + sqlType(column.Type) + " USING " + quote(column.Name) + "::" + sqlType(column.Type))
+		alter("TYPE " + column.Type.SQL() + " USING " + quote(column.Name) + "::" + column.Type.SQL())
 		if column.Default != nil {
 			alter("SET" + defaultClause(column))
 		}
@@ -86,7 +80,7 @@ func (m *migration) convert(ctx context.Context, table string, was, column *cata
 		rows, _ := m.db.Query(ctx, "SELECT t.uid::text, "+name+" FROM "+table+" t WHERE t.uid > $1::text::uuid AND "+name+
 			" IS NOT NULL ORDER BY t.uid LIMIT $2", after, convertBatch) // ForEachRow reports the error
 		read, err := pgx.ForEachRow(rows, []any{&after, &text}, func() error {
-			cell, whole := convertValue(was, column, text, location)
+			cell, whole := column.Convert(was.Type, text, location)
 			if !whole {
 				lost++
 				if lost == 1 {
@@ -118,38 +112,4 @@ func (m *migration) targets(reference *catalog.Column) string {
 		return "SELECT NULL::uuid WHERE FALSE"
 	}
 	return "SELECT target.uid FROM " + relation(m.after, target) + " target"
-}
-
-// convertValue returns a value as the new type holds it, or nil if it cannot, and whether nothing was lost.
-func convertValue(was, column *catalog.Column, text string, location *time.Location) (cell catalog.Cell, whole bool) {
-	switch {
-	case was.Type == catalog.TypeDate && column.Type == catalog.TypeTimestamp:
-		if day, err := time.ParseInLocation(time.DateOnly, text, location); err == nil {
-			text = day.UTC().Format(time.RFC3339)
-		} else if day, bc := strings.CutSuffix(text, " BC"); !strings.HasSuffix(day, "infinity") {
-			text = day + "T00:00:00Z" + map[bool]string{true: " BC"}[bc]
-		}
-	case was.Type == catalog.TypeTimestamp && column.Type == catalog.TypeDate:
-		if at, err := time.Parse(time.RFC3339Nano, text); err == nil {
-			day, clock, _ := strings.Cut(at.In(location).Format("2006-01-02 15:04:05.999999"), " ")
-			return &day, clock == "00:00:00"
-		}
-	case was.Type == catalog.TypeJSON:
-		if value, err := exactjson.Parse([]byte(text)); err == nil && value.Kind == exactjson.String {
-			text = value.Text
-		}
-	}
-	canonical, err := column.Parse(text)
-	if err != nil && column.Type == catalog.TypeJSON {
-		canonical, err = exactjson.Text(text).String(), nil
-	}
-	if err != nil {
-		return nil, false
-	}
-	if column.Type == catalog.TypeTimestamp {
-		return &canonical, !finerThanMicroseconds.MatchString(text)
-	}
-	// A code such as 05023 or +4930 is a number only at the cost of its spelling.
-	numeric := column.Type == catalog.TypeInteger || column.Type == catalog.TypeDecimal
-	return &canonical, !numeric || was.Type == catalog.TypeDecimal || canonical == strings.TrimSpace(text)
 }

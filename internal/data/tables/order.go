@@ -56,7 +56,7 @@ func ParseSort(view *policy.View, source string) ([]Order, error) {
 		if err != nil {
 			return nil, err
 		}
-		if field.Column.Type == catalog.TypeJSON {
+		if field.Column.Type.Is().Document {
 			return nil, fault.New(fault.Invalid, "%s holds JSON, which has no order", key.Name)
 		}
 		orders[i] = Order{Field: field, Descending: key.Descending}
@@ -112,7 +112,7 @@ func (s *statement) after(orders []Order, keys []catalog.Cell) string {
 		}
 		return "(" + column + " IS NULL AND " + tie + ")"
 	}
-	key, beyond := policy.OrderOf(order.Column).SQL(s.value(order.Column.Type, keys[0])), " >"
+	key, beyond := order.Column.Order().SQL(s.value(order.Column.Type, keys[0])), " >"
 	if order.Descending {
 		beyond = " <"
 	}

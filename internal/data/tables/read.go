@@ -148,7 +148,7 @@ func (s *statement) matching(filter *policy.Filter, equal catalog.Row) string {
 		if cell, given := equal[column.ID]; given && cell == nil {
 			where += " AND t." + quote(column.Name) + " IS NULL"
 		} else if given {
-			where += " AND " + s.ordered(policy.Field{Column: column}) + " = " + policy.OrderOf(column).SQL(s.value(column.Type, cell)) + s.pinned(column, []string{*cell})
+			where += " AND " + s.ordered(policy.Field{Column: column}) + " = " + column.Order().SQL(s.value(column.Type, cell)) + s.pinned(column, []string{*cell})
 		}
 	}
 	for id := range equal {
@@ -171,16 +171,14 @@ func (s *statement) text(field policy.Field, clip int) string {
 	return clipped(field.Column.Type, s.field(field), clip)
 }
 
-// clipped is the SQL for a value's canonical text. Most types already print that way, and are left without a cast.
+// clipped is the SQL for a value's canonical text, or for one more than clip characters of a long one.
 func clipped(t catalog.Type, value string, clip int) string {
 	switch {
-	case clip > 0 && t == catalog.TypeText:
+	case clip > 0 && t.Is().Prose:
 		// Unlike left, octet_length does not read the text.
 		return "CASE WHEN octet_length(" + value + "::text) <= " + strconv.Itoa(clip) + " THEN " + value + "::text ELSE left(" + value + "::text, " + strconv.Itoa(clip+1) + ") END"
-	case clip > 0 && t == catalog.TypeJSON:
+	case clip > 0 && t.Is().Long:
 		return "left(" + value + "::text, " + strconv.Itoa(clip+1) + ")"
-	case t == catalog.TypeTimestamp || t == catalog.TypeBoolean:
-		return asText(t, value)
 	}
-	return value
+	return t.SelectSQL(value)
 }

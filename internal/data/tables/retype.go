@@ -73,7 +73,7 @@ func currentRow(app *catalog.App, table *catalog.Table, old catalog.Row) catalog
 		for was := app.Retired[now]; was.As != ""; was = app.Retired[now] {
 			if now = was.Became; value != nil {
 				zone, _ := catalog.ParseZone(was.Zone) // it was the app's
-				value, _ = convertValue(&catalog.Column{Type: was.Type}, &catalog.Column{ID: now, Type: was.As}, *value, zone)
+				value, _ = (&catalog.Column{ID: now, Type: was.As}).Convert(was.Type, *value, zone)
 			}
 		}
 		// The journals of version 0.1.0 spell a time before Christ so.
@@ -105,7 +105,7 @@ func currentSQL(app *catalog.App, image string, id catalog.ID) string {
 	switch {
 	case was.As == catalog.TypeTimestamp:
 		zone, _ := catalog.ParseZone(was.Zone) // it was the app's
-		old = asText(was.As, "("+old+"::date::timestamp AT TIME ZONE "+literal(expr.ZoneSQL(zone))+")")
+		old = was.As.TextSQL("(" + old + "::date::timestamp AT TIME ZONE " + literal(expr.ZoneSQL(zone)) + ")")
 	case was.As == catalog.TypeJSON:
 		old = fmt.Sprintf(`CASE WHEN %s ~ '^(-?(0|[1-9]\d*)(\.\d+)?|true|false|null)$' THEN %[1]s ELSE to_jsonb(%[1]s)::text END`, old)
 	case was.Type == catalog.TypeJSON:

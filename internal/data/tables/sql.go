@@ -51,33 +51,6 @@ func relation(app *catalog.App, table *catalog.Table) string {
 	return storedName(app, table)
 }
 
-func sqlType(t catalog.Type) string {
-	switch t {
-	case catalog.TypeInteger:
-		return "bigint"
-	case catalog.TypeDecimal:
-		return "numeric"
-	case catalog.TypeTimestamp:
-		return "timestamptz"
-	case catalog.TypeJSON:
-		return "jsonb"
-	case catalog.TypeReference, catalog.TypeUID:
-		return "uuid"
-	case catalog.TypeEnum:
-		return "text"
-	case catalog.TypeText, catalog.TypeBoolean, catalog.TypeDate: // PostgreSQL has the same names
-	}
-	return string(t)
-}
-
-// asText is the SQL for a value's canonical text. It relies on the time zone being UTC and the date style ISO.
-func asText(t catalog.Type, value string) string {
-	if t == catalog.TypeTimestamp {
-		return "replace(replace(replace(" + value + "::timestamptz::text, ' ', 'T'), '+00', 'Z'), 'TBC', ' BC')"
-	}
-	return value + "::text"
-}
-
 // statement builds one query on a table, which it calls t, joining the references that its fields follow.
 type statement struct {
 	Session
@@ -118,9 +91,9 @@ func (s *statement) constant(text string) string {
 // value binds a cell as a value of a type.
 func (s *statement) value(t catalog.Type, cell catalog.Cell) string {
 	if cell == nil {
-		return s.param(nil) + "::" + sqlType(t)
+		return s.param(nil) + "::" + t.SQL()
 	}
-	return s.bind(*cell) + "::" + sqlType(t)
+	return s.bind(*cell) + "::" + t.SQL()
 }
 
 // fewUIDs is the length that PostgreSQL assumes of a list that it cannot see. Shown a shorter one, it would plan the
@@ -163,7 +136,7 @@ func (s *statement) field(f policy.Field) string {
 }
 
 // ordered is the SQL by which a field sorts and groups.
-func (s *statement) ordered(f policy.Field) string { return policy.OrderOf(f.Column).SQL(s.field(f)) }
+func (s *statement) ordered(f policy.Field) string { return f.Column.Order().SQL(s.field(f)) }
 
 // where is the condition for the rows of a limit that also pass a caller's filter, if there is one.
 func (s *statement) where(limit policy.Limit, filter *policy.Filter) string {

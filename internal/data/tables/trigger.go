@@ -21,7 +21,7 @@ func imageSQL(app *catalog.App, table *catalog.Table, record string) string {
 	var ids, values []string
 	for _, column := range table.AllColumns() {
 		ids = append(ids, strconv.Itoa(int(column.ID)))
-		values = append(values, asText(column.Type, valueSQL(app, table, column, record))+" /* "+string(column.Type)+" */")
+		values = append(values, column.Type.TextSQL(valueSQL(app, table, column, record))+" /* "+string(column.Type)+" */")
 	}
 	return "jsonb_object('{" + strings.Join(ids, ",") + "}'::text[], ARRAY[" + strings.Join(values, ", ") + "])"
 }

@@ -102,7 +102,7 @@ func (s Session) ask(ctx context.Context, view *policy.View, limit policy.Limit,
 		lists, names = append(lists, st.param(cells)+"::text[]"), append(names, fmt.Sprint("c", n))
 	}
 	holds := st.limitOn(limit, func(f policy.Field) string {
-		return "x." + names[slices.IndexFunc(fields, f.Same)] + "::" + sqlType(f.Column.Type)
+		return "x." + names[slices.IndexFunc(fields, f.Same)] + "::" + f.Column.Type.SQL()
 	})
 	answers, err := st.column(ctx, fmt.Sprintf("SELECT %s IS TRUE FROM unnest(%s) WITH ORDINALITY x (%s, n) ORDER BY n", holds, strings.Join(lists, ", "), strings.Join(names, ", ")))
 	for i, answer := range answers {

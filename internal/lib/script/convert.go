@@ -9,7 +9,7 @@ import (
 
 	"go.starlark.net/starlark"
 
-	"remit/internal/access/catalog"
+	"remit/internal/access/expr"
 	"remit/internal/platform/exactjson"
 )
 
@@ -33,17 +33,16 @@ func (r *run) value(field wireField) (starlark.Value, error) {
 	}
 	var value starlark.Value = starlark.String(field.Text)
 	var err error
-	switch field.Type {
-	case catalog.TypeText, catalog.TypeEnum, catalog.TypeReference, catalog.TypeUID: // these stay strings
-	case catalog.TypeInteger:
+	switch is := field.Type.Is(); { // a value of any other kind stays a string
+	case is.Whole:
 		value, err = fromDigits(field.Text)
-	case catalog.TypeDecimal:
+	case is.Numeric:
 		value, err = parseNumber(field.Text)
-	case catalog.TypeDate, catalog.TypeTimestamp:
+	case is.Dated:
 		value, err = parseMoment(field.Type, field.Text, r.zone)
-	case catalog.TypeBoolean:
+	case is.Kind == expr.Bool:
 		value = starlark.Bool(field.Text == "true")
-	case catalog.TypeJSON:
+	case is.Document:
 		var document exactjson.Value
 		if document, err = exactjson.Parse([]byte(field.Text)); err == nil {
 			value, err = fromJSON(document)

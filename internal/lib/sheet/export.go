@@ -35,10 +35,10 @@ func NewCSVWriter(out io.Writer, columns []*catalog.Column) (Writer, error) {
 
 func (w *csvWriter) Write(cells []catalog.Cell) error {
 	for i, cell := range cells {
-		switch t := w.columns[i].Type; {
+		switch {
 		case cell == nil:
 			w.record[i] = ""
-		case t == catalog.TypeInteger, t == catalog.TypeDecimal:
+		case w.columns[i].Type.Is().Numeric:
 			w.record[i] = *cell
 		default:
 			w.record[i] = csvText(*cell)

@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"remit/internal/access/catalog"
+	"remit/internal/access/expr"
 	"remit/internal/platform/fault"
 )
 
@@ -107,17 +108,16 @@ func (w *xlsxWriter) Write(cells []catalog.Cell) (err error) {
 
 // cellXML gives a cell the spreadsheet's own type if that holds it exactly. Anything else is text, never a formula.
 func cellXML(t catalog.Type, text string) string {
-	switch t {
-	case catalog.TypeText, catalog.TypeTimestamp, catalog.TypeEnum, catalog.TypeJSON, catalog.TypeReference, catalog.TypeUID: // these are text
-	case catalog.TypeInteger, catalog.TypeDecimal:
+	switch t.Is().Kind {
+	case expr.Number:
 		if digits := strings.TrimPrefix(strings.Replace(text, ".", "", 1), "-"); allDigits(digits) && len(strings.TrimLeft(digits, "0")) <= exactDigits {
 			return "><v>" + text + "</v>"
 		}
-	case catalog.TypeBoolean:
+	case expr.Bool:
 		if value, known := map[string]string{"true": "1", "false": "0"}[text]; known {
 			return ` t="b"><v>` + value + "</v>"
 		}
-	case catalog.TypeDate:
+	case expr.Date:
 		// Spreadsheets disagree about the days before March 1900.
 		if day, err := time.Parse(time.DateOnly, text); err == nil && day.Year() > 1900 {
 			const secondsADay, unixEpoch = 86400, 25569

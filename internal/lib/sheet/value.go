@@ -10,26 +10,25 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"remit/internal/access/catalog"
+	"remit/internal/access/expr"
 	"remit/internal/platform/fault"
 )
 
 // ReadCell is Read for a cell of a row, of which the file may say more than its text.
 func (s Style) ReadCell(row Row, i int, column *catalog.Column) (catalog.Cell, error) {
 	d, written := row.detail(i), row.Written(i)
-	numeric := column.Type == catalog.TypeInteger || column.Type == catalog.TypeDecimal
-	switch t := column.Type; {
+	switch is := column.Type.Is(); {
 	case d.problem != "":
 		return nil, errors.New(d.problem)
-	case s.FirstUnit != "" && numeric && cmp.Or(row.unit(i), s.FirstUnit) != s.FirstUnit:
+	case s.FirstUnit != "" && is.Numeric && cmp.Or(row.unit(i), s.FirstUnit) != s.FirstUnit:
 		return nil, fmt.Errorf("%s is in %s and an amount above it in %s, which a column of numbers would lose; give the amounts in one currency or unit, or in none",
 			fault.Quote(row.cell(i)), fault.Quote(row.unit(i)), fault.Quote(s.FirstUnit))
-	case s.FirstUnit != "" && !numeric && d.number:
+	case s.FirstUnit != "" && !is.Numeric && d.number:
 		return s.Read(strings.TrimSpace(written+" "+d.unit), column)
 	case d.number:
 		s.DecimalMark = Point
 	case !s.Exported:
-	case t == catalog.TypeText && (written != "" || d.written != nil), t == catalog.TypeJSON && written != "",
-		t == catalog.TypeEnum && slices.Contains(column.Values, written):
+	case is.Prose && (written != "" || d.written != nil), is.Document && written != "", slices.Contains(column.Values, written):
 		canonical, err := column.Parse(written)
 		return &canonical, err
 	}
@@ -44,7 +43,7 @@ func (s Style) Read(text string, column *catalog.Column) (catalog.Cell, error) {
 			return &value, nil
 		}
 	}
-	if isNull(text) || column.Type != catalog.TypeText && column.Type != catalog.TypeReference && isPlaceholder(text) {
+	if isNull(text) || !column.Type.Is().Prose && column.Type != catalog.TypeReference && isPlaceholder(text) {
 		return nil, nil
 	}
 	plain, err := s.plain(text, column.Type)
@@ -60,27 +59,26 @@ func (s Style) Read(text string, column *catalog.Column) (catalog.Cell, error) {
 
 // plain respells text as the catalog reads it. What it does not know, it leaves for the catalog to refuse.
 func (s Style) plain(text string, t catalog.Type) (string, error) {
-	switch t {
-	case catalog.TypeEnum, catalog.TypeJSON, catalog.TypeReference, catalog.TypeUID: // these have one spelling
-	case catalog.TypeText:
+	switch is := t.Is(); {
+	case is.Prose:
 		return norm.NFC.String(text), nil
-	case catalog.TypeInteger, catalog.TypeDecimal:
-		if n, ok := parseNumber(text); ok && n.isCutShort() && t == catalog.TypeInteger {
+	case is.Numeric:
+		if n, ok := parseNumber(text); ok && n.isCutShort() && is.Whole {
 			return "", fmt.Errorf("%s is what a spreadsheet leaves of a long number; write it out in full", fault.Quote(text))
 		} else if ok {
 			return n.plain(text, s.DecimalMark)
 		}
-	case catalog.TypeBoolean:
+	case is.Kind == expr.Bool:
 		if word := truth(text); word != "" {
 			return word, nil
 		}
-	case catalog.TypeDate:
+	case is.Kind == expr.Date:
 		if m, ok := s.moment(text); ok && !m.midnight() {
 			return "", fmt.Errorf("holds dates, and would lose the time in %s", fault.Quote(text))
 		} else if ok {
 			return m.date(text, s.DateOrder)
 		}
-	case catalog.TypeTimestamp:
+	case is.Kind == expr.Timestamp:
 		if m, ok := s.moment(text); ok {
 			return m.timestamp(text, s)
 		}

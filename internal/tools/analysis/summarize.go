@@ -90,15 +90,15 @@ func summarize(ctx context.Context, call *toolbox.Call, view *policy.View) ([]by
 
 func opsFor(column *catalog.Column) []string {
 	ranged := []expr.TextType{expr.Declared, expr.Interval, expr.Clock, expr.ZoneClock}
-	if order := policy.OrderOf(column); order != nil && slices.Contains(ranged, order.Type) {
+	if order := column.Order(); order != nil && slices.Contains(ranged, order.Type) {
 		return []string{"count", "count_distinct", "min", "max"}
 	}
-	switch column.Type {
-	case catalog.TypeInteger, catalog.TypeDecimal:
+	switch is := column.Type.Is(); {
+	case is.Numeric:
 		return []string{"count", "count_distinct", "min", "max", "sum", "avg"}
-	case catalog.TypeDate, catalog.TypeTimestamp:
+	case is.Dated:
 		return []string{"count", "count_distinct", "min", "max"}
-	case catalog.TypeJSON:
+	case is.Document:
 		return []string{"count"}
 	default:
 		return []string{"count", "count_distinct"}
@@ -137,7 +137,7 @@ func (s *summary) measure(ctx context.Context, call *toolbox.Call, view *policy.
 
 // countValues finds the commonest values of a column whose values are words.
 func (c *columnSummary) countValues(ctx context.Context, call *toolbox.Call, view *policy.View) error {
-	if !slices.Contains([]catalog.Type{catalog.TypeText, catalog.TypeEnum, catalog.TypeBoolean}, c.Type) {
+	if !c.Type.Is().Tallied {
 		return nil
 	}
 	count := "count_" + c.Name // of values, so that the group of nulls comes last

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"remit/internal/access/catalog"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
@@ -126,6 +125,5 @@ func rowsIn(result exactjson.Value) (uids []exactjson.Value) {
 
 // IsReference reports whether a uid argument names the row of an earlier step.
 func IsReference(schema *toolbox.Schema, value exactjson.Value) bool {
-	return schema.Column != nil && (schema.Column.Type == catalog.TypeUID || schema.Column.Type == catalog.TypeReference) &&
-		value.Kind == exactjson.String && strings.HasPrefix(value.Text, "$")
+	return schema.Column != nil && schema.Column.Type.Is().Link && value.Kind == exactjson.String && strings.HasPrefix(value.Text, "$")
 }

@@ -79,7 +79,7 @@ func Compute(ctx context.Context, session tables.Session, view *policy.View, que
 	for i, output := range plan.Outputs {
 		f.Columns = append(f.Columns, &catalog.Column{Name: output.Name, Type: output.Type})
 		for _, row := range f.Rows {
-			if row[i] != nil && output.Type == catalog.TypeText {
+			if row[i] != nil && output.Type.Is().Prose {
 				row[i] = new(fault.Shorten(*row[i], maxLabel))
 			}
 		}

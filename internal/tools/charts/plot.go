@@ -49,8 +49,7 @@ func (f *Figures) Plot() plot.Chart {
 			chart.Series = append(chart.Series, series)
 		}
 	}
-	dated := f.Columns[0].Type == catalog.TypeDate || f.Columns[0].Type == catalog.TypeTimestamp
-	chart.Time = dated && slices.IsSorted(chart.Labels) && !slices.Contains(chart.Labels, label(nil))
+	chart.Time = f.Columns[0].Type.Is().Dated && slices.IsSorted(chart.Labels) && !slices.Contains(chart.Labels, label(nil))
 	return chart
 }
 

@@ -33,7 +33,7 @@ func readPiece(view *policy.View, call *toolbox.Call) (*piece, error) {
 	if err != nil {
 		return nil, toolbox.Blame("column", err)
 	}
-	if field.Column.Type != catalog.TypeText && field.Column.Type != catalog.TypeJSON {
+	if !field.Column.Type.Is().Long {
 		return nil, fault.Field("column", "must be a text or json column")
 	}
 	// A piece of a JSON value is not JSON, so it is given as text.

@@ -54,7 +54,7 @@ func resolve(ctx context.Context, call *toolbox.Call, view *policy.View, uid str
 		if err != nil || len(rows) == 0 || rows[0][0] == nil {
 			return expr.Constant(expr.Value{}), err
 		}
-		kept, column = [2]string{string(policy.Kind(field.Column.Type)), *rows[0][0]}, field.Column
+		kept, column = [2]string{string(field.Column.Type.Is().Kind), *rows[0][0]}, field.Column
 	}
 	value, err := expr.ParseValue(expr.Kind(kept[0]), kept[1])
 	return policy.Constant(column, value), err

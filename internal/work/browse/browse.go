@@ -107,9 +107,9 @@ func searching(columns []*catalog.Column, text string) string {
 	conditions := []string{"false"}
 	for _, column := range columns {
 		switch number, err := column.Parse(text); {
-		case column.Type == catalog.TypeText || column.Type == catalog.TypeEnum:
+		case column.Type.Is().Searched:
 			conditions = append(conditions, expr.Contains(column.Name, text))
-		case err == nil && tables.Supports("sum", column.Type):
+		case err == nil && column.Type.Is().Numeric:
 			conditions = append(conditions, "`"+column.Name+"` = "+number)
 		}
 	}

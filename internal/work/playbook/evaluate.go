@@ -19,7 +19,7 @@ func (s scope) exprScope() expr.Scope {
 		}
 		column := cmp.Or(cmp.Or(v.shape, &shape{}).column, &catalog.Column{})
 		if s.checking() {
-			return expr.Field{Kind: v.kind(), Enum: column.Values, Order: policy.OrderOf(column)}, nil
+			return expr.Field{Kind: v.kind(), Enum: column.Values, Order: column.Order()}, nil
 		}
 		constant, err := expr.FromJSON(v.kind(), v.Value)
 		return policy.Constant(column, constant), err
@@ -45,7 +45,7 @@ func (s scope) evaluate(e *expr.Expr) (value, error) {
 	}
 	result := value{Value: computed.JSON()}
 	for _, t := range []catalog.Type{catalog.TypeDecimal, catalog.TypeBoolean, catalog.TypeDate, catalog.TypeTimestamp, catalog.TypeText} {
-		if policy.Kind(t) == kind {
+		if t.Is().Kind == kind {
 			result.shape = plain(t)
 			result.from = slices.Clone((*s.quoted)[known:])
 		}

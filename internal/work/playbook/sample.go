@@ -7,7 +7,6 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/expr"
-	"remit/internal/access/policy"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
@@ -19,7 +18,7 @@ func sample(schema *toolbox.Schema, v value) (exactjson.Value, error) {
 		return exactjson.Text(""), nil
 	}
 	column := cmp.Or(schema.Column, &catalog.Column{Type: map[string]catalog.Type{"integer": catalog.TypeInteger, "array": catalog.TypeJSON, "object": catalog.TypeJSON}[schema.Type]})
-	wanted, given := policy.Kind(column.Type), v.kind()
+	wanted, given := column.Type.Is().Kind, v.kind()
 	if given != expr.Null && given != expr.Text && wanted != expr.Text && wanted != expr.JSON && wanted != given && (wanted != expr.Date || given != expr.Timestamp) {
 		return exactjson.Value{}, fault.New(fault.Invalid, "must be %s, but the template gives %s", wanted, given)
 	}

@@ -66,7 +66,7 @@ func (s scope) walk(v value, path []string, walked string) (value, error) {
 	switch {
 	case key == "*" && (v.shape == nil || v.items != nil):
 		return s.each(v, path[1:], walked+"[*]")
-	case v.shape == nil || (v.column != nil && v.column.Type == catalog.TypeJSON):
+	case v.shape == nil || (v.column != nil && v.column.Type.Is().Document):
 		if v.Given() && !v.Has(key) && notPosition != nil && !s.lenient {
 			return value{}, unknown(key, " in "+walked, nil)
 		}

@@ -72,10 +72,10 @@ func object(members map[string]value) value {
 
 func (v value) kind() expr.Kind {
 	switch {
-	case v.shape == nil || (v.column != nil && v.column.Type == catalog.TypeJSON):
+	case v.shape == nil || (v.column != nil && v.column.Type.Is().Document):
 		return expr.Null
 	case v.column != nil:
-		return policy.Kind(v.column.Type)
+		return v.column.Type.Is().Kind
 	}
 	return expr.JSON
 }
