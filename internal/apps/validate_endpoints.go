@@ -21,14 +21,13 @@ var (
 	toolPattern   = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,50}$`)
 )
 
-// reservedTools are the names of Remit's own tools, and those set aside for tools to come.
+// reservedTools are the names of Remit's own tools beside the registry's, and those set aside for tools to come.
 const reservedTools = `aggregateRecords summarize chartData shareChart semanticAnalyze digest extractFields findCapability
-	callCapability awaitApproval revertChanges applyChanges undo listRecords getRecord createRecord updateRecord deleteRecord
-	query_collection update_records notify_user ask_human create_task draft_for_approval send_email send_slack send_sms call_external`
+	callCapability awaitApproval revertChanges applyChanges undo listRecords getRecord createRecord updateRecord deleteRecord`
 
 func (v *validator) endpoints() {
 	owners := map[string]string{}
-	for name := range strings.FieldsSeq(reservedTools) {
+	for _, name := range append(strings.Fields(reservedTools), catalog.RegistryTools()...) {
 		owners[name] = "one of Remit's own tools"
 	}
 	for _, table := range v.app.Tables {

@@ -11,9 +11,11 @@ import (
 	"remit/models"
 )
 
-func draftTool() *toolbox.Tool {
+func init() { register(catalog.DraftForApproval, draftTool) }
+
+func draftTool(kit) *toolbox.Tool {
 	return &toolbox.Tool{
-		Name: catalog.DraftForApproval, Kind: models.KindDraft, Title: "Draft a message for approval",
+		Kind: models.KindDraft, Title: "Draft a message for approval",
 		Description: "Prepare an email, a Slack message, an SMS or a request, and leave it in a person's inbox to review and send. You do not wait for them.",
 		Risk:        models.Low,
 		Input: toolbox.Object(toolbox.String("underlying", "The tool that would send it, which you must hold.", catalog.OutboundTools()...).Needed(),

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -15,35 +14,58 @@ import (
 	"remit/models"
 )
 
-func outboundTools(sender *outbound.Service) []*toolbox.Tool {
+func init() {
+	register(catalog.SendEmail, emailTool)
+	register(catalog.SendSlack, slackTool)
+	register(catalog.SendSMS, smsTool)
+	register(catalog.CallExternal, requestTool)
+}
+
+func emailTool(k kit) *toolbox.Tool {
 	addresses := func(name, about string) *toolbox.Schema {
 		return &toolbox.Schema{Name: name, Type: "string", Description: about, Joined: true}
 	}
-	tools := []*toolbox.Tool{{
-		Name: catalog.SendEmail, Title: "Send an email", Description: "Send a plain-text email.",
+	return k.sending("email", &toolbox.Tool{
+		Kind: models.KindMessage, Title: "Send an email", Description: "Send a plain-text email.",
 		Input: toolbox.Object(addresses("to", "Addresses, with commas between them.").Needed(), addresses("cc", ""), toolbox.String("from", "Default: the organization's."),
 			toolbox.String("subject", "").Needed(), long(toolbox.String("body", "")).Needed(), toolbox.String("template_id", "The app's template that the body was made from.")),
-	}, {
-		Name: catalog.SendSlack, Title: "Send a Slack message", Description: "Post a message to a Slack channel or user. Mentions in it stay text.",
-		Input: toolbox.Object(toolbox.String("channel", "Such as #wins, or the id of a channel or a user.").Needed(), long(toolbox.String("text", "")),
-			toolbox.List("blocks", "Block Kit blocks.", toolbox.Free("", ""), 50), toolbox.String("thread_ts", "The message_id of the message to reply to.")),
-	}, {
-		Name: catalog.SendSMS, Title: "Send a text message", Description: "Send an SMS to a phone.",
-		Input: toolbox.Object(toolbox.String("to", "With its country code, such as +4930123456.").Needed(), long(toolbox.String("body", "")).Needed()),
-	}, {
-		Name: catalog.CallExternal, Kind: models.KindRequest, Title: "Call an outside service", Description: "Make an HTTP request to a public API or webhook, and get its status and body.",
-		Input: toolbox.Object(toolbox.String("method", "Default: GET", catalog.ForwardMethods()...).Defaults(http.MethodGet), toolbox.String("url", "").Needed(),
-			toolbox.Free("headers", "Header values by name."), &toolbox.Schema{Name: "body", Description: "Any JSON value. A string is sent as it is."}),
-	}}
-	for _, tool := range tools {
-		tool.Risk, tool.Kind = models.High, cmp.Or(tool.Kind, models.KindMessage)
-		tool.Description += " A person approves it first, unless an admin has graduated it."
-		tool.Run = func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) { return send(ctx, call, sender) }
-	}
-	return tools
+	})
 }
 
-func send(ctx context.Context, call *toolbox.Call, sender *outbound.Service) (toolbox.Outcome, error) {
+func slackTool(k kit) *toolbox.Tool {
+	return k.sending("post to", &toolbox.Tool{
+		Kind: models.KindMessage, Title: "Send a Slack message", Description: "Post a message to a Slack channel or user. Mentions in it stay text.",
+		Input: toolbox.Object(toolbox.String("channel", "Such as #wins, or the id of a channel or a user.").Needed(), long(toolbox.String("text", "")),
+			toolbox.List("blocks", "Block Kit blocks.", toolbox.Free("", ""), 50), toolbox.String("thread_ts", "The message_id of the message to reply to.")),
+	})
+}
+
+func smsTool(k kit) *toolbox.Tool {
+	return k.sending("text", &toolbox.Tool{
+		Kind: models.KindMessage, Title: "Send a text message", Description: "Send an SMS to a phone.",
+		Input: toolbox.Object(toolbox.String("to", "With its country code, such as +4930123456.").Needed(), long(toolbox.String("body", "")).Needed()),
+	})
+}
+
+func requestTool(k kit) *toolbox.Tool {
+	return k.sending("call", &toolbox.Tool{
+		Kind: models.KindRequest, Title: "Call an outside service", Description: "Make an HTTP request to a public API or webhook, and get its status and body.",
+		Input: toolbox.Object(toolbox.String("method", "Default: GET", catalog.ForwardMethods()...).Defaults(http.MethodGet), toolbox.String("url", "").Needed(),
+			toolbox.Free("headers", "Header values by name."), &toolbox.Schema{Name: "body", Description: "Any JSON value. A string is sent as it is."}),
+	})
+}
+
+// sending completes an outbound tool. verb starts its summary, before the recipients.
+func (k kit) sending(verb string, tool *toolbox.Tool) *toolbox.Tool {
+	tool.Risk = models.High
+	tool.Description += " A person approves it first, unless an admin has graduated it."
+	tool.Run = func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
+		return send(ctx, call, k.sender, verb)
+	}
+	return tool
+}
+
+func send(ctx context.Context, call *toolbox.Call, sender *outbound.Service, verb string) (toolbox.Outcome, error) {
 	if id := call.Arguments.Get("template_id"); id.Given() && !call.Resumed && call.Access.App.Template(id.Text) == nil {
 		return toolbox.Outcome{}, fault.Field("template_id", "there is no template %s", fault.Quote(id.Text))
 	}
@@ -51,8 +73,7 @@ func send(ctx context.Context, call *toolbox.Call, sender *outbound.Service) (to
 	if err != nil {
 		return outcome, err
 	}
-	verb := map[string]string{catalog.SendEmail: "email ", catalog.SendSlack: "post to ", catalog.SendSMS: "text ", catalog.CallExternal: "call "}[call.Action.Tool]
-	outcome.Summary = verb + strings.Join(outcome.Recipients, ", ")
+	outcome.Summary = verb + " " + strings.Join(outcome.Recipients, ", ")
 	return outcome, checkRates(ctx, call, outcome.Recipients)
 }
 

@@ -15,6 +15,11 @@ import (
 	"remit/models"
 )
 
+func init() {
+	register(catalog.NotifyUser, notifyTool)
+	register(catalog.AskHuman, askTool)
+}
+
 func personSchema(name, who string) *toolbox.Schema {
 	return toolbox.String(name, who+", by email or uid.")
 }
@@ -28,9 +33,9 @@ func addressee(ctx context.Context, call *toolbox.Call, argument string) (*polic
 	return reader, err
 }
 
-func notifyTool() *toolbox.Tool {
+func notifyTool(kit) *toolbox.Tool {
 	return &toolbox.Tool{
-		Name: catalog.NotifyUser, Kind: models.KindNotification, Title: "Notify a person",
+		Kind: models.KindNotification, Title: "Notify a person",
 		Description: "Tell, alert or remind a member of this app inside Remit: it shows in their notifications, and needs no answer.",
 		Risk:        models.Low,
 		Input: toolbox.Object(personSchema("user_id", "Whom to tell").Needed(), toolbox.String("title", "").Needed(), long(toolbox.String("body", "")),
@@ -71,11 +76,11 @@ func localLink(app *catalog.App, link string) (string, error) {
 // QuestionFact labels the fact that is a question's text.
 const QuestionFact = "Question"
 
-func askTool() *toolbox.Tool {
+func askTool(kit) *toolbox.Tool {
 	options := toolbox.List("options", "The answers to choose from. Without them, any text will do.", toolbox.String("", ""), 20)
 	options.Min = 0
 	return &toolbox.Tool{
-		Name: catalog.AskHuman, Title: "Ask a person",
+		Title: "Ask a person",
 		Description: "Ask a member of this app a question, for a decision, a confirmation or a missing fact. The call answers pending, " +
 			"and later gives their answer, or null if the time ran out.",
 		Risk: models.Low, Kind: models.KindQuestion,

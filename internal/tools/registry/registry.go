@@ -1,10 +1,12 @@
-// Package registry is the ten tools that are the same in every app, for playbooks and agents alike.
+// Package registry is the tools that are the same in every app, for playbooks and agents alike. Each is named in
+// catalog/registry.go, and registers itself from its own file here.
 package registry
 
 import (
 	"context"
 	"strings"
 
+	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/apps"
 	"remit/internal/gate/toolbox"
@@ -13,15 +15,29 @@ import (
 	"remit/models"
 )
 
-// Tools offers an agent those of the ten that it is granted. It must follow the family of table tools.
+// kit is what a tool may be built from.
+type kit struct {
+	access *policy.Access
+	store  *apps.Store
+	sender *outbound.Service
+}
+
+var builders = map[string]func(kit) *toolbox.Tool{}
+
+// register says how to build the tool of a name, which the builder need not set.
+func register(name string, build func(kit) *toolbox.Tool) { builders[name] = build }
+
+// Tools offers an agent those that it is granted. It must follow the family of table tools.
 func Tools(store *apps.Store, sender *outbound.Service) toolbox.Family {
 	return func(access *policy.Access, _ []*toolbox.Tool) (tools []*toolbox.Tool) {
 		if access.Agent == nil {
 			return nil
 		}
-		for _, tool := range append(outboundTools(sender), queryTool(access), updateTool(access), notifyTool(), askTool(), taskTool(store), draftTool()) {
-			if decision := access.Decide(policy.UseTool(tool.Name)); decision.Allowed {
-				tool.Roles, tools = decision.Roles, append(tools, tool)
+		for _, name := range catalog.RegistryTools() {
+			if decision := access.Decide(policy.UseTool(name)); decision.Allowed {
+				tool := builders[name](kit{access, store, sender})
+				tool.Name, tool.Roles = name, decision.Roles
+				tools = append(tools, tool)
 			}
 		}
 		return tools

@@ -17,6 +17,11 @@ import (
 	"remit/models"
 )
 
+func init() {
+	register(catalog.QueryCollection, queryTool)
+	register(catalog.UpdateRecords, updateTool)
+}
+
 // Collection returns the table that a call's collection names. The table's own grant is needed too.
 func Collection(access *policy.Access, name string, op catalog.Op) (*policy.View, error) {
 	table := access.App.Table(name)
@@ -42,10 +47,10 @@ func delegate(ctx context.Context, call *toolbox.Call, view *policy.View, op cat
 	return tool.Run(ctx, call)
 }
 
-func queryTool(access *policy.Access) *toolbox.Tool {
+func queryTool(k kit) *toolbox.Tool {
 	return &toolbox.Tool{
-		Name: catalog.QueryCollection, Title: "Query a table", Description: "List or search the rows of a table, a page at a time.",
-		Risk: models.Low, Kind: models.KindRead, Input: toolbox.Object(append([]*toolbox.Schema{collectionSchema(access, catalog.List)}, records.ListSchemas()...)...),
+		Title: "Query a table", Description: "List or search the rows of a table, a page at a time.",
+		Risk: models.Low, Kind: models.KindRead, Input: toolbox.Object(append([]*toolbox.Schema{collectionSchema(k.access, catalog.List)}, records.ListSchemas()...)...),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			view, err := Collection(call.Access, call.Arguments.Get("collection").Text, catalog.List)
 			if err != nil {
@@ -56,11 +61,11 @@ func queryTool(access *policy.Access) *toolbox.Tool {
 	}
 }
 
-func updateTool(access *policy.Access) *toolbox.Tool {
+func updateTool(k kit) *toolbox.Tool {
 	return &toolbox.Tool{
-		Name: catalog.UpdateRecords, Title: "Update the rows that match", Description: "Set columns in every row of a table that matches a filter.",
+		Title: "Update the rows that match", Description: "Set columns in every row of a table that matches a filter.",
 		Risk: models.Moderate, Destructive: true, Kind: models.KindWrite, TableArgument: "collection",
-		Input: toolbox.Object(collectionSchema(access, catalog.Update), records.FilterSchema("Which rows to change").Needed(),
+		Input: toolbox.Object(collectionSchema(k.access, catalog.Update), records.FilterSchema("Which rows to change").Needed(),
 			toolbox.Free("set", "The columns to set, by name. null empties one.").Needed()),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			outcome, err := update(ctx, call)

@@ -15,6 +15,8 @@ import (
 	"remit/models"
 )
 
+func init() { register(catalog.CreateTask, taskTool) }
+
 // TasksTable is the table that create_task writes to, and Open and Done the states of a task.
 const (
 	TasksTable = "tasks"
@@ -33,9 +35,9 @@ func tasksTable() *catalog.Table {
 	}}
 }
 
-func taskTool(store *apps.Store) *toolbox.Tool {
+func taskTool(k kit) *toolbox.Tool {
 	return &toolbox.Tool{
-		Name: catalog.CreateTask, Kind: models.KindTask, Title: "Create a task",
+		Kind: models.KindTask, Title: "Create a task",
 		Description: "Give a member of this app a task or a to-do to follow up. It shows in their inbox.",
 		Risk:        models.Low, OwnAuthority: true,
 		Input: toolbox.Object(toolbox.String("title", "").Needed(), long(toolbox.String("description", "")), personSchema("assignee", "Who should do it"),
@@ -44,7 +46,7 @@ func taskTool(store *apps.Store) *toolbox.Tool {
 		Provide: func(ctx context.Context, app *catalog.App) (err error) {
 			if app.Table(TasksTable) == nil {
 				maker := audit.Actor{Itself: true, Why: "Made by Remit, for the first call of create_task."}
-				_, err = store.Change(ctx, maker, app.UID, apps.Options{}, func(app *catalog.App) error {
+				_, err = k.store.Change(ctx, maker, app.UID, apps.Options{}, func(app *catalog.App) error {
 					if app.Table(TasksTable) == nil {
 						app.Tables = append(app.Tables, tasksTable())
 					}

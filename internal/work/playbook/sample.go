@@ -42,21 +42,10 @@ func sample(schema *toolbox.Schema, v value) (exactjson.Value, error) {
 
 // result is the shape of what the call gives.
 func (c *call) result() *shape {
-	anyOf := func(names ...string) *shape {
-		members := map[string]*shape{}
-		for _, name := range names {
-			members[name] = nil
-		}
-		return &shape{members: members}
-	}
 	if c.view == nil {
-		return map[string]*shape{
-			catalog.AskHuman: {members: map[string]*shape{"answer": plain(catalog.TypeText)}}, catalog.CallExternal: anyOf("status", "body"),
-			catalog.NotifyUser: anyOf("notification_uid"), catalog.CreateTask: anyOf("task_uid"), catalog.DraftForApproval: anyOf("draft_uid"),
-			catalog.SendEmail: anyOf("delivered", "message_id"), catalog.SendSlack: anyOf("delivered", "message_id"), catalog.SendSMS: anyOf("delivered", "message_id"),
-		}[c.tool.Name]
+		return shapeOf(catalog.InRegistry(c.tool.Name).Gives)
 	}
-	row, result := &shape{row: c.view}, anyOf("next_cursor", "rows_limited")
+	row, result := &shape{row: c.view}, shapeOf([]catalog.Column{{Name: "next_cursor"}, {Name: "rows_limited"}})
 	for _, name := range c.arguments.Get("fields").Strings() {
 		if field, err := c.view.Field(name); err == nil {
 			row.fields = append(row.fields, field.Name())
@@ -67,4 +56,19 @@ func (c *call) result() *shape {
 		result.members["row"], result.members["count"] = row, plain(catalog.TypeInteger)
 	}
 	return result
+}
+
+// shapeOf is the shape of an object with these members. It is nil, which may be anything, if there are none.
+func shapeOf(members []catalog.Column) *shape {
+	if len(members) == 0 {
+		return nil
+	}
+	object := &shape{members: map[string]*shape{}}
+	for _, member := range members {
+		object.members[member.Name] = nil
+		if member.Type != "" {
+			object.members[member.Name] = plain(member.Type)
+		}
+	}
+	return object
 }
