@@ -17,7 +17,7 @@ import (
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/internal/platform/logs"
-	"remit/views"
+	"remit/views/ui"
 )
 
 // fail answers for every error, and returns its code.
@@ -43,7 +43,7 @@ func (s *Server) refuse(c echo.Context, shown *fault.Error, status int) {
 		if frame.Person != nil {
 			frame.Counts, _ = s.pages.Counts(c) // this page must show even with the database away
 		}
-		_ = page.Render(c, status, frame, views.Failure(title(status), shown.Message)) // a visitor who has gone cannot be told
+		_ = page.Render(c, status, frame, ui.Failure(title(status), shown.Message)) // a visitor who has gone cannot be told
 		return
 	}
 	if status == http.StatusUnauthorized && routeOf(c).guard == AgentOrConnection {

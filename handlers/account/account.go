@@ -9,14 +9,15 @@ import (
 	"remit/handlers/page"
 	"remit/internal/org/auth"
 	"remit/internal/platform/fault"
-	"remit/views"
+	views "remit/views/account"
+	"remit/views/ui"
 )
 
 const path = "/settings/account"
 
-func (h Handler) Account(c echo.Context) error { return h.account(c, views.Secret{}) }
+func (h Handler) Account(c echo.Context) error { return h.account(c, ui.Secret{}) }
 
-func (h Handler) account(c echo.Context, created views.Secret) error {
+func (h Handler) account(c echo.Context, created ui.Secret) error {
 	tokens, err := h.Auth.Tokens(c.Request().Context(), handlers.Who(c).Person.UID)
 	if err != nil {
 		return err
@@ -60,7 +61,7 @@ func (h Handler) CreateToken(c echo.Context) error {
 		return page.Again(c, err, h.Account)
 	}
 	page.Made(c, path)
-	return h.account(c, views.Secret{About: "This is your new token.", Text: token})
+	return h.account(c, ui.Secret{About: "This is your new token.", Text: token})
 }
 
 func (h Handler) RevokeToken(c echo.Context) error {

@@ -11,7 +11,8 @@ import (
 	"remit/handlers/page"
 	"remit/internal/org/openid"
 	"remit/models"
-	"remit/views"
+	views "remit/views/account"
+	"remit/views/ui"
 )
 
 // Handler serves the pages.
@@ -24,7 +25,7 @@ func (h Handler) Start(c echo.Context) error {
 		return c.Redirect(http.StatusSeeOther, "/apps")
 	case len(who.Viewers) == 1:
 		if counts, err := h.Counts(c); err == nil && counts.Waiting == 0 {
-			return c.Redirect(http.StatusSeeOther, views.AppPath(who.Viewers[0].App))
+			return c.Redirect(http.StatusSeeOther, ui.AppPath(who.Viewers[0].App))
 		}
 	}
 	return c.Redirect(http.StatusSeeOther, "/autopilot")

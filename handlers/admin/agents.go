@@ -11,7 +11,8 @@ import (
 	"remit/internal/apps"
 	"remit/internal/gate"
 	"remit/internal/gate/budget"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 func (h Handler) Agents(c echo.Context) error {
@@ -39,9 +40,9 @@ func agentPath(c echo.Context, parts ...string) string {
 	return page.Here(c, append([]string{"agents", c.Param("agent")}, parts...)...)
 }
 
-func (h Handler) Agent(c echo.Context) error { return h.agent(c, views.Secret{}) }
+func (h Handler) Agent(c echo.Context) error { return h.agent(c, ui.Secret{}) }
 
-func (h Handler) agent(c echo.Context, created views.Secret) error {
+func (h Handler) agent(c echo.Context, created ui.Secret) error {
 	rights, err := h.rights(c)
 	if err != nil {
 		return err
@@ -52,7 +53,7 @@ func (h Handler) agent(c echo.Context, created views.Secret) error {
 	}
 	agent := rights.Agent
 	p := views.AgentPage{
-		Rights: rights, Created: created, Key: page.Form(c, agentPath(c, "keys"), nil), Why: views.Form{Values: c.QueryParams()},
+		Rights: rights, Created: created, Key: page.Form(c, agentPath(c, "keys"), nil), Why: ui.Form{Values: c.QueryParams()},
 		Settings: page.Editor(c, agentPath(c), agentValues(agent)),
 	}
 	if p.Meters, err = budget.Meters(c.Request().Context(), h.DB.Pool, rights.App, agent); err != nil {

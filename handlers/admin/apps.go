@@ -18,7 +18,9 @@ import (
 	"remit/internal/lib/sheet"
 	"remit/internal/platform/fault"
 	"remit/models"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/data"
+	"remit/views/ui"
 )
 
 func (h Handler) AppList(c echo.Context) error {
@@ -37,7 +39,7 @@ func (h Handler) CreateApp(c echo.Context) error {
 	if err != nil {
 		return page.Again(c, err, h.AppList)
 	}
-	return h.Done(c, views.AppPath(plan.After), "")
+	return h.Done(c, ui.AppPath(plan.After), "")
 }
 
 func (h Handler) Home(c echo.Context) error {
@@ -50,23 +52,23 @@ func (h Handler) Home(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	var checklist []views.Step
+	var checklist []data.Step
 	if viewer.Admin() {
 		if checklist, err = h.checklist(c, viewer.App); err != nil {
 			return err
 		}
 	}
-	return h.Show(c, views.Home(waiting, recent, checklist))
+	return h.Show(c, data.Home(waiting, recent, checklist))
 }
 
 // checklist is empty once every step is done.
-func (h Handler) checklist(c echo.Context, app *catalog.App) ([]views.Step, error) {
+func (h Handler) checklist(c echo.Context, app *catalog.App) ([]data.Step, error) {
 	keys, err := h.Auth.Keys(c.Request().Context(), app.UID)
 	connect := page.Here(c, "agents")
 	if len(app.Agents) > 0 {
 		connect = page.Here(c, "agents", app.Agents[0].Name, "connect")
 	}
-	steps := []views.Step{
+	steps := []data.Step{
 		{Text: "Add a table, from a spreadsheet or by hand", Path: page.Here(c, "tables"), Done: len(app.Tables) > 0},
 		{Text: "Make a role that says what may be read and changed", Path: page.Here(c, "roles", newName),
 			Done: slices.ContainsFunc(app.Roles, func(role *catalog.Role) bool { return len(role.Grants) > 0 })},
@@ -75,7 +77,7 @@ func (h Handler) checklist(c echo.Context, app *catalog.App) ([]views.Step, erro
 		{Text: "Connect a client, and make the first call", Path: connect,
 			Done: slices.ContainsFunc(keys, func(key models.AgentKey) bool { return key.LastUsedAt != nil })},
 	}
-	if !slices.ContainsFunc(steps, func(step views.Step) bool { return !step.Done }) {
+	if !slices.ContainsFunc(steps, func(step data.Step) bool { return !step.Done }) {
 		return nil, err
 	}
 	return steps, err

@@ -14,7 +14,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/apps"
 	"remit/internal/data/attach"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 func (h Handler) AttachPage(c echo.Context) error {

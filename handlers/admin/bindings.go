@@ -10,7 +10,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/apps"
 	"remit/models"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 const bindingsPage = "tool-servers"

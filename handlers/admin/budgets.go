@@ -10,7 +10,7 @@ import (
 
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
-	"remit/views"
+	"remit/views/ui"
 )
 
 // SetBudget adds a budget, or changes the cap of the one that measures the same over the same period.
@@ -44,7 +44,7 @@ func onBudget(c echo.Context, edit func(agent *catalog.Agent, place int)) func(*
 		}
 		shown, caps, key := page.WasShown(c), capsOf(agent), capKey(page.Text(c, "sum"), page.Text(c, "per"))
 		if now := caps.Get(key); shown != nil && now != shown.Get(key) && now != page.Text(c, "max") {
-			page.Posted(c).Set(views.ShownField, page.Shown(caps))
+			page.Posted(c).Set(ui.ShownField, page.Shown(caps))
 			return page.Clash(c, map[string]string{"max": now})
 		}
 		edit(agent, placeOf(c, agent))
@@ -74,9 +74,9 @@ func placeOf(c echo.Context, agent *catalog.Agent) int {
 }
 
 // budgetForm has one input for both kinds of cap.
-func budgetForm(c echo.Context, agent *catalog.Agent) views.Form {
+func budgetForm(c echo.Context, agent *catalog.Agent) ui.Form {
 	form := page.Form(c, agentPath(c, "budgets"), url.Values{"per": {"day"}})
-	form.Shown = cmp.Or(form.Values.Get(views.ShownField), page.Shown(capsOf(agent)))
+	form.Shown = cmp.Or(form.Values.Get(ui.ShownField), page.Shown(capsOf(agent)))
 	if problem := form.Errors["rows_written"]; problem != "" {
 		form.Errors["max"] = problem
 	}

@@ -15,7 +15,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/apps"
 	"remit/internal/platform/fault"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 // newName stands in an address for something that has no name yet. No name can start with an underscore.

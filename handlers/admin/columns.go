@@ -10,7 +10,7 @@ import (
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 func readColumn(c echo.Context) catalog.Column {

@@ -17,10 +17,12 @@ import (
 	"remit/internal/gate"
 	"remit/internal/platform/fault"
 	"remit/models"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/autopilot"
+	"remit/views/ui"
 )
 
-func (h Handler) Connect(c echo.Context) error { return h.connect(c, views.Secret{}) }
+func (h Handler) Connect(c echo.Context) error { return h.connect(c, ui.Secret{}) }
 
 // ConnectWithKey makes a key, and shows the settings filled in with it.
 func (h Handler) ConnectWithKey(c echo.Context) error {
@@ -31,7 +33,7 @@ func (h Handler) ConnectWithKey(c echo.Context) error {
 	return h.connect(c, key)
 }
 
-func (h Handler) connect(c echo.Context, key views.Secret) error {
+func (h Handler) connect(c echo.Context, key ui.Secret) error {
 	rights, err := h.rights(c)
 	if err != nil {
 		return err
@@ -86,10 +88,10 @@ func (h Handler) FirstCall(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	var first *views.Entry
+	var first *autopilot.Entry
 	for _, call := range calls {
 		if keys[i].LastUsedAt != nil && call.CreatedAt.After(keys[i].CreatedAt) && (call.Via == models.ViaREST || call.Via == models.ViaMCP) {
-			first = &views.Entry{Action: call}
+			first = &autopilot.Entry{Action: call}
 		}
 	}
 	return page.Fragment(c, views.FirstCall(c.Request().URL.Path, keys[i].LastUsedAt != nil, first))

@@ -18,7 +18,7 @@ import (
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/models"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 const starterScript = `def handle(input):

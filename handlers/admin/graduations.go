@@ -13,7 +13,7 @@ import (
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
 	"remit/internal/platform/fault"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 func (h Handler) GraduationList(c echo.Context) error {

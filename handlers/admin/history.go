@@ -8,7 +8,7 @@ import (
 	"remit/handlers"
 	"remit/handlers/page"
 	"remit/internal/actions/actionlog"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 const historyPath = "/settings/history"

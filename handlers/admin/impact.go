@@ -7,7 +7,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 // toolChanges compares each agent's toolbox in two versions of an app.

@@ -10,7 +10,8 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/platform/fault"
 	"remit/models"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 // importApp is the app to import into, or nil where the import makes one.
@@ -79,7 +80,7 @@ func (h Handler) ImportPage(c echo.Context) error {
 }
 
 func (h Handler) preview(c echo.Context, upload *models.Upload, choices url.Values) error {
-	form := views.Form{Action: inTable(c, c.Request().URL.EscapedPath()), Values: choices, Errors: page.Errors(c)}
+	form := ui.Form{Action: inTable(c, c.Request().URL.EscapedPath()), Values: choices, Errors: page.Errors(c)}
 	sheets, err := h.Uploads.Inspect(c.Request().Context(), upload, readOptions(choices))
 	suggest(choices, upload, importApp(c), sheets, c.QueryParam("table"))
 	if err != nil {

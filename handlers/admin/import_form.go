@@ -14,7 +14,7 @@ import (
 	"remit/internal/lib/sheet"
 	"remit/internal/platform/fault"
 	"remit/models"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 func readOptions(choices url.Values) importer.Options {

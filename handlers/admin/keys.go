@@ -6,23 +6,23 @@ import (
 	"remit/handlers"
 	"remit/handlers/page"
 	"remit/internal/org/auth"
-	"remit/views"
+	"remit/views/ui"
 )
 
-func (h Handler) newKey(c echo.Context) (views.Secret, error) {
+func (h Handler) newKey(c echo.Context) (ui.Secret, error) {
 	agent, err := named(c, "agent", currentApp(c).Agent)
 	if err != nil {
-		return views.Secret{}, err
+		return ui.Secret{}, err
 	}
 	expires, err := auth.ParseExpiry(page.Text(c, "expires"))
 	if err != nil {
-		return views.Secret{}, err
+		return ui.Secret{}, err
 	}
 	key, err := h.Auth.CreateKey(c.Request().Context(), handlers.Who(c).Actor(), currentApp(c), agent, expires)
 	if err == nil {
 		page.Made(c, agentPath(c))
 	}
-	return views.Secret{About: "This is the new key of " + agent.Name + ".", Text: key}, err
+	return ui.Secret{About: "This is the new key of " + agent.Name + ".", Text: key}, err
 }
 
 func (h Handler) CreateKey(c echo.Context) error {

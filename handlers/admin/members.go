@@ -12,15 +12,16 @@ import (
 	"remit/internal/apps"
 	"remit/internal/org/auth"
 	"remit/internal/platform/fault"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 func (h Handler) Members(c echo.Context) error {
-	return h.members(c, page.Form(c, page.Here(c, "members"), nil), views.Secret{})
+	return h.members(c, page.Form(c, page.Here(c, "members"), nil), ui.Secret{})
 }
 
-func (h Handler) members(c echo.Context, add views.Form, link views.Secret) error {
-	var forms []views.Form
+func (h Handler) members(c echo.Context, add ui.Form, link ui.Secret) error {
+	var forms []ui.Form
 	for _, member := range currentApp(c).Members {
 		form := memberForm(currentApp(c), member.Email)
 		form.Action = member.Email // it keeps the ids of the inputs apart
@@ -37,9 +38,9 @@ func memberValues(app *catalog.App, email string) url.Values {
 	return url.Values{}
 }
 
-func memberForm(app *catalog.App, email string) views.Form {
+func memberForm(app *catalog.App, email string) ui.Form {
 	values := memberValues(app, email)
-	return views.Form{Action: views.AppPath(app, "members"), Values: values, Shown: page.Shown(values)}
+	return ui.Form{Action: ui.AppPath(app, "members"), Values: values, Shown: page.Shown(values)}
 }
 
 // SaveMember adds a member, changes their roles, or removes them. Only a form that showed their roles can change those.
@@ -79,5 +80,5 @@ func (h Handler) saveMember(c echo.Context, email string, shown url.Values) erro
 	// The link is shown once, so this page cannot be left for another.
 	page.Made(c, path)
 	who.Viewer = h.Gate.Viewer(plan.After, who.Person)
-	return h.members(c, views.Form{Action: path}, h.link(email, plan.Invitations[email]))
+	return h.members(c, ui.Form{Action: path}, h.link(email, plan.Invitations[email]))
 }

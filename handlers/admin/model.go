@@ -12,7 +12,8 @@ import (
 	"remit/internal/lib/llm"
 	"remit/internal/org/provider"
 	"remit/internal/platform/fault"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 const (
@@ -26,7 +27,7 @@ func (h Handler) ModelPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	form := views.Form{Action: modelPath, Values: modelValues(choice)}
+	form := ui.Form{Action: modelPath, Values: modelValues(choice)}
 	if !choice.Fixed {
 		form = page.Editor(c, modelPath, form.Values)
 	}

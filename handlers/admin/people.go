@@ -9,18 +9,19 @@ import (
 	"remit/handlers"
 	"remit/handlers/page"
 	"remit/internal/actions/audit"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 const peoplePath = "/settings/people"
 
-func (h Handler) link(email, path string) views.Secret {
-	return views.Secret{About: "Send this link to " + email + ". It lets them choose a password, once.", Text: h.PublicURL.String() + path}
+func (h Handler) link(email, path string) ui.Secret {
+	return ui.Secret{About: "Send this link to " + email + ". It lets them choose a password, once.", Text: h.PublicURL.String() + path}
 }
 
-func (h Handler) People(c echo.Context) error { return h.people(c, views.Secret{}) }
+func (h Handler) People(c echo.Context) error { return h.people(c, ui.Secret{}) }
 
-func (h Handler) people(c echo.Context, link views.Secret) error {
+func (h Handler) people(c echo.Context, link ui.Secret) error {
 	people, err := h.Auth.People(c.Request().Context())
 	if err != nil {
 		return err
@@ -50,11 +51,11 @@ func (h Handler) person(c echo.Context, linkPath string) error {
 		return err
 	}
 
-	var link views.Secret
+	var link ui.Secret
 	if linkPath != "" {
 		link = h.link(person.Email, linkPath)
 	}
-	var roles []views.Form
+	var roles []ui.Form
 	for _, viewer := range handlers.Who(c).Viewers {
 		roles = append(roles, memberForm(viewer.App, person.Email))
 	}

@@ -16,7 +16,8 @@ import (
 	"remit/internal/apps/appfile"
 	"remit/internal/platform/fault"
 	"remit/internal/work/playbook"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 const runsShown = 25
@@ -47,12 +48,12 @@ func (h Handler) PlaybookList(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	var options []views.Option
+	var options []ui.Option
 	files, _ := recipes.ReadDir("recipes") // embedded files cannot fail
 	for _, file := range files {
 		name := strings.TrimSuffix(file.Name(), ".yaml")
 		title, _ := recipe(c, name)
-		options = append(options, views.Option{Value: name, Label: title})
+		options = append(options, ui.Option{Value: name, Label: title})
 	}
 	return h.Show(c, views.Playbooks(rows, options, page.Editor(c, page.Here(c, "templates"), templateValues(currentApp(c), c.QueryParam("template")))))
 }
@@ -66,7 +67,7 @@ func (h Handler) SaveTemplate(c echo.Context) error {
 	// A name that was typed in place of the one shown stands for a template of which the form showed nothing.
 	name := identifier(c, "name")
 	if shown := page.WasShown(c); shown != nil && shown.Get("name") != name && page.Text(c, "text") != "" {
-		page.Posted(c).Set(views.ShownField, page.Shown(url.Values{"name": {name}, "text": {""}}))
+		page.Posted(c).Set(ui.ShownField, page.Shown(url.Values{"name": {name}, "text": {""}}))
 	}
 	stored := ofApp(func(app *catalog.App) url.Values {
 		values := templateValues(app, page.WasShown(c).Get("name"))

@@ -12,7 +12,8 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/platform/fault"
 	"remit/internal/tools/outbound"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 const providersPath = "/settings/providers"
@@ -20,28 +21,28 @@ const providersPath = "/settings/providers"
 // providerForm is one form of the page. A setting's kind is Password if it is never shown again.
 type providerForm struct {
 	name, title, tool, testTo string
-	settings                  []views.Field
+	settings                  []ui.Field
 }
 
 func providerForms() []providerForm {
 	return []providerForm{
-		{"email", "Email", catalog.SendEmail, "Address for a test", []views.Field{
-			{Kind: views.Password, Name: "smtp_url", Label: "SMTP server", Hint: "smtp://user:password@host:587, or smtps://… TLS is required, except on loopback."},
-			{Kind: views.Text, Name: "mail_from", Label: "Sender"},
+		{"email", "Email", catalog.SendEmail, "Address for a test", []ui.Field{
+			{Kind: ui.Password, Name: "smtp_url", Label: "SMTP server", Hint: "smtp://user:password@host:587, or smtps://… TLS is required, except on loopback."},
+			{Kind: ui.Text, Name: "mail_from", Label: "Sender"},
 		}},
-		{"slack", "Slack", catalog.SendSlack, "Channel for a test", []views.Field{
-			{Kind: views.Password, Name: "slack_token", Label: "Bot token", Hint: "It needs the scope chat:write."},
-			{Kind: views.Text, Name: "slack_url", Label: "API address", Hint: "Leave it empty for Slack's own."},
+		{"slack", "Slack", catalog.SendSlack, "Channel for a test", []ui.Field{
+			{Kind: ui.Password, Name: "slack_token", Label: "Bot token", Hint: "It needs the scope chat:write."},
+			{Kind: ui.Text, Name: "slack_url", Label: "API address", Hint: "Leave it empty for Slack's own."},
 		}},
-		{"sms", "SMS", catalog.SendSMS, "Number for a test", []views.Field{
-			{Kind: views.Text, Name: "twilio_sid", Label: "Twilio account SID"},
-			{Kind: views.Password, Name: "twilio_token", Label: "Auth token"},
-			{Kind: views.Text, Name: "twilio_from", Label: "Number to send from"},
-			{Kind: views.Text, Name: "twilio_url", Label: "API address", Hint: "Leave it empty for Twilio's own."},
+		{"sms", "SMS", catalog.SendSMS, "Number for a test", []ui.Field{
+			{Kind: ui.Text, Name: "twilio_sid", Label: "Twilio account SID"},
+			{Kind: ui.Password, Name: "twilio_token", Label: "Auth token"},
+			{Kind: ui.Text, Name: "twilio_from", Label: "Number to send from"},
+			{Kind: ui.Text, Name: "twilio_url", Label: "API address", Hint: "Leave it empty for Twilio's own."},
 		}},
-		{"organization", "Organization", "", "", []views.Field{
-			{Kind: views.Text, Name: "org_name", Label: "Name", Hint: "org.name in playbooks."},
-			{Kind: views.Text, Name: "org_domain", Label: "Domain", Hint: "org.domain in playbooks."},
+		{"organization", "Organization", "", "", []ui.Field{
+			{Kind: ui.Text, Name: "org_name", Label: "Name", Hint: "org.name in playbooks."},
+			{Kind: ui.Text, Name: "org_domain", Label: "Domain", Hint: "org.domain in playbooks."},
 		}},
 	}
 }
@@ -50,7 +51,7 @@ func providerForms() []providerForm {
 func (f providerForm) values(providers outbound.Providers) url.Values {
 	values := url.Values{}
 	for _, setting := range f.settings {
-		if setting.Kind != views.Password {
+		if setting.Kind != ui.Password {
 			values.Set(setting.Name, *providers.Fields()[setting.Name])
 		}
 	}
@@ -70,7 +71,7 @@ func (h Handler) ProviderList(c echo.Context) error {
 		for _, setting := range spec.settings {
 			field := form.Field(setting.Kind, setting.Name, setting.Label)
 			field.Hint = setting.Hint
-			if setting.Kind == views.Password && *current[setting.Name] != "" {
+			if setting.Kind == ui.Password && *current[setting.Name] != "" {
 				field.Hint += " One is stored; left empty, it stays."
 			}
 			if *fixed[setting.Name] != "" {
@@ -100,7 +101,7 @@ func (h Handler) SaveProvider(c echo.Context) error {
 	for _, setting := range spec.settings {
 		if typed := page.Text(c, setting.Name); page.Ticked(c, "clear") {
 			values[setting.Name] = ""
-		} else if typed != "" || setting.Kind != views.Password {
+		} else if typed != "" || setting.Kind != ui.Password {
 			values[setting.Name] = typed
 		}
 	}

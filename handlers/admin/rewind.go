@@ -10,7 +10,8 @@ import (
 	"remit/handlers/page"
 	"remit/internal/platform/fault"
 	"remit/models"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 // RewindPage asks for a time and, once it has one, shows what a rewind to it would do.
@@ -40,7 +41,7 @@ func (h Handler) rewindPage(c echo.Context, p views.RewindPage) (err error) {
 	if p.Earlier, err = h.Rewinds.Of(c.Request().Context(), p.Agent); err != nil {
 		return err
 	}
-	p.Form = views.Form{Action: agentPath(c, "rewind"), Values: c.QueryParams(), Errors: page.Errors(c)}
+	p.Form = ui.Form{Action: agentPath(c, "rewind"), Values: c.QueryParams(), Errors: page.Errors(c)}
 	if !p.Form.Values.Has("since") {
 		p.Form.Values = url.Values{"since": {time.Now().Add(-time.Hour).In(page.Zone(c)).Format("2006-01-02T15:04")}}
 	}

@@ -14,7 +14,7 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/apps"
 	"remit/internal/platform/fault"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 func (h Handler) Roles(c echo.Context) error { return h.Show(c, views.Roles()) }

@@ -5,7 +5,7 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 const secretsPath = "/settings/secrets"

@@ -11,7 +11,8 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/platform/fault"
 	"remit/internal/tools/remote"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 // servers lists the organization's tool servers with their health.
@@ -123,5 +124,5 @@ func (h Handler) RemoveServer(c echo.Context) error {
 	if err := h.Apps.RemoveServer(c.Request().Context(), handlers.Who(c).Actor(), c.Param("server")); err != nil {
 		return page.Again(c, err, h.Server)
 	}
-	return h.Done(c, views.ToolServersPath, "The tool server is removed.")
+	return h.Done(c, ui.ToolServersPath, "The tool server is removed.")
 }

@@ -8,11 +8,12 @@ import (
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
 	"remit/internal/apps"
-	"remit/views"
+	views "remit/views/admin"
+	"remit/views/data"
 )
 
 func (h Handler) Tables(c echo.Context) error {
-	return h.Show(c, views.Tables(page.Form(c, page.Here(c, "tables"), nil)))
+	return h.Show(c, data.Tables(page.Form(c, page.Here(c, "tables"), nil)))
 }
 
 func (h Handler) CreateTable(c echo.Context) error {

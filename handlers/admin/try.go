@@ -13,7 +13,7 @@ import (
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/models"
-	"remit/views"
+	views "remit/views/admin"
 )
 
 func (h Handler) agentTool(c echo.Context) (*gate.Rights, *toolbox.Tool, error) {

@@ -18,7 +18,7 @@ import (
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/models"
-	"remit/views"
+	views "remit/views/autopilot"
 )
 
 func inBulk(card views.Card) bool { return card.MayApprove() && card.Action.Risk != models.High }

@@ -13,7 +13,8 @@ import (
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/models"
-	"remit/views"
+	views "remit/views/autopilot"
+	"remit/views/ui"
 )
 
 func decision(c echo.Context) gate.Decision {
@@ -72,7 +73,7 @@ func (h Handler) EditPage(c echo.Context) error {
 	}
 	form := page.Form(c, actionlog.Path(card.Action.UID)+"/edit", nil)
 	steps, err := h.stepInputs(c, page.ViewerOf(c, &card.Action), form, arguments)
-	var fields []views.Field
+	var fields []ui.Field
 	if err == nil && len(steps) == 0 {
 		fields, err = h.Inputs(c, page.ViewerOf(c, &card.Action), form, arguments.whole)
 	}

@@ -12,7 +12,8 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/models"
-	"remit/views"
+	views "remit/views/autopilot"
+	"remit/views/ui"
 )
 
 const pageSize = 50
@@ -42,7 +43,7 @@ func (h Handler) inbox(c echo.Context, chosen *views.Card) error {
 	if err != nil {
 		return err
 	}
-	extras := views.InboxExtras{Filter: views.Form{Values: c.QueryParams()}, Apps: appOptions(c), Unknown: unknown.List}
+	extras := views.InboxExtras{Filter: ui.Form{Values: c.QueryParams()}, Apps: appOptions(c), Unknown: unknown.List}
 	if extras.Tasks, err = h.Notices.Tasks(c.Request().Context(), q.Viewers); err != nil {
 		return err
 	}
@@ -75,9 +76,9 @@ func waitingQuery(c echo.Context) actionlog.Query {
 	return q
 }
 
-func appOptions(c echo.Context) (apps []views.Option) {
+func appOptions(c echo.Context) (apps []ui.Option) {
 	for _, viewer := range handlers.Who(c).Viewers {
-		apps = append(apps, views.Option{Value: viewer.App.Slug, Label: viewer.App.Name})
+		apps = append(apps, ui.Option{Value: viewer.App.Slug, Label: viewer.App.Name})
 	}
 	return apps
 }
@@ -92,7 +93,7 @@ func (h Handler) Count(c echo.Context) error {
 		return c.NoContent(http.StatusNoContent)
 	}
 	c.Response().Header().Set("HX-Trigger", "waitingChanged")
-	return page.Fragment(c, views.Strip(counts))
+	return page.Fragment(c, ui.Strip(counts))
 }
 
 func (h Handler) Action(c echo.Context) error {
@@ -116,7 +117,7 @@ func (h Handler) LogPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Log(entries, views.Form{Values: c.QueryParams()}, appOptions(c)))
+	return h.Show(c, views.Log(entries, ui.Form{Values: c.QueryParams()}, appOptions(c)))
 }
 
 func (h Handler) Activity(c echo.Context) error {

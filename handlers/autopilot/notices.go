@@ -5,7 +5,7 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
-	"remit/views"
+	views "remit/views/autopilot"
 )
 
 func (h Handler) Notifications(c echo.Context) error {

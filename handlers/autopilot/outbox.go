@@ -6,7 +6,7 @@ import (
 	"remit/handlers/page"
 	"remit/internal/actions/actionlog"
 	"remit/internal/tools/outbound"
-	"remit/views"
+	views "remit/views/autopilot"
 )
 
 func (h Handler) Outbox(c echo.Context) error {

@@ -10,7 +10,8 @@ import (
 	"remit/internal/actions/actionlog"
 	"remit/internal/gate/budget"
 	"remit/internal/platform/fault"
-	"remit/views"
+	views "remit/views/autopilot"
+	"remit/views/ui"
 )
 
 // surveyed reads which calls an overview is about.
@@ -26,7 +27,7 @@ func surveyed(c echo.Context) (actionlog.Query, actionlog.Span) {
 
 func (h Handler) Overview(c echo.Context) (err error) {
 	ctx := c.Request().Context()
-	p := views.OverviewPage{Filter: views.Form{Values: c.QueryParams()}}
+	p := views.OverviewPage{Filter: ui.Form{Values: c.QueryParams()}}
 	q, span := surveyed(c)
 	p.Filter.Values.Set("last", span.Name)
 	if p.Figures, err = h.Log.Figures(ctx, q, span, page.Zone(c)); err != nil {

@@ -6,7 +6,7 @@ import (
 	"remit/handlers"
 	"remit/handlers/page"
 	"remit/models"
-	"remit/views"
+	views "remit/views/autopilot"
 )
 
 // StartPlaybook is a button's press.

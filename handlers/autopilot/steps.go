@@ -15,7 +15,8 @@ import (
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/internal/tools/changeset"
-	"remit/views"
+	views "remit/views/autopilot"
+	"remit/views/ui"
 )
 
 // editing is a held call as its edit form has it: one set of inputs or, for a changeset, one for each step.
@@ -55,7 +56,7 @@ func editingOf(viewer *policy.Access, tool *toolbox.Tool, value exactjson.Value,
 	return e
 }
 
-func (h Handler) stepInputs(c echo.Context, viewer *policy.Access, form views.Form, e editing) (steps []views.StepInputs, err error) {
+func (h Handler) stepInputs(c echo.Context, viewer *policy.Access, form ui.Form, e editing) (steps []views.StepInputs, err error) {
 	for i, step := range e.steps {
 		inputs := views.StepInputs{Tool: step.tool.Name, As: e.whole.Value.At("steps", strconv.Itoa(i), "as").Text, Needs: changeset.Needs(step.tool.Input, step.Value)}
 		if inputs.Fields, err = h.Inputs(c, viewer, form, step.Arguments); err != nil {

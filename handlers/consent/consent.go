@@ -13,7 +13,8 @@ import (
 	"remit/handlers/page"
 	"remit/internal/platform/fault"
 	"remit/internal/work/oauth"
-	"remit/views"
+	views "remit/views/account"
+	"remit/views/ui"
 )
 
 // Handler serves the routes.
@@ -71,5 +72,5 @@ func (h Handler) Revoke(c echo.Context) error {
 	if err := h.OAuth.Revoke(c.Request().Context(), handlers.Who(c).Person, c.Param("uid")); err != nil {
 		return page.Again(c, err, h.Connections)
 	}
-	return h.Done(c, views.ConnectionsPath, "The connection is revoked.")
+	return h.Done(c, ui.ConnectionsPath, "The connection is revoked.")
 }

@@ -15,7 +15,8 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/platform/fault"
 	"remit/internal/work/browse"
-	"remit/views"
+	views "remit/views/data"
+	"remit/views/ui"
 )
 
 // Handler serves the pages.
@@ -34,7 +35,7 @@ func (h Handler) Grid(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	form := views.Form{Values: c.QueryParams()}
+	form := ui.Form{Values: c.QueryParams()}
 	grid, err := h.Browse.Grid(c.Request().Context(), view, selection(c), c.QueryParam("cursor"), c.QueryParam("back") != "")
 	if err != nil {
 		form.Errors = fault.From(err).Fields
@@ -83,5 +84,5 @@ func (h Handler) Choices(c echo.Context) error {
 	if search != "" && len(options) > 1 {
 		chosen = options[1].Value
 	}
-	return page.Fragment(c, views.Choices(options, chosen))
+	return page.Fragment(c, ui.Choices(options, chosen))
 }

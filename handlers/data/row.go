@@ -17,7 +17,8 @@ import (
 	"remit/internal/platform/fault"
 	"remit/internal/tools/records"
 	"remit/internal/work/browse"
-	"remit/views"
+	views "remit/views/data"
+	"remit/views/ui"
 )
 
 // editor edits the values argument of a table's create or update, starting from the cells of a row.
@@ -103,7 +104,7 @@ func (h Handler) Row(c echo.Context) error {
 		return err
 	}
 	form := page.Form(c, after(c, row.View, row.UID), nil)
-	var fields []views.Field
+	var fields []ui.Field
 	if row.View.May(catalog.Update) {
 		if fields, err = h.Inputs(c, row.View.Access, form, editor(row.View, false, row.Cells)); err != nil {
 			return err

@@ -19,7 +19,7 @@ import (
 	"remit/internal/tools/analysis"
 	"remit/internal/tools/charts"
 	"remit/models"
-	"remit/views"
+	views "remit/views/gallery"
 )
 
 const pageSize = 12

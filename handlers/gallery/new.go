@@ -12,7 +12,7 @@ import (
 	"remit/internal/platform/exactjson"
 	"remit/internal/tools/analysis"
 	"remit/internal/work/browse"
-	"remit/views"
+	views "remit/views/gallery"
 )
 
 func (h Handler) New(c echo.Context) error {

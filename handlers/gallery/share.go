@@ -12,7 +12,7 @@ import (
 	"remit/internal/tools/analysis"
 	"remit/internal/tools/charts"
 	"remit/models"
-	"remit/views"
+	views "remit/views/gallery"
 )
 
 func (h Handler) Share(c echo.Context) error {

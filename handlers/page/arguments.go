@@ -14,7 +14,7 @@ import (
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
-	"remit/views"
+	"remit/views/ui"
 )
 
 const (
@@ -74,25 +74,25 @@ func (a Arguments) leaves() (all []leaf) {
 	return all
 }
 
-func (l leaf) kind() views.Kind {
+func (l leaf) kind() ui.Kind {
 	s := l.schema
 	switch {
 	case len(s.Enum) > 0 || s.Type == "boolean":
-		return views.Select
+		return ui.Select
 	case s.Items != nil && s.Items.Type != "object":
-		return views.Lines
+		return ui.Lines
 	case s.Items != nil || s.Type == "" || s.Open:
-		return views.Code
+		return ui.Code
 	case s.Type == "integer" || s.Type == "number":
-		return views.Number
+		return ui.Number
 	case s.Format == "date" && !l.beyondPicker(expr.Date):
-		return views.Date
+		return ui.Date
 	case s.Format == "date-time" && !l.beyondPicker(expr.Timestamp):
-		return views.Moment
+		return ui.Moment
 	case s.Long || len(l.value.Text) > 60 || strings.ContainsAny(l.value.Text, "\r\n"):
-		return views.Lines
+		return ui.Lines
 	}
-	return views.Text
+	return ui.Text
 }
 
 // beyondPicker reports whether the value is such as infinity or a year BC, which a browser's picker would empty.
@@ -106,11 +106,11 @@ func (l leaf) text(zone *time.Location) string {
 	switch kind := l.kind(); {
 	case !l.value.Given():
 		return ""
-	case kind == views.Code:
+	case kind == ui.Code:
 		return l.value.String()
 	case l.value.Kind == exactjson.Array:
 		return strings.Join(l.value.Strings(), "\n")
-	case kind == views.Moment:
+	case kind == ui.Moment:
 		if at, err := time.Parse(time.RFC3339Nano, l.value.Text); err == nil {
 			return at.In(zone).Format(momentLayout)
 		}
@@ -128,11 +128,11 @@ func (l leaf) read(text string, zone *time.Location) (exactjson.Value, error) {
 	switch kind := l.kind(); {
 	case strings.TrimSpace(text) == "":
 		return exactjson.Value{}, nil
-	case kind == views.Code:
+	case kind == ui.Code:
 		return exactjson.Parse([]byte(text))
 	case l.schema.Items != nil:
 		return exactjson.Texts(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })), nil
-	case kind == views.Moment:
+	case kind == ui.Moment:
 		if at, err := ParseMoment(text, zone); err == nil {
 			text = at.Format(time.RFC3339Nano)
 		}
@@ -149,8 +149,8 @@ func ParseMoment(text string, zone *time.Location) (time.Time, error) {
 }
 
 // Inputs returns the form's fields for the arguments.
-func (p *Pages) Inputs(c echo.Context, viewer *policy.Access, form views.Form, a Arguments) ([]views.Field, error) {
-	var fields []views.Field
+func (p *Pages) Inputs(c echo.Context, viewer *policy.Access, form ui.Form, a Arguments) ([]ui.Field, error) {
+	var fields []ui.Field
 	for _, l := range a.leaves() {
 		s, name := l.schema, a.Prefix+l.name()
 		field := form.Field(l.kind(), name, l.label+catalog.Words(s.Name))
@@ -162,22 +162,22 @@ func (p *Pages) Inputs(c echo.Context, viewer *policy.Access, form views.Form, a
 		if len(field.Values) == 0 {
 			field.Values = []string{*field.Was}
 		}
-		if field.Kind == views.Select {
-			field.Options = append([]views.Option{{}}, views.Options(s.Enum...)...)
+		if field.Kind == ui.Select {
+			field.Options = append([]ui.Option{{}}, ui.Options(s.Enum...)...)
 		}
 		if s.Type == "boolean" {
-			field.Options = append(field.Options, views.Options("true", "false")...)
+			field.Options = append(field.Options, ui.Options("true", "false")...)
 		}
-		if s.Items != nil && field.Kind == views.Lines {
+		if s.Items != nil && field.Kind == ui.Lines {
 			field.Hint += " One on each line."
 		}
 		if column := s.Column; column != nil && !column.Builtin() {
-			field.Label, field.Hint = l.label+views.ColumnLabel(column), column.Description
+			field.Label, field.Hint = l.label+ui.ColumnLabel(column), column.Description
 			if err := p.offerRows(c, viewer, &field, column); err != nil {
 				return nil, err
 			}
 		}
-		if field.Kind == views.Moment {
+		if field.Kind == ui.Moment {
 			field.Label += " (" + Zone(c).String() + ")"
 		}
 		fields = append(fields, field)

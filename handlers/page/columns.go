@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/internal/platform/fault"
-	"remit/views"
+	"remit/views/ui"
 )
 
 // columnID is what an input says of the column that it is for. It is empty for any other input.
@@ -31,7 +31,7 @@ func (a Arguments) followColumns(c echo.Context) error {
 	}
 	moves, lost := map[string]string{}, map[string]string{}
 	for key := range sent {
-		old, isColumn := strings.CutPrefix(key, views.ColumnPrefix)
+		old, isColumn := strings.CutPrefix(key, ui.ColumnPrefix)
 		now := names[rowOf(old)+sent.Get(key)]
 		if !isColumn || !strings.HasPrefix(old, a.Prefix) || now == old {
 			continue
@@ -41,12 +41,12 @@ func (a Arguments) followColumns(c echo.Context) error {
 		} else if !same(sent[old], sent["was."+old]) {
 			lost[old] = "was dropped or given another type while this form was open, so nothing was saved. You typed: " + unixLines(sent.Get(old))
 		}
-		for _, prefix := range []string{"", "was.", views.ColumnPrefix} {
+		for _, prefix := range []string{"", "was.", ui.ColumnPrefix} {
 			typed.Del(prefix + old)
 		}
 	}
 	for old, now := range moves {
-		for _, prefix := range []string{"", "was.", views.ColumnPrefix} {
+		for _, prefix := range []string{"", "was.", ui.ColumnPrefix} {
 			if sent.Has(prefix + old) {
 				typed[prefix+now] = sent[prefix+old]
 			}

@@ -11,7 +11,7 @@ import (
 	"remit/internal/actions/actionlog"
 	"remit/internal/tools/outbound"
 	"remit/models"
-	"remit/views"
+	"remit/views/autopilot"
 )
 
 // ViewerOf returns the person's access to an action's app, or nil if they have none, or it has no app.
@@ -24,7 +24,7 @@ func ViewerOf(c echo.Context, action *models.Action) *policy.Access {
 }
 
 // Entries lists a page of actions.
-func (p *Pages) Entries(c echo.Context, query actionlog.Query) (entries views.Entries, err error) {
+func (p *Pages) Entries(c echo.Context, query actionlog.Query) (entries autopilot.Entries, err error) {
 	actions, next, err := p.Log.List(c.Request().Context(), query)
 	if err != nil {
 		return entries, err
@@ -35,9 +35,9 @@ func (p *Pages) Entries(c echo.Context, query actionlog.Query) (entries views.En
 }
 
 // EntriesOf presents actions that the person may know of.
-func (p *Pages) EntriesOf(c echo.Context, actions []*models.Action) (entries []views.Entry, err error) {
+func (p *Pages) EntriesOf(c echo.Context, actions []*models.Action) (entries []autopilot.Entry, err error) {
 	for _, action := range actions {
-		entry := views.Entry{Action: action, Headline: action.Summary}
+		entry := autopilot.Entry{Action: action, Headline: action.Summary}
 		if viewer := ViewerOf(c, action); viewer != nil {
 			entry.App = viewer.App.Name
 			entry.MayUndo = action.Status == models.Executed && action.RowCount > 0 && action.PrunedAt == nil && actionlog.MayUndo(action, viewer) ||
@@ -52,7 +52,7 @@ func (p *Pages) EntriesOf(c echo.Context, actions []*models.Action) (entries []v
 }
 
 // Card presents an action that the person may see.
-func (p *Pages) Card(c echo.Context, uid string) (*views.Card, error) {
+func (p *Pages) Card(c echo.Context, uid string) (*autopilot.Card, error) {
 	ctx := c.Request().Context()
 	action, err := p.Log.Get(ctx, uid)
 	if err != nil {
@@ -60,12 +60,12 @@ func (p *Pages) Card(c echo.Context, uid string) (*views.Card, error) {
 	}
 	viewer := ViewerOf(c, action)
 	if viewer == nil && handlers.Who(c).Person.Admin {
-		return &views.Card{Card: &actionlog.Card{Action: *action, Headline: action.Summary}}, nil
+		return &autopilot.Card{Card: &actionlog.Card{Action: *action, Headline: action.Summary}}, nil
 	}
 	if viewer == nil || !actionlog.MaySee(action, viewer) {
 		return nil, actionlog.ErrNoAction
 	}
 	from, _ := strconv.ParseInt(c.QueryParam("from"), 10, 64) // none is the start
 	card, err := p.Log.CardFrom(ctx, action, viewer, from)
-	return &views.Card{Card: card, App: viewer.App, Choices: outbound.Choices(action, viewer)}, err
+	return &autopilot.Card{Card: card, App: viewer.App, Choices: outbound.Choices(action, viewer)}, err
 }

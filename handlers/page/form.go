@@ -16,7 +16,7 @@ import (
 	"remit/handlers"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
-	"remit/views"
+	"remit/views/ui"
 )
 
 const rejectionKey = "rejection"
@@ -78,13 +78,13 @@ func FieldsAt(err *fault.Error, path string) map[string]string {
 }
 
 // Form returns the form that posts to action: as it was just sent if it was, and else with its defaults.
-func Form(c echo.Context, action string, defaults url.Values) views.Form {
+func Form(c echo.Context, action string, defaults url.Values) ui.Form {
 	request := c.Request()
 	if request.Method != http.MethodPost || request.URL.EscapedPath() != action {
-		return views.Form{Action: action, Values: defaults}
+		return ui.Form{Action: action, Values: defaults}
 	}
 	theirs, _ := c.Get(theirsKey).(map[string]string)
-	return views.Form{Action: action, Values: Posted(c), Errors: Errors(c), Theirs: theirs}
+	return ui.Form{Action: action, Values: Posted(c), Errors: Errors(c), Theirs: theirs}
 }
 
 // Errors says what is wrong with each field of a form that was rejected.

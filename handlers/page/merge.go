@@ -11,15 +11,15 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/internal/platform/fault"
-	"remit/views"
+	"remit/views/ui"
 )
 
 const theirsKey = "theirs"
 
 // Editor is Form for a form that edits something stored. It sends back what it showed, for Merge. stored must hold no secret.
-func Editor(c echo.Context, action string, stored url.Values) views.Form {
+func Editor(c echo.Context, action string, stored url.Values) ui.Form {
 	form := Form(c, action, stored)
-	if form.Shown = form.Values.Get(views.ShownField); form.Shown == "" {
+	if form.Shown = form.Values.Get(ui.ShownField); form.Shown == "" {
 		form.Shown = Shown(stored)
 	}
 	return form
@@ -33,7 +33,7 @@ func Shown(values url.Values) string {
 
 // WasShown returns the values with which the posted form was opened, or nil if it is no Editor.
 func WasShown(c echo.Context) (shown url.Values) {
-	text, _ := base64.RawURLEncoding.DecodeString(Posted(c).Get(views.ShownField))
+	text, _ := base64.RawURLEncoding.DecodeString(Posted(c).Get(ui.ShownField))
 	if json.Unmarshal(text, &shown) != nil {
 		return nil
 	}
@@ -69,7 +69,7 @@ func Merge(c echo.Context, stored url.Values) error {
 			theirs[name] = strings.Join(stored[name], ", ")
 		}
 	}
-	typed.Set(views.ShownField, Shown(stored))
+	typed.Set(ui.ShownField, Shown(stored))
 	if len(clashes)+len(theirs) == 0 {
 		return nil
 	}
@@ -155,7 +155,7 @@ func Unsaved(c echo.Context) url.Values {
 	typed, shown, unsaved := Posted(c), WasShown(c), url.Values{}
 	for name, values := range typed {
 		was, known := shown[name]
-		if typed.Has(views.ColumnPrefix + name) {
+		if typed.Has(ui.ColumnPrefix + name) {
 			was, known = typed["was."+name], true
 		}
 		if known && !same(values, was) {

@@ -12,7 +12,7 @@ import (
 	"remit/handlers"
 	"remit/internal/org/receipts"
 	"remit/internal/platform/database"
-	"remit/views"
+	"remit/views/ui"
 )
 
 const receiptKey = "receipt"
@@ -21,7 +21,7 @@ const receiptKey = "receipt"
 // or a reload, it makes nothing, and leads where the first one did.
 func (p *Pages) Once(handle echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if !Posted(c).Has(views.OnceField) || Partial(c) {
+		if !Posted(c).Has(ui.OnceField) || Partial(c) {
 			return handle(c)
 		}
 		request := c.Request()

@@ -20,7 +20,7 @@ import (
 	"remit/internal/org/auth"
 	"remit/internal/org/receipts"
 	"remit/internal/platform/fault"
-	"remit/views"
+	"remit/views/ui"
 )
 
 const (
@@ -108,18 +108,18 @@ func Fragment(c echo.Context, part templ.Component) error {
 }
 
 // Render sends a component whole, or not at all.
-func Render(c echo.Context, status int, frame *views.Frame, component templ.Component) error {
+func Render(c echo.Context, status int, frame *ui.Frame, component templ.Component) error {
 	var out bytes.Buffer
-	if err := component.Render(views.WithFrame(c.Request().Context(), frame), &out); err != nil {
+	if err := component.Render(ui.WithFrame(c.Request().Context(), frame), &out); err != nil {
 		return err
 	}
 	return c.HTMLBlob(status, out.Bytes())
 }
 
 // Frame is what a page knows of its request without a query.
-func Frame(c echo.Context) *views.Frame {
+func Frame(c echo.Context) *ui.Frame {
 	who := handlers.Who(c)
-	frame := &views.Frame{URL: c.Request().URL, Zone: Zone(c), Person: who.Person, Viewers: who.Viewers, Viewer: who.Viewer}
+	frame := &ui.Frame{URL: c.Request().URL, Zone: Zone(c), Person: who.Person, Viewers: who.Viewers, Viewer: who.Viewer}
 	// A page that answers a form stands for the one that the form was on, and its links must lead there.
 	if from, err := url.Parse(c.Request().Referer()); c.Request().Method == http.MethodPost && err == nil && local(from.RequestURI()) && from.Path != "" {
 		frame.URL = &url.URL{Path: from.Path, RawQuery: from.RawQuery}
@@ -128,7 +128,7 @@ func Frame(c echo.Context) *views.Frame {
 }
 
 // Counts is what the top bar says of the person's held actions and notifications.
-func (p *Pages) Counts(c echo.Context) (counts views.Counts, err error) {
+func (p *Pages) Counts(c echo.Context) (counts ui.Counts, err error) {
 	ctx, who := c.Request().Context(), handlers.Who(c)
 	if counts.Waiting, err = p.Log.Count(ctx, actionlog.Query{Viewers: who.Viewers, ToDecide: true}); err == nil {
 		counts.Unread, err = p.Notices.Unread(ctx, who.Person, who.Viewers)
@@ -170,7 +170,7 @@ func local(path string) bool {
 
 // Here is the address of a page of the request's app.
 func Here(c echo.Context, parts ...string) string {
-	return views.AppPath(handlers.Who(c).Viewer.App, parts...)
+	return ui.AppPath(handlers.Who(c).Viewer.App, parts...)
 }
 
 // Attach makes the answer a download. The name must be one that Remit has validated or made.

@@ -5,29 +5,29 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
-	"remit/views"
+	"remit/views/ui"
 )
 
 // offerRows makes a reference's field a picker, if the viewer may list the rows at which it can point.
-func (p *Pages) offerRows(c echo.Context, viewer *policy.Access, field *views.Field, column *catalog.Column) error {
+func (p *Pages) offerRows(c echo.Context, viewer *policy.Access, field *ui.Field, column *catalog.Column) error {
 	target := viewer.App.Table(column.Table)
 	if target == nil || !viewer.View(target).May(catalog.List) {
 		return nil
 	}
 	options, err := p.RowOptions(c, viewer.View(target), "", field.Values[0])
-	field.Kind, field.Options = views.Select, options
+	field.Kind, field.Options = ui.Select, options
 	if catalog.LabelColumn(viewer.View(target).Columns) != nil {
-		field.Search = views.AppPath(viewer.App, "tables", target.Name, "choices") + "?field=" + field.Name
+		field.Search = ui.AppPath(viewer.App, "tables", target.Name, "choices") + "?field=" + field.Name
 	}
 	return err
 }
 
 // RowOptions lists the rows that match a search, for a picker. The chosen row is among them even if it does not match.
-func (p *Pages) RowOptions(c echo.Context, view *policy.View, search, chosen string) ([]views.Option, error) {
+func (p *Pages) RowOptions(c echo.Context, view *policy.View, search, chosen string) ([]ui.Option, error) {
 	choices, err := p.Browse.Choices(c.Request().Context(), view, search, chosen)
-	options := []views.Option{{}}
+	options := []ui.Option{{}}
 	for _, choice := range choices {
-		options = append(options, views.Option{Value: choice.UID, Label: choice.Label})
+		options = append(options, ui.Option{Value: choice.UID, Label: choice.Label})
 	}
 	return options, err
 }

@@ -11,7 +11,8 @@ import (
 	"remit/handlers/page"
 	"remit/internal/platform/fault"
 	"remit/models"
-	"remit/views"
+	views "remit/views/talk"
+	"remit/views/ui"
 )
 
 // Handler serves the pages.
@@ -21,7 +22,7 @@ var errNoAgent = fault.New(fault.Forbidden, "Your roles do not let you chat with
 
 func (h Handler) List(c echo.Context) error {
 	ctx, viewer := c.Request().Context(), handlers.Who(c).Viewer
-	if len(views.ChatAgents(viewer)) == 0 {
+	if len(ui.ChatAgents(viewer)) == 0 {
 		return fault.New(fault.Forbidden, "There is no agent here that you may chat with. That takes a role which grants agents:NAME.")
 	}
 	list, err := h.Chat.List(ctx, viewer, 50)

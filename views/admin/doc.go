@@ -1,0 +1,2 @@
+// Package admin is the pages on which admins shape apps and the organization.
+package admin

@@ -1,0 +1,2 @@
+// Package gallery is the pages of charts.
+package gallery

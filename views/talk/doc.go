@@ -1,0 +1,2 @@
+// Package talk is the pages of chats.
+package talk

@@ -1,0 +1,100 @@
+package ui
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	"remit/internal/access/catalog"
+	"remit/models"
+)
+
+func Numeric(column *catalog.Column) bool {
+	return column.Type == catalog.TypeInteger || column.Type == catalog.TypeDecimal
+}
+
+// ColumnLabel is a column's name for people. A reference goes by its thing.
+func ColumnLabel(column *catalog.Column) string {
+	if column.Type == catalog.TypeReference {
+		return catalog.Words(column.Thing())
+	}
+	return catalog.Words(column.Name)
+}
+
+// Grouped separates a number's thousands, and leaves every digit as it is.
+func Grouped(number string) string {
+	end := strings.IndexByte(number+".", '.')
+	for at := end - 3; at > 0 && number[at-1] >= '0' && number[at-1] <= '9'; at -= 3 {
+		number = number[:at] + "," + number[at:]
+	}
+	return number
+}
+
+func Count(n int, thing string) string {
+	digits, noun, _ := strings.Cut(catalog.Count(n, thing), " ")
+	return Grouped(digits) + " " + noun
+}
+
+func Clock(ctx context.Context, at time.Time) string {
+	return at.In(FrameOf(ctx).Zone).Format("2006-01-02 15:04:05 MST")
+}
+
+// timestamp writes a cell in the viewer's zone, with all the precision that it has.
+func timestamp(ctx context.Context, text string) string {
+	at, err := time.Parse(time.RFC3339Nano, text)
+	if err != nil {
+		return text
+	}
+	return at.In(FrameOf(ctx).Zone).Format("2006-01-02 15:04:05.999999 MST")
+}
+
+func Age(ctx context.Context, at time.Time) string {
+	switch since := time.Since(at); {
+	case since < 0 || since > 7*24*time.Hour:
+		return at.In(FrameOf(ctx).Zone).Format("2 Jan 2006")
+	case since < time.Minute:
+		return "just now"
+	case since < time.Hour:
+		return strconv.Itoa(int(since.Minutes())) + " min ago"
+	case since < 48*time.Hour:
+		return catalog.Count(int(since.Hours()), "hour") + " ago"
+	default:
+		return catalog.Count(int(since.Hours()/24), "day") + " ago"
+	}
+}
+
+// Indented lays JSON out for reading. What is not JSON stays as it is.
+func Indented(text string) string {
+	var out bytes.Buffer
+	if json.Indent(&out, []byte(text), "", "  ") != nil {
+		return text
+	}
+	return out.String()
+}
+
+// tone is the colour that goes with a risk, a status or a state.
+func tone[T ~string](word T) string {
+	switch string(word) {
+	case string(models.High), string(models.Refused), string(models.Failed), string(models.Unknown), "disabled", string(catalog.Delete):
+		return "bad"
+	case string(models.Moderate), string(models.Pending), string(models.Running), "waiting", "paused", "invited", string(catalog.Update):
+		return "warn"
+	case string(models.Executed), string(models.Completed), "active", string(catalog.Create):
+		return "good"
+	}
+	return ""
+}
+
+func Listed[T ~string](items []T, none string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = string(item)
+	}
+	return cmp.Or(strings.Join(texts, ", "), none)
+}
+
+func Figure(n int) string { return Grouped(strconv.Itoa(n)) }
