@@ -2,7 +2,8 @@ package web
 
 import (
 	"remit/handlers/account"
-	"remit/handlers/admin"
+	"remit/handlers/admin/appedit"
+	"remit/handlers/admin/design"
 	"remit/handlers/autopilot"
 	"remit/handlers/data"
 	"remit/handlers/gallery"
@@ -13,7 +14,7 @@ import (
 func (s *Server) memberRoutes() []Route {
 	self := account.Handler{Pages: s.pages}
 	inbox := autopilot.Handler{Pages: s.pages}
-	shape := admin.Handler{Pages: s.pages}
+	app := design.Handler{Editor: appedit.Editor{Pages: s.pages}}
 	rows := data.Handler{Pages: s.pages}
 	charts := gallery.Handler{Pages: s.pages}
 	chat := talk.Handler{Pages: s.pages}
@@ -49,9 +50,9 @@ func (s *Server) memberRoutes() []Route {
 		post("/autopilot/actions/:uid/skip", SignedIn, inbox.Skip),
 		post("/autopilot/actions/:uid/undo", SignedIn, inbox.Undo),
 
-		get("/apps", SignedIn, shape.AppList),
-		get("/apps/:app", Member, shape.Home),
-		get("/apps/:app/tables", Member, shape.Tables),
+		get("/apps", SignedIn, app.AppList),
+		get("/apps/:app", Member, app.Home),
+		get("/apps/:app/tables", Member, app.Tables),
 		get("/apps/:app/tables/:table", Member, rows.Grid),
 		get("/apps/:app/tables/:table/export", Member, rows.Export),
 		get("/apps/:app/tables/:table/choices", Member, rows.Choices),

@@ -2,7 +2,9 @@ package web
 
 import (
 	"remit/handlers/account"
-	"remit/handlers/admin"
+	"remit/handlers/admin/appedit"
+	"remit/handlers/admin/playbooks"
+	"remit/handlers/admin/settings"
 	"remit/handlers/autopilot"
 	"remit/handlers/peopleapi"
 )
@@ -11,7 +13,8 @@ import (
 func (s *Server) playbookRoutes() []Route {
 	api := peopleapi.Handler{Core: s.Core}
 	inbox := autopilot.Handler{Pages: s.pages}
-	h := admin.Handler{Pages: s.pages}
+	playbook := playbooks.Handler{Editor: appedit.Editor{Pages: s.pages}}
+	setting := settings.Handler{Pages: s.pages}
 	return []Route{
 		post("/:app/hooks/:playbook", Anyone, api.Webhook),
 		post("/api/apps/:app/actions/:uid/answer", Token, api.Answer),
@@ -30,19 +33,19 @@ func (s *Server) playbookRoutes() []Route {
 		s.making("/apps/:app/playbooks/:playbook/run", Member, inbox.StartPlaybook),
 		get("/apps/:app/runs/:uid", Member, inbox.RunPage),
 
-		get("/apps/:app/playbooks", Admin, h.PlaybookList),
-		get("/apps/:app/playbooks/:playbook", Admin, h.Playbook),
-		s.making("/apps/:app/playbooks/:playbook", Admin, h.SavePlaybook),
-		post("/apps/:app/playbooks/:playbook/pause", Admin, h.PausePlaybook),
-		post("/apps/:app/playbooks/:playbook/drop", Admin, h.DropPlaybook),
-		post("/apps/:app/playbooks/:playbook/simulate", Admin, h.Simulate),
-		post("/apps/:app/templates", Admin, h.SaveTemplate),
-		get("/apps/:app/graduations", Admin, h.GraduationList),
-		s.making("/apps/:app/graduations", Admin, h.Graduate),
-		post("/apps/:app/graduations/remove", Admin, h.RemoveGraduation),
-		post("/apps/:app/graduations/resume", Admin, h.Unsuspend),
-		post("/apps/:app/outbound", Admin, h.SaveOutbound),
-		get("/settings/providers", Admin, h.ProviderList),
-		s.making("/settings/providers/:provider", Admin, h.SaveProvider),
+		get("/apps/:app/playbooks", Admin, playbook.PlaybookList),
+		get("/apps/:app/playbooks/:playbook", Admin, playbook.Playbook),
+		s.making("/apps/:app/playbooks/:playbook", Admin, playbook.SavePlaybook),
+		post("/apps/:app/playbooks/:playbook/pause", Admin, playbook.PausePlaybook),
+		post("/apps/:app/playbooks/:playbook/drop", Admin, playbook.DropPlaybook),
+		post("/apps/:app/playbooks/:playbook/simulate", Admin, playbook.Simulate),
+		post("/apps/:app/templates", Admin, playbook.SaveTemplate),
+		get("/apps/:app/graduations", Admin, playbook.GraduationList),
+		s.making("/apps/:app/graduations", Admin, playbook.Graduate),
+		post("/apps/:app/graduations/remove", Admin, playbook.RemoveGraduation),
+		post("/apps/:app/graduations/resume", Admin, playbook.Unsuspend),
+		post("/apps/:app/outbound", Admin, playbook.SaveOutbound),
+		get("/settings/providers", Admin, setting.ProviderList),
+		s.making("/settings/providers/:provider", Admin, setting.SaveProvider),
 	}
 }

@@ -1,0 +1,107 @@
+package agents
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"remit/handlers/admin/appedit"
+	"remit/handlers/page"
+	"remit/internal/access/catalog"
+	"remit/internal/apps"
+	"remit/internal/gate"
+	"remit/internal/gate/budget"
+	views "remit/views/admin"
+	"remit/views/ui"
+)
+
+func (h Handler) Agents(c echo.Context) error {
+	return h.Show(c, views.Agents(page.Form(c, page.Here(c, "agents"), nil)))
+}
+
+func (h Handler) CreateAgent(c echo.Context) error {
+	name := page.Identifier(c, "name")
+	return h.Apply(c, appedit.Change{Path: "agents." + name, Form: h.Agents, Next: page.Here(c, "agents", name), Edit: func(app *catalog.App) error {
+		app.Agents = append(app.Agents, &catalog.Agent{Name: name, Roles: page.Posted(c)["roles"]})
+		return nil
+	}})
+}
+
+// rights are what the route's agent may do.
+func (h Handler) rights(c echo.Context) (*gate.Rights, error) {
+	agent, err := appedit.Named(c, "agent", appedit.App(c).Agent)
+	if err != nil {
+		return nil, err
+	}
+	return h.Gate.Rights(c.Request().Context(), gate.Caller{App: appedit.App(c).UID, Agent: agent.UID})
+}
+
+func agentPath(c echo.Context, parts ...string) string {
+	return page.Here(c, append([]string{"agents", c.Param("agent")}, parts...)...)
+}
+
+func (h Handler) Agent(c echo.Context) error { return h.agent(c, ui.Secret{}) }
+
+func (h Handler) agent(c echo.Context, created ui.Secret) error {
+	rights, err := h.rights(c)
+	if err != nil {
+		return err
+	}
+	keys, err := h.Auth.Keys(c.Request().Context(), rights.App.UID)
+	if err != nil {
+		return err
+	}
+	agent := rights.Agent
+	p := views.AgentPage{
+		Rights: rights, Created: created, Key: page.Form(c, agentPath(c, "keys"), nil), Why: ui.Form{Values: c.QueryParams()},
+		Settings: page.Editor(c, agentPath(c), agentValues(agent)),
+	}
+	if p.Meters, err = budget.Meters(c.Request().Context(), h.DB.Pool, rights.App, agent); err != nil {
+		return err
+	}
+	p.Budget = budgetForm(c, agent)
+	for _, key := range keys {
+		if key.AgentUID == agent.UID {
+			p.Keys = append(p.Keys, key.Credential)
+		}
+	}
+	if asked := strings.TrimSpace(c.QueryParam("why")); asked != "" {
+		p.Can, p.Answer = h.explain(rights, asked)
+	}
+	return h.Show(c, views.Agent(p))
+}
+
+func agentValues(agent *catalog.Agent) url.Values {
+	return url.Values{
+		"name": {agent.Name}, "roles": agent.Roles, "auto_approve": page.Flag(agent.AutoApprove), "instructions": {agent.Instructions},
+		"rate_limit": {agent.RateLimit},
+	}
+}
+
+func onAgent(c echo.Context, edit func(*catalog.App, *catalog.Agent)) func(*catalog.App) error {
+	return appedit.On(c, "agent", (*catalog.App).Agent, edit)
+}
+
+func (h Handler) SaveAgent(c echo.Context) error {
+	return h.Merged(c, appedit.StoredIn(c, "agent", (*catalog.App).Agent, agentValues), h.Agent, h.saveAgent)
+}
+
+func (h Handler) saveAgent(c echo.Context) error {
+	name := page.Identifier(c, "name")
+	return h.Apply(c, appedit.Change{Path: "agents." + name, Form: h.Agent, Next: page.Here(c, "agents", name), Edit: onAgent(c, func(app *catalog.App, agent *catalog.Agent) {
+		apps.RenameAgent(app, agent, name)
+		agent.Roles = page.Posted(c)["roles"]
+		agent.AutoApprove = page.Ticked(c, "auto_approve")
+		agent.Instructions = page.Lines(c, "instructions")
+		agent.RateLimit = page.Text(c, "rate_limit")
+	})})
+}
+
+func (h Handler) PauseAgent(c echo.Context) error {
+	return h.Apply(c, appedit.Change{Form: h.Agent, Next: page.Next(c, agentPath(c)), Edit: onAgent(c, func(_ *catalog.App, agent *catalog.Agent) { agent.Paused = page.Ticked(c, "paused") })})
+}
+
+func (h Handler) DropAgent(c echo.Context) error {
+	return h.Apply(c, appedit.Change{Confirm: true, Form: h.Agent, Next: page.Here(c, "agents"), Back: agentPath(c), Edit: onAgent(c, apps.DropAgent)})
+}

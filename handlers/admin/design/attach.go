@@ -1,0 +1,90 @@
+package design
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"remit/handlers/admin/appedit"
+	"remit/handlers/page"
+	"remit/internal/access/catalog"
+	"remit/internal/apps"
+	"remit/internal/data/attach"
+	views "remit/views/admin"
+)
+
+func (h Handler) AttachPage(c echo.Context) error {
+	app := appedit.App(c)
+	candidates, err := attach.Candidates(c.Request().Context(), h.DB.Pool, app.UID)
+	if err != nil {
+		return err
+	}
+	candidates = slices.DeleteFunc(candidates, func(candidate attach.Candidate) bool { return candidate.Internal })
+	return h.Show(c, views.Attach(candidates, page.Form(c, page.Here(c, "attach"), nil)))
+}
+
+func (h Handler) Attach(c echo.Context) error {
+	wish := apps.Attachment{Relations: page.Posted(c)["tables"], ReadOnly: page.Ticked(c, "read_only")}
+	return h.review(c, appedit.Change{Edit: wish.Edit, Form: h.AttachPage, Next: page.Here(c, "tables"), Back: page.Here(c, "attach")})
+}
+
+// Accept takes an attached table as it now is.
+func (h Handler) Accept(c echo.Context) error {
+	return h.review(c, appedit.Change{Form: h.Design, Next: designPath(c), Back: designPath(c), Edit: onAttached(c, func(source *catalog.Source) { source.Accept = true })})
+}
+
+// SaveSource changes whether an attached table is written, and which of its columns are shown.
+func (h Handler) SaveSource(c echo.Context) error {
+	return h.Merged(c, appedit.StoredIn(c, "table", (*catalog.App).Table, sourceValues), h.Design, h.saveSource)
+}
+
+func sourceValues(table *catalog.Table) url.Values {
+	source := cmp.Or(table.Source, &catalog.Source{})
+	return url.Values{"read_only": page.Flag(source.ReadOnly), "columns": {strings.Join(source.Only, "\n")}, "volatile": {strings.Join(source.Volatile, "\n")}}
+}
+
+func (h Handler) saveSource(c echo.Context) error {
+	return h.review(c, appedit.Change{Path: "tables." + c.Param("table"), Form: h.Design, Next: designPath(c), Back: designPath(c), Edit: onAttached(c, func(source *catalog.Source) {
+		source.ReadOnly = page.Ticked(c, "read_only")
+		source.Only = page.SplitList(page.Lines(c, "columns"), "\n")
+		source.Volatile = page.SplitList(page.Lines(c, "volatile"), "\n")
+	})})
+}
+
+func (h Handler) Detach(c echo.Context) error {
+	return h.review(c, appedit.Change{Form: h.Design, Next: page.Here(c, "tables"), Back: designPath(c),
+		Edit: func(app *catalog.App) error { return apps.Detach(app, c.Param("table")) }})
+}
+
+func onAttached(c echo.Context, edit func(*catalog.Source)) func(*catalog.App) error {
+	return onTable(c, func(_ *catalog.App, table *catalog.Table) error {
+		if !table.Attached() {
+			return apps.ErrNotAttached
+		}
+		edit(table.Source)
+		return nil
+	})
+}
+
+// review shows a change to attached tables with its SQL and privileges, and makes it only if it then still does just that.
+func (h Handler) review(c echo.Context, ch appedit.Change) error {
+	run := func(dryRun bool) (*apps.Plan, error) {
+		return h.ChangeApp(c, ch.Edit, apps.Options{DryRun: dryRun})
+	}
+	plan, err := run(true)
+	if lacking := errors.Is(err, apps.ErrPrivilege); lacking || err == nil && len(plan.Steps) > 0 {
+		if shown := page.Digest(fmt.Sprint(plan.Steps, plan.SQL)); lacking || page.Text(c, "seal") != shown {
+			return h.Show(c, views.ReviewAttached(c.Request().URL.EscapedPath(), page.Posted(c), plan, shown, ch.Back))
+		}
+		plan, err = run(false)
+	}
+	if err != nil {
+		return page.AgainAt(c, err, ch.Path, ch.Form)
+	}
+	return h.Done(c, ch.Next, appedit.Outcome(plan))
+}

@@ -1,0 +1,85 @@
+package design
+
+import (
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+
+	"remit/handlers/admin/appedit"
+	"remit/handlers/page"
+	"remit/internal/access/catalog"
+	"remit/internal/apps"
+	views "remit/views/admin"
+	"remit/views/data"
+)
+
+func (h Handler) Tables(c echo.Context) error {
+	return h.Show(c, data.Tables(page.Form(c, page.Here(c, "tables"), nil)))
+}
+
+func (h Handler) CreateTable(c echo.Context) error {
+	name := page.Identifier(c, "name")
+	return h.Apply(c, appedit.Change{Path: "tables." + name, Form: h.Tables, Next: page.Here(c, "tables", name, "design"), Edit: func(app *catalog.App) error {
+		app.Tables = append(app.Tables, &catalog.Table{Name: name, Description: page.Text(c, "description")})
+		return nil
+	}})
+}
+
+func (h Handler) Design(c echo.Context) error {
+	app, err := h.Apps.Notice(c.Request().Context(), appedit.App(c), appedit.App(c).AttachedTables())
+	if err != nil {
+		return err
+	}
+	table, err := appedit.Named(c, "table", app.Table)
+	if err != nil {
+		return err
+	}
+	settings := page.Editor(c, designPath(c), tableValues(table))
+	if table.Attached() {
+		return h.Show(c, views.AttachedDesign(table, settings, page.Editor(c, designPath(c)+"/source", sourceValues(table))))
+	}
+	return h.Show(c, views.Design(table, settings, page.Form(c, page.Here(c, "tables", table.Name, "columns"), nil)))
+}
+
+func tableValues(table *catalog.Table) url.Values {
+	values := url.Values{"name": {table.Name}, "description": {table.Description}}
+	for _, op := range table.Locks {
+		values.Add("locks", string(op))
+	}
+	return values
+}
+
+func designPath(c echo.Context) string { return page.Here(c, "tables", c.Param("table"), "design") }
+
+// onTable makes an edit of the route's table an edit of its app.
+func onTable(c echo.Context, edit func(*catalog.App, *catalog.Table) error) func(*catalog.App) error {
+	return func(app *catalog.App) error {
+		table, err := appedit.Named(c, "table", app.Table)
+		if err != nil {
+			return err
+		}
+		return edit(app, table)
+	}
+}
+
+func (h Handler) SaveTable(c echo.Context) error {
+	return h.Merged(c, appedit.StoredIn(c, "table", (*catalog.App).Table, tableValues), h.Design, h.saveTable)
+}
+
+func (h Handler) saveTable(c echo.Context) error {
+	name := page.Identifier(c, "name")
+	return h.Apply(c, appedit.Change{Path: "tables." + name, Form: h.Design, Next: page.Here(c, "tables", name, "design"),
+		Edit: onTable(c, func(app *catalog.App, table *catalog.Table) error {
+			apps.RenameTable(app, table, name)
+			table.Description, table.Locks = page.Text(c, "description"), nil
+			for _, op := range page.Posted(c)["locks"] {
+				table.Locks = append(table.Locks, catalog.Op(op))
+			}
+			return nil
+		})})
+}
+
+func (h Handler) DropTable(c echo.Context) error {
+	return h.Apply(c, appedit.Change{Confirm: true, Form: h.Design, Next: page.Here(c, "tables"), Back: designPath(c),
+		Edit: appedit.On(c, "table", (*catalog.App).Table, apps.DropTable)})
+}

@@ -1,0 +1,118 @@
+package settings
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"remit/handlers"
+	"remit/handlers/page"
+	"remit/internal/access/catalog"
+	"remit/internal/platform/fault"
+	"remit/internal/tools/outbound"
+	views "remit/views/admin"
+	"remit/views/ui"
+)
+
+const providersPath = "/settings/providers"
+
+// providerForm is one form of the page. A setting's kind is Password if it is never shown again.
+type providerForm struct {
+	name, title, tool, testTo string
+	settings                  []ui.Field
+}
+
+func providerForms() []providerForm {
+	return []providerForm{
+		{"email", "Email", catalog.SendEmail, "Address for a test", []ui.Field{
+			{Kind: ui.Password, Name: "smtp_url", Label: "SMTP server", Hint: "smtp://user:password@host:587, or smtps://… TLS is required, except on loopback."},
+			{Kind: ui.Text, Name: "mail_from", Label: "Sender"},
+		}},
+		{"slack", "Slack", catalog.SendSlack, "Channel for a test", []ui.Field{
+			{Kind: ui.Password, Name: "slack_token", Label: "Bot token", Hint: "It needs the scope chat:write."},
+			{Kind: ui.Text, Name: "slack_url", Label: "API address", Hint: "Leave it empty for Slack's own."},
+		}},
+		{"sms", "SMS", catalog.SendSMS, "Number for a test", []ui.Field{
+			{Kind: ui.Text, Name: "twilio_sid", Label: "Twilio account SID"},
+			{Kind: ui.Password, Name: "twilio_token", Label: "Auth token"},
+			{Kind: ui.Text, Name: "twilio_from", Label: "Number to send from"},
+			{Kind: ui.Text, Name: "twilio_url", Label: "API address", Hint: "Leave it empty for Twilio's own."},
+		}},
+		{"organization", "Organization", "", "", []ui.Field{
+			{Kind: ui.Text, Name: "org_name", Label: "Name", Hint: "org.name in playbooks."},
+			{Kind: ui.Text, Name: "org_domain", Label: "Domain", Hint: "org.domain in playbooks."},
+		}},
+	}
+}
+
+// values are those that the form may show.
+func (f providerForm) values(providers outbound.Providers) url.Values {
+	values := url.Values{}
+	for _, setting := range f.settings {
+		if setting.Kind != ui.Password {
+			values.Set(setting.Name, *providers.Fields()[setting.Name])
+		}
+	}
+	return values
+}
+
+func (h Handler) ProviderList(c echo.Context) error {
+	providers, err := h.Outbound.Providers(c.Request().Context(), h.DB.Pool)
+	if err != nil {
+		return err
+	}
+	current := providers.Fields()
+	fixed := new(h.Outbound.Fixed()).Fields()
+	var forms []views.ProviderForm
+	for _, spec := range providerForms() {
+		form := views.ProviderForm{Form: page.Editor(c, providersPath+"/"+spec.name, spec.values(providers)), Title: spec.title, TestTo: spec.testTo}
+		for _, setting := range spec.settings {
+			field := form.Field(setting.Kind, setting.Name, setting.Label)
+			field.Hint = setting.Hint
+			if setting.Kind == ui.Password && *current[setting.Name] != "" {
+				field.Hint += " One is stored; left empty, it stays."
+			}
+			if *fixed[setting.Name] != "" {
+				form.Fixed = append(form.Fixed, "REMIT_"+strings.ToUpper(setting.Name))
+			} else {
+				form.Fields = append(form.Fields, field)
+			}
+		}
+		forms = append(forms, form)
+	}
+	return h.Show(c, views.Providers(forms))
+}
+
+func (h Handler) SaveProvider(c echo.Context) error {
+	i := slices.IndexFunc(providerForms(), func(form providerForm) bool { return form.name == c.Param("provider") })
+	if i < 0 {
+		return fault.New(fault.NotFound, "There is no such provider.")
+	}
+	ctx, spec, values := c.Request().Context(), providerForms()[i], map[string]string{}
+	stored, err := h.Outbound.Providers(ctx, h.DB.Pool)
+	if err == nil {
+		err = page.Merge(c, spec.values(stored))
+	}
+	if err != nil {
+		return page.Again(c, err, h.ProviderList)
+	}
+	for _, setting := range spec.settings {
+		if typed := page.Text(c, setting.Name); page.Ticked(c, "clear") {
+			values[setting.Name] = ""
+		} else if typed != "" || setting.Kind != ui.Password {
+			values[setting.Name] = typed
+		}
+	}
+	err = h.Outbound.SetProviders(ctx, handlers.Who(c).Actor(), spec.title, values)
+	done := "Saved."
+	if err == nil && page.Ticked(c, "test") && spec.tool != "" {
+		err = h.Outbound.Send(ctx, spec.tool, page.Text(c, "to"), "A test from Remit", "This is a test from Remit. The settings work.")
+		done = "Saved, and the provider took the test message."
+	}
+	if err != nil {
+		return page.Again(c, err, h.ProviderList)
+	}
+	return h.Done(c, providersPath, done)
+}

@@ -1,0 +1,94 @@
+package tooling
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"remit/handlers/admin/appedit"
+	"remit/handlers/page"
+	"remit/internal/access/catalog"
+	"remit/internal/apps"
+	"remit/models"
+	views "remit/views/admin"
+)
+
+const bindingsPage = "tool-servers"
+
+func (h Handler) Bindings(c echo.Context) error {
+	servers, err := h.servers(c)
+	if err != nil {
+		return err
+	}
+	return h.Show(c, views.Bindings(servers))
+}
+
+func (h Handler) Bind(c echo.Context) error {
+	name := page.Text(c, "server")
+	return h.Apply(c, appedit.Change{Form: h.Bindings, Next: page.Here(c, bindingsPage, name), Edit: func(app *catalog.App) error {
+		if app.Binding(name) == nil {
+			app.Bindings = append(app.Bindings, &catalog.Binding{Name: name})
+		}
+		return nil
+	}})
+}
+
+func (h Handler) Review(c echo.Context) error {
+	binding, err := appedit.Named(c, "server", appedit.App(c).Binding)
+	if err != nil {
+		return err
+	}
+	server, err := h.routeServer(c)
+	if err != nil {
+		return err
+	}
+	return h.Show(c, views.Review(binding, *server, page.Editor(c, page.Here(c, bindingsPage, binding.Name), levelValues(binding))))
+}
+
+func levelValues(binding *catalog.Binding) url.Values {
+	levels := url.Values{}
+	for tool, risk := range binding.Risk {
+		levels.Set("risk."+tool, string(risk))
+	}
+	return levels
+}
+
+// SaveLevels leaves alone the level of a tool that the form did not show.
+func (h Handler) SaveLevels(c echo.Context) error {
+	return h.Merged(c, appedit.StoredIn(c, "server", (*catalog.App).Binding, levelValues), h.Review, h.saveLevels)
+}
+
+func (h Handler) saveLevels(c echo.Context) error {
+	name := c.Param("server")
+	return h.Apply(c, appedit.Change{Path: "tool_servers." + name, Form: h.Review, Next: page.Here(c, bindingsPage, name), Edit: func(app *catalog.App) error {
+		binding, err := appedit.Named(c, "server", app.Binding)
+		if err != nil {
+			return err
+		}
+		if binding.Risk == nil {
+			binding.Risk = map[string]models.Risk{}
+		}
+		for field := range page.Posted(c) {
+			tool, isLevel := strings.CutPrefix(field, "risk.")
+			if !isLevel {
+				continue
+			}
+			level := page.Text(c, field)
+			if level == "" && page.Ticked(c, "confirm") {
+				level = page.Text(c, "starting."+tool)
+			}
+			binding.Risk[tool] = models.Risk(level)
+			if level == "" {
+				delete(binding.Risk, tool)
+			}
+		}
+		return nil
+	}})
+}
+
+func (h Handler) Unbind(c echo.Context) error {
+	back := page.Here(c, bindingsPage, c.Param("server"))
+	return h.Apply(c, appedit.Change{Confirm: true, Form: h.Review, Next: page.Here(c, bindingsPage), Back: back,
+		Edit: appedit.On(c, "server", (*catalog.App).Binding, apps.Unbind)})
+}
