@@ -3,21 +3,15 @@ package web
 import (
 	"net/http"
 
-	"remit/handlers/admin/agents"
-	"remit/handlers/admin/appedit"
-	"remit/handlers/admin/design"
-	"remit/handlers/admin/people"
-	"remit/handlers/admin/settings"
-	"remit/handlers/admin/tooling"
 	"remit/internal/work/uploads"
 )
 
 func (s *Server) adminRoutes() []Route {
-	app := design.Handler{Editor: appedit.Editor{Pages: s.pages}}
-	agent := agents.Handler{Editor: appedit.Editor{Pages: s.pages}}
-	person := people.Handler{Editor: appedit.Editor{Pages: s.pages}}
-	tool := tooling.Handler{Editor: appedit.Editor{Pages: s.pages}}
-	setting := settings.Handler{Pages: s.pages}
+	app := s.designHandler()
+	agent := s.agentsHandler()
+	person := s.peopleHandler()
+	tool := s.toolingHandler()
+	setting := s.settingsHandler()
 	routes := []Route{
 		s.making("/apps", Admin, app.CreateApp),
 		get("/apps/:app/file", Admin, app.AppFile),

@@ -1,23 +1,14 @@
 package web
 
-import (
-	"remit/handlers/account"
-	"remit/handlers/admin/appedit"
-	"remit/handlers/admin/design"
-	"remit/handlers/autopilot"
-	"remit/handlers/data"
-	"remit/handlers/gallery"
-	"remit/handlers/talk"
-	"remit/internal/org/openid"
-)
+import "remit/internal/org/openid"
 
 func (s *Server) memberRoutes() []Route {
-	self := account.Handler{Pages: s.pages}
-	inbox := autopilot.Handler{Pages: s.pages}
-	app := design.Handler{Editor: appedit.Editor{Pages: s.pages}}
-	rows := data.Handler{Pages: s.pages}
-	charts := gallery.Handler{Pages: s.pages}
-	chat := talk.Handler{Pages: s.pages}
+	self := s.accountHandler()
+	inbox := s.autopilotHandler()
+	app := s.designHandler()
+	rows := s.dataHandler()
+	charts := s.galleryHandler()
+	chat := s.talkHandler()
 	return []Route{
 		get("/login", Visitor, self.LoginPage),
 		post("/login", Visitor, self.Login),

@@ -1,20 +1,11 @@
 package web
 
-import (
-	"remit/handlers/account"
-	"remit/handlers/admin/appedit"
-	"remit/handlers/admin/playbooks"
-	"remit/handlers/admin/settings"
-	"remit/handlers/autopilot"
-	"remit/handlers/peopleapi"
-)
-
 // playbookRoutes are those of playbooks, and of what they send and ask.
 func (s *Server) playbookRoutes() []Route {
-	api := peopleapi.Handler{Core: s.Core}
-	inbox := autopilot.Handler{Pages: s.pages}
-	playbook := playbooks.Handler{Editor: appedit.Editor{Pages: s.pages}}
-	setting := settings.Handler{Pages: s.pages}
+	api := s.peopleapiHandler()
+	inbox := s.autopilotHandler()
+	playbook := s.playbooksHandler()
+	setting := s.settingsHandler()
 	return []Route{
 		post("/:app/hooks/:playbook", Anyone, api.Webhook),
 		post("/api/apps/:app/actions/:uid/answer", Token, api.Answer),
@@ -28,7 +19,7 @@ func (s *Server) playbookRoutes() []Route {
 		post("/autopilot/notifications", SignedIn, inbox.MarkRead),
 		post("/autopilot/actions/:uid/answer", SignedIn, inbox.Answer),
 		post("/autopilot/actions/:uid/choose", SignedIn, inbox.Choose),
-		post("/settings/account/notices", SignedIn, account.Handler{Pages: s.pages}.ChooseNotices),
+		post("/settings/account/notices", SignedIn, s.accountHandler().ChooseNotices),
 		post("/apps/:app/tasks/:uid/finish", Member, inbox.FinishTask),
 		s.making("/apps/:app/playbooks/:playbook/run", Member, inbox.StartPlaybook),
 		get("/apps/:app/runs/:uid", Member, inbox.RunPage),

@@ -3,17 +3,14 @@ package web
 import (
 	"net/http"
 
-	"remit/handlers/agentapi"
 	"remit/handlers/consent"
-	"remit/handlers/mcp"
-	"remit/handlers/peopleapi"
 	"remit/internal/work/oauth"
 )
 
 func (s *Server) programRoutes() []Route {
-	agents := agentapi.Handler{Core: s.Core}
-	people := peopleapi.Handler{Core: s.Core}
-	overMCP := mcp.New(s.Core)
+	agents := s.agentapiHandler()
+	people := s.peopleapiHandler()
+	overMCP := s.mcpHandler()
 	routes := []Route{
 		get("/healthz", Anyone, healthy),
 		get("/readyz", Anyone, s.ready),
@@ -51,7 +48,7 @@ func (s *Server) programRoutes() []Route {
 }
 
 func (s *Server) oauthRoutes() []Route {
-	h := consent.Handler{Pages: s.pages}
+	h := s.consentHandler()
 	return []Route{
 		get(consent.ResourcePath+"/mcp", Anyone, h.Resource),
 		get(consent.ResourcePath+"/:slug/mcp", Anyone, h.Resource),

@@ -41,10 +41,11 @@ type Server struct {
 
 // New returns the server of a node.
 func New(ctx context.Context, node *core.Core) (*Server, error) {
-	pages, err := page.New(ctx, node)
+	key, err := node.Auth.CookieKey(ctx)
 	if err != nil {
 		return nil, err
 	}
+	pages := page.New(page.Config{DB: node.DB, Log: node.Log, Notices: node.Notices, Browse: node.Browse, CookieKey: key, Secure: node.PublicURL.Scheme == "https"})
 	s := &Server{Core: node, echo: echo.New(), bodies: newBodies(), pages: pages, origins: http.NewCrossOriginProtection(), proxies: node.TrustedProxies}
 	if err := s.origins.AddTrustedOrigin(node.PublicURL.Scheme + "://" + node.PublicURL.Host); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@
 package account
 
 import (
+	"log/slog"
 	"net/http"
 	"net/url"
 
@@ -9,14 +10,23 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
+	"remit/internal/org/auth"
 	"remit/internal/org/openid"
+	"remit/internal/work/notices"
 	"remit/models"
 	views "remit/views/account"
 	"remit/views/ui"
 )
 
 // Handler serves the pages.
-type Handler struct{ *page.Pages }
+type Handler struct {
+	*page.Pages
+	Auth             *auth.Service
+	IdentityProvider *openid.Provider
+	Notices          *notices.Service
+	Logger           *slog.Logger
+	PublicURL        *url.URL
+}
 
 // Start leads to the page that a person most likely wants.
 func (h Handler) Start(c echo.Context) error {

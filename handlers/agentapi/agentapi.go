@@ -3,19 +3,28 @@ package agentapi
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
+	"remit/internal/actions/actionlog"
 	"remit/internal/gate"
 	"remit/internal/gate/toolbox"
-	"remit/internal/node/core"
+	"remit/internal/work/chat"
 	"remit/models"
 )
 
 // Handler serves the routes.
-type Handler struct{ *core.Core }
+type Handler struct {
+	Chat      *chat.Service
+	Gate      *gate.Gate
+	Log       *actionlog.Log
+	Patience  time.Duration
+	PublicURL *url.URL
+}
 
 func (h Handler) rights(c echo.Context) (*gate.Rights, error) {
 	return h.Gate.Rights(c.Request().Context(), handlers.Who(c).Caller)

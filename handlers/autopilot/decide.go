@@ -116,7 +116,7 @@ func (h Handler) Undo(c echo.Context) error {
 	if viewer == nil {
 		return page.Again(c, fault.New(fault.Conflict, "This entry has no app, so there is nothing to undo."), h.Action)
 	}
-	if _, err := h.Core.Undo(c.Request().Context(), viewer, models.ViaBrowser, c.Param("uid")); err != nil {
+	if _, err := h.Undoer.Undo(c.Request().Context(), viewer, models.ViaBrowser, c.Param("uid")); err != nil {
 		return page.Again(c, err, h.Action)
 	}
 	return h.Done(c, page.Next(c, actionlog.Path(card.Action.UID)), "Undone: "+card.Headline+".")

@@ -11,6 +11,12 @@ import (
 	"remit/handlers/page"
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
+	"remit/internal/gate"
+	"remit/internal/platform/database"
+	"remit/internal/tools/outbound"
+	"remit/internal/work/notices"
+	"remit/internal/work/playbook"
+	"remit/internal/work/rewind"
 	"remit/models"
 	views "remit/views/autopilot"
 	"remit/views/ui"
@@ -19,7 +25,16 @@ import (
 const pageSize = 50
 
 // Handler serves the pages.
-type Handler struct{ *page.Pages }
+type Handler struct {
+	*page.Pages
+	DB        *database.DB
+	Gate      *gate.Gate
+	Log       *actionlog.Log
+	Notices   *notices.Service
+	Outbound  *outbound.Service
+	Playbooks *playbook.Service
+	Undoer    rewind.Undoer
+}
 
 func query(c echo.Context) actionlog.Query {
 	return actionlog.Query{Viewers: handlers.Who(c).Viewers, Limit: pageSize, Cursor: c.QueryParam("cursor")}

@@ -5,6 +5,7 @@ package consent
 import (
 	"errors"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -18,7 +19,11 @@ import (
 )
 
 // Handler serves the routes.
-type Handler struct{ *page.Pages }
+type Handler struct {
+	*page.Pages
+	OAuth     *oauth.Service
+	PublicURL *url.URL
+}
 
 // request reads the address alone, also when the form is posted to it.
 func (h Handler) request(c echo.Context) (*oauth.Request, error) {

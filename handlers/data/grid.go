@@ -13,6 +13,8 @@ import (
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
+	"remit/internal/gate"
 	"remit/internal/platform/fault"
 	"remit/internal/work/browse"
 	views "remit/views/data"
@@ -20,7 +22,12 @@ import (
 )
 
 // Handler serves the pages.
-type Handler struct{ *page.Pages }
+type Handler struct {
+	*page.Pages
+	Browse *browse.Service
+	Gate   *gate.Gate
+	Log    *actionlog.Log
+}
 
 func table(c echo.Context, op catalog.Op) (*policy.View, error) {
 	return browse.Table(handlers.Who(c).Viewer, c.Param("table"), op)

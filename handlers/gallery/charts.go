@@ -25,7 +25,11 @@ import (
 const pageSize = 12
 
 // Handler serves the pages.
-type Handler struct{ *page.Pages }
+type Handler struct {
+	*page.Pages
+	Charts *charts.Store
+	Gate   *gate.Gate
+}
 
 func request(c echo.Context, tool string, arguments exactjson.Value) gate.Request {
 	return gate.Request{Caller: handlers.Who(c).Caller, Via: models.ViaBrowser, Tool: tool, Arguments: arguments.Append(nil)}

@@ -49,15 +49,16 @@ func (w *watcher) changed(ctx context.Context) (_ bool, err error) {
 	return !bytes.Equal(before, w.list), err
 }
 
-// run calls tell after every look, until something fails or the node stops. Either way the stream just ends, and the
-// client learns the cause from its next request.
+// run calls tell now, after each change to the app, and now and then, until something fails or the node stops.
+// Either way the stream just ends, and the client learns the cause from its next request.
 func (w *watcher) run(ctx context.Context, tell func(changed bool) error) {
-	_ = w.WatchApp(ctx, w.e.caller.App, func() error {
+	const forever = 100 * 365 * 24 * time.Hour
+	_ = w.Signals.Wait(ctx, w.e.caller.App.String(), forever, func() (done bool, err error) {
 		changed, err := w.changed(ctx)
 		if err != nil {
-			return err
+			return false, err
 		}
-		return tell(changed)
+		return false, tell(changed)
 	})
 }
 

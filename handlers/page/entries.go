@@ -25,7 +25,7 @@ func ViewerOf(c echo.Context, action *models.Action) *policy.Access {
 
 // Entries lists a page of actions.
 func (p *Pages) Entries(c echo.Context, query actionlog.Query) (entries autopilot.Entries, err error) {
-	actions, next, err := p.Log.List(c.Request().Context(), query)
+	actions, next, err := p.config.Log.List(c.Request().Context(), query)
 	if err != nil {
 		return entries, err
 	}
@@ -42,7 +42,7 @@ func (p *Pages) EntriesOf(c echo.Context, actions []*models.Action) (entries []a
 			entry.App = viewer.App.Name
 			entry.MayUndo = action.Status == models.Executed && action.RowCount > 0 && action.PrunedAt == nil && actionlog.MayUndo(action, viewer) ||
 				actionlog.Delayed(action) && actionlog.MayRecall(action, viewer)
-			if entry.Headline, err = p.Log.Headline(c.Request().Context(), action, viewer); err != nil {
+			if entry.Headline, err = p.config.Log.Headline(c.Request().Context(), action, viewer); err != nil {
 				return nil, err
 			}
 		}
@@ -54,7 +54,7 @@ func (p *Pages) EntriesOf(c echo.Context, actions []*models.Action) (entries []a
 // Card presents an action that the person may see.
 func (p *Pages) Card(c echo.Context, uid string) (*autopilot.Card, error) {
 	ctx := c.Request().Context()
-	action, err := p.Log.Get(ctx, uid)
+	action, err := p.config.Log.Get(ctx, uid)
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +66,6 @@ func (p *Pages) Card(c echo.Context, uid string) (*autopilot.Card, error) {
 		return nil, actionlog.ErrNoAction
 	}
 	from, _ := strconv.ParseInt(c.QueryParam("from"), 10, 64) // none is the start
-	card, err := p.Log.CardFrom(ctx, action, viewer, from)
+	card, err := p.config.Log.CardFrom(ctx, action, viewer, from)
 	return &autopilot.Card{Card: card, App: viewer.App, Choices: outbound.Choices(action, viewer)}, err
 }

@@ -29,7 +29,7 @@ func (p *Pages) Once(handle echo.HandlerFunc) echo.HandlerFunc {
 		ctx := context.WithoutCancel(request.Context())
 		c.SetRequest(request.WithContext(ctx))
 		digest := sha256.Sum256(fmt.Append(nil, handlers.Who(c).Person.UID, request.URL.EscapedPath(), "?", Posted(c).Encode()))
-		first, err := receipts.Claim(ctx, p.DB.Pool, digest[:])
+		first, err := receipts.Claim(ctx, p.config.DB.Pool, digest[:])
 		if err != nil {
 			return err
 		} else if first != nil {
@@ -38,9 +38,9 @@ func (p *Pages) Once(handle echo.HandlerFunc) echo.HandlerFunc {
 		err = handle(c)
 		var unrecorded error
 		if receipt, made := c.Get(receiptKey).(receipts.Receipt); made {
-			unrecorded = receipts.Keep(ctx, p.DB.Pool, digest[:], receipt)
+			unrecorded = receipts.Keep(ctx, p.config.DB.Pool, digest[:], receipt)
 		} else if r := rejection(c); !errors.Is(err, database.ErrCommit) && (r == nil || !r.inDoubt) {
-			unrecorded = receipts.Release(ctx, p.DB.Pool, digest[:])
+			unrecorded = receipts.Release(ctx, p.config.DB.Pool, digest[:])
 		}
 		return cmp.Or(err, unrecorded)
 	}

@@ -3,7 +3,6 @@ package page
 
 import (
 	"bytes"
-	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,10 +15,12 @@ import (
 	"remit/handlers"
 	"remit/internal/access/catalog"
 	"remit/internal/actions/actionlog"
-	"remit/internal/node/core"
 	"remit/internal/org/auth"
 	"remit/internal/org/receipts"
+	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
+	"remit/internal/work/browse"
+	"remit/internal/work/notices"
 	"remit/views/ui"
 )
 
@@ -28,22 +29,29 @@ const (
 	signInKey  = "sign_in"
 )
 
-// Pages is a node as the handlers of pages see it.
+// Config is what all pages need: for the counts in their frame, their lists of actions, their pickers and their forms.
+type Config struct {
+	DB      *database.DB
+	Log     *actionlog.Log
+	Notices *notices.Service
+	Browse  *browse.Service
+	// CookieKey signs the cookie, which is sent only over HTTPS if Secure is set.
+	CookieKey []byte
+	Secure    bool
+}
+
+// Pages sends pages. The handlers that embed it do not get its services.
 type Pages struct {
-	*core.Core
+	config  Config
 	cookies *sessions.CookieStore
 }
 
-// New returns the pages of a node.
-func New(ctx context.Context, node *core.Core) (*Pages, error) {
-	key, err := node.Auth.CookieKey(ctx)
-	if err != nil {
-		return nil, err
-	}
-	cookies := sessions.NewCookieStore(key)
-	cookies.Options = &sessions.Options{Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: node.PublicURL.Scheme == "https"}
+// New returns a Pages.
+func New(config Config) *Pages {
+	cookies := sessions.NewCookieStore(config.CookieKey)
+	cookies.Options = &sessions.Options{Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: config.Secure}
 	cookies.MaxAge(int(auth.SignInLifetime.Seconds()))
-	return &Pages{Core: node, cookies: cookies}, nil
+	return &Pages{config: config, cookies: cookies}
 }
 
 func (p *Pages) session(c echo.Context) *sessions.Session {
@@ -130,8 +138,8 @@ func Frame(c echo.Context) *ui.Frame {
 // Counts is what the top bar says of the person's held actions and notifications.
 func (p *Pages) Counts(c echo.Context) (counts ui.Counts, err error) {
 	ctx, who := c.Request().Context(), handlers.Who(c)
-	if counts.Waiting, err = p.Log.Count(ctx, actionlog.Query{Viewers: who.Viewers, ToDecide: true}); err == nil {
-		counts.Unread, err = p.Notices.Unread(ctx, who.Person, who.Viewers)
+	if counts.Waiting, err = p.config.Log.Count(ctx, actionlog.Query{Viewers: who.Viewers, ToDecide: true}); err == nil {
+		counts.Unread, err = p.config.Notices.Unread(ctx, who.Person, who.Viewers)
 	}
 	return counts, err
 }

@@ -24,7 +24,7 @@ func (p *Pages) offerRows(c echo.Context, viewer *policy.Access, field *ui.Field
 
 // RowOptions lists the rows that match a search, for a picker. The chosen row is among them even if it does not match.
 func (p *Pages) RowOptions(c echo.Context, view *policy.View, search, chosen string) ([]ui.Option, error) {
-	choices, err := p.Browse.Choices(c.Request().Context(), view, search, chosen)
+	choices, err := p.config.Browse.Choices(c.Request().Context(), view, search, chosen)
 	options := []ui.Option{{}}
 	for _, choice := range choices {
 		options = append(options, ui.Option{Value: choice.UID, Label: choice.Label})

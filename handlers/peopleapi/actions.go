@@ -5,14 +5,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"strconv"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
-	"remit/internal/node/core"
+	"remit/internal/gate"
+	"remit/internal/org/auth"
 	"remit/internal/platform/fault"
+	"remit/internal/work/playbook"
+	"remit/internal/work/rewind"
 	"remit/models"
 )
 
@@ -25,7 +29,15 @@ const (
 )
 
 // Handler serves the routes.
-type Handler struct{ *core.Core }
+type Handler struct {
+	Auth      *auth.Service
+	Gate      *gate.Gate
+	Log       *actionlog.Log
+	Playbooks *playbook.Service
+	Rewinds   *rewind.Service
+	Undoer    rewind.Undoer
+	Patience  time.Duration
+}
 
 // List gives a page of the actions that the person may see, newest first.
 func (h Handler) List(c echo.Context) error {

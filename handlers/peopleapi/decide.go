@@ -44,6 +44,6 @@ func (h Handler) Undo(c echo.Context) error {
 	if _, err := handlers.Checked(c); err != nil {
 		return err
 	}
-	envelope, err := h.Core.Undo(c.Request().Context(), handlers.Who(c).Viewer, models.ViaREST, c.Param("uid"))
+	envelope, err := h.Undoer.Undo(c.Request().Context(), handlers.Who(c).Viewer, models.ViaREST, c.Param("uid"))
 	return handlers.Answer(c, envelope, err)
 }

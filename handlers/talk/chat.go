@@ -9,14 +9,20 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
+	"remit/internal/org/provider"
 	"remit/internal/platform/fault"
+	"remit/internal/work/chat"
 	"remit/models"
 	views "remit/views/talk"
 	"remit/views/ui"
 )
 
 // Handler serves the pages.
-type Handler struct{ *page.Pages }
+type Handler struct {
+	*page.Pages
+	Chat   *chat.Service
+	Models *provider.Models
+}
 
 var errNoAgent = fault.New(fault.Forbidden, "Your roles do not let you chat with such an agent.")
 

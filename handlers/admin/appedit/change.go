@@ -14,6 +14,7 @@ import (
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
 	"remit/internal/apps"
+	"remit/internal/gate"
 	"remit/internal/platform/fault"
 	views "remit/views/admin"
 )
@@ -22,7 +23,16 @@ import (
 const NewName = "_new"
 
 // Editor makes the changes that forms ask for.
-type Editor struct{ *page.Pages }
+type Editor struct {
+	*page.Pages
+	apps *apps.Store
+	gate *gate.Gate
+}
+
+// NewEditor returns an Editor.
+func NewEditor(pages *page.Pages, store *apps.Store, gate *gate.Gate) Editor {
+	return Editor{pages, store, gate}
+}
 
 // App is the app that the address names.
 func App(c echo.Context) *catalog.App { return handlers.Who(c).Viewer.App }

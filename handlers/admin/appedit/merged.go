@@ -50,17 +50,17 @@ func (h Editor) Merged(c echo.Context, now Stored, form, save echo.HandlerFunc) 
 		if err := save(c); !errors.Is(err, errOvertaken) {
 			return err
 		}
-		app, err := h.Apps.Get(c.Request().Context(), App(c).UID.String())
+		app, err := h.apps.Get(c.Request().Context(), App(c).UID.String())
 		if err != nil {
 			return err
 		}
-		who.Viewer = h.Gate.Viewer(app, who.Person)
+		who.Viewer = h.gate.Viewer(app, who.Person)
 	}
 }
 
 // ChangeApp edits the request's app. A merged form may edit only the version that it was merged with.
 func (h Editor) ChangeApp(c echo.Context, edit func(*catalog.App) error, options apps.Options) (*apps.Plan, error) {
-	return h.Apps.Change(c.Request().Context(), handlers.Who(c).Actor(), App(c).UID, options, func(app *catalog.App) error {
+	return h.apps.Change(c.Request().Context(), handlers.Who(c).Actor(), App(c).UID, options, func(app *catalog.App) error {
 		if c.Get(mergedKey) != nil && app.Version != App(c).Version {
 			return errOvertaken
 		}

@@ -1,7 +1,19 @@
 // Package design is the pages on which admins make apps, and give them tables: by hand, by import or by attaching.
 package design
 
-import "remit/handlers/admin/appedit"
+import (
+	"remit/handlers/admin/appedit"
+	"remit/internal/apps"
+	"remit/internal/org/auth"
+	"remit/internal/platform/database"
+	"remit/internal/work/uploads"
+)
 
 // Handler serves the pages.
-type Handler struct{ appedit.Editor }
+type Handler struct {
+	appedit.Editor
+	Apps    *apps.Store
+	Auth    *auth.Service
+	DB      *database.DB
+	Uploads *uploads.Store
+}

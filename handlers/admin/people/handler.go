@@ -1,7 +1,20 @@
 // Package people is the pages on which admins manage people, and the members of an app.
 package people
 
-import "remit/handlers/admin/appedit"
+import (
+	"net/url"
+
+	"remit/handlers/admin/appedit"
+	"remit/internal/gate"
+	"remit/internal/org/auth"
+	"remit/internal/org/openid"
+)
 
 // Handler serves the pages.
-type Handler struct{ appedit.Editor }
+type Handler struct {
+	appedit.Editor
+	Auth             *auth.Service
+	Gate             *gate.Gate
+	IdentityProvider *openid.Provider
+	PublicURL        *url.URL
+}

@@ -19,7 +19,7 @@ import (
 
 func (h Handler) GraduationList(c echo.Context) error {
 	app := appedit.App(c)
-	history, suspensions, err := h.Graduations(c.Request().Context(), app)
+	history, suspensions, err := h.Graduations.History(c.Request().Context(), app)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (h Handler) RemoveGraduation(c echo.Context) error {
 }
 
 func (h Handler) Unsuspend(c echo.Context) error {
-	if err := h.ResumeGraduation(c.Request().Context(), handlers.Who(c).Actor(), appedit.App(c), page.Text(c, "graduation")); err != nil {
+	if err := h.Graduations.Resume(c.Request().Context(), handlers.Who(c).Actor(), appedit.App(c), page.Text(c, "graduation")); err != nil {
 		return err
 	}
 	return h.Done(c, page.Here(c, "graduations"), "The graduation applies again.")

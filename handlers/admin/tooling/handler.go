@@ -1,7 +1,22 @@
 // Package tooling is the pages on which admins add tools to an app: endpoints, and other MCP servers.
 package tooling
 
-import "remit/handlers/admin/appedit"
+import (
+	"remit/handlers/admin/appedit"
+	"remit/internal/apps"
+	"remit/internal/gate"
+	"remit/internal/org/secrets"
+	"remit/internal/tools/endpoints"
+	"remit/internal/tools/remote"
+)
 
 // Handler serves the pages.
-type Handler struct{ appedit.Editor }
+type Handler struct {
+	appedit.Editor
+	Apps              *apps.Store
+	Endpoints         *endpoints.Service
+	Gate              *gate.Gate
+	Remote            *remote.Service
+	Secrets           *secrets.Store
+	AllowStdioServers bool
+}

@@ -76,9 +76,10 @@ type Config struct {
 // Core is one node.
 type Core struct {
 	Config
-	DB   *database.DB
-	Apps *apps.Store
-	Auth *auth.Service
+	DB      *database.DB
+	Signals *database.Signals
+	Apps    *apps.Store
+	Auth    *auth.Service
 	// IdentityProvider is nil unless people may sign in through one.
 	IdentityProvider *openid.Provider
 	OAuth            *oauth.Service
@@ -98,10 +99,11 @@ type Core struct {
 	Chain            actionlog.Chain
 	Retention        retention.Service
 	Rewinds          *rewind.Service
+	Undoer           rewind.Undoer
+	Graduations      graduation.Store
 	Uploads          *uploads.Store
 	Metrics          *metrics.Metrics
 
-	signals *database.Signals
 	queue   *jobs.Queue
 	scripts *script.Pool
 }
@@ -111,7 +113,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	config.Patience = cmp.Or(config.Patience, actionlog.MaxWait)
 	c := &Core{
 		Config: config, DB: db, Apps: apps.NewStore(db), Auth: auth.New(db), Secrets: secrets.NewStore(db, config.Keys),
-		Charts: charts.NewStore(db, config.PublicURL), signals: database.NewSignals(db), scripts: script.NewPool(),
+		Charts: charts.NewStore(db, config.PublicURL), Signals: database.NewSignals(db), scripts: script.NewPool(),
 		Metrics: metrics.New(db, Version(), config.Logger, actionlog.BacklogSQL),
 	}
 	if c.queue, err = jobs.New(db, logs.Sparse(c.Logger)); err != nil {
@@ -124,7 +126,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 		return nil, err
 	}
 	c.OAuth = oauth.New(db, c.Apps, c.PublicURL, c.ClientDocuments)
-	c.Log = actionlog.New(db, c.signals, c.PublicURL)
+	c.Log = actionlog.New(db, c.Signals, c.PublicURL)
 	c.Endpoints = endpoints.New(db, c.scripts, c.Secrets, c.queue)
 	c.Remote = remote.New(db, c.Apps, c.Secrets, c.queue, remote.Options{AllowStdio: c.AllowStdioServers, Version: Version()})
 	if c.Outbound, err = outbound.New(db, c.Apps, c.Secrets, c.queue, config.Providers); err != nil {
@@ -136,22 +138,23 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 		changeset.Tools, undo.Tools, undo.Acts, notices.Acts, approvals.Tools(c.Log), discovery.Tools(c.Models, c.Logger),
 	}
 	c.Gate = gate.New(db, c.Apps, c.Auth, c.Log, c.Toolbox, c.Patience, c.Logger, c.Metrics.Call)
-	c.Chat = chat.New(db, c.signals, c.Gate, c.Log, c.Models, c.queue)
+	c.Chat = chat.New(db, c.Signals, c.Gate, c.Log, c.Models, c.queue)
 	c.Apps.InspectWith(playbook.Inspector{Toolbox: c.Toolbox})
 	c.Apps.FollowWith(playbook.FollowRename, gate.FollowRename, charts.FollowRename, notices.FollowRename, graduation.FollowRename)
-	c.Playbooks = &playbook.Service{DB: db, Signals: c.signals, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Secrets: c.Secrets, Outbound: c.Outbound, Logger: c.Logger}
+	c.Playbooks = &playbook.Service{DB: db, Signals: c.Signals, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Secrets: c.Secrets, Outbound: c.Outbound, Logger: c.Logger}
 	c.Notices = &notices.Service{DB: db, Gate: c.Gate, Log: c.Log, Outbound: c.Outbound, PublicURL: c.PublicURL}
 	c.Browse = browse.New(db, c.Gate, c.Log)
 	c.Uploads = uploads.NewStore(db, c.Apps, c.Logger)
 	c.Chain, c.Retention = actionlog.Chain{DB: db}, retention.Service{DB: db, Apps: c.Apps}
-	c.Rewinds = rewind.New(db, c.signals, c.Apps, c.Gate, c.queue)
+	c.Rewinds = rewind.New(db, c.Signals, c.Apps, c.Gate, c.queue)
+	c.Undoer, c.Graduations = rewind.Undoer{DB: db, Log: c.Log, Gate: c.Gate}, graduation.Store{DB: db}
 	return c, nil
 }
 
 // Run does the node's background work until ctx ends.
 func (c *Core) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	running.Go(func() { c.signals.Run(ctx) })
+	running.Go(func() { c.Signals.Run(ctx) })
 	running.Go(func() { c.every(ctx, time.Second, "work on jobs", c.queue.Run) })
 	running.Go(func() { c.every(ctx, time.Second, "resume conversations", c.Chat.Resume) })
 	running.Go(func() { c.every(ctx, time.Second, "discover tools", c.Remote.Sweep) })

@@ -1,4 +1,4 @@
-package core
+package rewind
 
 import (
 	"context"
@@ -6,14 +6,22 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/internal/gate"
+	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
 	"remit/internal/tools/undo"
 	"remit/models"
 )
 
+// Undoer takes back single actions for people.
+type Undoer struct {
+	DB   *database.DB
+	Log  *actionlog.Log
+	Gate *gate.Gate
+}
+
 // Undo is a person's undoing of an action, which is itself a call through the gate.
-func (c *Core) Undo(ctx context.Context, viewer *policy.Access, via models.Via, uid string) (actionlog.Envelope, error) {
-	target, err := c.Log.Header(ctx, uid)
+func (u Undoer) Undo(ctx context.Context, viewer *policy.Access, via models.Via, uid string) (actionlog.Envelope, error) {
+	target, err := u.Log.Header(ctx, uid)
 	if err != nil {
 		return actionlog.Envelope{}, err
 	}
@@ -21,10 +29,10 @@ func (c *Core) Undo(ctx context.Context, viewer *policy.Access, via models.Via, 
 		Caller: gate.Caller{App: viewer.App.UID, Person: viewer.Person}, Via: via, Tool: undo.Name, By: gate.ByAct,
 		Arguments: exactjson.Value{}.With("action_uid", exactjson.Text(uid)).Append(nil),
 	}
-	if imported, err := actionlog.OfImport(ctx, c.DB.Pool, target); err != nil {
+	if imported, err := actionlog.OfImport(ctx, u.DB.Pool, target); err != nil {
 		return actionlog.Envelope{}, err
 	} else if imported {
-		return c.Gate.CallWithin(ctx, request, undo.ImportTime)
+		return u.Gate.CallWithin(ctx, request, undo.ImportTime)
 	}
-	return c.Gate.Call(ctx, request)
+	return u.Gate.Call(ctx, request)
 }
