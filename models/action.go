@@ -130,6 +130,8 @@ type Action struct {
 	CreatedAt time.Time
 	// PrunedAt is when its payload and its rows' images were removed, if they have been.
 	PrunedAt *time.Time
+	// PrunedHashes are the SHA-256 of that payload and of its outcome, for the seals that it may yet get.
+	PrunedHashes []byte
 }
 
 func (Action) TableName() string { return "remit.actions" }

@@ -33,6 +33,7 @@ const (
 	// These are entries that no tool makes.
 	KindAdmin     Kind = "admin"
 	KindImport    Kind = "import"
+	KindPruning   Kind = "pruning"
 	KindModelTurn Kind = "model_turn"
 )
 
@@ -76,6 +77,7 @@ var traits = map[Kind]Traits{
 	KindRemote:    {Outside: true},
 	KindAdmin:     {ByAdmin: true},
 	KindImport:    {ByAdmin: true},
+	KindPruning:   {ByAdmin: true},
 }
 
 // Is returns the kind's traits.

@@ -69,7 +69,7 @@ func (r *rig) lengthenLog(ctx context.Context, database, key string, b books, en
 	}
 	remit.stop()
 
-	const kept = `app_uid, agent_uid, agent, person, via, conversation, tool, arguments, reasoning, summary, risk, status, reason,
+	const kept = `app_uid, agent_uid, agent, person, via, conversation, tool, arguments, reasoning, summary, risk, status, reason, kind,
 		row_count, revision, result, sight, error, preview, fingerprint, input_tokens, output_tokens`
 	copies := strings.NewReplacer("COPIES", fmt.Sprintf(`(
 		SELECT sample.*, n, made, (lpad(to_hex((extract(epoch FROM made) * 1000)::bigint), 12, '0') || '7' || lpad(to_hex(n), 19, '0'))::uuid AS copy
@@ -78,12 +78,16 @@ func (r *rig) lengthenLog(ctx context.Context, database, key string, b books, en
 	return r.execute(ctx, database,
 		"SET session_replication_role = replica", // no triggers
 		`CREATE TEMPORARY TABLE sample AS SELECT *, row_number() OVER (ORDER BY uid) AS place, now() - interval '60 days' AS start
-			FROM remit.actions WHERE agent = 'robot'`,
+			FROM (SELECT uid FROM remit.actions WHERE agent = 'robot' UNION ALL SELECT uid FROM remit.reads) calls`,
 		"ANALYZE sample",
-		copies.Replace("INSERT INTO remit.actions (uid, created_at, "+kept+") SELECT copy, made, "+kept+" FROM COPIES"),
+		copies.Replace("INSERT INTO remit.actions (uid, created_at, "+kept+") SELECT copy, made, "+kept+" FROM COPIES JOIN remit.actions USING (uid) ORDER BY n"),
+		copies.Replace(`INSERT INTO remit.reads SELECT copy, reader, made, NULL, conversation, arguments, reasoning
+			FROM COPIES JOIN remit.reads USING (uid) ORDER BY n`),
 		copies.Replace(`INSERT INTO remit.journal (action_uid, table_id, row_uid, after)
 			SELECT copy, table_id, gen_random_uuid(), after FROM COPIES JOIN remit.journal ON action_uid = uid ORDER BY n`),
-		copies.Replace(`INSERT INTO remit.seals (position, action_uid, sealed_at, status, entry, payload, outcome, hash)
-			SELECT (SELECT count(*) FROM remit.seals) + n, copy, made, status, hash, hash, hash, hash FROM COPIES, sha256('') hash`),
+		copies.Replace(`INSERT INTO remit.seal_groups
+			SELECT (SELECT max(position + cardinality(action_uids) - 1) FROM remit.seal_groups) + min(n), min(made), (array_agg(copy))[1], false,
+				array_agg(copy), array_agg('executed'::text), array_agg(NULL::uuid), string_agg(hash, ''), string_agg(hash, ''), string_agg(hash, ''), string_agg(hash, '')
+			FROM COPIES, sha256('') hash GROUP BY n / 1000`),
 		"VACUUM ANALYZE", "CHECKPOINT")
 }

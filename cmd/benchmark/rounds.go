@@ -80,7 +80,7 @@ func hammer(url, key string, connections int, length time.Duration, next func() 
 func remitContender(s *server, key string, b books, database *pgx.Conn) contender {
 	sealed := func(ctx context.Context) (seals int64, err error) {
 		for waiting := true; waiting && err == nil; time.Sleep(50 * time.Millisecond) {
-			err = database.QueryRow(ctx, "SELECT EXISTS (SELECT FROM remit.unsealed), (SELECT coalesce(max(position), 0) FROM remit.seals)").Scan(&waiting, &seals)
+			err = database.QueryRow(ctx, "SELECT EXISTS (SELECT FROM remit.unsealed), (SELECT coalesce(max(position + cardinality(action_uids) - 1), 0) FROM remit.seal_groups)").Scan(&waiting, &seals)
 		}
 		return seals, err
 	}

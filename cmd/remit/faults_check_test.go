@@ -106,7 +106,7 @@ func (l *load) checkPromises() {
 
 	l.none("promise 1: written under a revoked grant", "SELECT * FROM writes WHERE ref LIKE 'revoked%'")
 
-	l.none("promise 2: an answer has no entry", "SELECT unnest($1::text[])::uuid EXCEPT SELECT uid FROM remit.actions", l.answers)
+	l.none("promise 2: an answer has no entry", "SELECT unnest($1::text[])::uuid EXCEPT SELECT uid FROM remit.actions EXCEPT SELECT uid FROM remit.reads", l.answers)
 	const logged = "SELECT row_uid FROM remit.journal JOIN remit.actions ON uid = action_uid AND status = 'executed'"
 	l.none("promise 2: a write has no entry", "SELECT row_uid FROM writes EXCEPT ALL "+logged)
 	l.none("promise 2: an entry has no write", logged+" EXCEPT ALL SELECT row_uid FROM writes")
@@ -158,7 +158,7 @@ func (l *load) report() {
 		{"restarts of PostgreSQL", fmt.Sprint(len(l.recovery))},
 		{"answers of 503", fmt.Sprint(l.tries[503])},
 		{"changes of policy", fmt.Sprint(l.changes)},
-		{"log entries", count("remit.actions")},
+		{"log entries", count("(SELECT FROM remit.actions UNION ALL SELECT FROM remit.reads) entries")},
 		{"rows written", count("writes")},
 		{"calls approved", count("remit.actions WHERE decided_at IS NOT NULL AND status <> 'skipped'")},
 		{"cards gone stale", l.value("SELECT sum(revision - 1) FROM remit.actions WHERE revision > 0")},

@@ -31,20 +31,33 @@ const (
 	waitingRun     = "01a2d5ab-8f07-7d40-80f2-542c777803b2" // whose held step restocks the chair
 )
 
-func TestABackupOfTheFirstReleaseOpensWhole(t *testing.T) {
+// restored restores a backup from testdata. Its log must give the export that is beside it, and hold the anchor.
+func restored(t *testing.T, name, anchor string) *shell {
 	s := embedded(t)
 	s = s.with("REMIT_DATABASE_URL="+emptyDatabase(s), "REMIT_SECRET_KEY="+strings.Repeat("k", 44))
-	released := func(extension string) string {
-		file, err := filepath.Abs("testdata/0.1.0." + extension)
-		s.must(err)
-		return file
-	}
-	s.run("restore", released("backup"))
-	export, err := os.ReadFile(released("log.jsonl"))
+	file, err := filepath.Abs("testdata/" + name)
+	s.must(err)
+	s.run("restore", file+".backup")
+	export, err := os.ReadFile(file + ".log.jsonl")
 	s.must(err)
 	s.equal(s.run("log", "export"), strings.TrimSpace(string(export)))
-	s.run("log", "verify", "--anchor", releasedAnchor)
+	s.run("log", "verify", "--anchor", anchor)
+	return s
+}
 
+// This backup is the other some time later: its delete was undone, the log was pruned, and then the undo was undone.
+func TestAPrunedLogOfTheFirstReleaseGoesOn(t *testing.T) {
+	const anchor, lastUndo = "27:47236fef19976282e0191632c2c44dcf141281ddcef14e10d133ae57d5b78f42", "01a2d62d-2cfb-7c7d-b762-3c36a8f564f5"
+	s := restored(t, "0.1.0-pruned", anchor)
+	site := s.serve()
+	site.expect(http.StatusOK, http.MethodPost, "/api/apps/shop/actions/"+lastUndo+"/undo", releasedToken, "")
+	deleted := site.expect(http.StatusOK, http.MethodGet, "/api/apps/shop/actions/"+doneDelete, releasedToken, "").Get("action")
+	s.equal(deleted.Get("status").Text+" "+deleted.Get("pruned").String(), "undone true")
+	s.run("log", "verify", "--anchor", anchor, "--anchor", releasedAnchor)
+}
+
+func TestABackupOfTheFirstReleaseOpensWhole(t *testing.T) {
+	s := restored(t, "0.1.0", releasedAnchor)
 	site := s.serve()
 	api := func(method, path, body string) exactjson.Value {
 		t.Helper()

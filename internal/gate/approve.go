@@ -87,11 +87,11 @@ func (r *review) rerun(ctx context.Context, approve bool) error {
 	if c.tool.Withheld() {
 		approve, r.stale = false, errWithheld
 	}
-	if t.preview.Edits = shown.Edits; e != nil {
-		t.preview.Edits, r.edited = append(t.preview.Edits, e.record(r)), true
+	if e != nil {
+		r.note(models.Edit).Changes = actionlog.Differences(e.before, e.after)
 	}
 	if hidden == nil && agrees(t) {
-		r.settle(models.Executed)
+		r.settle(models.Approve, models.Executed)
 		return c.keep(t)
 	}
 	if approve {
@@ -124,7 +124,7 @@ func (r *review) fail(cause error) error {
 		// The request was sound. It is the world that has moved on.
 		failure = &fault.Error{Code: fault.Conflict, Message: "The call can no longer run: " + failure.Message, Fields: failure.Fields}
 	}
-	r.settle(models.Failed)
+	r.settle(models.Approve, models.Failed)
 	r.action.Error = actionlog.Failure(failure)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -38,7 +39,7 @@ type Decision struct {
 // Skip settles a held action without running it.
 func (g *Gate) Skip(ctx context.Context, decision Decision) (actionlog.Envelope, error) {
 	return g.decide(ctx, decision, nil, func(_ context.Context, r *review) error {
-		r.settle(models.Skipped)
+		r.settle(models.Skip, models.Skipped)
 		return nil
 	})
 }
@@ -101,8 +102,8 @@ type review struct {
 	action *models.Action
 	// stale is set when the card must be read again. It is the answer, but the action is saved all the same.
 	stale *fault.Error
-	// edited means that the person has changed the call's arguments.
-	edited bool
+	// decisions are what the person has done, to be saved with the action.
+	decisions []*models.Decision
 }
 
 // decide runs fn on a review, and saves the action as fn leaves it. queue, if set, first waits for the action's turn.
@@ -144,6 +145,9 @@ func (g *Gate) decide(ctx context.Context, decision Decision, queue func(context
 		if err := r.logEdit(ctx); err != nil {
 			return err
 		}
+		if err := actionlog.Record(ctx, tx, r.decisions); err != nil {
+			return err
+		}
 		return actionlog.Transition(ctx, tx, r.action, models.Pending)
 	})
 	if err != nil {
@@ -173,9 +177,9 @@ func (r *review) open(ctx context.Context, found *models.Action) (err error) {
 	return actionlog.StillHeld(r.action)
 }
 
-// logEdit gives an edit an entry of its own, which outlasts the pruning of what was edited.
+// logEdit gives an edit an entry of its own, which is sealed while the call still waits.
 func (r *review) logEdit(ctx context.Context) error {
-	if !r.edited {
+	if !slices.ContainsFunc(r.decisions, func(d *models.Decision) bool { return d.Verb == models.Edit }) {
 		return nil
 	}
 	return actionlog.Audit(ctx, r.tx, audit.Actor{Person: r.Person, Via: r.Via}, audit.Entry{
@@ -184,11 +188,18 @@ func (r *review) logEdit(ctx context.Context) error {
 	})
 }
 
-// settle records the person's decision.
-func (r *review) settle(status models.Status) {
-	a := r.action
+// note adds to what the person has done.
+func (r *review) note(verb models.Verb) *models.Decision {
+	d := &models.Decision{ActionUID: r.action.UID, PersonUID: r.Person.UID, Person: r.Person.Email, Verb: verb, Revision: r.action.Revision, CreatedAt: database.Now()}
+	r.decisions = append(r.decisions, d)
+	return d
+}
+
+// settle records the decision that ends the action's wait.
+func (r *review) settle(verb models.Verb, status models.Status) {
+	a, d := r.action, r.note(verb)
 	a.Status, a.Note = status, r.Note
-	a.DecidedByUID, a.DecidedBy, a.DecidedAt = &r.Person.UID, r.Person.Email, new(database.Now())
+	a.DecidedByUID, a.DecidedBy, a.DecidedAt = &d.PersonUID, d.Person, &d.CreatedAt
 }
 
 // resume makes a held action a call again, under its caller's rights as they are now.

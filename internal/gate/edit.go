@@ -93,10 +93,6 @@ func (e *edit) admits(r *review, c *call, shown actionlog.Preview, t trial) bool
 	})
 }
 
-func (e *edit) record(r *review) actionlog.Edit {
-	return actionlog.Edit{By: r.Person.Email, At: database.Now(), Revision: r.Revision, Lines: actionlog.Differences(e.before, e.after)}
-}
-
 var errFilterHidden = fault.New(fault.Forbidden, "A filter would also search rows that are hidden from you. Name the rows by uid instead.").At("filter")
 
 // parts are the calls that some arguments stand for: the steps that the tool wraps, or else its own.

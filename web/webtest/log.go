@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"remit/internal/actions/actionlog"
 	"remit/internal/node/core"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/logs"
@@ -46,3 +47,6 @@ func (l *Log) About(answer *Response, fields ...string) string {
 func (l *Log) At(level slog.Level) func(*core.Config) {
 	return func(config *core.Config) { config.Logger = logs.New(l, logs.JSON, level) }
 }
+
+// Entries is a table of all the action log's entries, plain reads included.
+var Entries = actionlog.EntriesSQL + " actions"

@@ -40,36 +40,68 @@ type appVersion struct {
 	version int64
 }
 
+// appending is an entry on its way into the log. A plain read comes with its hashes, and any other with its fields.
 type appending struct {
-	under    appVersion
-	fields   pgtype.CompositeFields
-	outdated bool
+	under                  appVersion
+	action                 *models.Action
+	reader                 uuid.UUID
+	entryHash, payloadHash []byte
+	fields                 pgtype.CompositeFields
+	outdated               bool
 }
 
 // Append logs an action that wrote nothing, and returns once its entry is durable. Entries that arrive during one
 // commit share the next, so a thousand calls need few flushes.
 func (l *Log) Append(action *models.Action, version int64) error {
-	e := &appending{under: appVersion{*action.AppUID, version}, fields: fieldsOf(action)}
+	e := &appending{under: appVersion{*action.AppUID, version}, action: action}
+	if plain(action) {
+		e.entryHash, e.payloadHash = hashOf(entryOf(action, nil)), hashOf(payload{Arguments: action.Arguments, Reasoning: action.Reasoning})
+	} else {
+		e.fields = fieldsOf(action)
+	}
 	if err := l.appends.Join(e, l.commit); err != nil || !e.outdated {
 		return err
 	}
 	return ErrOutdated
 }
 
-// commit sends a statement for each app among the entries, as one batch, which PostgreSQL runs as one transaction.
+// commit sends a statement or two for each app among the entries, as one batch, which PostgreSQL runs as one transaction.
 func (l *Log) commit(ctx context.Context, entries []*appending) error {
-	rows := map[appVersion]newActions{}
-	for _, e := range entries {
-		rows[e.under] = append(rows[e.under], e.fields)
-	}
 	var batch pgx.Batch
-	for under, rows := range rows {
-		batch.Queue(appendSQL, rows, under.app, under.version).Exec(func(inserted pgconn.CommandTag) error {
-			for _, e := range entries {
-				e.outdated = e.outdated || (e.under == under && inserted.RowsAffected() == 0)
+	type statement struct {
+		under appVersion
+		plain bool
+	}
+	groups, added := map[statement][]*appending{}, l.readers.find(entries, &batch)
+	for _, e := range entries {
+		key := statement{e.under, e.fields == nil}
+		groups[key] = append(groups[key], e)
+	}
+	for key, group := range groups {
+		var query *pgx.QueuedQuery
+		if key.plain {
+			var reads newReads
+			for _, e := range group {
+				reads.add(e)
+			}
+			query = reads.queue(&batch, key.under)
+		} else {
+			var rows newActions
+			for _, e := range group {
+				rows = append(rows, e.fields)
+			}
+			query = batch.Queue(appendSQL, rows, key.under.app, key.under.version)
+		}
+		query.Exec(func(inserted pgconn.CommandTag) error {
+			for _, e := range group {
+				e.outdated = inserted.RowsAffected() == 0
 			}
 			return nil
 		})
 	}
-	return l.db.Pool.SendBatch(ctx, &batch).Close()
+	err := l.db.Pool.SendBatch(ctx, &batch).Close()
+	if err == nil {
+		l.readers.remember(added)
+	}
+	return err
 }

@@ -84,7 +84,10 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 	}
 	card := &Card{
 		Action: *action, MayDecide: MayDecide(action, viewer), Facts: preview.Facts, Partial: preview.partial, Next: preview.next,
-		Edited: action.OriginalArguments != "", Edits: slices.Clone(preview.Edits), OverBudget: len(preview.Overruns) > 0,
+		Edited: action.OriginalArguments != "", OverBudget: len(preview.Overruns) > 0,
+	}
+	if card.Edits, err = editsOf(ctx, db, action); err != nil {
+		return nil, err
 	}
 	var shown delta.Effect
 	for i, change := range preview.Effect {

@@ -1,19 +1,22 @@
 package actionlog
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
+	"remit/models"
 )
 
 // maxEditLines is how many of an edit's differences are spelled out.
 const maxEditLines = 20
 
-// Edit is one person's change to a held call. Its JSON is a stored format.
+// Edit is one person's change to a held call, as a card shows it.
 type Edit struct {
 	By string    `json:"by"`
 	At time.Time `json:"at"`
@@ -21,6 +24,20 @@ type Edit struct {
 	Revision int `json:"revision"`
 	// Lines say what they changed: "values.amount: 20 → 20000".
 	Lines []string `json:"lines,omitempty"`
+}
+
+// editsOf returns the edits of an action, oldest first.
+func editsOf(ctx context.Context, db database.Querier, action *models.Action) (edits []Edit, err error) {
+	if action.OriginalArguments == "" {
+		return nil, nil
+	}
+	decisions, err := decisionsOf(ctx, db, action.UID)
+	for _, d := range decisions {
+		if d.Verb == models.Edit {
+			edits = append(edits, Edit{d.Person, d.CreatedAt.UTC(), d.Revision, d.Changes})
+		}
+	}
+	return edits, err
 }
 
 // Differences says in lines how two versions of a call's arguments differ.

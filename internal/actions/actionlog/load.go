@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"remit/internal/data/journal"
 	"remit/internal/platform/database"
@@ -48,10 +49,10 @@ var (
 func take(query *gorm.DB, uid uuid.UUID) (*models.Action, error) { return whole.take(query, uid) }
 
 // take waits for the memory that a large action needs before it loads it.
-func (e extent) take(query *gorm.DB, uid uuid.UUID) (*models.Action, error) {
+func (e extent) take(db *gorm.DB, uid uuid.UUID, clauses ...clause.Expression) (*models.Action, error) {
 	var action models.Action
-	ctx := query.Statement.Context
-	query = query.Model(&models.Action{}).Where("uid = ?", uid).Session(&gorm.Session{})
+	ctx, db := db.Statement.Context, db.Session(&gorm.Session{})
+	query := db.Model(&models.Action{}).Clauses(clauses...).Where("uid = ?", uid).Session(&gorm.Session{})
 	if err := query.Select(e.columns).Where(e.bytes+" <= ?", smallAction).Take(&action).Error; !errors.Is(err, gorm.ErrRecordNotFound) {
 		return &action, err
 	}
@@ -59,7 +60,7 @@ func (e extent) take(query *gorm.DB, uid uuid.UUID) (*models.Action, error) {
 	if err := query.Select(e.bytes).Scan(&sizes).Error; err != nil {
 		return nil, err
 	} else if len(sizes) == 0 {
-		return nil, ErrNoAction
+		return takeRead(db, uid)
 	}
 	if err := memory.Take(ctx, journal.Footprint*sizes[0]); err != nil {
 		return nil, err

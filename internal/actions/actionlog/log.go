@@ -31,6 +31,7 @@ type Log struct {
 	signals   *database.Signals
 	publicURL *url.URL
 	appends   convoy.Line[*appending]
+	readers   readers
 }
 
 // New returns the log in db. publicURL is where people reach the inbox.
@@ -43,7 +44,7 @@ func Path(uid uuid.UUID) string { return "/autopilot/actions/" + uid.String() }
 
 // Lock returns an action, which no one else can then change until tx ends.
 func Lock(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*models.Action, error) {
-	return take(tx.Gorm(ctx).Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}), uid)
+	return whole.take(tx.Gorm(ctx), uid, clause.Locking{Strength: clause.LockingStrengthUpdate})
 }
 
 // MadeBy reports whether an action is the caller's own. What an agent did for a person is not the agent's alone.

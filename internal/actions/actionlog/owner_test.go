@@ -12,7 +12,7 @@ import (
 
 var (
 	// tableName is one of the log's tables in SQL, or its model given to GORM in place.
-	tableName = regexp.MustCompile(`remit"?(\.|, )"?(actions|seals|unsealed|sends|idempotency_keys)\b|` + gormCall + `models\.Action\{`)
+	tableName = regexp.MustCompile(`remit"?(\.|, )"?(actions|reads|readers|decisions|seal_groups|reseals|unsealed|sends|idempotency_keys)\b|` + gormCall + `models\.(Action|Decision)\{`)
 	// actionVariable is the declaration of something that holds actions, by which GORM would find their table.
 	actionVariable = regexp.MustCompile(`(\w+) +(?::= )?[][*&]*models\.Action\b`)
 )
@@ -32,7 +32,7 @@ func TestNamings(t *testing.T) {
 	for source, want := range map[string]bool{
 		`"SELECT FROM remit.actions"`:                          true,
 		`"DELETE FROM remit.sends"`:                            true,
-		`pgx.Identifier{"remit", "seals"}`:                     true,
+		`pgx.Identifier{"remit", "reads"}`:                     true,
 		`db.Model(&models.Action{}).Count(&n)`:                 true,
 		`var found []*models.Action; db.Find(&found, "x")`:     true,
 		`old := models.Action{UID: uid}; db.Take(&old)`:        true,

@@ -22,8 +22,6 @@ type Preview struct {
 	Basis  string       `json:"basis,omitempty"`
 	// Overruns are the budgets that the call would pass. They say why it waits, and no approval rests on them.
 	Overruns []Fact `json:"overruns,omitempty"`
-	// Edits are those that people have made, oldest first.
-	Edits []Edit `json:"edits,omitempty"`
 	// At is when the call was run for this preview. Varied is known only once it has been run several times over.
 	At     time.Time    `json:"at,omitzero"`
 	Varied delta.Varied `json:"-"`
@@ -56,7 +54,7 @@ func SetPreview(action *models.Action, preview Preview) error {
 	action.RowCount, action.Preview = len(preview.Effect), nil
 	if action.Status != models.Pending {
 		preview.Effect, preview.Basis, preview.At = nil, "", time.Time{}
-		if len(preview.Facts)+len(preview.Overruns)+len(preview.Edits) == 0 {
+		if len(preview.Facts)+len(preview.Overruns) == 0 {
 			return nil
 		}
 	}

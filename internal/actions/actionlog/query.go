@@ -60,8 +60,13 @@ func MaySee(action *models.Action, viewer *policy.Access) bool {
 		(same(action.PersonUID, &viewer.Person.UID) || same(action.DecidedByUID, &viewer.Person.UID)))
 }
 
-// scope is MayDecide or MaySee in SQL.
+// scope starts a query on all the entries that q chooses.
 func (l *Log) scope(ctx context.Context, q Query) *gorm.DB {
+	return l.narrow(ctx, q, l.db.Gorm(ctx).Table("? AS actions", gorm.Expr(EntriesSQL)))
+}
+
+// narrow adds q's conditions to a query, with MayDecide or MaySee in SQL.
+func (l *Log) narrow(ctx context.Context, q Query, query *gorm.DB) *gorm.DB {
 	visible := l.db.Gorm(ctx).Where("FALSE")
 	for _, viewer := range q.Viewers {
 		if !viewer.Member() {
@@ -80,7 +85,6 @@ func (l *Log) scope(ctx context.Context, q Query) *gorm.DB {
 			visible = visible.Or("app_uid = ? AND ? IN (person_uid, decided_by_uid)", app, person)
 		}
 	}
-	query := l.db.Gorm(ctx).Model(&models.Action{})
 	if !q.Everywhere {
 		query = query.Where(visible)
 	}
@@ -132,15 +136,23 @@ func (l *Log) List(ctx context.Context, q Query) (actions []*models.Action, next
 	if err := expire(ctx, l.db.Pool); err != nil {
 		return nil, "", err
 	}
-	query := l.scope(ctx, q)
+	after, before := uuid.Nil, uuid.Max
 	if q.Cursor != "" {
-		last, err := uuid.Parse(q.Cursor)
-		if err != nil {
+		if before, err = uuid.Parse(q.Cursor); err != nil {
 			return nil, "", fault.Field("cursor", "is not a next_cursor of this list")
 		}
-		query = query.Where("uid < ?", last)
 	}
-	err = query.Omit("arguments", "original_arguments", "result", "preview").Order("uid DESC").Limit(q.Limit + 1).Find(&actions).Error
+	narrow := func(query *gorm.DB) *gorm.DB { return l.narrow(ctx, q, query) }
+	err = narrow(l.db.Gorm(ctx).Omit("arguments", "original_arguments", "result", "preview")).
+		Where("uid < ?", before).Order("uid DESC").Limit(q.Limit + 1).Find(&actions).Error
+	if err != nil {
+		return nil, "", err
+	}
+	if len(actions) > q.Limit {
+		after = actions[q.Limit].UID
+	}
+	reads, err := newestReads(l.db.Gorm(ctx), narrow, after, before, q.Limit+1)
+	actions = merge(actions, reads)
 	if len(actions) > q.Limit {
 		actions, next = actions[:q.Limit], actions[q.Limit-1].UID.String()
 	}

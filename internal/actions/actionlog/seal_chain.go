@@ -1,7 +1,6 @@
 package actionlog
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -32,8 +30,6 @@ type Seal struct {
 	Replaces []byte
 	Hash     []byte
 }
-
-func (Seal) TableName() string { return "remit.seals" }
 
 func (s *Seal) undoneBy() string {
 	if s.UndoneByUID == nil {
@@ -81,59 +77,10 @@ type Chain struct{ DB *database.DB }
 func (c Chain) Head(ctx context.Context) (Head, error) { return head(ctx, c.DB.Pool) }
 
 func head(ctx context.Context, db database.Querier) (h Head, err error) {
-	err = db.QueryRow(ctx, `SELECT coalesce(max(position), 0), (SELECT hash FROM remit.seals ORDER BY position DESC LIMIT 1) FROM remit.seals`).Scan(&h.Position, &h.Hash)
-	return h, err
+	err = db.QueryRow(ctx, `
+		SELECT position + cardinality(action_uids) - 1, substr(hashes, length(hashes) - 31) FROM remit.seal_groups ORDER BY position DESC LIMIT 1`).Scan(&h.Position, &h.Hash)
+	return h, optional(err)
 }
-
-// amendSeal asks for another seal of a settled action, which tx has locked and is about to change.
-func amendSeal(ctx context.Context, tx *database.Tx, action uuid.UUID) error {
-	r := record{}
-	var sealed []byte
-	err := tx.QueryRow(ctx, `
-		SELECT status, undone_by_uid, result, error, pruned_at,
-			CASE WHEN pruned_at IS NOT NULL THEN (SELECT outcome FROM remit.seals WHERE action_uid = uid ORDER BY position DESC LIMIT 1) END
-		FROM remit.actions WHERE uid = $1`, action).Scan(&r.Status, &r.UndoneByUID, &r.Result, &r.Error, &r.PrunedAt, &sealed)
-	if err != nil {
-		return err
-	}
-	r.seals = []*Seal{{Outcome: sealed}}
-	_, err = tx.Exec(ctx, "INSERT INTO remit.unsealed (action_uid, replaces) VALUES ($1, $2)", action, r.state().standing())
-	return err
-}
-
-// Extend seals the entries that wait for it now. Nodes take turns, and no call waits for any of them. An entry that
-// cannot be read goes on waiting, and is reported once the others are sealed.
-func (c Chain) Extend(ctx context.Context) (setAside error) {
-	var until int64
-	if err := c.DB.Pool.QueryRow(ctx, "SELECT coalesce(max(id), 0) FROM remit.unsealed").Scan(&until); err != nil {
-		return err
-	}
-	for after, most := int64(0), batchSize; after < until; {
-		var ids []int64
-		var uids []uuid.UUID
-		err := c.snapshot(ctx, func(tx *database.Tx) (err error) {
-			if ids, uids, err = nextBatch(ctx, tx, after, until, most); err != nil || len(ids) == 0 {
-				return err
-			}
-			return extend(ctx, tx, uids)
-		})
-		switch state := database.State(err); {
-		case state == serializationFailure || state == database.UniqueViolation:
-			// The snapshot is older than the turn, so another node may have sealed the same entries meanwhile.
-		case len(ids) == 0, err != nil && database.Explain(err).Code == fault.Unavailable:
-			return cmp.Or(err, setAside)
-		case err == nil:
-			after = ids[len(ids)-1]
-		case len(ids) > 1:
-			most = len(ids) / 2
-		default:
-			after, most, setAside = ids[0], batchSize, cmp.Or(setAside, fmt.Errorf("seal the entry %s: %w", uids[0], err))
-		}
-	}
-	return setAside
-}
-
-const serializationFailure = "40001"
 
 // snapshot runs fn on the log as it stands at one moment, for as long as that takes.
 func (c Chain) snapshot(ctx context.Context, fn func(*database.Tx) error) error {
@@ -143,63 +90,4 @@ func (c Chain) snapshot(ctx context.Context, fn func(*database.Tx) error) error 
 		}
 		return fn(tx)
 	})
-}
-
-// nextBatch takes the turn to seal, and returns the next batch of the queue.
-func nextBatch(ctx context.Context, tx *database.Tx, after, until int64, most int) (ids []int64, uids []uuid.UUID, err error) {
-	if err := tx.Lock(ctx, "remit.seal"); err != nil {
-		return nil, nil, err
-	}
-	// The queue's statistics are never current. The inner LIMIT keeps PostgreSQL from joining it to the whole log.
-	return weighedBatch(ctx, tx, `
-		SELECT u.id, u.action_uid, weight FROM remit.unsealed u, LATERAL (
-			SELECT `+weight+` AS weight FROM remit.actions a WHERE uid = u.action_uid AND status NOT IN ('pending', 'running') LIMIT 1) settled
-		WHERE u.id > $1 AND u.id <= $2 ORDER BY u.id LIMIT $3`, after, until, most)
-}
-
-// extend seals one batch.
-func extend(ctx context.Context, tx *database.Tx, uids []uuid.UUID) error {
-	replaced, err := earliest(ctx, tx, "DELETE FROM remit.unsealed WHERE action_uid = ANY($1) RETURNING *", uids)
-	if err != nil {
-		return err
-	}
-	records, err := loadHashed(ctx, tx, uids)
-	if err != nil {
-		return err
-	}
-	end, err := head(ctx, tx)
-	if err != nil {
-		return err
-	}
-
-	var rows [][]any
-	now := database.Now()
-	for _, uid := range uids {
-		r := records[uid]
-		if delete(records, uid); r == nil {
-			continue // it waited twice
-		}
-		s := r.seal()
-		if s.Position, s.SealedAt = end.Position+1, now; r.last() != nil {
-			s.Replaces = replaced[uid]
-		}
-		end = Head{s.Position, s.hashAfter(end.Hash)}
-		rows = append(rows, []any{s.Position, uid, now, string(s.Status), s.UndoneByUID, s.Entry, s.Payload, s.Outcome, s.Replaces, end.Hash})
-	}
-	columns := []string{"position", "action_uid", "sealed_at", "status", "undone_by_uid", "entry", "payload", "outcome", "replaces", "hash"}
-	_, err = tx.Conn().CopyFrom(ctx, pgx.Identifier{"remit", "seals"}, columns, pgx.CopyFromRows(rows))
-	return err
-}
-
-// earliest returns, for each action among some rows of remit.unsealed, what the first of them replaces.
-func earliest(ctx context.Context, tx *database.Tx, sql string, uids []uuid.UUID) (map[uuid.UUID][]byte, error) {
-	rows, _ := tx.Query(ctx, "WITH u AS ("+sql+") SELECT DISTINCT ON (action_uid) action_uid, replaces FROM u ORDER BY action_uid, id", uids) // ForEachRow reports the error
-	found := map[uuid.UUID][]byte{}
-	var uid uuid.UUID
-	var replaces []byte
-	_, err := pgx.ForEachRow(rows, []any{&uid, &replaces}, func() error {
-		found[uid] = replaces
-		return nil
-	})
-	return found, err
 }

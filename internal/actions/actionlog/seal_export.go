@@ -44,17 +44,20 @@ func (c Chain) Export(ctx context.Context, out io.Writer) error {
 			s.fill(ctx, r, append(compact(l), '\n'))
 			return s.err
 		}
-		err := walkSeals(ctx, tx, loadRecords, func(l link) (bool, error) { return true, write(l.line(), l.record) })
-		if err != nil {
+		if err := walkSeals(ctx, tx, loadRecords, func(l link) error { return write(l.line(), l.record) }); err != nil {
 			return err
 		}
 		var open []uuid.UUID
-		err = tx.Gorm(ctx).Model(&models.Action{}).Where("NOT EXISTS (SELECT FROM remit.seals s WHERE s.action_uid = uid)").Order("uid").Pluck("uid", &open).Error
+		err := eachUnsealed(ctx, tx, func(uid uuid.UUID, status *models.Status, _ bool) {
+			if status != nil {
+				open = append(open, uid)
+			}
+		})
 		for i := 0; err == nil && i < len(open); i++ {
 			var records map[uuid.UUID]*record
 			if records, err = loadRecords(ctx, tx, open[i:i+1]); err == nil {
 				r := records[open[i]]
-				err = write(exportLine{ActionUID: r.UID, Status: r.Status, Entry: new(entryOf(&r.Action)), Payload: new(r.payload()), Outcome: new(r.outcome())}, r)
+				err = write(exportLine{ActionUID: r.UID, Status: r.Status, Entry: new(r.entry()), Payload: new(r.payload()), Outcome: new(r.outcome())}, r)
 			}
 		}
 		return err
@@ -71,11 +74,11 @@ func (l link) line() exportLine {
 	if r == nil {
 		return out
 	}
-	if out.Entry, out.Pruned = new(entryOf(&r.Action)), r.PrunedAt != nil; out.Pruned {
+	if out.Entry, out.Pruned = new(r.entry()), r.PrunedAt != nil; out.Pruned {
 		return out
 	}
 	// Of an outcome that has since been replaced, only the hash is left.
-	if out.Payload = new(r.payload()); l.Position == r.last().Position && !l.amended {
+	if out.Payload = new(r.payload()); !l.resealed && !l.amended {
 		out.Outcome = new(r.outcome())
 	}
 	return out

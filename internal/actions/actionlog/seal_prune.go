@@ -8,14 +8,12 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
 	"remit/models"
 )
-
-// pruneAct is the entry that says how far pruning has reached. Like every admin's entry, it is itself never pruned.
-const pruneAct = "log.prune"
 
 // prunedArguments stands where arguments were. Original ones that were set stay set, so an edit is still known of.
 const prunedArguments = "{}"
@@ -31,9 +29,10 @@ func (r *record) bare() bool {
 	return bytes.Equal(hashOf(r.payload()), hashOf(left)) && r.outcome() == outcome{}
 }
 
+// prunedUntil returns how far pruning says that it has reached, in entries that are themselves never pruned.
 func prunedUntil(ctx context.Context, tx *database.Tx) (horizon time.Time, err error) {
 	var prunings []*models.Action
-	err = tx.Gorm(ctx).Find(&prunings, "app_uid IS NULL AND tool = ?", audit.Prefix+pruneAct).Error
+	err = tx.Gorm(ctx).Find(&prunings, "app_uid IS NULL AND kind = ?", models.KindPruning).Error
 	for _, pruning := range prunings {
 		details, _ := audit.Details(pruning)
 		for _, text := range details {
@@ -59,60 +58,93 @@ func (c Chain) Prune(ctx context.Context, p Pruning) (pruned int, err error) {
 	if err := c.Extend(ctx); err != nil {
 		return 0, err
 	}
-	for after, more := uuid.Nil, true; more && err == nil; {
-		var chosen []uuid.UUID
-		last := after
-		err = c.DB.Transact(ctx, func(tx *database.Tx) error {
-			if _, err := tx.Exec(ctx, "SET LOCAL statement_timeout = 0"); err != nil { // one entry can have millions of rows
+	// An entry's uid holds the time at which it was made, give or take.
+	bound := models.UIDAt(p.Before.Add(time.Minute))
+	err = eachGroups(ctx, c.DB.Pool, "NOT cleared AND oldest < '"+bound.String()+"'", func(seals []*Seal) error {
+		err := inBatches(ctx, c.DB.Pool, seals, func(batch []*Seal) error {
+			var chosen int
+			err := c.DB.Transact(ctx, func(tx *database.Tx) (err error) {
+				chosen, err = p.prune(ctx, tx, batch, pruned == 0)
 				return err
+			})
+			if err == nil {
+				pruned += chosen
 			}
-			_, uids, err := weighedBatch(ctx, tx, `
-				SELECT 0, uid, `+weight+` FROM remit.actions a
-				WHERE uid > $1 AND uid < $2 AND pruned_at IS NULL AND coalesce(decided_at, created_at) < $3
-					AND status NOT IN ('pending', 'running', 'unknown') AND (agent_uid IS NOT NULL OR status <> 'executed' OR row_count > 0 OR NOT starts_with(tool, $4))
-					AND NOT EXISTS (SELECT FROM remit.runs r WHERE r.uid = run_uid AND r.status IN ('running', 'waiting'))
-				ORDER BY uid LIMIT $5 FOR UPDATE SKIP LOCKED`, after, models.UIDAt(p.Before.Add(time.Minute)), p.Before, audit.Prefix, batchSize)
-			if more = len(uids) > 0; err != nil || !more {
-				return err
-			}
-			last = uids[len(uids)-1]
-			if chosen, err = p.choose(ctx, tx, uids); err != nil || len(chosen) == 0 {
-				return err
-			}
-			if pruned == 0 {
-				until := p.Before.UTC().Format(time.RFC3339Nano)
-				if err := Audit(ctx, tx, p.Actor, audit.Entry{Act: pruneAct, Summary: "prune the payloads of old entries", Details: []string{until}}); err != nil {
-					return err
-				}
-			}
-			_, err = tx.Exec(ctx, `
-				WITH images AS (DELETE FROM remit.journal WHERE action_uid = ANY($1))
-				UPDATE remit.actions SET pruned_at = now(), arguments = $2, original_arguments = CASE WHEN original_arguments = '' THEN '' ELSE $2 END,
-					reasoning = '', note = '', preview = NULL, fingerprint = NULL, bindings = NULL, result = '', error = NULL,
-					recipients = CASE WHEN recipients IS NOT NULL THEN '[]'::jsonb END
-				WHERE uid = ANY($1)`, chosen, prunedArguments)
 			return err
 		})
-		if after = last; err == nil {
-			pruned += len(chosen)
+		if err != nil {
+			return err
 		}
-	}
+		_, err = c.DB.Pool.Exec(ctx, `
+			UPDATE remit.seal_groups SET cleared = true WHERE position = ANY($1)
+				AND NOT EXISTS (SELECT FROM remit.actions WHERE uid = ANY(action_uids) AND `+prunable+` OFFSET 0)
+				AND NOT EXISTS (SELECT FROM remit.reads WHERE uid = ANY(action_uids) AND pruned_at IS NULL OFFSET 0)`, positionsOf(seals))
+		return err
+	})
 	return pruned, err
 }
 
-func (p Pruning) choose(ctx context.Context, tx *database.Tx, uids []uuid.UUID) ([]uuid.UUID, error) {
-	// Asked first: the entries are locked, so one that does not wait now has all the seals that it will get.
-	waiting, err := earliest(ctx, tx, "SELECT * FROM remit.unsealed WHERE action_uid = ANY($1)", uids)
+// prunable is the condition that an action has something to prune. An admin's change holds no row data.
+const prunable = "pruned_at IS NULL AND (row_count > 0 OR kind NOT IN ('admin', 'import', 'pruning'))"
+
+func positionsOf(seals []*Seal) (positions []int64) {
+	for _, s := range seals {
+		positions = append(positions, s.Position)
+	}
+	return positions
+}
+
+// prune prunes those of some seals' entries that are due, and returns how many. The first to find any says so in the log.
+func (p Pruning) prune(ctx context.Context, tx *database.Tx, seals []*Seal, first bool) (int, error) {
+	if _, err := tx.Exec(ctx, "SET LOCAL statement_timeout = 0"); err != nil { // one entry can have millions of rows
+		return 0, err
+	}
+	seals, err := p.choose(ctx, tx, seals)
+	if err != nil || len(seals) == 0 {
+		return 0, err
+	}
+	if first {
+		entry := audit.Entry{Kind: models.KindPruning, Act: "log.prune", Summary: "prune the payloads of old entries", Details: []string{p.Before.UTC().Format(time.RFC3339Nano)}}
+		if err := Audit(ctx, tx, p.Actor, entry); err != nil {
+			return 0, err
+		}
+	}
+	var hashes [][]byte
+	for _, s := range seals {
+		hashes = append(hashes, slices.Concat(s.Payload, s.Outcome))
+	}
+	_, err = tx.Exec(ctx, `
+		WITH images AS (DELETE FROM remit.journal WHERE action_uid = ANY($1)),
+			edits AS (UPDATE remit.decisions SET changes = NULL WHERE action_uid = ANY($1) AND changes IS NOT NULL),
+			reads AS (UPDATE remit.reads SET pruned_at = now(), arguments = $2, reasoning = '' WHERE uid = ANY($1))
+		UPDATE remit.actions SET pruned_at = now(), pruned_hashes = ($3::bytea[])[array_position($1, uid)],
+			arguments = $2, original_arguments = CASE WHEN original_arguments = '' THEN '' ELSE $2 END,
+			reasoning = '', note = '', preview = NULL, fingerprint = NULL, bindings = NULL, result = '', error = NULL,
+			recipients = CASE WHEN recipients IS NOT NULL THEN '[]'::jsonb END
+		WHERE uid = ANY($1)`, uidsOf(seals), prunedArguments, hashes)
+	return len(seals), err
+}
+
+// choose locks the entries that are due, and returns the last seal of each, if it is among these.
+func (p Pruning) choose(ctx context.Context, tx *database.Tx, seals []*Seal) (chosen []*Seal, err error) {
+	rows, _ := tx.Query(ctx, `
+		WITH actions AS (
+			SELECT uid FROM remit.actions WHERE uid = ANY($1) AND `+prunable+` AND coalesce(decided_at, created_at) < $2
+				AND status NOT IN ('pending', 'running', 'unknown')
+				AND NOT EXISTS (SELECT FROM remit.runs r WHERE r.uid = run_uid AND r.status IN ('running', 'waiting'))
+			FOR UPDATE SKIP LOCKED),
+		reads AS (SELECT uid FROM remit.reads WHERE uid = ANY($1) AND pruned_at IS NULL AND created_at < $2 FOR UPDATE SKIP LOCKED)
+		TABLE actions UNION ALL TABLE reads`, uidsOf(seals), p.Before) // CollectRows reports the error
+	due, err := pgx.CollectRows(rows, pgx.RowTo[uuid.UUID])
 	if err != nil {
 		return nil, err
 	}
-	records, err := loadHashed(ctx, tx, uids)
-	if err != nil {
-		return nil, err
+	seals = slices.DeleteFunc(slices.Clone(seals), func(s *Seal) bool { return !slices.Contains(due, s.ActionUID) })
+	links, err := linksOf(ctx, tx, seals, loadHashed)
+	for _, l := range links {
+		if !l.amended && !l.resealed && !p.Spared(&l.record.Action) && l.fault(time.Time{}) == "" {
+			chosen = append(chosen, l.Seal)
+		}
 	}
-	return slices.DeleteFunc(uids, func(uid uuid.UUID) bool {
-		r := records[uid]
-		_, waits := waiting[uid]
-		return waits || p.Spared(&r.Action) || r.last() == nil || link{Seal: r.last(), record: r}.fault(time.Time{}) != ""
-	}), nil
+	return chosen, err
 }

@@ -2,18 +2,13 @@ package actionlog
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"remit/internal/access/delta"
-	"remit/internal/data/journal"
-	"remit/internal/platform/database"
 	"remit/models"
 )
 
@@ -52,13 +47,27 @@ type entry struct {
 	OutputTokens int         `json:"output_tokens,omitempty"`
 	UndoesUID    *uuid.UUID  `json:"undoes_uid,omitempty"`
 	Named        []int32     `json:"named,omitzero"`
+	Decisions    []decision  `json:"decisions,omitempty"`
 }
 
-func entryOf(a *models.Action) entry {
+type decision struct {
+	PersonUID uuid.UUID   `json:"person_uid"`
+	Person    string      `json:"person"`
+	Verb      models.Verb `json:"verb"`
+	Revision  int         `json:"revision"`
+	At        time.Time   `json:"at"`
+}
+
+func entryOf(a *models.Action, decided []*models.Decision) entry {
+	var decisions []decision
+	for _, d := range decided {
+		decisions = append(decisions, decision{d.PersonUID, d.Person, d.Verb, d.Revision, d.CreatedAt.UTC()})
+	}
 	return entry{
 		a.UID, a.CreatedAt.UTC(), a.AppUID, a.AgentUID, a.Agent, a.PersonUID, a.Person, a.Via, a.Conversation, a.Tool, a.Summary, a.Risk,
 		a.Reason, a.RowCount, a.Revision, a.OriginalArguments != "", a.Sight, a.OwnerUID, utc(a.ExpiresAt), a.DecidedByUID, a.DecidedBy,
 		utc(a.DecidedAt), a.Playbook, a.RunUID, a.Step, utc(a.SendAt), a.Graduation, a.InputTokens, a.OutputTokens, a.UndoesUID, a.Named,
+		decisions,
 	}
 }
 
@@ -80,6 +89,8 @@ type payload struct {
 	Bindings          []models.Binding `json:"bindings,omitempty"`
 	Recipients        []string         `json:"recipients,omitempty"`
 	Writes            []delta.Change   `json:"writes,omitempty"`
+	// Edits has what each decision changed, by its place among them.
+	Edits map[int][]string `json:"edits,omitempty"`
 }
 
 // outcome is the part that Remit may change later, as when a message is sent again. It is pruned too.
@@ -88,46 +99,45 @@ type outcome struct {
 	Error  *models.Failure `json:"error,omitempty"`
 }
 
-// record is an action with its rows, and its seals in order.
+// record is an entry with all that its seals cover.
 type record struct {
 	models.Action
 	// LongPreview and LongWrites mean that the record holds only a blank for it.
 	LongPreview, LongWrites bool
 
-	writes []delta.Change
-	seals  []*Seal
+	writes    []delta.Change
+	decisions []*models.Decision
 	// payloadHash is set by loadHashed.
 	payloadHash []byte
 }
 
+func (r *record) entry() entry { return entryOf(&r.Action, r.decisions) }
+
 func (r *record) payload() payload {
-	return payload{r.Arguments, r.OriginalArguments, r.Reasoning, r.Note, r.Preview, r.Fingerprint, r.Bindings, r.Recipients, r.writes}
+	edits := map[int][]string{}
+	for i, d := range r.decisions {
+		if d.Changes != nil {
+			edits[i] = d.Changes
+		}
+	}
+	return payload{r.Arguments, r.OriginalArguments, r.Reasoning, r.Note, r.Preview, r.Fingerprint, r.Bindings, r.Recipients, r.writes, edits}
 }
 
 func (r *record) outcome() outcome { return outcome{r.Result, r.Error} }
 
-func (r *record) last() *Seal {
-	if len(r.seals) == 0 {
-		return nil
-	}
-	return r.seals[len(r.seals)-1]
-}
-
-// state is what a seal made now would say of the outcome. The hash of one that was pruned is handed on.
+// state is what a seal made now would say of all that may change. The hashes of what was pruned are handed on.
 func (r *record) state() *Seal {
-	if r.PrunedAt != nil && r.last() != nil {
-		return &Seal{Status: r.Status, UndoneByUID: r.UndoneByUID, Outcome: r.last().Outcome}
+	s := &Seal{ActionUID: r.UID, Status: r.Status, UndoneByUID: r.UndoneByUID, Payload: r.payloadHash, Outcome: hashOf(r.outcome())}
+	if r.PrunedAt != nil && len(r.PrunedHashes) == 2*sha256.Size {
+		s.Payload, s.Outcome = r.PrunedHashes[:sha256.Size], r.PrunedHashes[sha256.Size:]
 	}
-	return &Seal{Status: r.Status, UndoneByUID: r.UndoneByUID, Outcome: hashOf(r.outcome())}
+	return s
 }
 
 // seal is what a seal made now would say, but for its place in the chain.
 func (r *record) seal() *Seal {
 	s := r.state()
-	s.ActionUID, s.Entry, s.Payload = r.UID, hashOf(entryOf(&r.Action)), r.payloadHash
-	if r.PrunedAt != nil && r.last() != nil {
-		s.Payload = r.last().Payload
-	}
+	s.Entry = hashOf(r.entry())
 	return s
 }
 
@@ -143,85 +153,4 @@ func compact(value any) []byte {
 func hashOf[T entry | payload | outcome](part T) []byte {
 	sum := sha256.Sum256(compact(part))
 	return sum[:]
-}
-
-var recordsSQL = fmt.Sprintf(`
-	SELECT %s, long_preview, coalesce((
-		SELECT count(*) > %[2]d OR sum(bytes) > %[3]d FROM (SELECT %[4]s AS bytes FROM remit.journal WHERE action_uid = uid LIMIT %[2]d + 1) j), false) AS long_writes
-	FROM remit.actions, LATERAL (SELECT coalesce(octet_length(preview::text) > %[3]d, false) AS long_preview OFFSET 0) p WHERE uid = ANY($1)`,
-	database.Columns[models.Action](map[string]string{"preview": "CASE WHEN long_preview THEN '' ELSE preview::text END"}), inlineWrites, inlineBytes, journal.Bytes)
-
-// loadRecords reads the actions that exist of those named.
-func loadRecords(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID]*record, error) {
-	found, err := selectAll[record](ctx, tx, recordsSQL, uids)
-	if err != nil {
-		return nil, err
-	}
-	seals, err := selectAll[Seal](ctx, tx, "SELECT * FROM remit.seals WHERE action_uid = ANY($1) ORDER BY position", uids)
-	if err != nil {
-		return nil, err
-	}
-	records := make(map[uuid.UUID]*record, len(found))
-	var short []uuid.UUID
-	for _, r := range found {
-		if records[r.UID] = r; r.LongWrites {
-			r.writes = []delta.Change{{}}
-		} else {
-			short = append(short, r.UID)
-		}
-	}
-	writes, err := journal.WritesOf(ctx, tx, short)
-	for uid, writes := range writes {
-		records[uid].writes = writes
-	}
-	for _, s := range seals {
-		if r := records[s.ActionUID]; r != nil {
-			r.seals = append(r.seals, s)
-		}
-	}
-	return records, err
-}
-
-// loadHashed is loadRecords for records that are to be sealed, or compared with their seals.
-func loadHashed(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID]*record, error) {
-	records, err := loadRecords(ctx, tx, uids)
-	for _, r := range records {
-		sum := sha256.New()
-		s := stream{tx, sum, err}
-		s.fill(ctx, r, compact(r.payload()))
-		r.payloadHash, err = sum.Sum(nil), s.err
-	}
-	return records, err
-}
-
-// selectAll reads rows without GORM, which would take longer over each entry than the call that made it.
-func selectAll[T record | Seal](ctx context.Context, tx *database.Tx, sql string, uids []uuid.UUID) ([]*T, error) {
-	rows, _ := tx.Query(ctx, sql, uids) // CollectRows reports the error
-	return pgx.CollectRows(rows, pgx.RowToAddrOfStructByName[T])
-}
-
-// weight is SQL for about how much load reads of the action a, in bytes. A batch stops near batchBytes, or at batchSize.
-const (
-	weight     = "coalesce(octet_length(a.arguments) + octet_length(a.original_arguments) + octet_length(a.result) + 2000 * least(a.row_count, 16), 0)"
-	batchBytes = 8 << 20
-	batchSize  = 1000
-)
-
-// weighedBatch runs a query for a key, an action's uid and its weight, and returns as many of them as fit in one batch.
-func weighedBatch(ctx context.Context, tx *database.Tx, sql string, args ...any) (keys []int64, uids []uuid.UUID, err error) {
-	rows, err := tx.Query(ctx, sql, args...)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer rows.Close()
-	for total := 0; total < batchBytes && rows.Next(); {
-		var key int64
-		var uid uuid.UUID
-		var size int
-		if err := rows.Scan(&key, &uid, &size); err != nil {
-			return nil, nil, err
-		}
-		keys, uids, total = append(keys, key), append(uids, uid), total+size
-	}
-	return keys, uids, rows.Err()
 }

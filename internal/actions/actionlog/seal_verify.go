@@ -3,14 +3,14 @@ package actionlog
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"remit/internal/platform/database"
+	"remit/models"
 )
 
 // maxBreaks is how many are reported before Verify stops looking.
@@ -43,47 +43,7 @@ type Verdict struct {
 	Entries, Pruned, Open int
 }
 
-// link is a seal with its entry, which is nil if that is gone.
-type link struct {
-	*Seal
-	record *record
-	// amended means that Remit has changed the entry since its last seal, and found what it found then.
-	amended bool
-	found   []byte
-}
-
-type loader func(context.Context, *database.Tx, []uuid.UUID) (map[uuid.UUID]*record, error)
-
-// walkSeals visits the chain in order, for as long as visit wants more.
-func walkSeals(ctx context.Context, tx *database.Tx, load loader, visit func(link) (more bool, err error)) error {
-	for after := int64(-1 << 63); ; {
-		positions, uids, err := weighedBatch(ctx, tx, `
-			SELECT s.position, s.action_uid, `+weight+` FROM remit.seals s LEFT JOIN remit.actions a ON a.uid = s.action_uid
-			WHERE s.position > $1 ORDER BY s.position LIMIT $2`, after, batchSize)
-		if err != nil || len(positions) == 0 {
-			return err
-		}
-		after = positions[len(positions)-1]
-		var seals []*Seal
-		if err := tx.Gorm(ctx).Order("position").Find(&seals, "position BETWEEN ? AND ?", positions[0], after).Error; err != nil {
-			return err
-		}
-		records, err := load(ctx, tx, uids)
-		if err != nil {
-			return err
-		}
-		waiting, err := earliest(ctx, tx, "SELECT * FROM remit.unsealed WHERE action_uid = ANY($1)", uids)
-		if err != nil {
-			return err
-		}
-		for _, s := range seals {
-			found, amended := waiting[s.ActionUID]
-			if more, err := visit(link{s, records[s.ActionUID], amended, found}); err != nil || !more {
-				return err
-			}
-		}
-	}
-}
+var errEnough = errors.New("enough breaks have been found")
 
 // Verify seals what waits, then checks every seal and every entry, and that the chain still holds each anchor.
 func (c Chain) Verify(ctx context.Context, anchors ...Head) (v Verdict, err error) {
@@ -95,11 +55,15 @@ func (c Chain) Verify(ctx context.Context, anchors ...Head) (v Verdict, err erro
 		if err != nil {
 			return err
 		}
-		err = walkSeals(ctx, tx, loadHashed, func(l link) (bool, error) {
-			v.check(l, horizon, anchors)
-			return len(v.Breaks) < maxBreaks, nil
+		err = walkSeals(ctx, tx, loadHashed, func(l link) error {
+			if v.check(l, horizon, anchors); len(v.Breaks) >= maxBreaks {
+				return errEnough
+			}
+			return nil
 		})
-		if err != nil || len(v.Breaks) >= maxBreaks {
+		if errors.Is(err, errEnough) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		for _, anchor := range anchors {
@@ -128,7 +92,7 @@ func (v *Verdict) check(l link, horizon time.Time, anchors []Head) {
 	if what := l.fault(horizon); what != "" {
 		broken(what)
 	}
-	if v.Head = (Head{l.Position, l.Hash}); l.record != nil && l.record.last().Position == l.Position {
+	if v.Head = (Head{l.Position, l.Hash}); l.record != nil && !l.resealed {
 		if v.Entries++; l.record.PrunedAt != nil {
 			v.Pruned++
 		}
@@ -142,15 +106,16 @@ func (l link) fault(horizon time.Time) string {
 		return "the entry has been removed"
 	}
 	now, standing := r.seal(), l.found
-	if next := slices.IndexFunc(r.seals, func(s *Seal) bool { return s.Position > l.Position }); next >= 0 {
-		standing = r.seals[next].Replaces
-	} else if !l.amended {
+	if !l.resealed && !l.amended {
 		standing = now.standing()
+	}
+	if r.PrunedAt != nil && r.PrunedHashes == nil { // a plain read, whose seal alone has the hash
+		now.Payload = l.Payload
 	}
 	switch {
 	case !bytes.Equal(now.Entry, l.Entry):
 		return "who called what, when, or who decided it, has been changed"
-	case !bytes.Equal(now.Payload, l.Payload), r.PrunedAt != nil && !r.bare():
+	case !bytes.Equal(now.Payload, l.Payload), r.PrunedAt != nil && !r.bare(), r.PrunedAt == nil && r.PrunedHashes != nil:
 		return "its arguments, reasoning or rows have been changed"
 	case r.PrunedAt != nil && !r.settledAt().Before(horizon):
 		return "its payload is gone, and no pruning on record reaches it"
@@ -162,20 +127,16 @@ func (l link) fault(horizon time.Time) string {
 
 // checkUnsealed finds the settled entries that are neither in the chain nor waiting to be, and those that vanished as they waited.
 func (v *Verdict) checkUnsealed(ctx context.Context, tx *database.Tx) error {
-	rows, _ := tx.Query(ctx, `
-		SELECT uid, CASE WHEN status IS NULL THEN 'it was removed while it waited for its seal'
-			WHEN waits OR status IN ('pending', 'running') THEN '' ELSE 'it is settled but has no seal' END
-		FROM remit.actions FULL JOIN (SELECT DISTINCT action_uid AS uid, true AS waits FROM remit.unsealed) u USING (uid)
-		WHERE NOT EXISTS (SELECT FROM remit.seals s WHERE s.action_uid = uid) ORDER BY uid`) // ForEachRow reports the error
-	var uid uuid.UUID
-	var what string
-	_, err := pgx.ForEachRow(rows, []any{&uid, &what}, func() error {
-		if what == "" {
+	return eachUnsealed(ctx, tx, func(uid uuid.UUID, status *models.Status, waits bool) {
+		what := "it is settled but has no seal"
+		if status == nil {
+			what = "it was removed while it waited for its seal"
+		} else if waits || !status.Settled() {
 			v.Open++
-		} else if len(v.Breaks) < maxBreaks {
+			return
+		}
+		if len(v.Breaks) < maxBreaks {
 			v.Breaks = append(v.Breaks, Break{Action: uid, What: what})
 		}
-		return nil
 	})
-	return err
 }

@@ -103,8 +103,10 @@ func TestTransitionOfASettledActionIsSealed(t *testing.T) {
 	s.must(chain.Extend(t.Context()))
 	s.must(s.move(uid, models.Unknown, models.Executed))
 	s.must(chain.Extend(t.Context()))
-	var seals []Seal
-	s.must(s.db.Gorm(t.Context()).Order("position").Find(&seals).Error)
+	var seals []*Seal
+	s.must(chain.snapshot(t.Context(), func(tx *database.Tx) error {
+		return walkSeals(t.Context(), tx, loadRecords, func(l link) error { seals = append(seals, l.Seal); return nil })
+	}))
 	if len(seals) != 2 || seals[1].Status != models.Executed || !slices.Equal(seals[1].Replaces, seals[0].standing()) {
 		t.Errorf("the seals are %+v", seals)
 	}

@@ -21,7 +21,7 @@ UPDATE remit.actions SET reason = reason || ' It was restored from a backup, so 
 // Measure counts the log's entries, and says in words how much disk the log and some other tables of Remit's take.
 func Measure(ctx context.Context, db database.Querier, others ...string) (entries int, disk string, err error) {
 	err = db.QueryRow(ctx, `
-		SELECT (SELECT count(*) FROM remit.actions), pg_size_pretty(sum(pg_total_relation_size(('remit.' || name)::regclass)))
-		FROM unnest($1::text[]) name`, append([]string{"actions", "seals"}, others...)).Scan(&entries, &disk)
+		SELECT (SELECT count(*) FROM remit.actions) + (SELECT count(*) FROM remit.reads), pg_size_pretty(sum(pg_total_relation_size(('remit.' || name)::regclass)))
+		FROM unnest($1::text[]) name`, append([]string{"actions", "reads", "readers", "decisions", "seal_groups", "reseals"}, others...)).Scan(&entries, &disk)
 	return entries, disk, err
 }

@@ -34,8 +34,9 @@ type Entry struct {
 	Act     string     // such as "key.create"
 	Summary string     // in the imperative: "create a key for bookkeeper"
 	Details []string
-	// Kind, UID and Rows are for an import, which has journaled rows under that uid.
+	// Kind is KindAdmin unless it is set.
 	Kind models.Kind
+	// UID and Rows are for an import, which has journaled rows under that uid.
 	UID  uuid.UUID
 	Rows int
 }

@@ -156,5 +156,5 @@ func TestGetsAtOnceEachAnswerWithTheirOwnRowOrNone(t *testing.T) {
 			webtest.Same(t, answer.Want(200).Text("result.row.number"), fmt.Sprint("N-", n))
 		}
 	}
-	b.WantValue("96", "SELECT count(*) FROM remit.actions WHERE tool = 'invoices_get'")
+	b.WantValue("96", "SELECT count(*) FROM "+webtest.Entries+" WHERE tool = 'invoices_get'")
 }

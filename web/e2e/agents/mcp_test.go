@@ -79,7 +79,7 @@ func TestCompactToolsFoldTheTables(t *testing.T) {
 		return rpc(clerk, route, "tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s}`, tool, arguments))
 	}
 	call("createRecord", `{"table":"vendors","values":{"name":"Acme"}}`).Want(200, "Acme")
-	b.WantValue("vendors_create", "SELECT tool FROM remit.actions WHERE agent = 'clerk'")
+	b.WantValue("vendors_create", "SELECT tool FROM "+webtest.Entries+" WHERE agent = 'clerk'")
 	call("createRecord", `{"table":"vendors","values":{"name":"B","iban":"x"}}`).Want(200, "no such column")
 	webtest.Same(t, strings.ReplaceAll(call("listRecords", `{"table":"memos"}`).Want(200, "no table").Body, "memos", "mimos"), call("listRecords", `{"table":"mimos"}`).Body)
 	webtest.Same(t, rpcCall(clerk, "listRecords", `{"table":"vendors"}`).Text("error.code"), "-32602")

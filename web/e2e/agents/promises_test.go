@@ -56,13 +56,13 @@ func TestPromise2EveryAnswerHasItsEntry(t *testing.T) {
 		{"no_such_tool", `{}`, "refused"},
 	} {
 		webtest.Same(t, b.keeper.Call(c.tool, c.arguments).Text("status"), c.status)
-		b.WantValue(c.status, "SELECT status FROM remit.actions WHERE agent = 'keeper' AND tool = $1", c.tool)
+		b.WantValue(c.status, "SELECT status FROM "+webtest.Entries+" WHERE agent = 'keeper' AND tool = $1", c.tool)
 	}
 	rpc(b.keeper, "/mcp", "tools/call", `{"name":"memos_list","_meta":{"remit/idempotencyKey":7}}`).Want(200, "must be a string")
-	b.WantValue("refused mcp", "SELECT max(status || ' ' || via) FROM remit.actions WHERE tool = 'memos_list'")
+	b.WantValue("refused mcp", "SELECT max(status || ' ' || via) FROM "+webtest.Entries+" WHERE tool = 'memos_list'")
 
 	for _, answer := range webtest.AtOnce(32, func(int) *webtest.Response { return b.keeper.Call("vendors_list", "") }) {
-		b.WantValue("1", "SELECT count(*) FROM remit.actions WHERE uid = $1", answer.Want(200).UID())
+		b.WantValue("1", "SELECT count(*) FROM "+webtest.Entries+" WHERE uid = $1", answer.Want(200).UID())
 	}
 }
 
@@ -70,14 +70,14 @@ func TestPromise2NothingRunsWhileTheLogRefusesEntries(t *testing.T) {
 	b := openBooks(t)
 	uid := b.invoice("MARKER", 1)
 	admin, held := b.Admin("books"), b.hold("invoices_delete", `{"uid":%q}`, uid)
-	b.Exec("ALTER TABLE remit.actions ADD CONSTRAINT broken CHECK (false) NOT VALID")
+	b.Exec("ALTER TABLE remit.actions ADD CONSTRAINT broken CHECK (false) NOT VALID; ALTER TABLE remit.reads ADD CONSTRAINT broken CHECK (false) NOT VALID")
 
 	b.robot.Call("invoices_get", `{"uid":%q}`, uid).Want(500).Lacks("MARKER", "broken")
 	b.robot.Call("invoices_create", `{"values":{"number":"B"}}`).Want(500)
 	admin.Decide("approve", held, "").Want(500)
 	b.WantValue("MARKER", "SELECT string_agg(number, ',') FROM app_books.invoices")
 
-	b.Exec("ALTER TABLE remit.actions DROP CONSTRAINT broken")
+	b.Exec("ALTER TABLE remit.actions DROP CONSTRAINT broken; ALTER TABLE remit.reads DROP CONSTRAINT broken")
 	admin.Decide("approve", held, "").Want(200)
 	b.has(0, "invoices")
 }

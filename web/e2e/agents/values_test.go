@@ -99,7 +99,7 @@ func TestBadInputNamesTheFieldAndWritesNothing(t *testing.T) {
 		b.keeper.Call("samples_create", body).Want(400, `"code":"invalid"`)
 	}
 	b.keeper.Call("samples_create", `[]`).Want(422)
-	b.WantValue("0", "SELECT count(*) FROM remit.actions WHERE agent = 'keeper' AND status <> 'refused'")
+	b.WantValue("0", "SELECT count(*) FROM "+webtest.Entries+" WHERE agent = 'keeper' AND status <> 'refused'")
 	b.has(1, "invoices")
 }
 

@@ -53,7 +53,7 @@ func TestFindCapabilityBlendsEmbeddings(t *testing.T) {
 	clerk := b.agent("clerk")
 	for _, tokens := range []string{"> 10", "= 1"} { // the tools are embedded only once
 		found := clerk.Call("findCapability", `{"query": "xyzzy", "limit": 1}`).Want(200, `"name":"chartData"`)
-		b.WantValue("true", "SELECT input_tokens "+tokens+" FROM remit.actions WHERE uid = $1", found.UID())
+		b.WantValue("true", "SELECT input_tokens "+tokens+" FROM "+webtest.Entries+" WHERE uid = $1", found.UID())
 	}
 	lacks(t, strings.Join(model.Bodies(), ""), hidden()...)
 

@@ -13,6 +13,8 @@ import (
 	"remit/internal/node/core"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
+
+	"remit/web/webtest"
 )
 
 const sentiment = `{"table": "invoices", "column": "notes", "kind": "sentiment"}`
@@ -171,7 +173,7 @@ func TestModelIsSetByAnAdmin(t *testing.T) {
 		t.Errorf("the test gave %q, %v", word, err)
 	}
 	agent.On(b.Node()).Call("semanticAnalyze", sentiment).Want(200)
-	lacks(t, b.Value("SELECT concat(array(SELECT a FROM remit.actions a), array(SELECT s FROM remit.settings s))"), llmtest.Key)
+	lacks(t, b.Value("SELECT concat(array(SELECT actions FROM "+webtest.Entries+"), array(SELECT s FROM remit.settings s))"), llmtest.Key)
 
 	config.URL = llmtest.New(t, llm.Anthropic, forEachRow(judge)).Config().URL
 	b.Must(b.Models.Save(t.Context(), audit.Actor{}, config))

@@ -89,7 +89,7 @@ func TestLoopMakesSeveralCallsInATurn(t *testing.T) {
 		lacks(t, first, "invoices_list")
 		lacks(t, strings.Join(model.Bodies(), ""), "MARKER", "margin", "iban")
 		b.WantValue("2 20 10", "SELECT concat_ws(' ', count(*), sum(input_tokens), sum(output_tokens)) FROM remit.actions WHERE tool = $1", chat.ModelTurn)
-		b.WantValue("chat", "SELECT via FROM remit.actions WHERE tool = 'vendors_list'")
+		b.WantValue("chat", "SELECT via FROM "+webtest.Entries+" WHERE tool = 'vendors_list'")
 	})
 }
 

@@ -49,7 +49,7 @@ func (d depot) rewind(since time.Time, dry bool) *webtest.Response {
 // previewThenRewind also fails the test unless the preview changes nothing, and says just what the report then does.
 func (d depot) previewThenRewind(since time.Time) *webtest.Response {
 	d.T.Helper()
-	const state = "SELECT concat((SELECT version FROM remit.apps), (SELECT string_agg(status, '' ORDER BY uid) FROM remit.actions), (" + everything + "))"
+	state := "SELECT concat((SELECT version FROM remit.apps), (SELECT string_agg(status, '' ORDER BY uid) FROM " + webtest.Entries + "), (" + everything + "))"
 	before := d.Value(state)
 	preview := d.rewind(since, true)
 	d.WantValue(before, state)

@@ -22,29 +22,42 @@ func (d depot) verify(anchors ...actionlog.Head) actionlog.Verdict {
 	return verdict
 }
 
+// seals is a table with a row for each.
+const seals = `(SELECT position + n - 1 AS position, action_uid, status
+	FROM remit.seal_groups, unnest(action_uids, statuses) WITH ORDINALITY s (action_uid, status, n)) seals`
+
+// alone makes a call whose seal is a group of its own.
+func (d depot) alone(n int) string {
+	d.holds()
+	uid := d.note(n, "a").UID()
+	d.holds()
+	return uid
+}
+
 func TestTamperingFailsAtThatEntry(t *testing.T) {
 	t.Parallel()
 	d := open(t, "")
 	d.note(1, "a")
-	target := d.note(2, "a").UID()
+	target := d.alone(2)
+	d.alone(4)
 	d.note(3, "a")
 	d.free.Call("nothing", "{}").Want(404)
 	anchor := d.verify().Head
-	at := d.Value("SELECT position FROM remit.seals WHERE action_uid = $1", target)
-	d.Exec("CREATE SCHEMA saved; CREATE TABLE saved.actions AS TABLE remit.actions; CREATE TABLE saved.seals AS TABLE remit.seals; CREATE TABLE saved.journal AS TABLE remit.journal")
+	at := d.Value("SELECT position FROM "+seals+" WHERE action_uid = $1", target)
+	d.Exec("CREATE SCHEMA saved; CREATE TABLE saved.actions AS TABLE remit.actions; CREATE TABLE saved.seals AS TABLE remit.seal_groups; CREATE TABLE saved.journal AS TABLE remit.journal")
 
 	changes := map[string]string{
 		"DELETE FROM remit.actions WHERE uid = @uid":                                                                   "the entry has been removed",
-		"DELETE FROM remit.actions WHERE uid = @uid; DELETE FROM remit.seals WHERE position = @at":                     "it has been removed",
+		"DELETE FROM remit.actions WHERE uid = @uid; DELETE FROM remit.seal_groups WHERE position = @at":               "it has been removed",
 		"DELETE FROM remit.journal WHERE action_uid = @uid":                                                            "rows have been changed",
 		"UPDATE remit.journal SET before = after WHERE action_uid = @uid":                                              "rows have been changed",
-		"UPDATE remit.seals SET sealed_at = now() WHERE position = @at":                                                "changed or moved",
+		"UPDATE remit.seal_groups SET sealed_at = now() WHERE position = @at":                                          "changed or moved",
 		"UPDATE remit.actions SET status = 'pending' WHERE uid = @uid":                                                 "status or result",
 		"UPDATE remit.actions SET uid = gen_random_uuid() WHERE uid = @uid":                                            "the entry has been removed",
 		"UPDATE remit.actions SET pruned_at = now(), arguments = '{\"uid\": 1}' WHERE uid = @uid":                      "arguments",
 		"UPDATE remit.actions SET result = '' WHERE uid = @uid; INSERT INTO remit.unsealed (action_uid) VALUES (@uid)": "status or result",
-		`UPDATE remit.seals SET position = -1 WHERE position = @at; UPDATE remit.seals SET position = @at WHERE position = @at + 1;
-			UPDATE remit.seals SET position = @at + 1 WHERE position = -1`: "changed or moved",
+		`UPDATE remit.seal_groups SET position = -1 WHERE position = @at; UPDATE remit.seal_groups SET position = @at WHERE position = @at + 1;
+			UPDATE remit.seal_groups SET position = @at + 1 WHERE position = -1`: "changed or moved",
 		`UPDATE remit.actions SET pruned_at = now(), arguments = '{}', result = '', fingerprint = NULL WHERE uid = @uid;
 			DELETE FROM remit.journal WHERE action_uid = @uid`: "no pruning on record",
 	}
@@ -62,8 +75,8 @@ func TestTamperingFailsAtThatEntry(t *testing.T) {
 		if breaks := d.verify().Breaks; len(breaks) == 0 || fmt.Sprint(breaks[0].Position) != at || !strings.Contains(breaks[0].What, why) {
 			t.Errorf("%s\nwant seal %s: %s; got %v", change, at, why, breaks)
 		}
-		d.Exec(`DELETE FROM remit.actions; DELETE FROM remit.seals; DELETE FROM remit.journal;
-			INSERT INTO remit.actions TABLE saved.actions; INSERT INTO remit.seals TABLE saved.seals;
+		d.Exec(`DELETE FROM remit.actions; DELETE FROM remit.seal_groups; DELETE FROM remit.journal;
+			INSERT INTO remit.actions TABLE saved.actions; INSERT INTO remit.seal_groups TABLE saved.seals;
 			INSERT INTO remit.journal OVERRIDING SYSTEM VALUE TABLE saved.journal; DELETE FROM remit.unsealed`)
 	}
 	if verdict := d.verify(anchor); len(verdict.Breaks) > 0 {
@@ -82,9 +95,9 @@ func TestACutOffTailFailsAgainstAnAnchor(t *testing.T) {
 	t.Parallel()
 	d := open(t, "")
 	early := d.verify().Head
-	last := d.note(1, "a").UID()
+	last := d.alone(1)
 	anchor := d.verify(early).Head
-	d.Exec("DELETE FROM remit.seals WHERE action_uid = $1", last)
+	d.Exec("DELETE FROM remit.seal_groups WHERE $1 = ANY(action_uids)", last)
 	if breaks := d.verify().Breaks; len(breaks) != 1 || !strings.Contains(breaks[0].String(), last+": it is settled but has no seal") {
 		t.Errorf("without its seal: %v", breaks)
 	}
@@ -112,13 +125,13 @@ func TestNoCallWaitsForTheChainAndTwoNodesMakeOne(t *testing.T) {
 	d.holds()
 	stuck, err := d.DB.Pool.Begin(t.Context())
 	d.Must(err)
-	_, err = stuck.Exec(t.Context(), "LOCK TABLE remit.seals IN EXCLUSIVE MODE")
+	_, err = stuck.Exec(t.Context(), "LOCK TABLE remit.seal_groups IN EXCLUSIVE MODE")
 	d.Must(err)
-	sealed := d.Value("SELECT count(*) FROM remit.seals")
+	sealed := d.Value("SELECT count(*) FROM remit.seal_groups")
 	d.free.Call("bills_list", "{}").Want(200)
 	d.note(1, "a")
 	d.admin.Decide("undo", undone, "{}").Want(200)
-	d.WantValue(sealed, "SELECT count(*) FROM remit.seals")
+	d.WantValue(sealed, "SELECT count(*) FROM remit.seal_groups")
 	d.Must(stuck.Rollback(t.Context()))
 
 	var racing sync.WaitGroup
@@ -135,10 +148,10 @@ func TestNoCallWaitsForTheChainAndTwoNodesMakeOne(t *testing.T) {
 	}
 	racing.Wait()
 	d.AwaitValue("0", "SELECT count(*) FROM remit.unsealed")
-	if verdict := d.verify(); len(verdict.Breaks) > 0 || fmt.Sprint(verdict.Entries) != d.Value("SELECT count(*) FROM remit.actions") {
+	if verdict := d.verify(); len(verdict.Breaks) > 0 || fmt.Sprint(verdict.Entries) != d.Value("SELECT count(*) FROM "+webtest.Entries) {
 		t.Errorf("%+v", verdict)
 	}
-	d.WantValue("executed,undone", "SELECT string_agg(status, ',' ORDER BY position) FROM remit.seals WHERE action_uid = $1", undone)
+	d.WantValue("executed,undone", "SELECT string_agg(status, ',' ORDER BY position) FROM "+seals+" WHERE action_uid = $1", undone)
 }
 
 // The export is checked here as the docs say that anyone can, with none of the product's code.
@@ -190,7 +203,7 @@ func TestAPrunedLogStillVerifiesAndKeepsNoRowData(t *testing.T) {
 	anchor := d.verify().Head
 
 	d.Must(d.Retention.Sweep(t.Context()))
-	d.WantValue("0", "SELECT count(pruned_at) FROM remit.actions")
+	d.WantValue("0", "SELECT count(pruned_at) FROM "+webtest.Entries)
 	pruned, err := d.Retention.Prune(t.Context(), audit.Actor{}, cutoff)
 	if verdict := d.verify(anchor); err != nil || pruned != 6 || verdict.Pruned != pruned || len(verdict.Breaks) > 0 {
 		t.Fatalf("pruned %d: %v %+v", pruned, err, verdict)
@@ -218,7 +231,7 @@ func TestPruningRefillsNoBudgetAndDestroysNoEvidence(t *testing.T) {
 	d.free.Call("bills_update", `{"uid": %q, "values": {"amount": 110}}`, bill(1)).Want(200)
 	changed := d.free.Call("bills_list", "{}").Want(200).UID()
 	d.holds()
-	d.Exec(`UPDATE remit.actions SET arguments = '{"limit":1}' WHERE uid = $1`, changed)
+	d.Exec(`UPDATE remit.reads SET arguments = '{"limit":1}' WHERE uid = $1`, changed)
 	if pruned, err := d.Retention.Prune(t.Context(), audit.Actor{}, time.Now()); pruned != 0 || err != nil || len(d.verify().Breaks) != 1 {
 		t.Errorf("pruned %d: %v", pruned, err)
 	}

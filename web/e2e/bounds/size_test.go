@@ -110,7 +110,7 @@ func TestAnEntryThatCannotBeReadHoldsUpNoOther(t *testing.T) {
 	if err := d.Chain.Extend(t.Context()); err == nil || !strings.Contains(err.Error(), bad) {
 		t.Errorf("sealing returned %v", err)
 	}
-	d.WantValue("1", "SELECT count(*) FROM remit.seals WHERE action_uid = $1", good)
+	d.WantValue("1", "SELECT count(*) FROM "+seals+" WHERE action_uid = $1", good)
 	d.WantValue(bad, "SELECT action_uid FROM remit.unsealed")
 }
 

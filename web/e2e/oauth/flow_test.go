@@ -56,7 +56,7 @@ func TestTheSDKsClientConnectsAndCanDoOnlyWhatBothMay(t *testing.T) {
 		webtest.Same(t, strings.Contains(call("notes_delete", `{}`), "There is no tool"), true)
 		webtest.Same(t, strings.Contains(call("loans_list", `{}`), "There is no tool"), true)
 	}
-	webtest.Same(t, c.Value("SELECT DISTINCT agent || ' ' || person FROM remit.actions WHERE tool = 'notes_list'"), "keeper ada@example.com")
+	webtest.Same(t, c.Value("SELECT DISTINCT agent || ' ' || person FROM "+webtest.Entries+" WHERE tool = 'notes_list'"), "keeper ada@example.com")
 }
 
 // documents serves metadata documents over TLS on loopback, and counts its requests.

@@ -75,12 +75,12 @@ func TestMetricsCountCallsAndWhatWaitsUnderLabelsThatNoUserChose(t *testing.T) {
 func TestStalledSealingShowsAsFailuresAndLag(t *testing.T) {
 	t.Parallel()
 	site := webtest.New(t)
-	site.Exec("ALTER TABLE remit.seals ADD CONSTRAINT stall CHECK (false)")
+	site.Exec("ALTER TABLE remit.seal_groups ADD CONSTRAINT stall CHECK (false)")
 	site.Apply(shop)
 	webtest.Eventually(t, "sealing has failed and lags", func() bool {
 		return sample(site, `remit_background_failures_total{task="seal the log"}`) > 1 && sample(site, "remit_seal_lag_seconds") > 2
 	})
-	site.Exec("ALTER TABLE remit.seals DROP CONSTRAINT stall")
+	site.Exec("ALTER TABLE remit.seal_groups DROP CONSTRAINT stall")
 	webtest.Eventually(t, "sealing has caught up", func() bool { return sample(site, "remit_seal_lag_seconds") < 2 })
 }
 

@@ -105,7 +105,7 @@ func TestAResultPassesThroughWhole(t *testing.T) {
 	d.helper.Call("get_error", `{}`).Want(502, `"failed"`, `"isError":true`, "no such issue for Bearer [secret]")
 	d.helper.Call("get_refusal", `{}`).Want(502, `"failed"`, "-32602: bad key [secret]")
 	d.helper.Call("get_much", `{}`).Want(200, "limit of 4 MiB").Lacks("xxx")
-	webtest.Same(t, d.Value("SELECT count(*) FROM remit.actions a WHERE strpos(a::text, $1) > 0", trackerKey), "0")
+	webtest.Same(t, d.Value("SELECT count(*) FROM "+webtest.Entries+" WHERE strpos(actions::text, $1) > 0", trackerKey), "0")
 
 	for _, version := range []string{"2026-07-28", "2025-11-25"} {
 		session := connect(t, d.helper, version, nil)
