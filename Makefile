@@ -27,10 +27,10 @@ generate:
 test:
 	go test ./...
 
-# The tests in which calls, nodes or workers run at once, chosen by name. Needs a C compiler.
+# The packages in which calls, nodes or workers run at once. Needs a C compiler.
 race:
-	go test -race -run 'Faults|Promise[1235]|AtOnce|Racing|Node|Flood|Listen|Stopping|RunsShare|Beside|CloseEnds' \
-		./cmd/remit ./internal/lib/script ./web/e2e/agents ./web/e2e/bounds ./web/e2e/endpoints ./web/e2e/playbooks ./web/e2e/toolservers
+	go test -race ./internal/actions/... ./internal/gate/... ./internal/lib/script ./internal/platform/... ./internal/work/... \
+		./web/e2e/agents ./web/e2e/bounds ./web/e2e/endpoints ./web/e2e/playbooks ./web/e2e/toolservers
 
 # Shrinking each new input would otherwise take most of the time.
 FUZZ = go test -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x -fuzz

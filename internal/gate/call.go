@@ -185,7 +185,7 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 	}()
 	session := c.session(tx)
 	if tx != nil && c.native() {
-		session.Finally = func(batch *pgx.Batch) { c.writes.Ask(ctx, batch) }
+		session.Finally = func(batch *pgx.Batch) { c.writes.Ask(ctx, tx, batch) }
 	}
 	work := c.tool.Run
 	if c.request.Work != nil {

@@ -74,20 +74,23 @@ func scanChange(row pgx.CollectableRow) (c delta.Change, err error) {
 type Reading struct {
 	Action uuid.UUID
 	writes []delta.Change
+	// asOf is the transaction's Turn when writes were read.
+	asOf int
 }
 
-// Ask adds the question to a batch that holds the action's last write.
-func (r *Reading) Ask(ctx context.Context, batch *pgx.Batch) {
+// Ask adds the question to a batch of tx that should hold the action's last write.
+func (r *Reading) Ask(ctx context.Context, tx *database.Tx, batch *pgx.Batch) {
 	batch.Queue(writesSQL, r.Action).Query(func(rows pgx.Rows) (err error) {
 		r.writes, err = collect(ctx, rows)
+		r.asOf = tx.Turn()
 		return err
 	})
 }
 
-// Effect returns the answer, asking now if no batch did.
-func (r *Reading) Effect(ctx context.Context, db database.Querier) (delta.Effect, error) {
-	if r.writes == nil {
-		writes, err := WritesAfter(ctx, db, r.Action, 0)
+// Effect returns the answer. It asks now if no batch did, or if tx may have written since.
+func (r *Reading) Effect(ctx context.Context, tx *database.Tx) (delta.Effect, error) {
+	if r.writes == nil || r.asOf != tx.Turn() {
+		writes, err := WritesAfter(ctx, tx, r.Action, 0)
 		return delta.Net(writes), err
 	}
 	return delta.Net(r.writes), nil

@@ -29,7 +29,7 @@ type Session struct {
 	Stamp time.Time
 	// Shown, if set, lends new rows of attached tables the keys that they had in a preview.
 	Shown *Shown
-	// Finally, if set, adds statements to the batch of InsertOne, after which nothing more may be written.
+	// Finally, if set, adds statements to the batch of InsertOne, so that they need no round trip of their own.
 	Finally func(*pgx.Batch)
 	// StandsSQL is the log's condition that an action of an app is neither undone nor an undo. A revert needs it.
 	StandsSQL func(app uuid.UUID, action string) string
