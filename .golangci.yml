@@ -120,10 +120,23 @@ linters:
             - {pkg: remit/web, desc: imports run one way}
             - {pkg: remit/handlers, desc: imports run one way}
             - {pkg: gorm.io, desc: views run no queries}
+            - {pkg: remit/internal/platform/database, desc: views run no queries}
+            - {pkg: remit/internal/node, desc: views get view models}
+            - {pkg: remit/internal/work, desc: views get view models}
+            - {pkg: remit/internal/tools, desc: views get view models}
+            - {pkg: remit/internal/gate, desc: views get view models}
+            - {pkg: remit/internal/apps, desc: views get view models}
+            - {pkg: remit/internal/org, desc: views get view models}
+            - {pkg: remit/internal/data, desc: views get view models}
+        views-ui:
+          files: ["**/views/ui/**"]
+          deny:
+            - {pkg: remit/views/, desc: ui is below the other views}
         handlers:
           files: ["**/handlers/**"]
           deny:
             - {pkg: remit/web, desc: imports run one way}
+            - {pkg: remit/internal/node, desc: a handler takes only the services that it uses}
             - {pkg: gorm.io, desc: "handlers parse, call and render"}
 formatters:
   enable: [gofmt]

@@ -69,7 +69,7 @@ func (s *Server) designHandler() design.Handler {
 
 func (s *Server) agentsHandler() agents.Handler {
 	return agents.Handler{
-		Editor: s.editor(), Auth: s.Auth, DB: s.DB, Endpoints: s.Endpoints, Gate: s.Gate,
+		Editor: s.editor(), Auth: s.Auth, Endpoints: s.Endpoints, Gate: s.Gate,
 		Log: s.Log, Rewinds: s.Rewinds, Toolbox: s.Toolbox, PublicURL: s.PublicURL,
 	}
 }

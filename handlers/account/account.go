@@ -9,6 +9,7 @@ import (
 	"remit/handlers/page"
 	"remit/internal/org/auth"
 	"remit/internal/platform/fault"
+	"remit/internal/work/notices"
 	views "remit/views/account"
 	"remit/views/ui"
 )
@@ -27,8 +28,12 @@ func (h Handler) account(c echo.Context, created ui.Secret) error {
 	if err != nil {
 		return err
 	}
-	notices := page.Form(c, path+"/notices", url.Values{"channel": {choice.Channel}, "address": {choice.Address}})
-	return h.Show(c, views.Account(page.Form(c, path+"/password", nil), notices, page.Form(c, path+"/tokens", nil), tokens, created))
+	return h.Show(c, views.Account(views.Page{
+		Password: page.Form(c, path+"/password", nil), MinPassword: auth.MinPassword,
+		Notices:  page.Form(c, path+"/notices", url.Values{"channel": {choice.Channel}, "address": {choice.Address}}),
+		Channels: []ui.Option{ui.Opt(notices.ByEmail, "By email"), ui.Opt(notices.BySlack, "In Slack")},
+		Token:    page.Form(c, path+"/tokens", nil), Tokens: tokens, Created: created,
+	}))
 }
 
 func (h Handler) ChangePassword(c echo.Context) error {

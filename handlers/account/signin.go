@@ -92,7 +92,7 @@ func (h Handler) LinkPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Welcome(page.Form(c, c.Request().URL.EscapedPath(), nil), person, h.provider("/")))
+	return h.Show(c, views.Welcome(page.Form(c, c.Request().URL.EscapedPath(), nil), person, h.provider("/"), auth.MinPassword))
 }
 
 func (h Handler) UseLink(c echo.Context) error {

@@ -59,8 +59,12 @@ func (h Handler) inbox(c echo.Context, chosen *views.Card) error {
 		return err
 	}
 	extras := views.InboxExtras{Filter: ui.Form{Values: c.QueryParams()}, Apps: appOptions(c), Unknown: unknown.List}
-	if extras.Tasks, err = h.Notices.Tasks(c.Request().Context(), q.Viewers); err != nil {
+	tasks, err := h.Notices.Tasks(c.Request().Context(), q.Viewers)
+	if err != nil {
 		return err
+	}
+	for _, task := range tasks {
+		extras.Tasks = append(extras.Tasks, views.Task(task))
 	}
 	// One agent may have filled the page, and must not bury what the others ask.
 	if entries.Next != "" {

@@ -8,7 +8,6 @@ import (
 
 	"remit/handlers/page"
 	"remit/internal/actions/actionlog"
-	"remit/internal/gate/budget"
 	"remit/internal/platform/fault"
 	views "remit/views/autopilot"
 	"remit/views/ui"
@@ -42,7 +41,7 @@ func (h Handler) Overview(c echo.Context) (err error) {
 			if !viewer.Admin() || len(agent.Budgets) == 0 || (q.Agent != "" && q.Agent != agent.Name) {
 				continue
 			}
-			meters, err := budget.Meters(ctx, h.DB.Pool, viewer.App, agent)
+			meters, err := h.Meters(c, viewer.App, agent)
 			if err != nil {
 				return err
 			}

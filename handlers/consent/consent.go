@@ -45,7 +45,11 @@ func (h Handler) Ask(c echo.Context) error {
 	header.Set(echo.HeaderContentSecurityPolicy, strings.Replace(header.Get(echo.HeaderContentSecurityPolicy), "form-action 'self'; ", "", 1))
 	form := page.Form(c, AuthorizePath, nil)
 	form.Action = c.Request().URL.RequestURI()
-	return h.Show(c, views.Consent(request, request.Choices(handlers.Who(c).Viewers), form))
+	p := views.ConsentPage{Client: request.Client, Host: request.Redirect.Host, Local: request.Local(), Form: form}
+	for _, choice := range request.Choices(handlers.Who(c).Viewers) {
+		p.Agents = append(p.Agents, ui.Opt(choice.Agent.UID.String(), choice.Agent.Name+" in "+choice.App.Name))
+	}
+	return h.Show(c, views.Consent(p))
 }
 
 // Answer takes the person's decision to the client.

@@ -48,7 +48,7 @@ func (h Handler) Grid(c echo.Context) error {
 		form.Errors = fault.From(err).Fields
 		return page.Again(c, err, func(c echo.Context) error { return h.Show(c, views.Grid(view, nil, form)) })
 	}
-	return h.Show(c, views.Grid(grid.View, grid, form))
+	return h.Show(c, views.Grid(grid.View, rowsOf(grid), form))
 }
 
 func (h Handler) Export(c echo.Context) error {

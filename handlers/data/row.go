@@ -17,6 +17,7 @@ import (
 	"remit/internal/platform/fault"
 	"remit/internal/tools/records"
 	"remit/internal/work/browse"
+	"remit/internal/work/playbook"
 	views "remit/views/data"
 	"remit/views/ui"
 )
@@ -114,7 +115,7 @@ func (h Handler) Row(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Row(row, form, fields, history))
+	return h.Show(c, views.Row(recordOf(row), form, fields, history, playbook.Buttons(handlers.Who(c).Viewer, row.View.Table.Name)))
 }
 
 // UpdateRow sends only the columns that the person changed, so that it keeps what others changed meanwhile. It refuses
@@ -172,15 +173,17 @@ func (h Handler) DeleteRow(c echo.Context) error {
 	form := page.Form(c, c.Request().URL.EscapedPath(), nil)
 	rehearsal, err := h.Gate.Rehearse(ctx, handlers.Who(c).Person, request)
 	if refusal := fault.From(err); err != nil && !refusal.Transient() {
-		return h.Show(c, views.DeleteRow(row, form, nil, refusal, ""))
+		return h.Show(c, views.DeleteRow(recordOf(row), form, nil, refusal, ""))
 	} else if err != nil {
 		return err
 	}
-	seal := sealOf(rehearsal.Card)
-	ask := func(c echo.Context) error { return h.Show(c, views.DeleteRow(row, form, rehearsal.Card, nil, seal)) }
+	digest := digestOf(rehearsal.Card)
+	ask := func(c echo.Context) error {
+		return h.Show(c, views.DeleteRow(recordOf(row), form, rehearsal.Card, nil, digest))
+	}
 	if shown := page.Text(c, "seal"); shown == "" {
 		return ask(c)
-	} else if shown != seal {
+	} else if shown != digest {
 		return page.Again(c, fault.New(fault.Conflict, "Nothing was deleted: it would now reach other rows than you saw. Check them below."), ask)
 	}
 	envelope, err := h.Gate.Call(ctx, request)
@@ -194,8 +197,8 @@ func (h Handler) DeleteRow(c echo.Context) error {
 	return h.Done(c, after(c, view, ""), message)
 }
 
-// sealOf stands for the rows that a preview reaches.
-func sealOf(preview *actionlog.Card) string {
+// digestOf stands for the rows that a preview reaches, so that a confirmation deletes no others.
+func digestOf(preview *actionlog.Card) string {
 	var rows []string
 	for _, change := range preview.Changes {
 		rows = append(rows, string(change.Op)+change.UID.String())

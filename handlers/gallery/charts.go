@@ -40,11 +40,19 @@ func (h Handler) Gallery(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	links, err := h.Charts.Links(c.Request().Context(), handlers.Who(c).Viewer, "")
+	links, err := h.links(c)
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Gallery(list, next, links))
+	shown := make([]views.Saved, len(list))
+	for i, chart := range list {
+		shown[i] = saved(c, chart)
+	}
+	return h.Show(c, views.Gallery(shown, next, links))
+}
+
+func saved(c echo.Context, chart *charts.Chart) views.Saved {
+	return views.Saved{Chart: chart.Chart, Table: chart.View.Table.Name, Filter: chart.Query.Filter, MayDelete: chart.ManagedBy(handlers.Who(c).Viewer)}
 }
 
 func (h Handler) chart(c echo.Context) (*charts.Chart, error) {
@@ -68,8 +76,13 @@ func (h Handler) figures(c echo.Context) (figures *charts.Figures, err error) {
 	return figures, err
 }
 
-func (h Handler) links(c echo.Context) ([]charts.Link, error) {
-	return h.Charts.Links(c.Request().Context(), handlers.Who(c).Viewer, c.Param("uid"))
+// links lists the public links of the route's chart or, on a route that names none, of all charts.
+func (h Handler) links(c echo.Context) (shown []views.Link, err error) {
+	links, err := h.Charts.Links(c.Request().Context(), handlers.Who(c).Viewer, c.Param("uid"))
+	for _, link := range links {
+		shown = append(shown, views.Link(link))
+	}
+	return shown, err
 }
 
 func (h Handler) Chart(c echo.Context) error {
@@ -85,9 +98,9 @@ func (h Handler) Chart(c echo.Context) error {
 	}
 	figures, err := h.figures(c)
 	if err != nil {
-		return page.Again(c, err, func(c echo.Context) error { return h.Show(c, views.Chart(chart, nil, links)) })
+		return page.Again(c, err, func(c echo.Context) error { return h.Show(c, views.Chart(saved(c, chart), nil, links)) })
 	}
-	return h.Show(c, views.Chart(chart, figures, links))
+	return h.Show(c, views.Chart(saved(c, chart), &figures.Table, links))
 }
 
 func (h Handler) SVG(c echo.Context) error {

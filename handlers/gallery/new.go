@@ -9,6 +9,7 @@ import (
 	"remit/handlers"
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
+	"remit/internal/data/tables"
 	"remit/internal/platform/exactjson"
 	"remit/internal/tools/analysis"
 	"remit/internal/work/browse"
@@ -24,7 +25,7 @@ func (h Handler) New(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.NewChart(view, page.Form(c, page.Here(c, "charts", "new"), nil)))
+	return h.Show(c, views.NewChart(view, page.Form(c, page.Here(c, "charts", "new"), nil), tables.Periods()))
 }
 
 // Create is the person's own call of chartData.

@@ -7,10 +7,10 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
+	"remit/internal/lib/plot"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/internal/tools/analysis"
-	"remit/internal/tools/charts"
 	"remit/models"
 	views "remit/views/gallery"
 )
@@ -29,7 +29,7 @@ func (h Handler) Revoke(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(links, func(link charts.Link) bool { return link.ActionUID.String() == c.Param("link") })
+	i := slices.IndexFunc(links, func(link views.Link) bool { return link.ActionUID.String() == c.Param("link") })
 	if i < 0 {
 		return page.Again(c, fault.New(fault.NotFound, "There is no such link."), h.Chart)
 	}
@@ -43,12 +43,12 @@ func (h Handler) Revoke(c echo.Context) error {
 	return h.Done(c, next, "The link is revoked.")
 }
 
-func (h Handler) shared(c echo.Context) (models.ChartLink, *charts.Figures, error) {
+func (h Handler) shared(c echo.Context) (models.ChartLink, *plot.Table, error) {
 	link, err := h.Charts.Shared(c.Request().Context(), c.Param("token"))
 	if err != nil {
 		return link, nil, err
 	}
-	figures, err := charts.ReadFigures(link.Figures)
+	figures, err := plot.ReadTable(link.Figures)
 	return link, figures, err
 }
 

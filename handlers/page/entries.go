@@ -12,6 +12,7 @@ import (
 	"remit/internal/tools/outbound"
 	"remit/models"
 	"remit/views/autopilot"
+	"remit/views/ui"
 )
 
 // ViewerOf returns the person's access to an action's app, or nil if they have none, or it has no app.
@@ -67,5 +68,25 @@ func (p *Pages) Card(c echo.Context, uid string) (*autopilot.Card, error) {
 	}
 	from, _ := strconv.ParseInt(c.QueryParam("from"), 10, 64) // none is the start
 	card, err := p.config.Log.CardFrom(ctx, action, viewer, from)
-	return &autopilot.Card{Card: card, App: viewer.App, Choices: outbound.Choices(action, viewer)}, err
+	return &autopilot.Card{Card: card, App: viewer.App, Choices: deliveryChoices(action, viewer)}, err
+}
+
+// deliveryChoices are what the viewer can do about a message that has not surely been delivered.
+func deliveryChoices(action *models.Action, viewer *policy.Access) (options []ui.Option) {
+	for _, choice := range outbound.Choices(action, viewer) {
+		options = append(options, ui.Opt(string(choice), choiceLabel(action, choice)))
+	}
+	return options
+}
+
+func choiceLabel(action *models.Action, choice outbound.Choice) string {
+	switch {
+	case choice == outbound.Arrived:
+		return "It arrived"
+	case choice == outbound.GiveUp:
+		return "Leave it"
+	case action.Status == models.Unknown:
+		return "Send it again, even if that makes two"
+	}
+	return "Send it now"
 }

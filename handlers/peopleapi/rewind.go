@@ -10,7 +10,6 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/fault"
-	"remit/internal/work/rewind"
 	"remit/models"
 )
 
@@ -49,7 +48,7 @@ func (h Handler) RewindReport(c echo.Context) error {
 	return answerRewind(c, report, err)
 }
 
-func answerRewind(c echo.Context, report *rewind.Report, err error) error {
+func answerRewind(c echo.Context, report *models.RewindReport, err error) error {
 	if err != nil {
 		return err
 	}
@@ -59,6 +58,6 @@ func answerRewind(c echo.Context, report *rewind.Report, err error) error {
 	}
 	return c.JSON(status, struct {
 		OK bool `json:"ok"`
-		*rewind.Report
+		*models.RewindReport
 	}{report.DryRun || report.Status == models.Completed, report})
 }

@@ -66,7 +66,7 @@ func (h Handler) Conversation(c echo.Context) error {
 	if page.Partial(c) && c.QueryParam("after") == strconv.Itoa(thread.Step) {
 		return c.NoContent(http.StatusNoContent)
 	}
-	talk := views.Talk{Thread: thread, Agent: "a deleted agent", Form: page.Form(c, page.Here(c, "chat", thread.UID.String()), nil)}
+	talk := views.Talk{Conversation: thread.Conversation, Turns: turnsOf(thread), Agent: "a deleted agent", Form: page.Form(c, page.Here(c, "chat", thread.UID.String()), nil)}
 	if agent := who.Viewer.App.AgentByUID(thread.AgentUID); agent != nil {
 		talk.Agent = agent.Name
 	}

@@ -224,8 +224,8 @@ type Impact struct {
 	// Problems keep it from being saved.
 	Problems []string
 	Agents   []ToolChanges
-	// Seal stands for the role as it was reviewed. It is empty before a review.
-	Seal string
+	// Digest stands for the role as it was reviewed. It is empty before a review.
+	Digest string
 	// Unsaved means that the admin asked to save before they had seen this.
 	Unsaved bool
 }
@@ -237,7 +237,7 @@ type ToolChanges struct {
 }
 
 // RoleEditor edits the role called name, or with none, a new one.
-func RoleEditor(name string, f ui.Form, impact Impact) templ.Component {
+func RoleEditor(name string, f ui.Form, servers []ServerGrants, impact Impact) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -351,7 +351,7 @@ func RoleEditor(name string, f ui.Form, impact Impact) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = serverGrants(app, f).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = serverGrants(servers, f).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -708,9 +708,9 @@ func impactOf(impact Impact) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var28 string
-		templ_7745c5c3_Var28, templ_7745c5c3_Err = templruntime.NewAttributeExpression(impact.Seal).Resolve(ctx)
+		templ_7745c5c3_Var28, templ_7745c5c3_Err = templruntime.NewAttributeExpression(impact.Digest).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/roles.templ`, Line: 212, Col: 53}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/admin/roles.templ`, Line: 212, Col: 55}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var28)
 		if templ_7745c5c3_Err != nil {
@@ -774,7 +774,7 @@ func impactOf(impact Impact) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if impact.Seal == "" && len(impact.Problems) == 0 {
+		if impact.Digest == "" && len(impact.Problems) == 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 47, "<p class=\"muted\">The tools that each agent would gain or lose are shown here before anything is saved.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -6,10 +6,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"remit/internal/access/catalog"
-	"remit/internal/tools/remote"
+	"remit/models"
 	"remit/views/ui"
 )
 
@@ -19,7 +20,39 @@ func ToolServerPath(name string) string { return ui.ToolServersPath + "/" + url.
 // ToolServer is a tool server, with how it last answered.
 type ToolServer struct {
 	*catalog.ToolServer
-	remote.Health
+	// CheckedAt is nil before it was first asked for its tools.
+	CheckedAt *time.Time
+	Failure   string
+	// Changes lists, by tool, the parts that differ from what an admin accepted.
+	Changes map[string][]Difference
+}
+
+// Difference is a part of a tool's definition, as it was accepted and as it is now.
+type Difference struct{ Name, Before, After string }
+
+// BoundTool is a server's tool as one app has it.
+type BoundTool struct {
+	*catalog.RemoteTool
+	// As is the name that agents know it by, and Hints what its server says of its effects.
+	As, Hints string
+	// Level is the risk that an admin has set, if any, and Starting the one that it has until then.
+	Level, Starting models.Risk
+}
+
+// unreviewed counts the tools whose level no admin has set.
+func unreviewed(tools []BoundTool) (n int) {
+	for _, tool := range tools {
+		if tool.Level == "" {
+			n++
+		}
+	}
+	return n
+}
+
+// ServerGrants are the grants of one bound server that a role can have.
+type ServerGrants struct {
+	Server  string
+	Options []ui.Option
 }
 
 func (s ToolServer) where() string { return s.URL + strings.Join(s.Command, " ") }
@@ -40,30 +73,6 @@ func boundApps(ctx context.Context, server string) (bound []*catalog.App) {
 		}
 	}
 	return bound
-}
-
-// reviewable lists the tools of a binding that can have a level.
-func reviewable(app *catalog.App, binding *catalog.Binding) []remote.Bound {
-	return slices.DeleteFunc(remote.BoundTo(app), func(b remote.Bound) bool { return b.Binding != binding || b.Accepted.Flaw != "" })
-}
-
-func unreviewed(app *catalog.App, binding *catalog.Binding) int {
-	return len(slices.DeleteFunc(reviewable(app, binding), func(b remote.Bound) bool { return b.Level() != "" }))
-}
-
-// grantsOf offers a server's tools to a role. It keeps a box for each grant of a tool that the server lacks just now,
-// so that saving the role does not revoke it.
-func grantsOf(app *catalog.App, binding *catalog.Binding, held []string) []ui.Option {
-	options := []ui.Option{ui.Opt(binding.Action("*"), "every tool, also those that it adds later")}
-	for _, tool := range reviewable(app, binding) {
-		options = append(options, ui.Opt(tool.Action(), tool.Name+" ("+string(tool.Risk())+")"))
-	}
-	for _, grant := range held {
-		if tool, ok := strings.CutPrefix(grant, binding.Action("")); ok && !slices.ContainsFunc(options, func(o ui.Option) bool { return o.Value == grant }) {
-			options = append(options, ui.Opt(grant, tool+" (not offered now)"))
-		}
-	}
-	return options
 }
 
 // stretch is a text as the part that it shares with another at either end, and the part between.

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"remit/internal/access/catalog"
 	"remit/internal/actions/actionlog"
-	"remit/internal/tools/charts"
+	"remit/internal/lib/plot"
 	"remit/views/ui"
 	"strconv"
 )
@@ -119,7 +119,7 @@ func oneFact(fact actionlog.Fact) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if figures, err := charts.ReadFigures(fact.Text); fact.Label == charts.FiguresFact && err == nil {
+		if figures, err := plot.ReadTable(fact.Text); fact.Label == actionlog.FiguresFact && err == nil {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<h3>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

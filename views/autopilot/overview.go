@@ -7,7 +7,6 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/actions/actionlog"
-	"remit/internal/gate/budget"
 	"remit/internal/lib/plot"
 	"remit/views/ui"
 )
@@ -24,7 +23,7 @@ type OverviewPage struct {
 type AgentBudgets struct {
 	App    *catalog.App
 	Agent  string
-	Meters []budget.Meter
+	Meters []ui.Meter
 }
 
 // OverviewCharts are the overview's, in the order in which it shows them.

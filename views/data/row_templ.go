@@ -18,7 +18,6 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/internal/platform/fault"
-	"remit/internal/work/browse"
 	"remit/views/autopilot"
 	"remit/views/ui"
 	"strings"
@@ -102,20 +101,38 @@ func NewRow(view *policy.View, f ui.Form, fields []ui.Field) templ.Component {
 	})
 }
 
+// Record is one row, with the rows that point at it.
+type Record struct {
+	View  *policy.View
+	UID   string
+	Cells catalog.Row
+	// Labels name, by uid, the rows at which its references point.
+	Labels  map[string]string
+	Related []Related
+}
+
+func (r *Record) label() string { return catalog.Label(r.View.Columns, r.Cells) }
+
+// Related is the first of the rows that point at a row by one column.
+type Related struct {
+	Grid   *Rows
+	Column *catalog.Column
+}
+
 // rowTitle is a row's name or, where its table has no names, when it was made.
-func rowTitle(ctx context.Context, row *browse.Row) string {
+func rowTitle(ctx context.Context, row *Record) string {
 	if row.View.Table.Attached() {
-		return row.Label()
+		return row.label()
 	}
 	made, err := time.Parse(time.RFC3339Nano, *row.Cells[catalog.CreatedAtColumn])
 	if err != nil || catalog.LabelColumn(row.View.Columns) != nil {
-		return row.Label()
+		return row.label()
 	}
 	return "Added " + made.In(ui.FrameOf(ctx).Zone).Format("2 Jan 2006, 15:04")
 }
 
 // Row shows a row: as inputs where the person may change it, and as values elsewhere.
-func Row(row *browse.Row, f ui.Form, fields []ui.Field, history []autopilot.Entry) templ.Component {
+func Row(row *Record, f ui.Form, fields []ui.Field, history []autopilot.Entry, buttons []*catalog.Playbook) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -157,7 +174,7 @@ func Row(row *browse.Row, f ui.Form, fields []ui.Field, history []autopilot.Entr
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = playbookButtons(view.Table.Name, row.UID).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = playbookButtons(buttons, row.UID).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -218,7 +235,7 @@ func Row(row *browse.Row, f ui.Form, fields []ui.Field, history []autopilot.Entr
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(ui.ColumnLabel(column))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 64, Col: 35}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 81, Col: 35}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -274,15 +291,15 @@ func Row(row *browse.Row, f ui.Form, fields []ui.Field, history []autopilot.Entr
 }
 
 // relation is "Payments of this invoice" or, where the column says more, "Invoices with this vendor as broker".
-func relation(to *catalog.Table, related browse.Related) string {
-	rows, as := catalog.Words(related.View.Table.Name), strings.ToLower(ui.ColumnLabel(related.Column))
+func relation(to *catalog.Table, related Related) string {
+	rows, as := catalog.Words(related.Grid.View.Table.Name), strings.ToLower(ui.ColumnLabel(related.Column))
 	if as == to.Noun() {
 		return rows + " of this " + as
 	}
 	return rows + " with this " + to.Noun() + " as " + as
 }
 
-func relatedRows(row *browse.Row, related browse.Related) templ.Component {
+func relatedRows(row *Record, related Related) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -299,7 +316,7 @@ func relatedRows(row *browse.Row, related browse.Related) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		from := related.View
+		from := related.Grid.View
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<section class=\"stack\"><div class=\"heading\"><h2>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -307,7 +324,7 @@ func relatedRows(row *browse.Row, related browse.Related) templ.Component {
 		var templ_7745c5c3_Var10 string
 		templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(relation(row.View.Table, related))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 100, Col: 42}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 117, Col: 42}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 		if templ_7745c5c3_Err != nil {
@@ -320,7 +337,7 @@ func relatedRows(row *browse.Row, related browse.Related) templ.Component {
 		var templ_7745c5c3_Var11 string
 		templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(matching(related.Grid))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 100, Col: 88}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 117, Col: 88}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 		if templ_7745c5c3_Err != nil {
@@ -330,7 +347,7 @@ func relatedRows(row *browse.Row, related browse.Related) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if related.Next != "" {
+		if related.Grid.Next != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<a href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -338,7 +355,7 @@ func relatedRows(row *browse.Row, related browse.Related) templ.Component {
 			var templ_7745c5c3_Var12 string
 			templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Here(ctx, "tables", from.Table.Name) + "?" + url.Values{"filter": {related.Column.Name + " = " + expr.Quote(row.UID)}}.Encode()).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 102, Col: 144}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 119, Col: 144}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 			if templ_7745c5c3_Err != nil {
@@ -357,7 +374,7 @@ func relatedRows(row *browse.Row, related browse.Related) templ.Component {
 			var templ_7745c5c3_Var13 string
 			templ_7745c5c3_Var13, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Here(ctx, "tables", from.Table.Name, "new") + "?" + related.Column.Name + "=" + row.UID).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 105, Col: 125}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 122, Col: 125}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var13)
 			if templ_7745c5c3_Err != nil {
@@ -370,7 +387,7 @@ func relatedRows(row *browse.Row, related browse.Related) templ.Component {
 			var templ_7745c5c3_Var14 string
 			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(from.Table.Noun())
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 105, Col: 151}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 122, Col: 151}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var14))
 			if templ_7745c5c3_Err != nil {
@@ -385,7 +402,7 @@ func relatedRows(row *browse.Row, related browse.Related) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if len(related.Rows) > 0 {
+		if len(related.Grid.Rows) > 0 {
 			templ_7745c5c3_Err = rows(related.Grid, false, related.Column).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -400,7 +417,7 @@ func relatedRows(row *browse.Row, related browse.Related) templ.Component {
 }
 
 // DeleteRow shows what deleting a row would do, or why it cannot be done that way.
-func DeleteRow(row *browse.Row, f ui.Form, preview *actionlog.Card, refusal *fault.Error, seal string) templ.Component {
+func DeleteRow(row *Record, f ui.Form, preview *actionlog.Card, refusal *fault.Error, digest string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -430,7 +447,7 @@ func DeleteRow(row *browse.Row, f ui.Form, preview *actionlog.Card, refusal *fau
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Heading("Delete "+row.View.Table.Noun()+" "+row.Label()+"?", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Heading("Delete "+row.View.Table.Noun()+" "+row.label()+"?", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -451,7 +468,7 @@ func DeleteRow(row *browse.Row, f ui.Form, preview *actionlog.Card, refusal *fau
 				var templ_7745c5c3_Var17 string
 				templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(message)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 123, Col: 42}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 140, Col: 42}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 				if templ_7745c5c3_Err != nil {
@@ -474,7 +491,7 @@ func DeleteRow(row *browse.Row, f ui.Form, preview *actionlog.Card, refusal *fau
 					var templ_7745c5c3_Var18 string
 					templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(preview.NoUndo)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 127, Col: 67}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 144, Col: 67}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 					if templ_7745c5c3_Err != nil {
@@ -491,7 +508,7 @@ func DeleteRow(row *browse.Row, f ui.Form, preview *actionlog.Card, refusal *fau
 				return templ_7745c5c3_Err
 			}
 			if refusal == nil {
-				templ_7745c5c3_Err = ui.PostButton(f.Action, catalog.Capital(preview.Headline), "primary danger", "strategy", strategy, "seal", seal).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.PostButton(f.Action, catalog.Capital(preview.Headline), "primary danger", "strategy", strategy, "seal", digest).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -515,7 +532,7 @@ func DeleteRow(row *browse.Row, f ui.Form, preview *actionlog.Card, refusal *fau
 			var templ_7745c5c3_Var19 string
 			templ_7745c5c3_Var19, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Here(ctx, "tables", row.View.Table.Name, "rows", row.UID)).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 140, Col: 74}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/row.templ`, Line: 157, Col: 74}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var19)
 			if templ_7745c5c3_Err != nil {
@@ -527,7 +544,7 @@ func DeleteRow(row *browse.Row, f ui.Form, preview *actionlog.Card, refusal *fau
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page("Delete "+row.Label()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page("Delete "+row.label()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

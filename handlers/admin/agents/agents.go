@@ -11,7 +11,6 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/apps"
 	"remit/internal/gate"
-	"remit/internal/gate/budget"
 	views "remit/views/admin"
 	"remit/views/ui"
 )
@@ -54,10 +53,11 @@ func (h Handler) agent(c echo.Context, created ui.Secret) error {
 	}
 	agent := rights.Agent
 	p := views.AgentPage{
-		Rights: rights, Created: created, Key: page.Form(c, agentPath(c, "keys"), nil), Why: ui.Form{Values: c.QueryParams()},
+		Access: rights.Access, Tools: toolRows(rights), Summable: apps.Summable(rights.App),
+		Created: created, Key: page.Form(c, agentPath(c, "keys"), nil), Why: ui.Form{Values: c.QueryParams()},
 		Settings: page.Editor(c, agentPath(c), agentValues(agent)),
 	}
-	if p.Meters, err = budget.Meters(c.Request().Context(), h.DB.Pool, rights.App, agent); err != nil {
+	if p.Meters, err = h.Meters(c, rights.App, agent); err != nil {
 		return err
 	}
 	p.Budget = budgetForm(c, agent)
@@ -70,6 +70,23 @@ func (h Handler) agent(c echo.Context, created ui.Secret) error {
 		p.Can, p.Answer = h.explain(rights, asked)
 	}
 	return h.Show(c, views.Agent(p))
+}
+
+// toolRows lists the tools that a role gave, and then those that follow from them.
+func toolRows(rights *gate.Rights) []views.ToolRow {
+	var granted, implied []views.ToolRow
+	for _, tool := range rights.Tools().All {
+		row := views.ToolRow{
+			Name: tool.Name, Title: tool.Title, Risk: tool.Risk, Roles: tool.Roles,
+			Listed: rights.Tools().Lists(tool), Runs: rights.Usually(tool.Kind, tool.Risk).Runs,
+		}
+		if len(tool.Roles) > 0 {
+			granted = append(granted, row)
+		} else {
+			implied = append(implied, row)
+		}
+	}
+	return append(granted, implied...)
 }
 
 func agentValues(agent *catalog.Agent) url.Values {

@@ -9,7 +9,6 @@ import (
 	"remit/internal/gate"
 	"remit/internal/gate/toolbox"
 	"remit/internal/org/auth"
-	"remit/internal/platform/database"
 	"remit/internal/tools/endpoints"
 	"remit/internal/work/rewind"
 )
@@ -18,7 +17,6 @@ import (
 type Handler struct {
 	appedit.Editor
 	Auth      *auth.Service
-	DB        *database.DB
 	Endpoints *endpoints.Service
 	Gate      *gate.Gate
 	Log       *actionlog.Log

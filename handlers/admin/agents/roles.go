@@ -15,7 +15,9 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/apps"
 	"remit/internal/platform/fault"
+	"remit/internal/tools/remote"
 	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 func (h Handler) Roles(c echo.Context) error { return h.Show(c, views.Roles()) }
@@ -36,7 +38,27 @@ func (h Handler) role(c echo.Context, impact views.Impact) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.RoleEditor(role.Name, page.Editor(c, page.Here(c, "roles", c.Param("role")), roleValues(app, role)), impact))
+	form := page.Editor(c, page.Here(c, "roles", c.Param("role")), roleValues(app, role))
+	var servers []views.ServerGrants
+	for _, binding := range app.Bindings {
+		servers = append(servers, views.ServerGrants{Server: binding.Name, Options: grantsOf(app, binding, form.Values["grants"])})
+	}
+	return h.Show(c, views.RoleEditor(role.Name, form, servers, impact))
+}
+
+// grantsOf offers a server's tools to a role. It keeps a box for each grant of a tool that the server lacks just now,
+// so that saving the role does not revoke it.
+func grantsOf(app *catalog.App, binding *catalog.Binding, held []string) []ui.Option {
+	options := []ui.Option{ui.Opt(binding.Action("*"), "every tool, also those that it adds later")}
+	for _, tool := range remote.Reviewable(app, binding) {
+		options = append(options, ui.Opt(tool.Action(), tool.Name+" ("+string(tool.Risk())+")"))
+	}
+	for _, grant := range held {
+		if tool, ok := strings.CutPrefix(grant, binding.Action("")); ok && !slices.ContainsFunc(options, func(o ui.Option) bool { return o.Value == grant }) {
+			options = append(options, ui.Opt(grant, tool+" (not offered now)"))
+		}
+	}
+	return options
 }
 
 func roleValues(app *catalog.App, role *catalog.Role) url.Values {
@@ -119,7 +141,7 @@ func (h Handler) saveRole(c echo.Context) error {
 	var impact views.Impact
 	form := page.Form(c, page.Here(c, "roles", c.Param("role")), nil)
 	if invalid == nil {
-		impact = views.Impact{Agents: h.toolChanges(before, after), Seal: page.Digest(before.Encode() + after.Encode())}
+		impact = views.Impact{Agents: h.toolChanges(before, after), Digest: page.Digest(before.Encode() + after.Encode())}
 	} else if page.Partial(c) {
 		form.Errors = page.FieldsAt(fault.From(invalid), path)
 		for _, name := range slices.Sorted(maps.Keys(form.Errors)) {
@@ -131,7 +153,7 @@ func (h Handler) saveRole(c echo.Context) error {
 		return page.Fragment(c, views.RoleReview(form, impact))
 	case invalid != nil:
 		return page.AgainAt(c, invalid, path, h.Role)
-	case page.Text(c, "seal") != impact.Seal && len(impact.Agents) > 0:
+	case page.Text(c, "seal") != impact.Digest && len(impact.Agents) > 0:
 		impact.Unsaved = true
 		return h.role(c, impact)
 	}

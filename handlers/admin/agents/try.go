@@ -38,7 +38,8 @@ func (h Handler) tool(c echo.Context, trial views.Trial) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Tool(rights.Agent, tool, string(schema), form, fields, trial))
+	facts := views.ToolFacts{Name: tool.Name, Description: tool.Description, Schema: string(schema), Risk: tool.Risk}
+	return h.Show(c, views.Tool(rights.Agent, facts, form, fields, trial))
 }
 
 // TryTool calls a tool with the agent's rights: as a dry run, unless the admin asks for the real thing.
@@ -61,7 +62,7 @@ func (h Handler) TryTool(c echo.Context) error {
 		if err != nil {
 			return page.Again(c, page.WithScriptDetail(err), h.Tool)
 		}
-		return h.tool(c, views.Trial{Rehearsal: rehearsal})
+		return h.tool(c, views.Trial{Verdict: &rehearsal.Verdict, Card: rehearsal.Card, Result: string(rehearsal.Result)})
 	}
 	envelope, err := h.Gate.Call(ctx, request)
 	if err != nil {

@@ -74,7 +74,7 @@ func (h Editor) Apply(c echo.Context, ch Change) error {
 	plan, err := h.ChangeApp(c, ch.Edit, apps.Options{DryRun: ch.Confirm, SpareScripts: true})
 	if errors.Is(err, apps.ErrDataLoss) || errors.Is(err, apps.ErrMentioned) || (err == nil && ch.Confirm) {
 		if shown := page.Digest(fmt.Sprint(plan.Steps)); page.Text(c, "seal") != shown {
-			return h.Show(c, views.Confirm(c.Request().URL.EscapedPath(), page.Posted(c), plan.Steps, plan.Warnings, shown, ch.Back))
+			return h.Show(c, views.Confirm(ch.Confirmation(c, plan, shown)))
 		}
 		plan, err = h.ChangeApp(c, ch.Edit, apps.Options{AllowDataLoss: true})
 	}
@@ -82,6 +82,18 @@ func (h Editor) Apply(c echo.Context, ch Change) error {
 		return page.AgainAt(c, err, ch.Path, ch.Form)
 	}
 	return h.Done(c, ch.Next, Outcome(plan))
+}
+
+// Confirmation shows the change's plan. Confirming it sends the form again, with digest.
+func (ch Change) Confirmation(c echo.Context, plan *apps.Plan, digest string) views.Confirmation {
+	shown := views.Confirmation{Action: c.Request().URL.EscapedPath(), Sent: page.Posted(c), Digest: digest, Warnings: plan.Warnings, Back: ch.Back}
+	for _, step := range plan.Steps {
+		shown.Steps = append(shown.Steps, step.Text)
+		if step.Loss != "" {
+			shown.Losses = append(shown.Losses, step.Loss)
+		}
+	}
+	return shown
 }
 
 // Outcome says what a change did.

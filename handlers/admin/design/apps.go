@@ -18,6 +18,7 @@ import (
 	"remit/internal/apps/appfile"
 	"remit/internal/lib/sheet"
 	"remit/internal/platform/fault"
+	"remit/internal/work/playbook"
 	"remit/models"
 	views "remit/views/admin"
 	"remit/views/data"
@@ -59,7 +60,7 @@ func (h Handler) Home(c echo.Context) error {
 			return err
 		}
 	}
-	return h.Show(c, data.Home(waiting, recent, checklist))
+	return h.Show(c, data.Home(waiting, recent, checklist, playbook.Buttons(viewer, "")))
 }
 
 // checklist is empty once every step is done.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -24,8 +23,13 @@ func (h Handler) AttachPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	candidates = slices.DeleteFunc(candidates, func(candidate attach.Candidate) bool { return candidate.Internal })
-	return h.Show(c, views.Attach(candidates, page.Form(c, page.Here(c, "attach"), nil)))
+	var shown []views.Candidate
+	for _, found := range candidates {
+		if !found.Internal {
+			shown = append(shown, views.Candidate{RelationName: found.RelationName, View: found.View, Keyed: found.Keyed, Rows: found.Rows, Obstacle: found.Obstacle})
+		}
+	}
+	return h.Show(c, views.Attach(shown, page.Form(c, page.Here(c, "attach"), nil)))
 }
 
 func (h Handler) Attach(c echo.Context) error {
@@ -79,7 +83,12 @@ func (h Handler) review(c echo.Context, ch appedit.Change) error {
 	plan, err := run(true)
 	if lacking := errors.Is(err, apps.ErrPrivilege); lacking || err == nil && len(plan.Steps) > 0 {
 		if shown := page.Digest(fmt.Sprint(plan.Steps, plan.SQL)); lacking || page.Text(c, "seal") != shown {
-			return h.Show(c, views.ReviewAttached(c.Request().URL.EscapedPath(), page.Posted(c), plan, shown, ch.Back))
+			change := views.AttachedChange{
+				Confirmation: ch.Confirmation(c, plan, shown), SQL: plan.SQL,
+				Needed: attach.Grants(plan.Privileges), Missing: attach.Grants(attach.Missing(plan.Privileges)),
+			}
+			change.Warnings = plan.Notices()
+			return h.Show(c, views.ReviewAttached(change))
 		}
 		plan, err = run(false)
 	}

@@ -86,10 +86,12 @@ func (h Handler) preview(c echo.Context, upload *models.Upload, choices url.Valu
 	if err != nil {
 		return page.Again(c, importFailure(err), func(c echo.Context) error { return h.Show(c, views.ImportPreview(upload, importApp(c), nil, form)) })
 	}
-	for _, s := range sheets {
+	shown := make([]views.Sheet, len(sheets))
+	for i, s := range sheets {
 		notesInPageWords(s.Notes)
+		shown[i] = views.Sheet(*s)
 	}
-	return h.Show(c, views.ImportPreview(upload, importApp(c), sheets, form))
+	return h.Show(c, views.ImportPreview(upload, importApp(c), shown, form))
 }
 
 func (h Handler) Import(c echo.Context) error {

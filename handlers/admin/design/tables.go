@@ -9,6 +9,7 @@ import (
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
 	"remit/internal/apps"
+	"remit/internal/data/attach"
 	views "remit/views/admin"
 	"remit/views/data"
 )
@@ -36,7 +37,7 @@ func (h Handler) Design(c echo.Context) error {
 	}
 	settings := page.Editor(c, designPath(c), tableValues(table))
 	if table.Attached() {
-		return h.Show(c, views.AttachedDesign(table, settings, page.Editor(c, designPath(c)+"/source", sourceValues(table))))
+		return h.Show(c, views.AttachedDesign(table, attach.Notices(appedit.App(c), table), settings, page.Editor(c, designPath(c)+"/source", sourceValues(table))))
 	}
 	return h.Show(c, views.Design(table, settings, page.Form(c, page.Here(c, "tables", table.Name, "columns"), nil)))
 }

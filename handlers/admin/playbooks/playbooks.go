@@ -181,5 +181,20 @@ func (h Handler) Simulate(c echo.Context) error {
 	if err != nil {
 		return page.Again(c, err, h.Playbook)
 	}
-	return h.Show(c, views.Simulation(stored, simulation))
+	return h.Show(c, views.Simulation(stored, replayOf(simulation)))
+}
+
+// replayOf keeps the runs that would have done something, or have something to say.
+func replayOf(simulation *playbook.Simulation) views.Replay {
+	replay := views.Replay{Firings: simulation.Firings, Replayed: len(simulation.Runs)}
+	for _, run := range simulation.Runs {
+		shown := views.ReplayedRun{Run: run.Run}
+		for _, step := range run.Notable() {
+			shown.Steps = append(shown.Steps, views.ReplayedStep{Path: step.Path, Card: step.Card, Waits: step.Waits})
+		}
+		if len(shown.Steps) > 0 || run.Message != "" {
+			replay.Runs = append(replay.Runs, shown)
+		}
+	}
+	return replay
 }

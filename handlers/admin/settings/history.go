@@ -24,7 +24,7 @@ func (h Handler) history(c echo.Context, verdict *actionlog.Verdict) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.History(page.Editor(c, historyPath, url.Values{"retention": {span}}), page.Form(c, historyPath+"/verify", nil), size, verdict))
+	return h.Show(c, views.History(page.Editor(c, historyPath, url.Values{"retention": {span}}), page.Form(c, historyPath+"/verify", nil), size.Entries, size.Disk, verdict))
 }
 
 func (h Handler) SaveRetention(c echo.Context) error {

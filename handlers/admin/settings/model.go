@@ -31,7 +31,7 @@ func (h Handler) ModelPage(c echo.Context) error {
 	if !choice.Fixed {
 		form = page.Editor(c, modelPath, form.Values)
 	}
-	return h.Show(c, views.Model(choice, form))
+	return h.Show(c, views.Model(form, choice.Fixed, choice.HasKey))
 }
 
 func modelValues(choice provider.Choice) url.Values {

@@ -10,6 +10,7 @@ import (
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
 	"remit/internal/apps"
+	"remit/internal/tools/remote"
 	"remit/models"
 	views "remit/views/admin"
 )
@@ -21,7 +22,21 @@ func (h Handler) Bindings(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Bindings(servers))
+	app, bound := appedit.App(c), map[string][]views.BoundTool{}
+	for _, binding := range app.Bindings {
+		bound[binding.Name] = boundTools(app, binding)
+	}
+	return h.Show(c, views.Bindings(servers, bound))
+}
+
+func boundTools(app *catalog.App, binding *catalog.Binding) (tools []views.BoundTool) {
+	for _, tool := range remote.Reviewable(app, binding) {
+		tools = append(tools, views.BoundTool{
+			RemoteTool: tool.RemoteTool, As: tool.As, Hints: remote.Hints(tool.Accepted),
+			Level: tool.Level(), Starting: remote.StartingRisk(tool.Name, tool.Accepted),
+		})
+	}
+	return tools
 }
 
 func (h Handler) Bind(c echo.Context) error {
@@ -43,7 +58,7 @@ func (h Handler) Review(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Review(binding, *server, page.Editor(c, page.Here(c, bindingsPage, binding.Name), levelValues(binding))))
+	return h.Show(c, views.Review(*server, boundTools(appedit.App(c), binding), page.Editor(c, page.Here(c, bindingsPage, binding.Name), levelValues(binding))))
 }
 
 func levelValues(binding *catalog.Binding) url.Values {

@@ -136,7 +136,7 @@ func (h Handler) dryRun(c echo.Context, endpoint *catalog.Endpoint) error {
 	if err == nil {
 		// It ran as the admin, whose own call is never held. What matters to them is an agent's.
 		rehearsal.Verdict = policy.For(appedit.App(c), policy.Caller{Agent: &catalog.Agent{Name: "an agent without auto_approve"}}).RunOrHold(tool.Risk, len(rehearsal.Card.Changes))
-		return h.endpoint(c, views.Trial{Rehearsal: rehearsal})
+		return h.endpoint(c, views.Trial{Verdict: &rehearsal.Verdict, Card: rehearsal.Card, Result: string(rehearsal.Result)})
 	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && len(refusal.Fields) > 0 {
 		var problems fault.Problems

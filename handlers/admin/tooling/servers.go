@@ -25,12 +25,22 @@ func (h Handler) servers(c echo.Context) ([]views.ToolServer, error) {
 	health, err := h.Remote.Health(c.Request().Context())
 	all := make([]views.ToolServer, len(servers))
 	for i, server := range servers {
-		all[i] = (views.ToolServer{ToolServer: server, Health: health[server.Name]})
+		all[i] = views.ToolServer{ToolServer: server, CheckedAt: health[server.Name].CheckedAt, Failure: health[server.Name].Failure, Changes: changesOf(server)}
 		if server.Stdio() && !h.AllowStdioServers {
 			all[i].Failure = remote.ErrNoStdio.Message
 		}
 	}
 	return all, err
+}
+
+func changesOf(server *catalog.ToolServer) map[string][]views.Difference {
+	changes := map[string][]views.Difference{}
+	for _, tool := range server.Tools {
+		for _, part := range remote.Differences(tool) {
+			changes[tool.Name] = append(changes[tool.Name], views.Difference(part))
+		}
+	}
+	return changes
 }
 
 func (h Handler) routeServer(c echo.Context) (*views.ToolServer, error) {

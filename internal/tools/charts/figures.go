@@ -42,22 +42,9 @@ func (q Query) Plan(view *policy.View) (*tables.Aggregation, error) {
 	return plan, toolbox.Blame("filter", err)
 }
 
-// Figures are the answer to a query. Their JSON is a stored format, that of a public link.
+// Figures are the answer to a query.
 type Figures struct {
-	Title string    `json:"title,omitempty"`
-	Kind  plot.Kind `json:"kind,omitempty"`
-	// Columns are first the groups, of which there are Groups, and then the metrics.
-	Columns []*catalog.Column `json:"columns"`
-	Groups  int               `json:"groups"`
-	Rows    [][]catalog.Cell  `json:"rows"`
-	// More means that there are groups past the limit, and Limited that the caller's rows are limited.
-	More    bool `json:"more,omitempty"`
-	Limited bool `json:"limited,omitempty"`
-	// Rest is, for a pie, what the groups past the limit come to. It is nil if its metric does not add up.
-	Rest catalog.Cell `json:"rest,omitempty"`
-	// Keys numbers, for each grouping, the value of each row. It is there only where two values go by one name.
-	Keys map[int][]int `json:"keys,omitempty"`
-
+	plot.Table
 	plan *tables.Aggregation
 }
 
@@ -69,7 +56,7 @@ func Compute(ctx context.Context, session tables.Session, view *policy.View, que
 	}
 	limit := cmp.Or(query.Limit, MaxGroups)
 	plan.Limit, plan.Clip = limit+1, maxLabel
-	f := &Figures{Groups: plan.Groups, Limited: !view.Rows(catalog.List).All(), plan: plan}
+	f := &Figures{Table: plot.Table{Groups: plan.Groups, Limited: !view.Rows(catalog.List).All()}, plan: plan}
 	if f.Rows, err = session.Aggregate(ctx, view, plan); err != nil {
 		return nil, err
 	}
@@ -104,13 +91,13 @@ func (f *Figures) nameReferences(ctx context.Context, session tables.Session, vi
 			return err
 		}
 		f.Columns[i] = &catalog.Column{Name: output.From.Column.Thing(), Type: catalog.TypeText}
-		keys := f.keys(i)
+		keys := f.KeysOf(i)
 		for _, row := range f.Rows {
 			if row[i] != nil && labels[*row[i]] != "" {
 				row[i] = new(labels[*row[i]])
 			}
 		}
-		if f.Groups == 2 && !slices.Equal(keys, f.keys(i)) {
+		if f.Groups == 2 && !slices.Equal(keys, f.KeysOf(i)) {
 			if f.Keys == nil {
 				f.Keys = map[int][]int{}
 			}
@@ -118,26 +105,6 @@ func (f *Figures) nameReferences(ctx context.Context, session tables.Session, vi
 		}
 	}
 	return nil
-}
-
-// keys numbers the different values of a grouping as they come, and gives that number for each row.
-func (f *Figures) keys(group int) []int {
-	if f.Keys[group] != nil {
-		return f.Keys[group]
-	}
-	type value struct {
-		none bool
-		text string
-	}
-	keys, seen := make([]int, len(f.Rows)), map[value]int{}
-	for i, row := range f.Rows {
-		v := value{row[group] == nil, label(row[group])}
-		if _, known := seen[v]; !known {
-			seen[v] = len(seen)
-		}
-		keys[i] = seen[v]
-	}
-	return keys
 }
 
 // findRest works out what a pie's groups past the limit come to, without which its shares would be wrong.

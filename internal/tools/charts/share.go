@@ -41,18 +41,9 @@ func (s *Store) Share(ctx context.Context, call *toolbox.Call, uid string) (tool
 		Summary: "share a chart by public link",
 		Facts: []actionlog.Fact{
 			{Label: "Who can see it", Text: "Anyone who has the link, with no sign-in."},
-			{Label: FiguresFact, Text: link.Figures, From: from},
+			{Label: actionlog.FiguresFact, Text: link.Figures, From: from},
 		},
 	}, call.State.Gorm(ctx).Create(&link).Error
-}
-
-// FiguresFact labels the fact whose text is Figures as JSON.
-const FiguresFact = "Figures"
-
-// ReadFigures reads figures that a link or a fact has kept.
-func ReadFigures(text string) (figures *Figures, err error) {
-	err = json.Unmarshal([]byte(text), &figures)
-	return figures, err
 }
 
 // URL is a link's public address.

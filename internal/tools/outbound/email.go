@@ -56,7 +56,7 @@ func (m *email) Recipients() (all []string) {
 }
 
 func (m *email) Facts() []actionlog.Fact {
-	return facts("From", written(m.from), "To", written(m.to), "Cc", written(m.cc), "Subject", m.subject, BodyFact, m.body)
+	return facts("From", written(m.from), "To", written(m.to), "Cc", written(m.cc), "Subject", m.subject, actionlog.BodyFact, m.body)
 }
 
 func (m *email) send(ctx context.Context, _ *Service, providers Providers) delivery {

@@ -74,9 +74,3 @@ func facts(pairs ...string) (all []actionlog.Fact) {
 	}
 	return all
 }
-
-// BodyFact labels the fact that is a message's own text, and SenderFact the warning that its sender is not the usual one.
-const (
-	BodyFact   = "Message"
-	SenderFact = "Sender"
-)

@@ -57,7 +57,7 @@ func (s *Service) Prepare(ctx context.Context, call *toolbox.Call) (toolbox.Outc
 		if outcome.OtherSender, err = s.otherSender(ctx, call, m); err != nil {
 			return outcome, err
 		} else if outcome.OtherSender {
-			outcome.Facts = slices.Insert(outcome.Facts, 1, actionlog.Fact{Label: SenderFact, Text: "This is not the organization's own sender."})
+			outcome.Facts = slices.Insert(outcome.Facts, 1, actionlog.Fact{Label: actionlog.SenderFact, Text: "This is not the organization's own sender."})
 		}
 	}
 	return outcome, s.queue.Enqueue(ctx, call.State, sendJob{Action: call.Action.UID})

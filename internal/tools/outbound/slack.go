@@ -40,7 +40,7 @@ func (m *slackMessage) Facts() []actionlog.Fact {
 	if m.blocks.Given() {
 		blocks = m.blocks.String()
 	}
-	return facts("To", m.channel, "In the thread", m.thread, BodyFact, m.text, "Blocks", blocks)
+	return facts("To", m.channel, "In the thread", m.thread, actionlog.BodyFact, m.text, "Blocks", blocks)
 }
 
 func (m *slackMessage) send(ctx context.Context, _ *Service, providers Providers) delivery {

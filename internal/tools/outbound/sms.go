@@ -34,7 +34,7 @@ func readSMS(arguments exactjson.Value) (*sms, error) {
 }
 
 func (m *sms) Recipients() []string    { return []string{m.to} }
-func (m *sms) Facts() []actionlog.Fact { return facts("To", m.to, BodyFact, m.body) }
+func (m *sms) Facts() []actionlog.Fact { return facts("To", m.to, actionlog.BodyFact, m.body) }
 
 func (m *sms) send(ctx context.Context, _ *Service, providers Providers) delivery {
 	if providers.TwilioSID == "" {

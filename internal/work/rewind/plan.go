@@ -65,7 +65,7 @@ func (s *Service) batches(ctx context.Context, steps []*models.RewindStep) (batc
 }
 
 // Preview reports what a rewind would do as things stand. It changes nothing, and locks nothing.
-func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent string, since time.Time) (*Report, error) {
+func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent string, since time.Time) (*models.RewindReport, error) {
 	r, err := draft(viewer, agent, since)
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package rewind
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/google/uuid"
 
@@ -11,49 +10,10 @@ import (
 	"remit/models"
 )
 
-// Report is what a rewind would do, is doing, or has done. It names rows, so it is for admins.
-type Report struct {
-	// UID and Status are not set in a preview.
-	UID     uuid.UUID       `json:"rewind_uid,omitzero"`
-	Status  models.Progress `json:"status,omitempty"`
-	Message string          `json:"message,omitempty"`
-	DryRun  bool            `json:"dry_run"`
-	Agent   string          `json:"agent"`
-	Since   time.Time       `json:"since"`
-	// Writes counts the actions to undo, Reached those dealt with so far, and Undone those taken back whole or in part.
-	Writes  int `json:"writes"`
-	Reached int `json:"reached"`
-	Undone  int `json:"undone"`
-	// Rows counts each row once for every action that is undone in it.
-	Rows          int        `json:"rows"`
-	Conflicts     []Conflict `json:"conflicts"`
-	Cancelled     []Call     `json:"cancelled"`
-	NotRecallable []Call     `json:"not_recallable"`
-}
-
-// Conflict is something that is kept, with the latest action that it stands in the way of.
-type Conflict struct {
-	Action uuid.UUID `json:"action_uid"`
-	models.Kept
-}
-
-// Call is an action that wrote no row.
-type Call struct {
-	Action     uuid.UUID `json:"action_uid"`
-	By         string    `json:"by"`
-	Tool       string    `json:"tool"`
-	Summary    string    `json:"summary"`
-	Recipients []string  `json:"recipients,omitempty"`
-	CreatedAt  time.Time `json:"created_at"`
-}
-
-// Empty reports whether there is nothing to do or to tell.
-func (r *Report) Empty() bool { return r.Writes+len(r.Cancelled)+len(r.NotRecallable) == 0 }
-
-func (s *Service) report(ctx context.Context, r *models.Rewind, steps []*models.RewindStep) (*Report, error) {
-	report := &Report{
+func (s *Service) report(ctx context.Context, r *models.Rewind, steps []*models.RewindStep) (*models.RewindReport, error) {
+	report := &models.RewindReport{
 		UID: r.UID, Status: r.Status, Message: r.Message, DryRun: r.UID == uuid.Nil, Agent: r.Agent, Since: r.Since.UTC(),
-		Conflicts: []Conflict{}, Cancelled: []Call{}, NotRecallable: []Call{},
+		Conflicts: []models.RewindConflict{}, Cancelled: []models.RewindCall{}, NotRecallable: []models.RewindCall{},
 	}
 	actions, err := actionlog.RewindHeaders(ctx, s.db, actionsOf(slices.Concat(withFate(steps, models.Withdrawn), withFate(steps, models.Gone))))
 	if err != nil {
@@ -62,7 +22,7 @@ func (s *Service) report(ctx context.Context, r *models.Rewind, steps []*models.
 	listed := map[string]bool{}
 	for _, step := range steps {
 		if a := actions[step.ActionUID]; a != nil {
-			call := Call{a.UID, actionlog.Who(a), a.Tool, a.Summary, a.Recipients, a.CreatedAt.UTC()}
+			call := models.RewindCall{Action: a.UID, By: actionlog.Who(a), Tool: a.Tool, Summary: a.Summary, Recipients: a.Recipients, CreatedAt: a.CreatedAt.UTC()}
 			if step.Fate == models.Gone {
 				report.NotRecallable = append(report.NotRecallable, call)
 			} else {
@@ -70,11 +30,11 @@ func (s *Service) report(ctx context.Context, r *models.Rewind, steps []*models.
 			}
 			continue
 		}
-		report.count(step)
+		count(report, step)
 		for _, kept := range step.Kept {
 			// A runaway writes one cell many times, and the person's edit is in the way of each.
 			if key := kept.Row.String() + kept.Reason; kept.Row == uuid.Nil || !listed[key] {
-				report.Conflicts = append(report.Conflicts, Conflict{step.ActionUID, kept})
+				report.Conflicts = append(report.Conflicts, models.RewindConflict{Action: step.ActionUID, Kept: kept})
 				listed[key] = true
 			}
 		}
@@ -82,7 +42,8 @@ func (s *Service) report(ctx context.Context, r *models.Rewind, steps []*models.
 	return report, nil
 }
 
-func (r *Report) count(step *models.RewindStep) {
+// count adds a write to the totals of a report.
+func count(r *models.RewindReport, step *models.RewindStep) {
 	r.Writes++
 	if step.Fate != models.ToUndo {
 		r.Reached++

@@ -87,7 +87,7 @@ func (s *Service) Start(ctx context.Context, viewer *policy.Access, via models.V
 }
 
 // Get reports on a rewind once it has ended, or as it stands when patience runs out.
-func (s *Service) Get(ctx context.Context, viewer *policy.Access, uid string, patience time.Duration) (*Report, error) {
+func (s *Service) Get(ctx context.Context, viewer *policy.Access, uid string, patience time.Duration) (*models.RewindReport, error) {
 	if !viewer.Admin() {
 		return nil, errNotAdmin
 	}
