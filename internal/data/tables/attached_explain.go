@@ -105,9 +105,9 @@ func explainAttached(view *policy.View, op catalog.Op, err error) error {
 	dangling := pg.Code == database.ForeignKeyViolation || pg.Code == database.RestrictViolation
 	switch class := pg.Code[:2]; {
 	case pg.Code == database.UniqueViolation:
-		return refuse(fault.Conflict, "must be unique, and another row has this value", "The row would clash with another on a value that must be unique.")
+		return clash(refuse(fault.Conflict, "must be unique, and another row has this value", "The row would clash with another on a value that must be unique."))
 	case pg.Code == database.ExclusionViolation:
-		return refuse(fault.Conflict, "clashes with that of another row", "The row would clash with another.")
+		return clash(refuse(fault.Conflict, "clashes with that of another row", "The row would clash with another."))
 	case pg.Code == database.NotNullViolation:
 		return refuse(fault.Invalid, "is required", "A row would lack a required value.")
 	case pg.Code == database.CheckViolation && pg.ConstraintName == "" && pg.TableName != "":
@@ -128,6 +128,13 @@ func explainAttached(view *policy.View, op catalog.Op, err error) error {
 		return fault.New(fault.Conflict, "The database refused: %s.", pg.Message)
 	}
 	return err
+}
+
+// clash puts errClash in the chain of a refusal.
+func clash(refusal error) error {
+	marked := fault.From(refusal)
+	marked.Cause = errClash
+	return marked
 }
 
 // triggerSays passes a trigger's own words on, unless they could quote a row or column that a role hides from the

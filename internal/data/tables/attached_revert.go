@@ -41,7 +41,8 @@ func (t tableChanges) uids() []string {
 	return mapped(t.changes, func(c delta.Change) string { return c.UID.String() })
 }
 
-func (s Session) revertAttached(ctx context.Context, viewer *policy.Access, writes []delta.Change) error {
+// revertAtOnce takes each row straight to how it was before the first of the writes.
+func (s Session) revertAtOnce(ctx context.Context, viewer *policy.Access, writes []delta.Change) error {
 	effect := delta.Net(writes)
 	r := reversal{s, viewer, layered(viewer, effect), map[string]record{}, map[string]record{}}
 	for _, write := range slices.Backward(writes) {
