@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"remit/internal/node/nodetest"
 	"remit/web/webtest"
 )
 
@@ -55,7 +56,7 @@ func strains() []strain {
 			y.sql("UPDATE app_yard.pages SET body = body || 'y'")
 			y.await("300", "SELECT count(*)::text FROM remit.runs WHERE status = 'completed'")
 			y.took = time.Since(started)
-			(&webtest.Site{T: y.T, URL: y.server.url}).SignIn("root@example.com").Get("/apps/yard/playbooks/count").Want(http.StatusOK)
+			(&webtest.Site{Fixture: &nodetest.Fixture{T: y.T}, URL: y.server.url}).SignIn("root@example.com").Get("/apps/yard/playbooks/count").Want(http.StatusOK)
 		}},
 		{"40 waits on a card of 10 MB", func(y *yard) {
 			y.fill(500, 10_000)
@@ -86,7 +87,7 @@ func strains() []strain {
 		{"4 MiB of numbers as a changeset, a held call, an edit and a row's page", func(y *yard) {
 			y.equal(y.call("asker", "notes_create", padded(599_000, `{"values":{"extra":[`, "0,", `0]}}`)), "")
 			approve := "/api/apps/yard/actions/" + y.action + "/approve"
-			browser := (&webtest.Site{T: y.T, URL: y.server.url}).SignIn("root@example.com")
+			browser := (&webtest.Site{Fixture: &nodetest.Fixture{T: y.T}, URL: y.server.url}).SignIn("root@example.com")
 			for range 3 {
 				y.contains(y.call("asker", "applyChanges", `{"steps":[{"tool":"notes_create","arguments":`+numbers+`}]}`), "300,000")
 				y.contains(y.call("asker", "notes_create", numbers), "300,000")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"remit/internal/node/nodetest"
 	"remit/internal/platform/postgres/pgtest"
 	"remit/web/webtest"
 )
@@ -298,7 +299,7 @@ func (y *yard) csv(size int) (path string) {
 func (y *yard) upload(size int) (refusal string) {
 	content, err := os.ReadFile(y.csv(size))
 	y.must(err)
-	browser := (&webtest.Site{T: y.T, URL: y.server.url}).SignIn("root@example.com")
+	browser := (&webtest.Site{Fixture: &nodetest.Fixture{T: y.T}, URL: y.server.url}).SignIn("root@example.com")
 	started := time.Now()
 	defer func() { y.took = time.Since(started) }()
 	page := browser.Get("/apps/yard/import").Upload("Upload and preview", "lines.csv", string(content))
