@@ -56,7 +56,11 @@ func (s *Server) refuse(c echo.Context, shown *fault.Error, status int) {
 
 func explain(err error) (*fault.Error, int) {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		err = fault.New(fault.TooLarge, "The request passes the limit of %d MiB.", tooLarge.Limit>>20)
+		size, unit := tooLarge.Limit>>20, "MiB"
+		if size == 0 {
+			size, unit = tooLarge.Limit>>10, "KiB"
+		}
+		err = fault.New(fault.TooLarge, "The request passes the limit of %d %s.", size, unit)
 	}
 	switch {
 	case errors.Is(err, echo.ErrMethodNotAllowed):

@@ -98,8 +98,8 @@ func Errors(c echo.Context) map[string]string {
 // Posted returns what a form sent, which its route's guard has parsed.
 func Posted(c echo.Context) url.Values { return c.Request().PostForm }
 
-// Text returns a line that was typed, without the spaces around it.
-func Text(c echo.Context, name string) string { return strings.TrimSpace(Posted(c).Get(name)) }
+// Text returns what was typed, without the spaces around it.
+func Text(c echo.Context, name string) string { return strings.TrimSpace(Lines(c, name)) }
 
 // Lines returns what was typed in a textarea, with the line breaks that a browser adds taken back.
 func Lines(c echo.Context, name string) string { return unixLines(Posted(c).Get(name)) }

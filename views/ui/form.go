@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/a-h/templ"
 )
@@ -87,6 +88,9 @@ func Options[T ~string](values ...T) []Option {
 func (f Form) Field(kind Kind, name, label string) Field {
 	id := "f" + strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(f.Action))), 36) + "-" + name
 	field := Field{Kind: kind, Name: name, Label: label, Values: f.Values[name], Error: f.Errors[name], id: id}
+	if kind == Text && strings.Contains(field.value(), "\n") {
+		field.Kind = Lines // a browser takes the line breaks out of a one-line input
+	}
 	if theirs, clashes := f.Theirs[name]; clashes && field.Error != "" {
 		field.theirs = &theirs
 	}

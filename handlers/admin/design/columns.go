@@ -95,6 +95,7 @@ func (h Handler) saveColumn(c echo.Context) error {
 		Edit: onColumn(c, func(app *catalog.App, _ *catalog.Table, column *catalog.Column) {
 			apps.RenameColumn(app, column, typed.Name)
 			typed.ID = column.ID
+			appedit.KeepUntouched(&typed, column, "\n")
 			*column = typed
 		})})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"remit/handlers/admin/appedit"
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
 	"remit/internal/platform/fault"
@@ -46,7 +47,8 @@ func inputRows(c echo.Context) (n int) {
 	return n
 }
 
-func readEndpoint(c echo.Context) *catalog.Endpoint {
+// readEndpoint reads the editor of stored.
+func readEndpoint(c echo.Context, stored *catalog.Endpoint) *catalog.Endpoint {
 	endpoint := &catalog.Endpoint{Name: page.Identifier(c, "name"), Action: page.Text(c, "action")}
 	for i := range inputRows(c) {
 		text := func(name string) string { return page.Text(c, inputField(i, name)) }
@@ -61,6 +63,7 @@ func readEndpoint(c echo.Context) *catalog.Endpoint {
 		default: // no other type has settings
 		}
 		if input.Name != "" {
+			appedit.KeepUntouched(input, catalog.Named(stored.Input, input.Name), ",")
 			endpoint.Input = append(endpoint.Input, input)
 		}
 	}

@@ -52,7 +52,7 @@ func (h Handler) endpoint(c echo.Context, trial views.Trial) error {
 	p := views.EndpointPage{Name: shown.Name, Trial: trial, Form: page.Editor(c, page.Here(c, "endpoints", c.Param("endpoint")), endpointValues(shown))}
 	p.Inputs = max(2, len(shown.Input)+1)
 	if page.Posted(c).Has("action") {
-		shown, p.Inputs = readEndpoint(c), inputRows(c)
+		shown, p.Inputs = readEndpoint(c, shown), inputRows(c)
 	}
 	if page.Text(c, "do") == "more" {
 		p.Inputs += 3
@@ -106,7 +106,7 @@ func (h Handler) saveEndpoint(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	typed := readEndpoint(c)
+	typed := readEndpoint(c, stored)
 	draft, path := appedit.App(c).Clone(), "endpoints."+typed.Name
 	apps.PutEndpoint(draft, stored.Name, typed)
 	if page.Text(c, "do") == "more" {
@@ -119,7 +119,7 @@ func (h Handler) saveEndpoint(c echo.Context) error {
 		return h.dryRun(c, typed)
 	}
 	return h.Apply(c, appedit.Change{Path: path, Form: h.Endpoint, Next: page.Here(c, "endpoints", typed.Name), Edit: func(app *catalog.App) error {
-		apps.PutEndpoint(app, stored.Name, readEndpoint(c))
+		apps.PutEndpoint(app, stored.Name, readEndpoint(c, stored))
 		return nil
 	}})
 }
