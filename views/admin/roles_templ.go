@@ -429,9 +429,9 @@ func rowLimit(f ui.Form, t *catalog.Table) ui.Field {
 func exampleLimit(t *catalog.Table) string {
 	for _, column := range t.Columns {
 		switch {
-		case column.Type == catalog.TypeText && (column.Name == "owner" || column.Name == "assignee"):
+		case column.Type.Is().Prose && (column.Name == "owner" || column.Name == "assignee"):
 			return column.Name + " = {{ user.email }}"
-		case column.Type == catalog.TypeDecimal:
+		case column.Type.Is().Fractional:
 			return column.Name + " < 1000"
 		}
 	}

@@ -46,7 +46,7 @@ func (g changeGroup) changed() (positions []int) {
 func (g changeGroup) sums() (lines []string) {
 	for _, i := range g.changed() {
 		column := g[0].Fields[i].Column
-		if column.Type != catalog.TypeDecimal {
+		if !column.Type.Is().Fractional {
 			continue
 		}
 		total := func(side func(actionlog.FieldChange) catalog.Cell) string {

@@ -258,7 +258,7 @@ func ExampleFilter(view *policy.View) string {
 		return view.Columns[len(view.Columns)-1].Name + " IS NOT NULL"
 	}
 	for _, column := range view.Columns {
-		if column.Type == catalog.TypeDecimal {
+		if column.Type.Is().Fractional {
 			return column.Name + " > 100 AND created_at > now - 30_days"
 		}
 	}
@@ -613,7 +613,7 @@ func rows(grid *Rows, sortable bool, except *catalog.Column) templ.Component {
 		for _, column := range view.Columns {
 			switch {
 			case column.Builtin() || column == except:
-			case sortable && column.Type != catalog.TypeJSON:
+			case sortable && !column.Type.Is().Document:
 				templ_7745c5c3_Err = sortHeader(view, column).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

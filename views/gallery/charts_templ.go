@@ -686,9 +686,9 @@ func metricChoices(view *policy.View) []ui.Option {
 
 func groupChoices(view *policy.View, periods []string) (options []ui.Option) {
 	add := func(name string, column *catalog.Column) {
-		switch column.Type {
-		case catalog.TypeJSON, catalog.TypeUID:
-		case catalog.TypeDate, catalog.TypeTimestamp:
+		switch is := column.Type.Is(); {
+		case is.Document, column.ID == catalog.UIDColumn:
+		case is.Dated:
 			for _, period := range periods {
 				options = append(options, ui.Opt(name+":"+period, catalog.Words(name)+", by "+period))
 			}

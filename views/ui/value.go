@@ -14,7 +14,7 @@ import (
 )
 
 func Numeric(column *catalog.Column) bool {
-	return column.Type == catalog.TypeInteger || column.Type == catalog.TypeDecimal
+	return column.Type.Is().Numeric
 }
 
 // ColumnLabel is a column's name for people. A reference goes by its thing.
