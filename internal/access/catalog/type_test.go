@@ -16,8 +16,10 @@ func TestEveryTypesTraitsAgree(t *testing.T) {
 		for what, holds := range map[string]bool{
 			"it has a name of its own":                 is.name != "" && !names[is.name] && is.name.Is() == is,
 			"it is parsed, compared and stored":        is.parse != nil && is.Kind != expr.Null && is.sql != "",
-			"only a document has no type in a schema":  is.Document == (is.Schema == "") && is.Document == (is.Kind == expr.JSON),
-			"a number is whole or fractional":          is.Numeric == (is.Kind == expr.Number) && is.Numeric == (is.Whole != is.Fractional),
+			"only a document has no type in a schema":  is.Document == (is.Schema == ""),
+			"a document compares as JSON":              is.Document == (is.Kind == expr.JSON),
+			"a number is whole or fractional":          is.Numeric == (is.Whole != is.Fractional),
+			"a number compares as one":                 is.Numeric == (is.Kind == expr.Number),
 			"its schema says what its JSON is":         is.Numeric == (is.Schema == "integer" || is.Schema == "number") && (is.Kind == expr.Bool) == (is.Schema == "boolean"),
 			"what is dated compares as a date or time": is.Dated == (is.Kind == expr.Date || is.Kind == expr.Timestamp),
 			"a link compares as a uid":                 is.Link == (is.Kind == expr.UID),

@@ -153,7 +153,8 @@ func TestMigrations(t *testing.T) {
 			w.want(w.redesign(func(r *redesign) { r.invoice("status").Values = []string{"draft", "open", "closed", "it's lost"} }), "")
 			w.update(w.admin, "invoices", "I-5", set{"status": "it's lost"}).ok()
 			steps := w.redesign(func(r *redesign) { r.invoice("status").Values, r.undoable = []string{"open", "closed", "it's lost"}, 2 })
-			w.want(steps[strings.Index(steps, "["):], `[1 value that the new type cannot hold exactly, such as "draft", and the undo of 2 earlier actions]`)
+			_, loss, _ := strings.Cut(steps, "[")
+			w.want(loss, `1 value that the new type cannot hold exactly, such as "draft", and the undo of 2 earlier actions]`)
 			w.want(w.list(w.admin, "invoices", "", "status"), "open closed NULL open it's lost")
 		},
 		"someone's view keeps its column": func(w *world) {
