@@ -135,6 +135,19 @@ func (h *History) Records() (records []Record) {
 // Suggested reports whether a record is clean, and no graduation of the app takes it in yet.
 func (h *History) Suggested(record Record) bool {
 	return record.Clean() && (record.Playbook == "" || h.app.Playbook(record.Playbook) != nil) && !slices.ContainsFunc(h.app.Graduations, func(g *catalog.Graduation) bool {
-		return g.String() == record.String() || (g.Tool == record.Tool && len(g.Recipients) == 0 && g.When == "" && (g.Playbook == "" || g.Playbook == record.Playbook))
+		return g.String() == record.String() || takesIn(g, record.Graduation)
 	})
+}
+
+// takesIn reports whether a graduation is for every call that a suggestion would be for.
+func takesIn(g, suggestion *catalog.Graduation) bool {
+	var anyone []string
+	for _, class := range suggestion.Recipients {
+		if suggestion.Tool == catalog.SendEmail {
+			class = "*" + class // an address that only a pattern for its whole domain matches
+		}
+		anyone = append(anyone, class)
+	}
+	return g.Tool == suggestion.Tool && g.When == "" && (g.Playbook == "" || g.Playbook == suggestion.Playbook) &&
+		(len(g.Recipients) == 0 || policy.MatchAll(g.Recipients, anyone))
 }
