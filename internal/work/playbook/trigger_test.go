@@ -218,7 +218,7 @@ func TestWebhookSignaturesAndReplays(t *testing.T) {
 		{"Standard, too old", standard("msg_1", body, 6*time.Minute), body, "unauthorized"},
 		{"Standard", standard("msg_1", body, 0), body, "fired"},
 		{"Standard, a replay under another id", with(standard("msg_1", body, 0), "Webhook-Id", "msg_2"), body, "unauthorized"},
-		{"Standard, a retry", standard("msg_1", body, time.Minute), body, "ignored"},
+		{"Standard, a retry", standard("msg_1", retried, time.Minute), retried, "ignored"},
 		{"Standard, another message with the same body", standard("msg_2", body, 0), body, "fired"},
 	} {
 		expect.Same(t, c.name+": "+deliver(b, "watch", c.header, c.body), c.name+": "+c.want)
