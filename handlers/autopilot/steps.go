@@ -7,7 +7,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
-	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
@@ -15,6 +14,7 @@ import (
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/internal/tools/changeset"
+	"remit/models"
 	views "remit/views/autopilot"
 	"remit/views/ui"
 )
@@ -39,7 +39,7 @@ func inputsOf(viewer *policy.Access, tool *toolbox.Tool, value exactjson.Value) 
 			arguments.Fixed = append(arguments.Fixed, name)
 		}
 	}
-	if tool.Name == catalog.SendEmail {
+	if tool.Kind == models.KindMessage {
 		arguments.Fixed = append(arguments.Fixed, "template_id")
 	}
 	return arguments

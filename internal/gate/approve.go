@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -77,7 +76,10 @@ func (r *review) rerun(ctx context.Context, approve bool) error {
 	}
 	t, err := c.passAgain(ctx, r.tx, shown, agrees)
 	if err != nil {
-		return cmp.Or(takeBack(ctx, r.tx), refuse(err))
+		if lost := takeBack(ctx, r.tx); lost != nil {
+			return lost
+		}
+		return refuse(err)
 	}
 	// A row can have left the person's sight by a column that the call does not change.
 	hidden := r.mustSee(ctx, t.preview)

@@ -29,7 +29,7 @@ func PlanRewind(ctx context.Context, db database.Querier, r *models.Rewind) ([]*
 		SELECT a.uid, CASE
 			WHEN status = 'pending' THEN 'cancelled'
 			WHEN s.action_uid IS NULL AND status = 'running' THEN CASE WHEN kind <> 'slow_read' THEN 'cancelled' END
-			WHEN status = 'executed' AND recipients IS NOT NULL AND starts_with(result, '{"delivered":false') THEN 'cancelled'
+			WHEN `+undeliveredSQL+` THEN 'cancelled'
 			WHEN status = 'executed' AND (row_count > 0 OR kind = 'share') THEN
 				CASE WHEN undoes_uid IS NULL OR undoes_uid NOT IN (SELECT uid FROM reach) THEN 'to_undo' END
 			WHEN status = 'executed' AND kind = 'notification' THEN 'gone'

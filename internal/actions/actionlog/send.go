@@ -2,6 +2,7 @@ package actionlog
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,6 +18,16 @@ type Ending struct {
 	Result  string
 	Failure *fault.Error
 }
+
+// notDelivered starts the result of a message that no provider took.
+const notDelivered = `{"delivered":false`
+
+// Undelivered reports whether an action is a message that was cleared to leave, and stays in the Outbox for want of a provider.
+func Undelivered(action *models.Action) bool {
+	return action.Status == models.Executed && action.Recipients != nil && strings.HasPrefix(action.Result, notDelivered)
+}
+
+const undeliveredSQL = "status = 'executed' AND recipients IS NOT NULL AND starts_with(result, '" + notDelivered + "')"
 
 // MarkSent notes that an action's work is about to leave, and reports whether it is the first to say so. The mark must
 // be committed before anything is sent.

@@ -11,7 +11,6 @@ import (
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
-	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/models"
 )
@@ -25,12 +24,6 @@ const (
 	GiveUp    Choice = "give_up"
 )
 
-// Undelivered reports whether an action is a message that was cleared to leave, and stays in the Outbox for want of a provider.
-func Undelivered(action *models.Action) bool {
-	result, _ := exactjson.Parse([]byte(action.Result)) // no result says nothing
-	return action.Status == models.Executed && action.Kind.Is().Outbound && result.Get("delivered").Text == "false"
-}
-
 // Choices lists what a person may choose for an action now.
 func Choices(action *models.Action, viewer *policy.Access) []Choice {
 	switch outbound := action.Kind.Is().Outbound; {
@@ -39,7 +32,7 @@ func Choices(action *models.Action, viewer *policy.Access) []Choice {
 		return []Choice{Arrived, SendAgain, GiveUp}
 	case action.Status == models.Unknown:
 		return []Choice{Arrived, GiveUp}
-	case Undelivered(action), outbound && action.Status == models.Failed && action.Error.Code == string(fault.Upstream):
+	case actionlog.Undelivered(action), outbound && action.Status == models.Failed && action.Error.Code == string(fault.Upstream):
 		return []Choice{SendAgain}
 	}
 	return nil

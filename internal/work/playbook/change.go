@@ -1,7 +1,6 @@
 package playbook
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -141,7 +140,10 @@ func (s *Service) setAside(ctx context.Context, id int64, cause error) error {
 				return err
 			}
 			run.Status, run.Message = models.Broken, why
-			return cmp.Or(tx.Gorm(ctx).Select("status", "message").Updates(run).Error, tellAdmins(ctx, tx, run))
+			if err := tx.Gorm(ctx).Select("status", "message").Updates(run).Error; err != nil {
+				return err
+			}
+			return tellAdmins(ctx, tx, run)
 		})
 	})
 }

@@ -9,7 +9,6 @@ import (
 
 	"remit/internal/actions/actionlog"
 	"remit/internal/platform/database"
-	"remit/internal/tools/outbound"
 	"remit/models"
 )
 
@@ -92,7 +91,7 @@ func withdraw(ctx context.Context, tx *database.Tx, step *models.RewindStep) err
 		if first, err := actionlog.MarkSent(ctx, tx, action.UID); err != nil || !first {
 			return err
 		}
-	case from != models.Pending && !outbound.Undelivered(action):
+	case from != models.Pending && !actionlog.Undelivered(action):
 		return nil
 	}
 	action.Status = models.Cancelled
