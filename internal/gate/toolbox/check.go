@@ -63,12 +63,10 @@ func (c *checker) value(s *Schema, path string, v exactjson.Value) exactjson.Val
 	case cell == nil:
 		c.Add(path, "cannot be null")
 		return v
-	case column.Type == catalog.TypeJSON:
+	case column.Type.Is().Document:
 		return v
-	case column.Type == catalog.TypeBoolean:
-		return exactjson.Value{Kind: exactjson.Bool, Text: *cell}
-	case column.Type != catalog.TypeInteger && column.Type != catalog.TypeDecimal:
-		return exactjson.Text(*cell)
+	case !column.Type.Is().Numeric:
+		return exactjson.Value{Kind: column.Type.JSONKind(), Text: *cell}
 	}
 	if n, _ := strconv.Atoi(*cell); s.Max > 0 && (n < s.Min || n > s.Max) {
 		c.Add(path, "must be from %d to %d", s.Min, s.Max)
@@ -162,7 +160,7 @@ func RowOf(columns []*catalog.Column, object exactjson.Value) catalog.Row {
 		switch column := catalog.Named(columns, member.Key); {
 		case !member.Given():
 			row[column.ID] = nil
-		case column.Type == catalog.TypeJSON:
+		case column.Type.Is().Document:
 			row[column.ID] = new(member.String())
 		default:
 			row[column.ID] = &member.Text

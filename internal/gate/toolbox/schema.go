@@ -103,29 +103,14 @@ func (s *Schema) Property(name string) *Schema {
 
 // ForColumn describes a value of a column. It is required if a new row cannot do without it.
 func ForColumn(column *catalog.Column) *Schema {
-	s := &Schema{Name: column.Name, Type: "string", Enum: column.Values, Column: column, Required: column.Needed()}
+	is := column.Type.Is()
+	s := &Schema{Name: column.Name, Type: is.Schema, Format: is.Format, Enum: column.Values, Column: column, Required: column.Needed()}
 	notes := []string{column.Description}
-	switch column.Type {
-	case catalog.TypeText, catalog.TypeEnum, catalog.TypeUID:
-	case catalog.TypeInteger:
-		s.Type = "integer"
-	case catalog.TypeDecimal:
-		s.Type = "number"
-	case catalog.TypeBoolean:
-		s.Type = "boolean"
-	case catalog.TypeDate:
-		s.Format, notes = "date", append(notes, "YYYY-MM-DD.")
-	case catalog.TypeTimestamp:
-		s.Format, notes = "date-time", append(notes, "RFC 3339, with a zone.")
-	case catalog.TypeJSON:
-		if column.Stored != nil && column.Stored.Items != "" {
-			item := ForColumn(&catalog.Column{Type: column.Stored.Items})
-			s.Type, s.Items = "array", &Schema{Type: item.Type, Format: item.Format}
-			break
-		}
-		s.Type, notes = "", append(notes, "Any JSON value.")
-	case catalog.TypeReference:
-		notes = append(notes, "The uid of the "+strings.ReplaceAll(column.Thing(), "_", " ")+".")
+	if column.Stored != nil && column.Stored.Items != "" {
+		item := column.Stored.Items.Is()
+		s.Type, s.Items = "array", &Schema{Type: item.Schema, Format: item.Format}
+	} else if note := column.Note(); note != "" {
+		notes = append(notes, note)
 	}
 	if column.Unique {
 		notes = append(notes, "Unique.")
