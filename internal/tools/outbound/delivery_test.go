@@ -225,7 +225,7 @@ func TestAMessageStaysInTheOutboxUntilThereIsAProvider(t *testing.T) {
 	p := newProvider(t)
 	b := nodetest.Working(t, func(config *core.Config) { config.Providers.SlackURL = p.URL }).Books(t, graduated)
 	action := b.Action(b.Trusted.Call("send_slack", `{"channel": "#books", "text": "Hello."}`).Want("executed", `"delivered":false`, "Outbox").ActionUID)
-	expect.Same(t, outbound.Undelivered(action), true)
+	expect.Same(t, actionlog.Undelivered(action), true)
 
 	// A variable wins over what an admin sets, and a setting that cannot work changes nothing.
 	b.Must(b.Outbound.SetProviders(t.Context(), audit.Actor{}, "Slack", map[string]string{"slack_token": "t", "slack_url": p.URL + "/ignored"}))
@@ -236,7 +236,7 @@ func TestAMessageStaysInTheOutboxUntilThereIsAProvider(t *testing.T) {
 	expect.Same(t, len(p.take()), 0)
 
 	b.Must(b.Outbound.Choose(t.Context(), b.Admin.Access(), action.UID, outbound.SendAgain))
-	expect.Same(t, outbound.Undelivered(tried(b, action.UID.String())), false)
+	expect.Same(t, actionlog.Undelivered(tried(b, action.UID.String())), false)
 	expect.Same(t, len(p.take()), 1)
 }
 
