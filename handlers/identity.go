@@ -18,7 +18,7 @@ const identityKey = "identity"
 type Identity struct {
 	// Caller is set on the routes of an app: an agent by its key, or a person.
 	Caller gate.Caller
-	// Recheck is set where the gate cannot tell by itself that Caller no longer holds. A stream must ask it again.
+	// Recheck is set for an OAuth token, whose revocation the gate does not see. A long-lived stream calls it to find out.
 	Recheck func(context.Context) (gate.Caller, error)
 	// Person is set for a sign-in or a token.
 	Person *models.Person
@@ -41,8 +41,8 @@ func Who(c echo.Context) *Identity {
 // Actor is the person as the maker of a change.
 func (i *Identity) Actor() audit.Actor { return audit.Actor{Person: i.Person} }
 
-// Label gives a request what its optional headers say.
-func Label(request *gate.Request, header http.Header) {
+// ReadLabels copies the optional headers that label a call into its request.
+func ReadLabels(request *gate.Request, header http.Header) {
 	request.IdempotencyKey = header.Get("Idempotency-Key")
 	request.Conversation = header.Get("Remit-Conversation")
 	request.Reasoning = header.Get("Remit-Reasoning")

@@ -112,6 +112,6 @@ func TestRetryAfterIsSentOnlyIfKnown(t *testing.T) {
 
 func TestLabelsComeFromHeaders(t *testing.T) {
 	var request gate.Request
-	handlers.Label(&request, http.Header{"Idempotency-Key": {"key"}, "Remit-Conversation": {"talk"}, "Remit-Reasoning": {"why"}})
+	handlers.ReadLabels(&request, http.Header{"Idempotency-Key": {"key"}, "Remit-Conversation": {"talk"}, "Remit-Reasoning": {"why"}})
 	ht.Same(t, []string{request.IdempotencyKey, request.Conversation, request.Reasoning}, []string{"key", "talk", "why"})
 }

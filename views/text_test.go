@@ -88,7 +88,7 @@ func TestWhatOthersWroteStaysText(t *testing.T) {
 		}}),
 		"a table's design": admin.Design(table, form, form),
 		"an import":        admin.ImportPreview(&models.Upload{Name: m}, nil, []admin.Sheet{file}, form),
-		"attaching":        admin.Attach([]admin.Candidate{{RelationName: catalog.RelationName{Schema: m}}}, form),
+		"attaching":        admin.Attach([]admin.Candidate{{RelationName: catalog.RelationName{Schema: m, Table: m}}}, form),
 		"a confirmation":   admin.Confirm(admin.Confirmation{Steps: many, Losses: many, Warnings: many, Sent: url.Values{m: many}}),
 		"roles":            admin.Roles(),
 		"a tool server":    admin.ToolServerPage(server, form, true),

@@ -16,14 +16,14 @@ import (
 )
 
 const (
-	// smallBody is the largest body that is read with no room set aside for it.
+	// smallBody is the largest body that does not count against the bound of bodies.
 	smallBody = 64 << 10
-	// transferTime is how long a client may take over a larger one, or over a write of an answer for which memory is held.
+	// transferTime is how long a client may take to send a larger one, or to read an answer for which memory is held.
 	transferTime = time.Minute
 )
 
-// bodies is the room for large bodies, from when they begin to arrive until they are answered. Those who have not said
-// who they are have their own, so that they cannot keep the others waiting.
+// bodies bounds the memory that large request bodies take, from their first byte until they are answered.
+// Unauthenticated callers have a separate allowance, so that they cannot keep the others waiting.
 type bodies struct{ known, strangers *semaphore.Weighted }
 
 func newBodies() bodies {
@@ -62,15 +62,15 @@ func (b bodies) receive(c echo.Context, guard Guard) (release func(), err error)
 	return release, err
 }
 
-// hurried keeps a client that does not read its answer from holding on to the memory that the answer takes.
-type hurried struct {
+// deadlineWriter keeps a client that does not read its answer from holding on to the memory that the answer takes.
+type deadlineWriter struct {
 	http.ResponseWriter
 	request *http.Request
 }
 
-func (h hurried) Unwrap() http.ResponseWriter { return h.ResponseWriter }
+func (h deadlineWriter) Unwrap() http.ResponseWriter { return h.ResponseWriter }
 
-func (h hurried) Write(data []byte) (int, error) {
+func (h deadlineWriter) Write(data []byte) (int, error) {
 	if memory.Counted(h.request.Context()) {
 		control := http.NewResponseController(h.ResponseWriter)
 		_ = control.SetWriteDeadline(time.Now().Add(transferTime)) // every connection of the server takes one

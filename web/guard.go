@@ -37,7 +37,7 @@ const (
 	// Visitor needs no sign-in, and SignedIn any.
 	Visitor  Guard = "visitor"
 	SignedIn Guard = "signed in"
-	// Member needs a place in the route's app, and Admin an admin.
+	// Member needs a member of the route's app, and Admin an admin.
 	Member Guard = "member"
 	Admin  Guard = "admin"
 )
@@ -72,7 +72,7 @@ func (s *Server) guarded(route Route) echo.HandlerFunc {
 		defer release()
 		request := c.Request().WithContext(ctx)
 		c.SetRequest(request)
-		c.Response().Writer = hurried{c.Response().Writer, request}
+		c.Response().Writer = deadlineWriter{c.Response().Writer, request}
 		identity, err := s.admit(c, route.Guard)
 		if err != nil {
 			return err
@@ -141,7 +141,7 @@ func (s *Server) byToken(c echo.Context) (*handlers.Identity, error) {
 	return s.inApp(c, person)
 }
 
-// inApp finds the person's place in the route's app. To someone who has none, the app does not exist.
+// inApp finds the person's access to the route's app. Someone who is no member is told that the app does not exist.
 func (s *Server) inApp(c echo.Context, person *models.Person) (*handlers.Identity, error) {
 	app, err := s.Apps.Get(c.Request().Context(), c.Param("app"))
 	if fault.Is(err, fault.NotFound) || (err == nil && !s.Gate.Viewer(app, person).Member()) {
@@ -170,7 +170,7 @@ func (s *Server) bySignIn(c echo.Context, guard Guard) (*handlers.Identity, erro
 	if err != nil {
 		return nil, err
 	}
-	// The page of a refusal has the person's frame too.
+	// Identified already, so that the page of a refusal below still has the person's sidebar.
 	identity := &handlers.Identity{Person: person, Viewers: viewers}
 	handlers.Identify(c, identity)
 	if guard == Member || c.Param("app") != "" {

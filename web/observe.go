@@ -26,7 +26,7 @@ var wellFormedID = regexp.MustCompile(`^[\w.-]{8,64}$`)
 // observe gives a request its id, answers for its error, and then counts and logs it.
 func (s *Server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		s.noteStrayForward(c.Request())
+		s.warnOfUnnamedProxy(c.Request())
 		started, id := time.Now(), s.requestID(c.Request())
 		ctx := logs.WithRequest(c.Request().Context(), id)
 		c.SetRequest(c.Request().WithContext(ctx))
@@ -48,7 +48,7 @@ func (s *Server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 
 // requestID is the one that a trusted proxy gave, so that its log and Remit's can be joined, or else a new one.
 func (s *Server) requestID(request *http.Request) string {
-	if id := request.Header.Get(echo.HeaderXRequestID); id != "" && wellFormedID.MatchString(id) && s.proxies.mayName(request) {
+	if id := request.Header.Get(echo.HeaderXRequestID); id != "" && wellFormedID.MatchString(id) && s.proxies.mayChooseID(request) {
 		return id
 	}
 	var id [8]byte

@@ -9,7 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 )
 
-// proxies are those that the operator has named.
+// proxies are the networks of --trusted-proxies.
 type proxies []netip.Prefix
 
 func peerOf(request *http.Request) netip.Addr {
@@ -21,14 +21,14 @@ func (p proxies) include(address netip.Addr) bool {
 	return slices.ContainsFunc(p, func(network netip.Prefix) bool { return network.Contains(address) })
 }
 
-// mayName reports whether a request's sender may choose its id. Nothing is decided by an id, so with no proxy named,
+// mayChooseID reports whether a request's sender may choose its id. Nothing is decided by an id, so with no proxy named,
 // this machine and private networks may.
-func (p proxies) mayName(request *http.Request) bool {
+func (p proxies) mayChooseID(request *http.Request) bool {
 	address := peerOf(request)
 	return p.include(address) || len(p) == 0 && (address.IsLoopback() || address.IsPrivate() || address.IsLinkLocalUnicast())
 }
 
-// clientAddress follows X-Forwarded-For back to the first address that is not one of theirs.
+// clientAddress follows X-Forwarded-For back to the first address that is not a trusted proxy.
 func (p proxies) clientAddress() echo.IPExtractor {
 	trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
 	for _, network := range p {
@@ -37,8 +37,8 @@ func (p proxies) clientAddress() echo.IPExtractor {
 	return echo.ExtractIPFromXFFHeader(trust...)
 }
 
-// noteStrayForward warns, once, of X-Forwarded-For from a sender that is not believed.
-func (s *Server) noteStrayForward(request *http.Request) {
+// warnOfUnnamedProxy warns, once, of X-Forwarded-For from a sender that is not a trusted proxy.
+func (s *Server) warnOfUnnamedProxy(request *http.Request) {
 	if len(request.Header[echo.HeaderXForwardedFor]) > 0 && !s.proxies.include(peerOf(request)) && !s.warnedOfForward.Swap(true) {
 		s.Logger.Warn("X-Forwarded-For is ignored; if its sender is your proxy, name it in --trusted-proxies, or all its clients share one limit on failed sign-ins",
 			"sender", peerOf(request).String())

@@ -69,7 +69,7 @@ func TestAnUnnamedProxyIsWarnedOfOnce(t *testing.T) {
 		{"192.0.2.1:1", "X-Forwarded-For", 1},
 		{"192.0.2.2:1", "X-Forwarded-For", 1},
 	} {
-		s.noteStrayForward(from(test.peer, test.header, "198.51.100.7"))
+		s.warnOfUnnamedProxy(from(test.peer, test.header, "198.51.100.7"))
 		ht.Same(t, strings.Count(log.String(), "\n"), test.warnings)
 	}
 }

@@ -24,8 +24,8 @@ func post(path string, guard Guard, handle echo.HandlerFunc) Route {
 	return Route{Method: http.MethodPost, Path: path, Guard: guard, Handle: handle}
 }
 
-// making is post for a page's form that makes something, and must make it once however often it is sent.
-func (s *Server) making(path string, guard Guard, handle echo.HandlerFunc) Route {
+// postOnce is post for a form that creates something. Sent twice, as by a double click, it creates only one.
+func (s *Server) postOnce(path string, guard Guard, handle echo.HandlerFunc) Route {
 	return post(path, guard, s.pages.Once(handle))
 }
 

@@ -13,13 +13,13 @@ func (s *Server) adminRoutes() []Route {
 	tool := s.toolingHandler()
 	setting := s.settingsHandler()
 	routes := []Route{
-		s.making("/apps", Admin, app.CreateApp),
+		s.postOnce("/apps", Admin, app.CreateApp),
 		get("/apps/:app/file", Admin, app.AppFile),
 		get("/apps/:app/settings", Admin, app.AppSettings),
 		post("/apps/:app/settings", Admin, app.SaveApp),
 		post("/apps/:app/settings/delete", Admin, app.DeleteApp),
 
-		s.making("/apps/:app/tables", Admin, app.CreateTable),
+		s.postOnce("/apps/:app/tables", Admin, app.CreateTable),
 		get("/apps/:app/tables/:table/design", Admin, app.Design),
 		post("/apps/:app/tables/:table/design", Admin, app.SaveTable),
 		post("/apps/:app/tables/:table/design/drop", Admin, app.DropTable),
@@ -28,18 +28,18 @@ func (s *Server) adminRoutes() []Route {
 		post("/apps/:app/tables/:table/design/source", Admin, app.SaveSource),
 		post("/apps/:app/tables/:table/design/accept", Admin, app.Accept),
 		post("/apps/:app/tables/:table/design/detach", Admin, app.Detach),
-		s.making("/apps/:app/tables/:table/columns", Admin, app.AddColumn),
+		s.postOnce("/apps/:app/tables/:table/columns", Admin, app.AddColumn),
 		get("/apps/:app/tables/:table/columns/:column", Admin, app.Column),
 		post("/apps/:app/tables/:table/columns/:column", Admin, app.SaveColumn),
 		post("/apps/:app/tables/:table/columns/:column/drop", Admin, app.DropColumn),
 
 		get("/apps/:app/roles", Admin, agent.Roles),
 		get("/apps/:app/roles/:role", Admin, agent.Role),
-		s.making("/apps/:app/roles/:role", Admin, agent.SaveRole),
+		s.postOnce("/apps/:app/roles/:role", Admin, agent.SaveRole),
 		post("/apps/:app/roles/:role/drop", Admin, agent.DropRole),
 
 		get("/apps/:app/agents", Admin, agent.Agents),
-		s.making("/apps/:app/agents", Admin, agent.CreateAgent),
+		s.postOnce("/apps/:app/agents", Admin, agent.CreateAgent),
 		get("/apps/:app/agents/:agent", Admin, agent.Agent),
 		post("/apps/:app/agents/:agent", Admin, agent.SaveAgent),
 		post("/apps/:app/agents/:agent/pause", Admin, agent.PauseAgent),
@@ -47,22 +47,22 @@ func (s *Server) adminRoutes() []Route {
 		post("/apps/:app/agents/:agent/budgets", Admin, agent.SetBudget),
 		post("/apps/:app/agents/:agent/budgets/drop", Admin, agent.DropBudget),
 		get("/apps/:app/agents/:agent/rewind", Admin, agent.RewindPage),
-		s.making("/apps/:app/agents/:agent/rewind", Admin, agent.StartRewind),
+		s.postOnce("/apps/:app/agents/:agent/rewind", Admin, agent.StartRewind),
 		get("/apps/:app/agents/:agent/rewind/:uid", Admin, agent.RewindReport),
-		s.making("/apps/:app/agents/:agent/keys", Admin, agent.CreateKey),
+		s.postOnce("/apps/:app/agents/:agent/keys", Admin, agent.CreateKey),
 		post("/apps/:app/agents/:agent/keys/:uid/revoke", Admin, agent.RevokeKey),
 		get("/apps/:app/agents/:agent/tools/:tool", Admin, agent.Tool),
-		s.making("/apps/:app/agents/:agent/tools/:tool", Admin, agent.TryTool),
+		s.postOnce("/apps/:app/agents/:agent/tools/:tool", Admin, agent.TryTool),
 		get("/apps/:app/agents/:agent/connect", Admin, agent.Connect),
-		s.making("/apps/:app/agents/:agent/connect", Admin, agent.ConnectWithKey),
+		s.postOnce("/apps/:app/agents/:agent/connect", Admin, agent.ConnectWithKey),
 		get("/apps/:app/agents/:agent/connect/:uid", Admin, agent.FirstCall),
 
 		get("/apps/:app/members", Admin, person.Members),
-		s.making("/apps/:app/members", Admin, person.SaveMember),
+		s.postOnce("/apps/:app/members", Admin, person.SaveMember),
 
 		get("/apps/:app/endpoints", Admin, tool.EndpointList),
 		get("/apps/:app/endpoints/:endpoint", Admin, tool.Endpoint),
-		s.making("/apps/:app/endpoints/:endpoint", Admin, tool.SaveEndpoint),
+		s.postOnce("/apps/:app/endpoints/:endpoint", Admin, tool.SaveEndpoint),
 		post("/apps/:app/endpoints/:endpoint/drop", Admin, tool.DropEndpoint),
 
 		get("/apps/:app/tool-servers", Admin, tool.Bindings),
@@ -72,15 +72,15 @@ func (s *Server) adminRoutes() []Route {
 		post("/apps/:app/tool-servers/:server/unbind", Admin, tool.Unbind),
 		get("/settings/tool-servers", Admin, tool.ServerList),
 		get("/settings/tool-servers/:server", Admin, tool.Server),
-		s.making("/settings/tool-servers/:server", Admin, tool.SaveServer),
+		s.postOnce("/settings/tool-servers/:server", Admin, tool.SaveServer),
 		post("/settings/tool-servers/:server/discover", Admin, tool.DiscoverTools),
 		post("/settings/tool-servers/:server/accept", Admin, tool.AcceptTool),
 		post("/settings/tool-servers/:server/remove", Admin, tool.RemoveServer),
 
 		get("/settings/people", Admin, person.People),
-		s.making("/settings/people", Admin, person.Invite),
+		s.postOnce("/settings/people", Admin, person.Invite),
 		get("/settings/people/:person", Admin, person.Person),
-		s.making("/settings/people/:person/link", Admin, person.NewLink),
+		s.postOnce("/settings/people/:person/link", Admin, person.NewLink),
 		post("/settings/people/:person/admin", Admin, person.SetAdmin),
 		post("/settings/people/:person/disable", Admin, person.Disable),
 		post("/settings/people/:person/enable", Admin, person.Enable),
@@ -102,7 +102,7 @@ func (s *Server) adminRoutes() []Route {
 			get(path, Admin, app.UploadPage),
 			Route{Method: http.MethodPost, Path: path, Guard: Admin, Handle: app.Upload, MaxBody: uploads.MaxSize + 64<<10}, // with the form around the file
 			get(path+"/:uid", Admin, app.ImportPage),
-			s.making(path+"/:uid", Admin, app.Import),
+			s.postOnce(path+"/:uid", Admin, app.Import),
 		)
 	}
 	return routes

@@ -61,7 +61,7 @@ func New(ctx context.Context, node *core.Core) (*Server, error) {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.echo.ServeHTTP(w, r) }
 
-// headers sets those of every answer. The answers share their values, so a handler may replace one but not edit it.
+// headers sets the headers that every answer has. All answers share the slices, so a handler may Set one but not edit it in place.
 func (s *Server) headers() echo.MiddlewareFunc {
 	common := http.Header{
 		"Content-Security-Policy": {contentSecurityPolicy}, "X-Content-Type-Options": {"nosniff"},

@@ -160,7 +160,7 @@ func TestTheFormOfARefusalGoesByItsRoute(t *testing.T) {
 			c := ht.Get("/books/mcp?tools=compact&other=1")
 			c.Request().Header.Set("Accept", test.accept)
 			c.Set(routeKey, &matched{guard: test.guard})
-			page.Attach(c, "rows.csv")
+			page.Download(c, "rows.csv")
 			bare(io.Discard).fail(c, test.err)
 
 			answer := ht.Answer(c)

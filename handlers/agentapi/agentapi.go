@@ -62,7 +62,7 @@ func (h Handler) Tool(c echo.Context) error {
 func request(c echo.Context) (gate.Request, error) {
 	body, err := handlers.Body(c)
 	request := gate.Request{Caller: handlers.Who(c).Caller, Via: models.ViaREST, Tool: c.Param("name"), Arguments: body}
-	handlers.Label(&request, c.Request().Header)
+	handlers.ReadLabels(&request, c.Request().Header)
 	return request, err
 }
 

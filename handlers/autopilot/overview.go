@@ -13,8 +13,8 @@ import (
 	"remit/views/ui"
 )
 
-// surveyed reads which calls an overview is about.
-func surveyed(c echo.Context) (actionlog.Query, actionlog.Span) {
+// overviewScope reads which calls an overview is about.
+func overviewScope(c echo.Context) (actionlog.Query, actionlog.Span) {
 	q := actionlog.Query{Viewers: chosenApps(c), Agent: c.QueryParam("agent")}
 	spans := actionlog.Spans()
 
@@ -27,7 +27,7 @@ func surveyed(c echo.Context) (actionlog.Query, actionlog.Span) {
 func (h Handler) Overview(c echo.Context) (err error) {
 	ctx := c.Request().Context()
 	p := views.OverviewPage{Filter: ui.Form{Values: c.QueryParams()}}
-	q, span := surveyed(c)
+	q, span := overviewScope(c)
 	p.Filter.Values.Set("last", span.Name)
 	if p.Figures, err = h.Log.Figures(ctx, q, span, page.Zone(c)); err != nil {
 		return err
@@ -52,7 +52,7 @@ func (h Handler) Overview(c echo.Context) (err error) {
 }
 
 func (h Handler) OverviewChart(c echo.Context) error {
-	q, span := surveyed(c)
+	q, span := overviewScope(c)
 	figures, err := h.Log.Figures(c.Request().Context(), q, span, page.Zone(c))
 	if err != nil {
 		return err

@@ -70,7 +70,7 @@ func (h Handler) Export(c echo.Context) error {
 	if err := h.Browse.Export(c.Request().Context(), view, selection(c), format == "xlsx", file); err != nil {
 		return err
 	}
-	page.Attach(c, view.Table.Name+"."+format)
+	page.Download(c, view.Table.Name+"."+format)
 	c.Response().Header().Set(echo.HeaderContentType, contentType)
 	http.ServeContent(c.Response(), c.Request(), "", time.Time{}, file)
 	return nil

@@ -34,8 +34,8 @@ func editor(view *policy.View, isNew bool, row catalog.Row) page.Arguments {
 	return page.Arguments{Schema: toolbox.Object(records.RowSchema(view, "values", "", isNew).Needed()), Value: exactjson.Value{}.With("values", values)}
 }
 
-// after is where a write leads: to its row if there is one that the person may open, and else to what they may.
-func after(c echo.Context, view *policy.View, uid string) string {
+// pathAfterWrite is where a write leads: to its row if there is one that the person may open, and else to what they may.
+func pathAfterWrite(c echo.Context, view *policy.View, uid string) string {
 	switch {
 	case uid != "" && view.May(catalog.Get):
 		return page.Here(c, "tables", view.Table.Name, "rows", uid)
@@ -45,8 +45,8 @@ func after(c echo.Context, view *policy.View, uid string) string {
 	return page.Here(c, "tables")
 }
 
-// blank is a new row's form: its defaults, and what the address gives for a reference.
-func blank(c echo.Context, view *policy.View) page.Arguments {
+// newRowEditor is a new row's form: its defaults, and what the address gives for a reference.
+func newRowEditor(c echo.Context, view *policy.View) page.Arguments {
 	row := catalog.Row{}
 	for _, column := range view.Writable {
 		row[column.ID] = column.Default
@@ -63,7 +63,7 @@ func (h Handler) NewRow(c echo.Context) error {
 		return err
 	}
 	form := page.Form(c, page.Here(c, "tables", view.Table.Name, "new"), nil)
-	fields, err := h.Inputs(c, view.Access, form, blank(c, view))
+	fields, err := h.Inputs(c, view.Access, form, newRowEditor(c, view))
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (h Handler) CreateRow(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	arguments, err := blank(c, view).Read(c, exactjson.Value{}.With("values", exactjson.Value{Kind: exactjson.Object}))
+	arguments, err := newRowEditor(c, view).Read(c, exactjson.Value{}.With("values", exactjson.Value{Kind: exactjson.Object}))
 	if err != nil {
 		return page.Again(c, err, h.NewRow)
 	}
@@ -88,7 +88,7 @@ func (h Handler) CreateRow(c echo.Context) error {
 		return page.Again(c, err, h.NewRow)
 	}
 	result, _ := exactjson.Parse(envelope.Result) // without a uid, it leads to the table
-	return h.Done(c, after(c, view, result.Get("row").Get("uid").Text), "The "+view.Table.Noun()+" is created.")
+	return h.Done(c, pathAfterWrite(c, view, result.Get("row").Get("uid").Text), "The "+view.Table.Noun()+" is created.")
 }
 
 func (h Handler) row(c echo.Context) (*browse.Row, error) {
@@ -104,7 +104,7 @@ func (h Handler) Row(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	form := page.Form(c, after(c, row.View, row.UID), nil)
+	form := page.Form(c, pathAfterWrite(c, row.View, row.UID), nil)
 	var fields []ui.Field
 	if row.View.May(catalog.Update) {
 		if fields, err = h.Inputs(c, row.View.Access, form, editor(row.View, false, row.Cells)); err != nil {
@@ -127,7 +127,7 @@ func (h Handler) UpdateRow(c echo.Context) error {
 	}
 	arguments, err := editor(view, false, nil).Read(c, exactjson.Value{}.With("uid", exactjson.Text(c.Param("uid"))))
 	if err == nil && !arguments.Get("values").Given() {
-		return h.Done(c, after(c, view, c.Param("uid")), "Nothing was changed.")
+		return h.Done(c, pathAfterWrite(c, view, c.Param("uid")), "Nothing was changed.")
 	}
 	if err == nil {
 		err = h.update(c, view, arguments)
@@ -135,7 +135,7 @@ func (h Handler) UpdateRow(c echo.Context) error {
 	if err != nil {
 		return page.Again(c, err, h.Row)
 	}
-	return h.Done(c, after(c, view, c.Param("uid")), "Saved.")
+	return h.Done(c, pathAfterWrite(c, view, c.Param("uid")), "Saved.")
 }
 
 // update saves a row's form unless it clashes with the row. The form then returns as if opened on their version.
@@ -191,10 +191,10 @@ func (h Handler) DeleteRow(c echo.Context) error {
 		return page.Again(c, err, ask)
 	}
 	message := "The " + view.Table.Noun() + " is deleted."
-	if action, err := h.Log.Header(ctx, envelope.ActionUID); err == nil && action.Preview == nil { // a fact would tell of what is lost
+	if action, err := h.Log.Header(ctx, envelope.ActionUID); err == nil && action.Preview == nil { // it would have one only to say what is lost for good
 		message += " The log can undo that."
 	}
-	return h.Done(c, after(c, view, ""), message)
+	return h.Done(c, pathAfterWrite(c, view, ""), message)
 }
 
 // digestOf stands for the rows that a preview reaches, so that a confirmation deletes no others.

@@ -109,7 +109,7 @@ func (h Handler) SVG(c echo.Context) error {
 		return err
 	}
 	if c.QueryParam("download") != "" {
-		page.Attach(c, fileName(figures)+".svg")
+		page.Download(c, fileName(figures)+".svg")
 	}
 	return page.SVG(c, figures.Plot())
 }
@@ -134,7 +134,7 @@ func (h Handler) CSV(c echo.Context) error {
 	if err := errors.Join(err, writer.Close()); err != nil {
 		return err
 	}
-	page.Attach(c, fileName(figures)+".csv")
+	page.Download(c, fileName(figures)+".csv")
 	return c.Blob(http.StatusOK, "text/csv; charset=utf-8", out.Bytes())
 }
 

@@ -58,7 +58,7 @@ func plainID(id json.RawMessage) bool {
 	return err == nil || (len(id) > 0 && id[0] == '"')
 }
 
-// holds reports whether a key of _meta can be read as a T.
+// decodesAs reports whether a key of _meta can be read as a T.
 func holds[T any](meta sdk.Meta, key string) bool {
 	text, err := strict.Marshal(meta[key])
 	return meta[key] != nil && err == nil && strict.Unmarshal(text, new(T)) == nil

@@ -18,8 +18,8 @@ import (
 	"remit/internal/platform/netguard"
 )
 
-// exchange is one HTTP request, which may carry several messages. That a key no longer works is found out only inside
-// the gate, so the exchange can still withhold the SDK's answer in favour of a 401.
+// exchange is one HTTP request, which may carry several messages. A revoked key is noticed only inside the gate,
+// when the SDK is already running. So the SDK writes through the exchange, which drops its answer to leave room for a 401.
 type exchange struct {
 	http.ResponseWriter
 	caller  gate.Caller
@@ -29,7 +29,7 @@ type exchange struct {
 	// endStream ends a subscriptions/listen.
 	endStream context.CancelFunc
 
-	// answered counts the bytes of its results so far, under answering.
+	// answered counts the bytes of its results so far. answering guards it.
 	answering sync.Mutex
 	answered  int
 
@@ -65,12 +65,12 @@ func (e *exchange) sessionless() bool { return e.version() >= "2026-07-28" }
 
 // Flush lets the SDK stream.
 func (e *exchange) Flush() {
-	if e.passes() {
+	if e.mayAnswer() {
 		_ = http.NewResponseController(e.ResponseWriter).Flush() // a client that has gone ends the request
 	}
 }
 
-func (e *exchange) passes() bool {
+func (e *exchange) mayAnswer() bool {
 	if !e.started {
 		e.started, e.withheld = true, e.badKey.Load() != nil
 	}
@@ -78,13 +78,13 @@ func (e *exchange) passes() bool {
 }
 
 func (e *exchange) WriteHeader(status int) {
-	if e.passes() {
+	if e.mayAnswer() {
 		e.ResponseWriter.WriteHeader(status)
 	}
 }
 
 func (e *exchange) Write(data []byte) (int, error) {
-	if e.passes() {
+	if e.mayAnswer() {
 		return e.ResponseWriter.Write(data)
 	}
 	return len(data), nil

@@ -49,9 +49,9 @@ func (h *Handler) appendResult(ctx context.Context, out []byte, e *exchange, met
 	text := envelope.JSON()
 	out = append(slices.Grow(out, 5*len(text)/2+256), `{"content":[{"type":"text","text":`...)
 	if out = exactjson.AppendString(out, text); envelope.OK {
-		return h.sign(append(append(out, `}],"structuredContent":`...), text...), e), nil
+		return h.closeResult(append(append(out, `}],"structuredContent":`...), text...), e), nil
 	}
-	return h.sign(append(out, `}],"isError":true`...), e), nil
+	return h.closeResult(append(out, `}],"isError":true`...), e), nil
 }
 
 func (h *Handler) appendList(ctx context.Context, out []byte, e *exchange) ([]byte, error) {
@@ -61,11 +61,11 @@ func (h *Handler) appendList(ctx context.Context, out []byte, e *exchange) ([]by
 	}
 	tools, err := e.tools(rights).JSON()
 	out = append(slices.Grow(out, len(tools)+256), `{"ttlMs":0,"cacheScope":"private","tools":`...)
-	return h.sign(append(out, tools...), e), err
+	return h.closeResult(append(out, tools...), e), err
 }
 
-// sign closes a result.
-func (h *Handler) sign(out []byte, e *exchange) []byte {
+// closeResult ends a result's JSON object, with the members that newer clients expect.
+func (h *Handler) closeResult(out []byte, e *exchange) []byte {
 	if e.sessionless() {
 		out = append(out, h.signature...)
 	}
@@ -75,7 +75,7 @@ func (h *Handler) sign(out []byte, e *exchange) []byte {
 // call returns a refusal as an envelope, unless MCP has it be an error of the protocol.
 func (h *Handler) call(ctx context.Context, e *exchange, p params) (actionlog.Envelope, error) {
 	request := gate.Request{Caller: e.caller, Via: models.ViaMCP, Tool: p.Name, Arguments: p.Arguments, Compact: e.compact}
-	handlers.Label(&request, e.header)
+	handlers.ReadLabels(&request, e.header)
 	request.Flaw = readMeta(&request, p.Meta)
 	envelope, err := h.Gate.Call(ctx, request)
 	if err == nil || errors.Is(err, gate.ErrNoTool) || fault.Is(err, fault.Unauthorized) {

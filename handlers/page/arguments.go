@@ -35,7 +35,7 @@ type Arguments struct {
 	Pinned func(*toolbox.Schema, exactjson.Value) bool
 }
 
-// leaf is one input.
+// leaf is a value within the arguments that gets one input.
 type leaf struct {
 	schema *toolbox.Schema
 	path   []string
@@ -85,9 +85,9 @@ func (l leaf) kind() ui.Kind {
 		return ui.Code
 	case s.Type == "integer" || s.Type == "number":
 		return ui.Number
-	case s.Format == "date" && !l.beyondPicker(expr.Date):
+	case s.Format == "date" && !l.unfitForPicker(expr.Date):
 		return ui.Date
-	case s.Format == "date-time" && !l.beyondPicker(expr.Timestamp):
+	case s.Format == "date-time" && !l.unfitForPicker(expr.Timestamp):
 		return ui.Moment
 	case s.Long || len(l.value.Text) > 60 || strings.ContainsAny(l.value.Text, "\r\n"):
 		return ui.Lines
@@ -95,8 +95,8 @@ func (l leaf) kind() ui.Kind {
 	return ui.Text
 }
 
-// beyondPicker reports whether the value is such as infinity or a year BC, which a browser's picker would empty.
-func (l leaf) beyondPicker(kind expr.Kind) bool {
+// unfitForPicker reports whether the value is such as infinity or a year BC, which a browser's picker would empty.
+func (l leaf) unfitForPicker(kind expr.Kind) bool {
 	value, err := expr.ParseValue(kind, l.value.Text)
 	return err == nil && !value.Ordinary()
 }

@@ -11,7 +11,8 @@ import (
 	"remit/views/ui"
 )
 
-// columnID is what an input says of the column that it is for. It is empty for any other input.
+// columnID is the id and type of the input's column, which the form sends back so that a rename can be followed.
+// It is empty for an input that is for no column.
 func (l leaf) columnID() string {
 	if !l.inRow || l.schema.Column == nil {
 		return ""

@@ -62,7 +62,8 @@ func ReadPairs(c echo.Context, field, separator string) (pairs map[string]string
 	return pairs
 }
 
-// WithScriptDetail puts in place of what a caller is told of a script's failure what only an admin may be.
+// WithScriptDetail replaces the vague error that callers get for a failed script with its line and cause.
+// It is only for admins.
 func WithScriptDetail(err error) error {
 	if detail, ok := errors.AsType[*script.Error](err); ok {
 		return fault.Field("script", "%v", detail)

@@ -25,7 +25,7 @@ type rejected struct {
 	status   int
 	problems []string
 	fields   map[string]string
-	// inDoubt means that the form may have taken effect all the same.
+	// inDoubt means that the commit failed in a way that leaves unknown whether it took effect.
 	inDoubt bool
 }
 
@@ -37,7 +37,8 @@ func rejection(c echo.Context) *rejected {
 // Again answers a form that failed with the page that it was on, which then says why and keeps what was typed.
 func Again(c echo.Context, err error, show echo.HandlerFunc) error { return AgainAt(c, err, "", show) }
 
-// AgainAt is Again for a form that edits what stands at a path of the app file.
+// AgainAt is Again for a form that edits one part of the app file. path, such as "roles.clerk", is cut from the
+// names of the error's fields, which leaves the names of the form's inputs.
 func AgainAt(c echo.Context, err error, path string, show echo.HandlerFunc) error {
 	shown := database.Explain(err)
 	if shown.Code == fault.Internal {
@@ -45,7 +46,7 @@ func AgainAt(c echo.Context, err error, path string, show echo.HandlerFunc) erro
 	}
 	r := &rejected{status: handlers.Status(shown), fields: FieldsAt(shown, path), inDoubt: errors.Is(err, database.ErrCommit)}
 	for _, name := range slices.Sorted(maps.Keys(r.fields)) {
-		r.problems = append(r.problems, spoken(name)+": "+r.fields[name])
+		r.problems = append(r.problems, fieldLabel(name)+": "+r.fields[name])
 	}
 	if len(r.problems) == 0 {
 		r.problems = []string{shown.Message}
@@ -55,17 +56,17 @@ func AgainAt(c echo.Context, err error, path string, show echo.HandlerFunc) erro
 	return show(c)
 }
 
-// spoken names a field as its form shows it, where a changeset's steps count from 1.
-func spoken(field string) string {
+// fieldLabel names a field as its form shows it, where a changeset's steps count from 1.
+func fieldLabel(field string) string {
 	if parts := strings.SplitN(field, ".", 3); len(parts) == 3 && parts[0] == "steps" {
 		if place, err := strconv.Atoi(parts[1]); err == nil {
-			return fmt.Sprintf("Step %d, %s", place+1, spoken(strings.TrimPrefix(parts[2], "arguments.")))
+			return fmt.Sprintf("Step %d, %s", place+1, fieldLabel(strings.TrimPrefix(parts[2], "arguments.")))
 		}
 	}
 	return strings.TrimPrefix(field, "values.")
 }
 
-// FieldsAt returns an error's fields by their names in a form that edits what stands at path.
+// FieldsAt returns an error's fields by their names in a form that edits the part of the app file at path.
 func FieldsAt(err *fault.Error, path string) map[string]string {
 	fields := map[string]string{}
 	for name, text := range err.Fields {
@@ -119,5 +120,6 @@ func Flag(ticked bool) []string {
 	return nil
 }
 
-// Digest stands for what a page showed, so that the form which confirms it confirms nothing else.
+// Digest hashes what a confirmation page showed. Its form sends that back in the field "seal", and is shown again
+// if the change would now do anything else.
 func Digest(shown string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(shown))) }

@@ -14,6 +14,9 @@ import (
 	"remit/views/ui"
 )
 
+// A form that edits something stored sends back the values that it was opened with. Saving it is then a three-way
+// merge of what was shown, what was typed, and what is stored now. "Theirs" is what someone else stored meanwhile.
+
 const theirsKey = "theirs"
 
 // Editor is Form for a form that edits something stored. It sends back what it showed, for Merge. stored must hold no secret.
@@ -56,8 +59,8 @@ func Merge(c echo.Context, stored url.Values) error {
 	}
 	for _, name := range others {
 		merged, ok := stored[name], !slices.ContainsFunc(mine, func(own string) bool { return unitOf(own) == unitOf(name) })
-		if !ok && isTicks(name) {
-			merged, ok = mergeTicks(shown[name], typed[name], stored[name])
+		if !ok && isCheckboxGroup(name) {
+			merged, ok = mergeCheckboxes(shown[name], typed[name], stored[name])
 		}
 		switch {
 		case same(typed[name], stored[name]), clashes[name] != "":
@@ -123,13 +126,14 @@ func same(a, b []string) bool {
 	return slices.Equal(tidy(a), tidy(b))
 }
 
-// isTicks reports whether a field is a group of checkboxes, of which two people may change different ones.
-func isTicks(name string) bool {
+// isCheckboxGroup reports whether a field is a group of checkboxes, of which two people may change different ones.
+func isCheckboxGroup(name string) bool {
 	kind, _, _ := strings.Cut(name, ".")
 	return slices.Contains([]string{"grants", "roles", "locks", "redact", "readonly"}, kind)
 }
 
-// unitOf names what a field can change only together with. An endpoint's inputs go by their place, which an edit shifts.
+// unitOf names the group in which a field is merged. An endpoint's inputs are numbered, and removing one renumbers the
+// rest, so they are one group. Any other field is its own.
 func unitOf(name string) string {
 	if strings.HasPrefix(name, "input.") {
 		return "input"
@@ -137,12 +141,12 @@ func unitOf(name string) string {
 	return name
 }
 
-func mergeTicks(shown, typed, stored []string) (merged []string, ok bool) {
+func mergeCheckboxes(shown, typed, stored []string) (merged []string, ok bool) {
 	except := func(these, not []string) []string {
 		return slices.DeleteFunc(slices.Clone(these), func(tick string) bool { return slices.Contains(not, tick) })
 	}
 	unticked := except(shown, typed)
-	// What was unticked may live on under a new name.
+	// If what the person unticked is gone and something new is there, it may have been renamed. Merging would keep it.
 	if len(except(unticked, stored)) > 0 && len(except(stored, shown)) > 0 {
 		return nil, false
 	}

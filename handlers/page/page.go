@@ -59,7 +59,7 @@ func (p *Pages) session(c echo.Context) *sessions.Session {
 	return session
 }
 
-// SignInSecret returns what the cookie holds of a sign-in. Whether that still stands is for the database to say.
+// SignInSecret returns what the cookie holds of a sign-in. Only the database can say whether it is still valid.
 func (p *Pages) SignInSecret(c echo.Context) string {
 	secret, _ := p.session(c).Values[signInKey].(string)
 	return secret
@@ -128,7 +128,7 @@ func Render(c echo.Context, status int, frame *ui.Frame, component templ.Compone
 func Frame(c echo.Context) *ui.Frame {
 	who := handlers.Who(c)
 	frame := &ui.Frame{URL: c.Request().URL, Zone: Zone(c), Person: who.Person, Viewers: who.Viewers, Viewer: who.Viewer}
-	// A page that answers a form stands for the one that the form was on, and its links must lead there.
+	// A refused form is answered with the page that it was on, so links are built from that page's address.
 	if from, err := url.Parse(c.Request().Referer()); c.Request().Method == http.MethodPost && err == nil && local(from.RequestURI()) && from.Path != "" {
 		frame.URL = &url.URL{Path: from.Path, RawQuery: from.RawQuery}
 	}
@@ -181,7 +181,7 @@ func Here(c echo.Context, parts ...string) string {
 	return ui.AppPath(handlers.Who(c).Viewer.App, parts...)
 }
 
-// Attach makes the answer a download. The name must be one that Remit has validated or made.
-func Attach(c echo.Context, name string) {
+// Download makes the answer a download. The name must be one that Remit has validated or made.
+func Download(c echo.Context, name string) {
 	c.Response().Header().Set(echo.HeaderContentDisposition, `attachment; filename="`+name+`"`)
 }

@@ -21,7 +21,7 @@ func TestAToolsChangeIsMarkedByWholeWords(t *testing.T) {
 		{"a a a", "a a", "a [a ]a"},
 		{"new", "", "[new]"},
 	} {
-		got := against(test.text, test.other)
+		got := diffWords(test.text, test.other)
 		vt.Same(t, []string{got.head + "[" + got.differs + "]" + got.tail}, test.want)
 	}
 }
@@ -34,7 +34,7 @@ func TestWhatOnlyAModelWouldReadIsSpelledOut(t *testing.T) {
 		"\U000e0041":        "‹U+E0041›",
 		"\x1b[2J":           "‹U+001B›[2J",
 	} {
-		vt.Same(t, []string{unhidden(text)}, want)
+		vt.Same(t, []string{showInvisible(text)}, want)
 	}
 }
 

@@ -23,8 +23,8 @@ import (
 // GraduationsPage is an app's rules for what leaves and what runs unattended, with how people have decided.
 type GraduationsPage struct {
 	*graduation.History
-	Suspensions map[string]models.Suspension
-	Form, Bars  ui.Form
+	Suspensions    map[string]models.Suspension
+	Form, Outbound ui.Form
 }
 
 func Graduations(p GraduationsPage) templ.Component {
@@ -374,15 +374,15 @@ func Graduations(p GraduationsPage) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = ui.Input(p.Bars.Field(ui.Lines, "allowed_recipients", "Allowed recipients").WithHint("One on each line. Leave it empty to allow anyone.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Input(p.Outbound.Field(ui.Lines, "allowed_recipients", "Allowed recipients").WithHint("One on each line. Leave it empty to allow anyone.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Input(p.Bars.Field(ui.Lines, "exclude_recipients_in", "Do-not-contact lists").WithHint("table.column, one on each line.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Input(p.Outbound.Field(ui.Lines, "exclude_recipients_in", "Do-not-contact lists").WithHint("table.column, one on each line.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Input(p.Bars.Field(ui.Lines, "private_hosts", "Private hosts that call_external may reach").WithHint("host:port, one on each line.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Input(p.Outbound.Field(ui.Lines, "private_hosts", "Private hosts that call_external may reach").WithHint("host:port, one on each line.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -392,7 +392,7 @@ func Graduations(p GraduationsPage) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.PostForm(p.Bars).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.PostForm(p.Outbound).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -739,7 +739,7 @@ func Playbook(p PlaybookPage) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = picture(p.Steps).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = stepDiagram(p.Steps).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -862,7 +862,7 @@ func argumentWords(step *catalog.Step) string {
 	return strings.Join(words, "\n")
 }
 
-func picture(steps []*catalog.Step) templ.Component {
+func stepDiagram(steps []*catalog.Step) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -938,7 +938,7 @@ func picture(steps []*catalog.Step) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = picture(step.Steps).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = stepDiagram(step.Steps).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

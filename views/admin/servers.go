@@ -75,11 +75,11 @@ func boundApps(ctx context.Context, server string) (bound []*catalog.App) {
 	return bound
 }
 
-// stretch is a text as the part that it shares with another at either end, and the part between.
-type stretch struct{ head, differs, tail string }
+// wordDiff is a text as the part that it shares with another at either end, and the part between.
+type wordDiff struct{ head, differs, tail string }
 
-// against cuts at spaces, so that whole words are marked.
-func against(text, other string) stretch {
+// diffWords cuts at spaces, so that whole words are marked.
+func diffWords(text, other string) wordDiff {
 	words, others := strings.SplitAfter(ui.Indented(text), " "), strings.SplitAfter(ui.Indented(other), " ")
 	head, tail, shared := 0, 0, min(len(words), len(others))
 	for head < shared && words[head] == others[head] {
@@ -89,11 +89,11 @@ func against(text, other string) stretch {
 		tail++
 	}
 	end := len(words) - tail
-	return stretch{strings.Join(words[:head], ""), strings.Join(words[head:end], ""), strings.Join(words[end:], "")}
+	return wordDiff{strings.Join(words[:head], ""), strings.Join(words[head:end], ""), strings.Join(words[end:], "")}
 }
 
-// unhidden spells out the characters that a model reads and a person does not see.
-func unhidden(text string) string {
+// showInvisible spells out the characters that a model reads and a person does not see.
+func showInvisible(text string) string {
 	var b strings.Builder
 	for _, r := range text {
 		if unicode.IsGraphic(r) || unicode.IsSpace(r) {

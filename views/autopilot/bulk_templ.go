@@ -192,7 +192,7 @@ func Bulk(cards []Card, ticked func(Card) bool) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = since(c.Card).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = changedSincePreview(c.Card).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -154,7 +154,7 @@ func CardPanel(c Card, keys bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = since(c.Card).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = changedSincePreview(c.Card).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

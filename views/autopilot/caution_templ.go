@@ -120,8 +120,8 @@ func movements(card *actionlog.Card) (all []movement) {
 	return all
 }
 
-// since marks what has changed in a held action's rows since it was previewed.
-func since(card *actionlog.Card) templ.Component {
+// changedSincePreview marks what has changed in a held action's rows since it was previewed.
+func changedSincePreview(card *actionlog.Card) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -529,7 +529,7 @@ func tableList() templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = standing(t).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = attachedBadge(t).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -563,8 +563,8 @@ func tableList() templ.Component {
 	})
 }
 
-// standing says, in a list of tables, that one is attached and whether it has drifted.
-func standing(t *catalog.Table) templ.Component {
+// attachedBadge says, in a list of tables, that one is attached and whether it has drifted.
+func attachedBadge(t *catalog.Table) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

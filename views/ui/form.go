@@ -15,7 +15,8 @@ type Form struct {
 	Action string
 	Values url.Values
 	Errors map[string]string
-	// Shown, if set, is sent back to tell what the person changed. Theirs is what others have made of fields that clash.
+	// Shown, if set, encodes the values that the form was opened with, and is sent back to tell what the person changed.
+	// Theirs holds what someone else has meanwhile stored in fields that the person changed too.
 	Shown  string
 	Theirs map[string]string
 }
@@ -59,7 +60,7 @@ type Field struct {
 	Was *string
 	// Column, if set, is sent back too, to find the column that the input is for under any later name.
 	Column string
-	// Quiet labels are only spoken, as in a table whose header says the same.
+	// Quiet shows the label only to screen readers, as in a table whose header says the same.
 	Quiet bool
 	// Unnamed marks a column that the call under edit does not name.
 	Unnamed bool

@@ -304,7 +304,7 @@ func Page(title string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Strip(FrameOf(ctx).Counts).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = TopBarCounts(FrameOf(ctx).Counts).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -411,8 +411,8 @@ func flashes() templ.Component {
 	})
 }
 
-// Strip is the live count of what waits for the person.
-func Strip(counts Counts) templ.Component {
+// TopBarCounts is the live count of what waits for the person.
+func TopBarCounts(counts Counts) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1013,7 +1013,7 @@ func Section(title string) templ.Component {
 	})
 }
 
-// Table scrolls sideways on a narrow screen. Its children are its rows; a header that starts with "-" is only spoken.
+// Table scrolls sideways on a narrow screen. Its children are its rows; a header that starts with "-" is only for screen readers.
 func Table(label, class string, headers ...string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

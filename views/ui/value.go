@@ -17,7 +17,7 @@ func Numeric(column *catalog.Column) bool {
 	return column.Type.Is().Numeric
 }
 
-// ColumnLabel is a column's name for people. A reference goes by its thing.
+// ColumnLabel is a column's name for people. A reference loses its _uid.
 func ColumnLabel(column *catalog.Column) string {
 	if column.Type == catalog.TypeReference {
 		return catalog.Words(column.Thing())

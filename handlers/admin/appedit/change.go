@@ -45,7 +45,8 @@ func Named[T any](c echo.Context, kind string, find func(string) *T) (*T, error)
 	return nil, fault.New(fault.NotFound, "There is no such %s.", kind)
 }
 
-// On makes an edit of what a parameter of the route names an edit of its app. find is such as (*catalog.App).Agent.
+// On returns an edit of the app that finds what the route's parameter kind names, and edits that. An example of find is
+// (*catalog.App).Agent.
 func On[T any](c echo.Context, kind string, find func(*catalog.App, string) *T, edit func(*catalog.App, *T)) func(*catalog.App) error {
 	return func(app *catalog.App) error {
 		found, err := Named(c, kind, func(name string) *T { return find(app, name) })

@@ -36,7 +36,8 @@ func OfApp(values func(*catalog.App) url.Values) Stored {
 	return func(app *catalog.App) (url.Values, error) { return values(app), nil }
 }
 
-// Merged has save act on a page.Editor that is up to date with the app, and returns to form if the two clash.
+// Merged merges a posted page.Editor with what is stored now, and calls save. If the app changes in between it does
+// both again. If the person and someone else changed the same field, it shows form.
 func (h Editor) Merged(c echo.Context, now Stored, form, save echo.HandlerFunc) error {
 	c.Set(mergedKey, true)
 	for who := handlers.Who(c); ; {

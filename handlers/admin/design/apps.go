@@ -112,7 +112,7 @@ func (h Handler) AppFile(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page.Attach(c, appedit.App(c).Slug+".yaml")
+	page.Download(c, appedit.App(c).Slug+".yaml")
 	return c.Blob(http.StatusOK, "application/yaml; charset=utf-8", file)
 }
 

@@ -149,10 +149,10 @@ func TestChoicesAboutColumnsLastOnlyWhileTheyFit(t *testing.T) {
 
 func TestTheStarterAgentCannotDeleteOrActAlone(t *testing.T) {
 	job := importer.Job{Targets: []importer.Target{{Table: "bills"}}}
-	app := starter(&catalog.App{}, job, true)
+	app := withStarterAgent(&catalog.App{}, job, true)
 	ht.Same(t, app.Roles[0].Grants, []string{"bills:list", "bills:get", "bills:create", "bills:update"})
 	ht.Same(t, app.Agents, []*catalog.Agent{{Name: "assistant", Roles: []string{"editor"}}})
-	ht.Same(t, starter(&catalog.App{}, job, false), &catalog.App{})
+	ht.Same(t, withStarterAgent(&catalog.App{}, job, false), &catalog.App{})
 }
 
 func TestThePageNamesNoFlagOfTheCommand(t *testing.T) {

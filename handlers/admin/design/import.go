@@ -107,7 +107,7 @@ func (h Handler) Import(c echo.Context) error {
 	if app := importApp(c); app != nil {
 		job.App = app.UID
 	} else {
-		job.NewApp = starter(newApp(c), job, page.Ticked(c, "starter"))
+		job.NewApp = withStarterAgent(newApp(c), job, page.Ticked(c, "starter"))
 	}
 	if err == nil {
 		err = h.Uploads.Start(ctx, who.Actor(), upload, job, choices)

@@ -26,7 +26,8 @@ func readOptions(choices url.Values) importer.Options {
 	return importer.Options{Options: options}
 }
 
-func reading(choices url.Values) string {
+// optionsKey spells the options with which the file is read. When it changes, so may the sheets and their columns.
+func optionsKey(choices url.Values) string {
 	return strings.Join([]string{
 		choices.Get("header_line"), choices.Get("no_header"), choices.Get("totals"), choices.Get("encoding"), strconv.Quote(choices.Get("separator")),
 	}, "|")
@@ -46,7 +47,7 @@ func outdated(choices url.Values) bool {
 			return true
 		}
 	}
-	return choices.Get("reading") != reading(choices)
+	return choices.Get("reading") != optionsKey(choices)
 }
 
 func isTable(into string) bool { return into != views.NewTable && into != views.LeaveOut }
@@ -65,10 +66,10 @@ func suggest(choices url.Values, upload *models.Upload, app *catalog.App, sheets
 		offer("name", catalog.Words(strings.TrimSuffix(upload.Name, filepath.Ext(upload.Name))))
 		offer("starter", "true")
 	}
-	if choices.Get("reading") != reading(choices) {
+	if choices.Get("reading") != optionsKey(choices) {
 		forget("sheet.")
 	}
-	choices.Set("reading", reading(choices))
+	choices.Set("reading", optionsKey(choices))
 	for i, s := range sheets {
 		into := choices.Get(views.SheetField(i, "into"))
 		if into == "" && app != nil && app.Table(cmp.Or(wanted, s.Table)) != nil && (wanted == "" || i == 0) {
@@ -141,8 +142,8 @@ func readOverride(chosen func(string) string, tableOf func(sheet int) string) im
 	return override
 }
 
-// starter gives a new app, if wanted, a role that may do all but delete in the job's tables, and an agent that has it.
-func starter(app *catalog.App, job importer.Job, wanted bool) *catalog.App {
+// withStarterAgent gives a new app, if wanted, a role that may do all but delete in the job's tables, and an agent that has it.
+func withStarterAgent(app *catalog.App, job importer.Job, wanted bool) *catalog.App {
 	if !wanted {
 		return app
 	}

@@ -52,7 +52,7 @@ func tableValues(table *catalog.Table) url.Values {
 
 func designPath(c echo.Context) string { return page.Here(c, "tables", c.Param("table"), "design") }
 
-// onTable makes an edit of the route's table an edit of its app.
+// onTable returns an edit of the app that finds the route's table, and edits that.
 func onTable(c echo.Context, edit func(*catalog.App, *catalog.Table) error) func(*catalog.App) error {
 	return func(app *catalog.App) error {
 		table, err := appedit.Named(c, "table", app.Table)

@@ -25,7 +25,7 @@ func (h Handler) GraduationList(c echo.Context) error {
 	}
 	return h.Show(c, views.Graduations(views.GraduationsPage{
 		History: history, Suspensions: suspensions, Form: page.Form(c, page.Here(c, "graduations"), nil),
-		Bars: page.Editor(c, page.Here(c, "outbound"), outboundValues(app)),
+		Outbound: page.Editor(c, page.Here(c, "outbound"), outboundValues(app)),
 	}))
 }
 
