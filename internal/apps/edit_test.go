@@ -7,7 +7,6 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/actions/audit"
 	"remit/internal/apps"
-	"remit/internal/apps/appfile"
 	"remit/internal/node/nodetest"
 	"remit/internal/platform/expect"
 )
@@ -109,10 +108,7 @@ func TestWhatAFileMaySayOfUnattendedWork(t *testing.T) {
 		`outbound: {private_hosts: [ledger.example]}`:                "private_hosts",
 	} {
 		t.Run(overlay, func(t *testing.T) {
-			file, err := appfile.Parse([]byte(b.File(overlay)))
-			if err == nil {
-				_, err = b.Apps.Apply(t.Context(), audit.Actor{}, file.App, apps.Options{DryRun: true})
-			}
+			_, err := dryRun(b, overlay)
 			expect.Error(t, err, refusal)
 		})
 	}

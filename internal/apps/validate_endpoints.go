@@ -27,7 +27,7 @@ const reservedTools = `aggregateRecords summarize chartData shareChart semanticA
 
 func (v *validator) endpoints() {
 	owners := map[string]string{}
-	for _, name := range append(strings.Fields(reservedTools), catalog.RegistryTools()...) {
+	for _, name := range ownTools() {
 		owners[name] = "one of Remit's own tools"
 	}
 	for _, table := range v.app.Tables {
@@ -122,5 +122,7 @@ func (v *validator) exposure(path string, expose *catalog.Exposure, owners map[s
 	expose.Risk = v.risk(path+".risk", cmp.Or(expose.Risk, models.Moderate))
 }
 
+func ownTools() []string { return append(strings.Fields(reservedTools), catalog.RegistryTools()...) }
+
 // OwnTool reports whether a name is that of one of Remit's own tools.
-func OwnTool(name string) bool { return slices.Contains(strings.Fields(reservedTools), name) }
+func OwnTool(name string) bool { return slices.Contains(ownTools(), name) }
