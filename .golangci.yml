@@ -5,7 +5,11 @@ linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, exhaustive, gocritic, misspell, nilerr, unconvert, unparam, usestdlibvars]
   exclusions:
-    generated: lax
+    # Of the linters only depguard reads compiled templates, which is where the views' imports are.
+    generated: disable
+    rules:
+      - path: _templ\.go$
+        linters: [bodyclose, errcheck, errorlint, exhaustive, gocritic, govet, ineffassign, misspell, nilerr, staticcheck, unconvert, unparam, unused, usestdlibvars]
     presets: [std-error-handling]
   settings:
     exhaustive:
@@ -16,7 +20,7 @@ linters:
       # Imports run one way: cmd → web → handlers → views, internal → models.
       rules:
         internal:
-          files: ["**/internal/**"]
+          files: ["${config-path}/internal/**"]
           deny:
             - {pkg: github.com/labstack/echo, desc: the rules know nothing of HTTP routing}
             - {pkg: remit/web, desc: imports run one way}
@@ -24,29 +28,29 @@ linters:
             - {pkg: remit/views, desc: imports run one way}
         # The floors of internal, from the top. Each imports only from itself and from those below.
         floor-work:
-          files: ["**/internal/work/**", "!$test"]
+          files: ["${config-path}/internal/work/**", "!$test"]
           deny:
             - {pkg: remit/internal/node, desc: node is above work}
         floor-tools:
-          files: ["**/internal/tools/**", "!$test"]
+          files: ["${config-path}/internal/tools/**", "!$test"]
           deny:
             - {pkg: remit/internal/node, desc: node is above tools}
             - {pkg: remit/internal/work, desc: work is above tools}
         floor-gate:
-          files: ["**/internal/gate/**", "!$test"]
+          files: ["${config-path}/internal/gate/**", "!$test"]
           deny:
             - {pkg: remit/internal/node, desc: node is above gate}
             - {pkg: remit/internal/work, desc: work is above gate}
             - {pkg: remit/internal/tools, desc: tools is above gate}
         floor-apps:
-          files: ["**/internal/apps/**", "!$test"]
+          files: ["${config-path}/internal/apps/**", "!$test"]
           deny:
             - {pkg: remit/internal/node, desc: node is above apps}
             - {pkg: remit/internal/work, desc: work is above apps}
             - {pkg: remit/internal/tools, desc: tools is above apps}
             - {pkg: remit/internal/gate, desc: gate is above apps}
         floor-org:
-          files: ["**/internal/org/**", "!$test"]
+          files: ["${config-path}/internal/org/**", "!$test"]
           deny:
             - {pkg: remit/internal/node, desc: node is above org}
             - {pkg: remit/internal/work, desc: work is above org}
@@ -54,7 +58,7 @@ linters:
             - {pkg: remit/internal/gate, desc: gate is above org}
             - {pkg: remit/internal/apps, desc: apps is above org}
         floor-actions:
-          files: ["**/internal/actions/**", "!$test"]
+          files: ["${config-path}/internal/actions/**", "!$test"]
           deny:
             - {pkg: remit/internal/node, desc: node is above actions}
             - {pkg: remit/internal/work, desc: work is above actions}
@@ -63,7 +67,7 @@ linters:
             - {pkg: remit/internal/apps, desc: apps is above actions}
             - {pkg: remit/internal/org, desc: org is above actions}
         floor-data:
-          files: ["**/internal/data/**", "!$test"]
+          files: ["${config-path}/internal/data/**", "!$test"]
           deny:
             - {pkg: remit/internal/node, desc: node is above data}
             - {pkg: remit/internal/work, desc: work is above data}
@@ -73,7 +77,7 @@ linters:
             - {pkg: remit/internal/org, desc: org is above data}
             - {pkg: remit/internal/actions, desc: actions is above data}
         floor-lib:
-          files: ["**/internal/lib/**", "!$test"]
+          files: ["${config-path}/internal/lib/**", "!$test"]
           deny:
             - {pkg: remit/internal/node, desc: node is above lib}
             - {pkg: remit/internal/work, desc: work is above lib}
@@ -85,7 +89,7 @@ linters:
             - {pkg: remit/internal/data, desc: data is above lib}
             - {pkg: remit/internal/platform/database, desc: lib needs no database}
         floor-access:
-          files: ["**/internal/access/**", "!$test"]
+          files: ["${config-path}/internal/access/**", "!$test"]
           deny:
             - {pkg: remit/internal/node, desc: node is above access}
             - {pkg: remit/internal/work, desc: work is above access}
@@ -98,7 +102,7 @@ linters:
             - {pkg: remit/internal/lib, desc: lib is above access}
             - {pkg: remit/internal/platform/database, desc: access needs no database}
         floor-platform:
-          files: ["**/internal/platform/**", "!$test"]
+          files: ["${config-path}/internal/platform/**", "!$test"]
           deny:
             - {pkg: remit/internal/node, desc: node is above platform}
             - {pkg: remit/internal/work, desc: work is above platform}
@@ -111,11 +115,11 @@ linters:
             - {pkg: remit/internal/lib, desc: lib is above platform}
             - {pkg: remit/internal/access, desc: access is above platform}
         models:
-          files: ["**/models/**"]
+          files: ["${config-path}/models/**"]
           deny:
             - {pkg: remit/, desc: models import nothing of the project}
         views:
-          files: ["**/views/**"]
+          files: ["${config-path}/views/**"]
           deny:
             - {pkg: remit/web, desc: imports run one way}
             - {pkg: remit/handlers, desc: imports run one way}
@@ -129,11 +133,11 @@ linters:
             - {pkg: remit/internal/org, desc: views get view models}
             - {pkg: remit/internal/data, desc: views get view models}
         views-ui:
-          files: ["**/views/ui/**"]
+          files: ["${config-path}/views/ui/**", "!$test"]
           deny:
             - {pkg: remit/views/, desc: ui is below the other views}
         handlers:
-          files: ["**/handlers/**"]
+          files: ["${config-path}/handlers/**"]
           deny:
             - {pkg: remit/web, desc: imports run one way}
             - {pkg: remit/internal/node, desc: a handler takes only the services that it uses}
