@@ -31,7 +31,9 @@ func TestSavingARoleKeepsGrantsAsTheyWereWritten(t *testing.T) {
 		"a box that is sent twice":   {"", "bills:get bills:get", "bills:get"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			role := readRole(ht.Post(url.Values{"grants": strings.Fields(test.ticked)}), books(), &catalog.Role{Grants: strings.Fields(test.had)})
+			old := &catalog.Role{Grants: strings.Fields(test.had)}
+			role := readRole(ht.Post(url.Values{"grants": strings.Fields(test.ticked)}), books(), old)
+			ht.Same(t, strings.Join(old.Grants, " "), test.had) // a preview must not touch the role that is in force
 			ht.Same(t, strings.Join(role.Grants, " "), test.want)
 		})
 	}
