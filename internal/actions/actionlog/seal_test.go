@@ -85,7 +85,7 @@ func TestTamperingInsideAGroupIsFoundAtItsSeal(t *testing.T) {
 	changes := map[string]found{
 		"DELETE FROM remit.reads WHERE uid = @read":                                                                    {2, "has been removed"},
 		"DELETE FROM remit.readers WHERE agent = 'other'":                                                              {2, "has been removed"},
-		"UPDATE remit.reads SET reader = (SELECT reader FROM remit.readers WHERE agent = 'robot')":                        {2, "who called what"},
+		"UPDATE remit.reads SET reader = (SELECT reader FROM remit.readers WHERE agent = 'robot')":                     {2, "who called what"},
 		"UPDATE remit.reads SET created_at = now() WHERE uid = @read":                                                  {2, "who called what"},
 		"UPDATE remit.reads SET conversation = 'x' WHERE uid = @read":                                                  {2, "who called what"},
 		"UPDATE remit.reads SET arguments = '{}' WHERE uid = @read":                                                    {2, "arguments"},
