@@ -35,6 +35,7 @@ func loadRecords(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uu
 	records := make(map[uuid.UUID]*record, len(found))
 	var short []uuid.UUID
 	for _, r := range found {
+		r.doubled = records[r.UID] != nil
 		if records[r.UID] = r; r.LongWrites {
 			r.writes = []delta.Change{{}}
 		} else {

@@ -109,6 +109,8 @@ type record struct {
 	decisions []*models.Decision
 	// payloadHash is set by loadHashed.
 	payloadHash []byte
+	// doubled means that both an action and a plain read have its uid.
+	doubled bool
 }
 
 func (r *record) entry() entry { return entryOf(&r.Action, r.decisions) }

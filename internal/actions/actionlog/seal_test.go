@@ -71,7 +71,7 @@ func TestTamperingInsideAGroupIsFoundAtItsSeal(t *testing.T) {
 	s.holds(4)
 	s.must(s.move(undone, models.Executed, models.Undone))
 	anchor := s.holds(4).Head
-	tables := strings.Fields("reads readers decisions seal_groups reseals")
+	tables := strings.Fields("actions unsealed reads readers decisions seal_groups reseals")
 	s.exec("CREATE SCHEMA saved")
 	for _, table := range tables {
 		s.exec("CREATE TABLE saved." + table + " AS TABLE remit." + table)
@@ -83,34 +83,40 @@ func TestTamperingInsideAGroupIsFoundAtItsSeal(t *testing.T) {
 	}
 	const group = "UPDATE remit.seal_groups SET %s WHERE position = 1"
 	changes := map[string]found{
-		"DELETE FROM remit.reads WHERE uid = @read":                                                                    {2, "has been removed"},
-		"DELETE FROM remit.readers WHERE agent = 'other'":                                                              {2, "has been removed"},
-		"UPDATE remit.reads SET reader = (SELECT reader FROM remit.readers WHERE agent = 'robot')":                     {2, "who called what"},
-		"UPDATE remit.reads SET created_at = now() WHERE uid = @read":                                                  {2, "who called what"},
-		"UPDATE remit.reads SET conversation = 'x' WHERE uid = @read":                                                  {2, "who called what"},
-		"UPDATE remit.reads SET arguments = '{}' WHERE uid = @read":                                                    {2, "arguments"},
-		"UPDATE remit.reads SET reasoning = '' WHERE uid = @read":                                                      {2, "arguments"},
-		"UPDATE remit.reads SET pruned_at = now(), reasoning = '' WHERE uid = @read":                                   {2, "arguments"},
-		"UPDATE remit.reads SET pruned_at = now(), arguments = '{}', reasoning = '' WHERE uid = @read":                 {2, "no pruning on record"},
-		"INSERT INTO remit.reads SELECT gen_random_uuid(), reader, now(), NULL, '', '{}', '' FROM remit.reads LIMIT 1": {0, "has no seal"},
-		"DELETE FROM remit.decisions WHERE verb = 'edit'":                                                              {3, "who decided"},
-		"UPDATE remit.decisions SET person = 'eve' WHERE verb = 'approve'":                                             {3, "who decided"},
-		"UPDATE remit.decisions SET revision = 1":                                                                      {3, "who decided"},
-		"UPDATE remit.decisions SET changes = NULL":                                                                    {3, "arguments"},
-		"DELETE FROM remit.reseals":                                                                                    {4, "status or result"},
-		"UPDATE remit.reseals SET replaces = 'x'":                                                                      {4, "status or result"},
-		fmt.Sprintf(group, "statuses[2] = 'refused'"):                                                                  {2, "changed or moved"},
-		fmt.Sprintf(group, "undone_by[3] = gen_random_uuid()"):                                                         {3, "changed or moved"},
-		fmt.Sprintf(group, "action_uids[2] = @decided, action_uids[3] = @read"):                                        {2, "changed or moved"},
-		fmt.Sprintf(group, "action_uids = action_uids[:3]"):                                                            {4, "it has been removed"},
-		fmt.Sprintf(group, "hashes = substr(hashes, 1, 70)"):                                                           {3, "changed or moved"},
-		fmt.Sprintf(group, "statuses = '{}'"):                                                                          {1, "changed or moved"},
+		"DELETE FROM remit.reads WHERE uid = @read":                                                                                {2, "has been removed"},
+		"DELETE FROM remit.readers WHERE agent = 'other'":                                                                          {2, "has been removed"},
+		"UPDATE remit.reads SET reader = (SELECT reader FROM remit.readers WHERE agent = 'robot')":                                 {2, "who called what"},
+		"UPDATE remit.reads SET created_at = now() WHERE uid = @read":                                                              {2, "who called what"},
+		"UPDATE remit.reads SET conversation = 'x' WHERE uid = @read":                                                              {2, "who called what"},
+		"UPDATE remit.reads SET arguments = '{}' WHERE uid = @read":                                                                {2, "arguments"},
+		"UPDATE remit.reads SET reasoning = '' WHERE uid = @read":                                                                  {2, "arguments"},
+		"UPDATE remit.reads SET pruned_at = now(), reasoning = '' WHERE uid = @read":                                               {2, "arguments"},
+		"UPDATE remit.reads SET pruned_at = now(), arguments = '{}', reasoning = '' WHERE uid = @read":                             {2, "no pruning on record"},
+		"INSERT INTO remit.reads SELECT gen_random_uuid(), reader, now(), NULL, '', '{}', '' FROM remit.reads LIMIT 1":             {0, "has no seal"},
+		"DELETE FROM remit.decisions WHERE verb = 'edit'":                                                                          {3, "who decided"},
+		"UPDATE remit.decisions SET person = 'eve' WHERE verb = 'approve'":                                                         {3, "who decided"},
+		"UPDATE remit.decisions SET revision = 1":                                                                                  {3, "who decided"},
+		"UPDATE remit.decisions SET changes = NULL":                                                                                {3, "arguments"},
+		`UPDATE remit.actions SET result = 'x' WHERE uid = @decided; INSERT INTO remit.reseals VALUES (@decided, 1e12, @standing)`: {3, "status or result"},
+		`UPDATE remit.actions SET result = 'x' WHERE uid = @decided; INSERT INTO remit.reseals VALUES (@decided, 4, @standing)`:    {3, "status or result"},
+		`INSERT INTO remit.reads SELECT @decided, reader, now(), NULL, '', '{}', '' FROM remit.reads LIMIT 1`:                      {3, "given its uid"},
+		`INSERT INTO remit.actions SELECT (jsonb_populate_record(a, jsonb_build_object('uid', @read))).* FROM remit.actions a LIMIT 1;
+			DELETE FROM remit.unsealed`: {2, "given its uid"},
+		"DELETE FROM remit.reseals":                                             {4, "status or result"},
+		"UPDATE remit.reseals SET replaces = 'x'":                               {4, "status or result"},
+		fmt.Sprintf(group, "statuses[2] = 'refused'"):                           {2, "changed or moved"},
+		fmt.Sprintf(group, "undone_by[3] = gen_random_uuid()"):                  {3, "changed or moved"},
+		fmt.Sprintf(group, "action_uids[2] = @decided, action_uids[3] = @read"): {2, "changed or moved"},
+		fmt.Sprintf(group, "action_uids = action_uids[:3]"):                     {4, "it has been removed"},
+		fmt.Sprintf(group, "hashes = substr(hashes, 1, 70)"):                    {3, "changed or moved"},
+		fmt.Sprintf(group, "statuses = '{}'"):                                   {1, "changed or moved"},
 	}
 	for _, column := range strings.Fields("agent person via tool summary reason sight") {
 		changes["UPDATE remit.readers SET "+column+" = 'x' WHERE agent = 'other'"] = found{2, "who called what"}
 	}
 	for change, want := range changes {
-		s.exec(strings.NewReplacer("@read", "'"+read.String()+"'", "@decided", "'"+decided.String()+"'").Replace(change))
+		s.exec(strings.NewReplacer("@standing", fmt.Sprintf(`'\x%x'`, (&record{Action: *s.stored(decided)}).state().standing()),
+			"@read", "'"+read.String()+"'", "@decided", "'"+decided.String()+"'").Replace(change))
 		if breaks := s.verify().Breaks; len(breaks) == 0 || breaks[0].Position != want.at || !strings.Contains(breaks[0].What, want.why) {
 			t.Errorf("%s\nwant %v, got %v", change, want, breaks)
 		}

@@ -104,6 +104,8 @@ func (l link) fault(horizon time.Time) string {
 	r := l.record
 	if r == nil {
 		return "the entry has been removed"
+	} else if r.doubled {
+		return "another entry has been given its uid"
 	}
 	now, standing := r.seal(), l.found
 	if !l.resealed && !l.amended {

@@ -38,9 +38,11 @@ func walkSeals(ctx context.Context, tx *database.Tx, load loader, visit func(lin
 // linksOf reads the entries of some seals, and what has become of them since.
 func linksOf(ctx context.Context, tx *database.Tx, seals []*Seal, load loader) ([]link, error) {
 	uids := uidsOf(seals)
-	// One statement asks both, since a change moves from the queue to the chain. What waits has no position.
+	// One statement asks both, since a change moves from the queue to the chain. What waits has no position. A reseal
+	// counts only if the chain has a seal of its entry there, whose hash then covers it.
 	rows, _ := tx.Query(ctx, `
-		SELECT action_uid, position, 0 AS id, replaces FROM remit.reseals WHERE action_uid = ANY($1)
+		SELECT action_uid, position, 0 AS id, replaces FROM remit.reseals r WHERE action_uid = ANY($1) AND action_uid = (
+			SELECT action_uids[least(r.position - g.position + 1, 1e6)] FROM remit.seal_groups g WHERE g.position <= r.position ORDER BY g.position DESC LIMIT 1)
 		UNION ALL SELECT action_uid, NULL, id, replaces FROM remit.unsealed WHERE action_uid = ANY($1)
 		ORDER BY position, id`, uids) // ForEachRow reports the error
 	type change struct {
