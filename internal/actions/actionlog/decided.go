@@ -11,12 +11,29 @@ import (
 )
 
 // Decided returns the latest of an app's actions on which a person has decided since a time. They have only what a
-// graduation goes by: no arguments that are long, and of the original ones only whether there are any.
+// graduation goes by: no arguments that are long, and of the original ones only whether there are any. Their tools have
+// today's names.
 func Decided(db *gorm.DB, app uuid.UUID, since time.Time, limit int) (actions []*models.Action, err error) {
-	err = db.Select("uid", "tool", "playbook", "agent", "recipients", "status", "summary", "row_count", "created_at",
+	err = db.Select("uid", "tool", "playbook", "agent", "recipients", "status", "summary", "row_count", "created_at", "decided_at",
 		"CASE WHEN length(arguments) < 65536 THEN arguments END AS arguments", "left(original_arguments, 1) AS original_arguments").
 		Where("app_uid = ? AND decided_at > ? AND status <> 'pending'", app, since).
 		Order("decided_at DESC").Limit(limit).Find(&actions).Error
+	if err != nil {
+		return nil, err
+	}
+	var renames []struct {
+		Was, Became string
+		CreatedAt   time.Time
+	}
+	err = db.Raw("SELECT was, became, created_at FROM remit.tool_renames WHERE app_uid = ? AND created_at > ? ORDER BY created_at", app, since).Scan(&renames).Error
+	for _, action := range actions {
+		named := *action.DecidedAt // a rename rewrites the calls that wait
+		for _, rename := range renames {
+			if rename.Was == action.Tool && rename.CreatedAt.After(named) {
+				action.Tool, named = rename.Became, rename.CreatedAt
+			}
+		}
+	}
 	return actions, err
 }
 

@@ -44,6 +44,13 @@ func TestOnlyPeoplesDecisionsMakeARecord(t *testing.T) {
 		regretted = append(regretted, fmt.Sprint(len(record.Regrets), " of ", record.Decisions))
 	}
 	expect.SameList(t, regretted, "3 of 5", "2 of 3")
+
+	for _, name := range []string{"receipts", "credits"} {
+		b.Change(b.Slug, func(app *catalog.App) { apps.RenameTable(app, app.Tables[2], name) })
+	}
+	history, _, err = b.Graduations.History(t.Context(), b.Current())
+	b.Must(err)
+	expect.Same(t, history.Of(&catalog.Graduation{Tool: "credits_update"}).Decisions, 5)
 }
 
 func TestOnlyResumingLiftsASuspension(t *testing.T) {
