@@ -29,7 +29,8 @@ test:
 
 # The packages in which calls, nodes or workers run at once. Needs a C compiler.
 race:
-	go test -race ./internal/actions/... ./internal/gate/... ./internal/lib/script ./internal/platform/... ./internal/work/... \
+	go test -race ./handlers/mcp ./internal/actions/... ./internal/data/tables ./internal/gate/... ./internal/lib/bridge ./internal/lib/script \
+		./internal/node/core ./internal/org/backup ./internal/platform/... ./internal/tools/remote ./internal/work/... \
 		./web/e2e/agents ./web/e2e/bounds ./web/e2e/endpoints ./web/e2e/playbooks ./web/e2e/toolservers
 
 # Shrinking each new input would otherwise take most of the time.

@@ -28,7 +28,8 @@ func (g *Gate) Answer(ctx context.Context, decision Decision, answer string) (ac
 		if err := fault.CheckText("answer", answer, maxNote); err != nil {
 			return err
 		}
-		r.settle(models.Answer, models.Executed)
+		r.settle(models.Answer)
+		r.action.Status = models.Executed
 		r.action.Result = exactjson.Value{}.With("answer", exactjson.Text(answer)).String()
 		return nil
 	})

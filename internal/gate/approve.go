@@ -14,16 +14,12 @@ import (
 // still pending, with a stale error and a higher revision, if the effect is another now; failed if the call can no
 // longer run. An error, such as an invalid edit, leaves the action as it was.
 func (g *Gate) Approve(ctx context.Context, decision Decision) (actionlog.Envelope, error) {
-	return g.rerun(ctx, decision, true)
+	return g.decide(ctx, decision, g.queueAgain, func(ctx context.Context, r *review) error { return r.rerun(ctx, true) })
 }
 
 // Revise replaces a held call's arguments and previews it again. It runs nothing.
 func (g *Gate) Revise(ctx context.Context, decision Decision) (actionlog.Envelope, error) {
-	return g.rerun(ctx, decision, false)
-}
-
-func (g *Gate) rerun(ctx context.Context, decision Decision, approve bool) (actionlog.Envelope, error) {
-	return g.decide(ctx, decision, g.queueAgain, func(ctx context.Context, r *review) error { return r.rerun(ctx, approve) })
+	return g.decide(ctx, decision, g.queueAgain, func(ctx context.Context, r *review) error { return r.rerun(ctx, false) })
 }
 
 // queueAgain has a held call wait for its turn, as it did when it was made.
@@ -41,7 +37,18 @@ func (g *Gate) queueAgain(ctx context.Context, found *models.Action) (leave func
 	return func() {}, nil
 }
 
-func (r *review) rerun(ctx context.Context, approve bool) error {
+// retrial is a held call that is run again for a decision.
+type retrial struct {
+	*call
+	// card is what the person was shown, and edit is nil unless they have changed the arguments.
+	card actionlog.Preview
+	edit *edit
+	// approve is false if they only edit.
+	approve bool
+}
+
+// rerun runs the held call again, with the person's edit if there is one.
+func (r *review) rerun(ctx context.Context, approve bool) (err error) {
 	if r.action.Kind.Is().Answered {
 		return fault.New(fault.Conflict, "This is a question. Answer it, or skip it.")
 	}
@@ -49,58 +56,66 @@ func (r *review) rerun(ctx context.Context, approve bool) error {
 		r.stale = fault.New(fault.Stale, "The action is now at revision %d. Read it again before you decide.", r.action.Revision)
 		return nil
 	}
-	shown, err := actionlog.PreviewOf(ctx, r.tx, r.action)
-	if err != nil {
+	again := &retrial{approve: approve}
+	if again.card, err = actionlog.PreviewOf(ctx, r.tx, r.action); err != nil {
 		return err
 	}
-	if err := r.mustSee(ctx, shown); err != nil {
+	if err := r.mustSee(ctx, again.card); err != nil {
 		return err
 	}
-	c, err := r.resume(ctx, r.tx, r.app, r.action)
-	if err != nil {
+	if again.call, err = r.resume(ctx, r.tx, r.app, r.action); err != nil {
 		return r.fail(err)
 	}
-	e, err := r.loadEdit(c)
-	refuse := r.fail
-	if e != nil {
-		refuse = r.forEditor // a bad edit leaves the action as it was
-	}
-	if err == nil && e != nil {
-		err = e.apply(ctx, r, c, shown, approve)
+	if again.edit, err = r.loadEdit(again.call); err == nil && again.edit != nil {
+		err = again.edit.apply(ctx, r, again.call, again.card, approve)
 	}
 	if err != nil {
-		return refuse(err)
+		return r.cannotRun(again, err)
 	}
-	agrees := func(t trial) bool {
-		return approve && (shown.Same(t.preview, r.action, r.viewer) || (e != nil && e.admits(r, c, shown, t)))
-	}
-	t, err := c.passAgain(ctx, r.tx, shown, agrees)
+	t, err := again.passAgain(ctx, r.tx, again.card, func(t trial) bool { return r.agrees(again, t) })
 	if err != nil {
 		if lost := takeBack(ctx, r.tx); lost != nil {
 			return lost
 		}
-		return refuse(err)
+		return r.cannotRun(again, err)
 	}
-	// A row can have left the person's sight by a column that the call does not change.
+	return r.conclude(ctx, again, t)
+}
+
+// agrees reports whether the person has approved just what a trial does: what they saw, or else typed.
+func (r *review) agrees(again *retrial, t trial) bool {
+	return again.approve && (again.card.Same(t.preview, r.action, r.viewer) || (again.edit != nil && again.edit.admits(r, again.call, again.card, t)))
+}
+
+// conclude keeps a trial that the person has approved. Any other is taken back, and becomes the card's next revision.
+func (r *review) conclude(ctx context.Context, again *retrial, t trial) error {
+	// A row can have become hidden from the person by a column that the call does not change.
 	hidden := r.mustSee(ctx, t.preview)
-	if hidden != nil && (e != nil || !errors.Is(hidden, errPartHidden)) {
+	if hidden != nil && (again.edit != nil || !errors.Is(hidden, errPartHidden)) {
 		return hidden
 	}
-	if c.tool.Withheld() {
-		approve, r.stale = false, errWithheld
+	if e := again.edit; e != nil {
+		r.record(models.Edit).Changes = actionlog.Differences(e.before, e.after)
 	}
-	if e != nil {
-		r.note(models.Edit).Changes = actionlog.Differences(e.before, e.after)
-	}
-	if hidden == nil && agrees(t) {
-		r.settle(models.Approve, models.Executed)
-		return c.keep(t)
-	}
-	if approve {
+	switch {
+	case again.tool.Withheld():
+		r.stale = errWithheld
+	case hidden == nil && r.agrees(again, t):
+		r.settle(models.Approve)
+		return again.keep(t)
+	case again.approve:
 		r.stale = fault.New(fault.Stale, "The effect is no longer the one that was shown, so nothing was written. Read the new one, and decide again.")
 	}
 	r.action.Revision++
-	return c.drop(ctx, r.tx, t)
+	return again.drop(ctx, r.tx, t)
+}
+
+// cannotRun fails the action, unless an edit is at fault: a bad edit leaves it as it was.
+func (r *review) cannotRun(again *retrial, cause error) error {
+	if again.edit != nil {
+		return r.forEditor(cause)
+	}
+	return r.fail(cause)
 }
 
 // mustSee refuses a person from whom part of a preview is hidden and, if they edit, part of the call.
@@ -126,7 +141,7 @@ func (r *review) fail(cause error) error {
 		// The request was sound. It is the world that has moved on.
 		failure = &fault.Error{Code: fault.Conflict, Message: "The call can no longer run: " + failure.Message, Fields: failure.Fields}
 	}
-	r.settle(models.Approve, models.Failed)
-	r.action.Error = actionlog.Failure(failure)
+	r.settle(models.Approve)
+	r.action.Status, r.action.Error = models.Failed, actionlog.Failure(failure)
 	return nil
 }

@@ -9,14 +9,14 @@ import (
 	"remit/internal/platform/fault"
 )
 
-// native reports whether the call's tool can touch no attached table.
-func (c *call) native() bool {
+// confined reports whether the call can touch only one of Remit's own tables. A delete may cascade to an attached one.
+func (c *call) confined() bool {
 	return c.tool.Table != nil && !c.tool.Table.Attached() && c.tool.Op != catalog.Delete
 }
 
-// notice starts a call over if an attached table that it may touch has changed in the database.
-func (c *call) notice(ctx context.Context) error {
-	if c.native() {
+// checkDrift starts a call over if an attached table that it may touch has changed in the database.
+func (c *call) checkDrift(ctx context.Context) error {
+	if c.confined() {
 		return nil
 	}
 	attached := []*catalog.Table{c.tool.Table}

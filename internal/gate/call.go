@@ -29,8 +29,8 @@ const maxAttempts = 8
 // callTime is the longest that a call or a decision may take, with all its waits for its turn and for the database.
 const callTime = time.Minute
 
-// seenThrough returns a context for work that goes on if its caller hangs up, but not past the call's deadline.
-func seenThrough(ctx context.Context) (context.Context, context.CancelFunc) {
+// pastHangUp returns a context for work that goes on if its caller hangs up, but not past the call's deadline.
+func pastHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
 	deadline, has := ctx.Deadline()
 	if !has {
 		deadline = time.Now().Add(callTime)
@@ -52,7 +52,7 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 	defer release()
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	rights, err := g.recall(ctx, request.Caller)
+	rights, err := g.cachedRights(ctx, request.Caller)
 	for attempt, charged := 1, ""; err == nil; attempt++ {
 		c := g.newCall(live, request, rights)
 		c.charged = charged
@@ -112,7 +112,7 @@ func (g *Gate) explain(ctx context.Context, err error, tool string) error {
 	return logs.Failure(ctx, g.logger, "call failed", database.Explain(err), slog.String("tool", fault.Shorten(tool, maxLabel)))
 }
 
-// attempt returns the action that answers the call, which is logged by then.
+// attempt makes the call under one version of the policy. It returns the action that answers it, which is logged by then.
 func (c *call) attempt(ctx context.Context) (*models.Action, error) {
 	if err := memory.Take(ctx, exactjson.Footprint(c.request.Arguments)); err != nil {
 		return nil, err
@@ -123,33 +123,33 @@ func (c *call) attempt(ctx context.Context) (*models.Action, error) {
 	if err := c.charge(ctx); err != nil {
 		return nil, err
 	}
-	if err := c.notice(ctx); err != nil {
+	if err := c.checkDrift(ctx); err != nil {
 		return nil, err
 	}
 	if c.tool.Kind == models.KindSlowRead {
 		return c.readSlowly(context.WithoutCancel(ctx))
 	}
 	if c.tool.Kind == models.KindWait {
-		return c.perform(ctx) // it holds nothing while it waits
+		return c.readOrWrite(ctx) // it holds nothing while it waits
 	}
 	var answer *models.Action
 	fresh := *c.action
 	err := memory.WhileBlocking(ctx, func() (err error) {
 		*c.action = fresh // it may be run again
-		answer, err = c.perform(ctx)
+		answer, err = c.readOrWrite(ctx)
 		return err
 	})
 	return answer, err
 }
 
-// perform does a prepared call in its turn, and logs it.
-func (c *call) perform(ctx context.Context) (*models.Action, error) {
+// readOrWrite does a prepared call once it has a connection, and logs it.
+func (c *call) readOrWrite(ctx context.Context) (*models.Action, error) {
 	if c.tool.Kind.Is().ReadOnly {
-		outcome, err := inTurn(ctx, c, func() (toolbox.Outcome, error) { return c.run(ctx, nil) })
+		outcome, err := withConnection(ctx, c, func() (toolbox.Outcome, error) { return c.run(ctx, nil) })
 		return c.logRead(ctx, outcome, err)
 	}
-	if c.tool.Provide != nil {
-		if err := c.tool.Provide(ctx, c.rights.App); err != nil {
+	if c.tool.ExtendApp != nil {
+		if err := c.tool.ExtendApp(ctx, c.rights.App); err != nil {
 			return nil, err
 		}
 	}
@@ -158,13 +158,13 @@ func (c *call) perform(ctx context.Context) (*models.Action, error) {
 		return nil, err
 	}
 	defer leave()
-	return inTurn(ctx, c, func() (*models.Action, error) { return c.write(ctx) })
+	return withConnection(ctx, c, func() (*models.Action, error) { return c.write(ctx) })
 }
 
-// write takes a call that changes something along the path, in a transaction of its own.
+// write takes a call that changes something along the path in path.go, in a transaction of its own.
 func (c *call) write(ctx context.Context) (*models.Action, error) {
 	// A caller that hangs up must not leave the outcome of its write to chance.
-	ctx, cancel := seenThrough(ctx)
+	ctx, cancel := pastHangUp(ctx)
 	defer cancel()
 	c.action.Arguments = c.arguments.String()
 	c.action.Fingerprint = digest(c.tool.Name, c.arguments, c.action.Conversation, c.action.Person, stepOf(c.action))
@@ -184,7 +184,7 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 		}
 	}()
 	session := c.session(tx)
-	if tx != nil && c.native() {
+	if tx != nil && c.confined() {
 		session.Finally = func(batch *pgx.Batch) { c.writes.Ask(ctx, tx, batch) }
 	}
 	work := c.tool.Run

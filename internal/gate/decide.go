@@ -39,7 +39,8 @@ type Decision struct {
 // Skip settles a held action without running it.
 func (g *Gate) Skip(ctx context.Context, decision Decision) (actionlog.Envelope, error) {
 	return g.decide(ctx, decision, nil, func(_ context.Context, r *review) error {
-		r.settle(models.Skip, models.Skipped)
+		r.settle(models.Skip)
+		r.action.Status = models.Skipped
 		return nil
 	})
 }
@@ -106,11 +107,11 @@ type review struct {
 	decisions []*models.Decision
 }
 
-// decide runs fn on a review, and saves the action as fn leaves it. queue, if set, first waits for the action's turn.
+// decide runs fn on a review, and commits the action as fn leaves it, with any trial that fn has kept. queue, if set, first waits for the action's turn.
 func (g *Gate) decide(ctx context.Context, decision Decision, queue func(context.Context, *models.Action) (func(), error), fn func(context.Context, *review) error) (actionlog.Envelope, error) {
 	ctx, release := memory.Claim(ctx)
 	defer release()
-	ctx, cancel := seenThrough(ctx)
+	ctx, cancel := pastHangUp(ctx)
 	defer cancel()
 	if decision.Note != fault.Shorten(decision.Note, maxNote) {
 		return actionlog.Envelope{}, fault.Field("note", "must be text of at most %d characters", maxNote)
@@ -123,7 +124,7 @@ func (g *Gate) decide(ctx context.Context, decision Decision, queue func(context
 		return actionlog.Envelope{}, actionlog.ErrNoAction
 	}
 
-	if _, err := g.Rights(ctx, Caller{App: *found.AppUID}); err != nil { // which notices drift
+	if _, err := g.Rights(ctx, Caller{App: *found.AppUID}); err != nil { // a drifted table must withdraw its tools first
 		return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
 	}
 	if queue != nil {
@@ -148,7 +149,8 @@ func (g *Gate) decide(ctx context.Context, decision Decision, queue func(context
 		if err := actionlog.Record(ctx, tx, r.decisions); err != nil {
 			return err
 		}
-		return actionlog.Transition(ctx, tx, r.action, models.Pending)
+		const from = models.Pending
+		return actionlog.Transition(ctx, tx, r.action, from)
 	})
 	if err != nil {
 		return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
@@ -188,18 +190,17 @@ func (r *review) logEdit(ctx context.Context) error {
 	})
 }
 
-// note adds to what the person has done.
-func (r *review) note(verb models.Verb) *models.Decision {
+// record adds to what the person has done.
+func (r *review) record(verb models.Verb) *models.Decision {
 	d := &models.Decision{ActionUID: r.action.UID, PersonUID: r.Person.UID, Person: r.Person.Email, Verb: verb, Revision: r.action.Revision, CreatedAt: database.Now()}
 	r.decisions = append(r.decisions, d)
 	return d
 }
 
 // settle records the decision that ends the action's wait.
-func (r *review) settle(verb models.Verb, status models.Status) {
-	a, d := r.action, r.note(verb)
-	a.Status, a.Note = status, r.Note
-	a.DecidedByUID, a.DecidedBy, a.DecidedAt = &d.PersonUID, d.Person, &d.CreatedAt
+func (r *review) settle(verb models.Verb) {
+	a, d := r.action, r.record(verb)
+	a.DecidedByUID, a.DecidedBy, a.DecidedAt, a.Note = &d.PersonUID, d.Person, &d.CreatedAt, r.Note
 }
 
 // resume makes a held action a call again, under its caller's rights as they are now.

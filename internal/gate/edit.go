@@ -26,7 +26,7 @@ type edit struct {
 }
 
 // loadEdit gives the call its stored arguments, and returns the person's edit if theirs differ. An edit runs with the
-// agent's sight, so it must not be a way to ask about what the editor cannot see.
+// agent's rights, so it must not be a way to ask about what the editor cannot see.
 func (r *review) loadEdit(c *call) (_ *edit, err error) {
 	c.arguments, err = check(c.tool, []byte(r.action.Arguments))
 	if r.Arguments == nil {
@@ -56,7 +56,8 @@ func (r *review) loadEdit(c *call) (_ *edit, err error) {
 // apply gives the call the edited arguments. If it is to run at once and computes what it writes, it is first run as it
 // was: only then is it known that whatever differs from the card follows from the edit.
 func (e *edit) apply(ctx context.Context, r *review, c *call, shown actionlog.Preview, approve bool) error {
-	if computes := c.tool.Kind.Is().WritesRows && e.now[0].Table(r.app) == nil || c.tool.Steps != nil; approve && computes && !e.moved && !e.onlyDrops() {
+	computes := c.tool.Steps != nil || (c.tool.Kind.Is().WritesRows && e.now[0].Table(r.app) == nil)
+	if approve && computes && !e.moved && !e.onlyDrops() {
 		same := func(t trial) bool { return shown.Same(t.preview, r.action, r.viewer) }
 		t, err := c.passAgain(ctx, r.tx, shown, same)
 		if err != nil && database.Explain(err).Transient() {

@@ -44,7 +44,7 @@ func (g *Gate) Identify(ctx context.Context, secret string) (caller Caller, slug
 		g.mu.Unlock()
 	}
 	caller = Caller{App: k.stored.AppUID, Agent: k.stored.AgentUID, key: k}
-	rights, err := g.recall(ctx, caller)
+	rights, err := g.cachedRights(ctx, caller)
 	if err != nil {
 		return Caller{}, "", err
 	}

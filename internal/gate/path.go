@@ -21,6 +21,9 @@ import (
 //	queue     wait for a turn, if the tool takes turns
 //	try       run it under a savepoint, read from the journal what it did, check that, and judge it
 //	conclude  keep it, hold it or take it back, as the call's mode has it
+//
+// The last two are one pass, inside a transaction that commits when the pass returns. A new call comes here from
+// Gate.Call in call.go, and a held one from Gate.Approve in approve.go.
 
 // mode says why a call is made, and so what becomes of its trial.
 type mode int
@@ -76,7 +79,7 @@ func (c *call) prepare() (err error) {
 	return err
 }
 
-// queue waits for the call's turn. It must come before the transaction, so that a call which waits holds no connection.
+// queue waits for the tool's own turn, as scripts do for a process. It must come before the transaction, so that a call which waits holds no connection.
 // A changeset runs one step at a time, so one turn serves for all of them. A draft or a simulated call is made inside
 // a transaction, and so takes none.
 func (c *call) queue(ctx context.Context) (leave func(), err error) {
@@ -102,7 +105,7 @@ func (c *call) conclude(ctx context.Context, tx *database.Tx, t trial) (*models.
 	keeps := t.verdict.Runs
 	switch c.mode {
 	case approving:
-		return c.action, nil
+		return c.action, nil // the trial stays open, for review.conclude to keep or drop
 	case rehearsing:
 		return c.action, c.drop(ctx, tx, t)
 	case drafting:
@@ -160,7 +163,7 @@ func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (*models.Acti
 	if err := c.drop(ctx, tx, t); err != nil {
 		return nil, err
 	}
-	if twin, err := actionlog.MakeRoom(ctx, tx, action); twin != nil || err != nil {
+	if twin, err := actionlog.ReserveInbox(ctx, tx, action); twin != nil || err != nil {
 		return twin, err
 	}
 	return action, actionlog.Insert(ctx, tx, action)

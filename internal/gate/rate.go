@@ -27,7 +27,7 @@ func (c *call) charge(ctx context.Context) error {
 	var wait float64
 	if limit.Period < time.Hour {
 		wait = c.traffic.spend(agent, limit)
-	} else if wait, err = inTurn(ctx, c, func() (float64, error) { return c.spendStored(ctx, limit) }); err != nil {
+	} else if wait, err = withConnection(ctx, c, func() (float64, error) { return c.spendStored(ctx, limit) }); err != nil {
 		return err
 	}
 	if wait == 0 {

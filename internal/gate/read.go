@@ -40,7 +40,7 @@ func (c *call) logRead(ctx context.Context, outcome toolbox.Outcome, err error) 
 
 	if (c.request.IdempotencyKey != "" || c.request.Run != nil) && outcome.Instead == nil {
 		action.Result = string(outcome.Result)
-		ctx, cancel := seenThrough(ctx)
+		ctx, cancel := pastHangUp(ctx)
 		defer cancel()
 		return c.unlessRepeated(ctx, func(tx *database.Tx) (*models.Action, error) {
 			if err != nil {

@@ -23,7 +23,7 @@ var errRepeat = errors.New("the call repeats an earlier one")
 // Few calls are repeats, so a table's own tool does not wait to hear: its first statement travels with the question.
 // If it turns out to be a repeat, all is rolled back and the earlier action is looked up at leisure.
 func (c *call) unlessRepeated(ctx context.Context, do work) (answer *models.Action, err error) {
-	if c.native() && !c.tool.Kind.Is().ReadOnly {
+	if c.confined() && !c.tool.Kind.Is().ReadOnly {
 		err = c.db.Pipeline(ctx, func(tx *database.Tx) error {
 			repeat, err := c.open(ctx, tx)
 			if err != nil {

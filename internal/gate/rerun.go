@@ -15,8 +15,9 @@ import (
 // write by someone else in between would pass for that.
 const varyingTrials = 3
 
-// passAgain runs a held call. If all that keeps it from agreeing with its card is values in attached rows, it finds out
-// by running it some more which of them are others each time. The last trial stands.
+// passAgain runs a held call, usually once. An attached table's triggers can make a new value on each run, such as a
+// random one. So if only such rows keep the trial from agreeing with the card, it runs the call a few more times to
+// learn which values vary. The last trial stands.
 func (c *call) passAgain(ctx context.Context, tx *database.Tx, shown actionlog.Preview, agrees func(trial) bool) (t trial, err error) {
 	var trials []delta.Effect
 	for {

@@ -21,7 +21,7 @@ type Rights struct {
 	Tools func() *toolbox.Set
 }
 
-// Rights returns what a caller may do as of now.
+// Rights returns what a caller may do as of now. It first looks for drift in the app's attached tables.
 func (g *Gate) Rights(ctx context.Context, caller Caller) (*Rights, error) {
 	app, err := g.apps.Get(ctx, caller.App.String())
 	if err == nil {
@@ -47,8 +47,8 @@ func (g *Gate) Viewer(app *catalog.App, person *models.Person) *policy.Access {
 	return g.derive(app, policy.Caller{Person: person}).Access
 }
 
-// recall is Rights from memory, so it may be out of date. What rests on it must check the app's version.
-func (g *Gate) recall(ctx context.Context, caller Caller) (*Rights, error) {
+// cachedRights is Rights from memory, so it may be out of date. What rests on it must check the app's version.
+func (g *Gate) cachedRights(ctx context.Context, caller Caller) (*Rights, error) {
 	app, err := g.apps.AtLeast(ctx, g.db.Pool, caller.App, 0)
 	if err == nil && caller.Agent != uuid.Nil && (app.AgentByUID(caller.Agent) == nil || caller.Playbook != "") {
 		return g.Rights(ctx, caller) // the agent or the playbook may be newer than what is remembered

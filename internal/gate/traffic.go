@@ -77,8 +77,8 @@ func take(ctx context.Context, places chan<- struct{}) error {
 	}
 }
 
-// inTurn runs work once the caller may use the database. People never wait for it.
-func inTurn[T any](ctx context.Context, c *call, work func() (T, error)) (result T, err error) {
+// withConnection runs work once the caller may use the database. People never wait for it.
+func withConnection[T any](ctx context.Context, c *call, work func() (T, error)) (result T, err error) {
 	if agent := c.rights.Agent; agent != nil && c.tool.Kind != models.KindWait {
 		leave, err := c.traffic.enter(ctx, agent)
 		if err != nil {

@@ -26,7 +26,7 @@ type trial struct {
 	outcome toolbox.Outcome
 	preview actionlog.Preview
 	verdict policy.Verdict
-	// unrecorded counts the rows that it reached beyond the journal's sight.
+	// unrecorded counts the rows that it reached and that the journal does not record.
 	unrecorded int
 }
 
@@ -42,7 +42,7 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 		return t, err
 	}
 	var cascades *tables.Cascades
-	if !c.native() {
+	if !c.confined() {
 		if cascades, err = c.session(tx).Cascades(ctx, c.rights.Access); err != nil {
 			return t, err
 		}
@@ -55,7 +55,7 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 		return t, err
 	}
 	var effect delta.Effect
-	if t.outcome.Unread == 0 {
+	if t.outcome.Unloaded == 0 {
 		effect, err = c.writes.Effect(ctx, tx)
 	} else if c.rights.Agent != nil || !c.rights.Admin() {
 		err = fmt.Errorf("%s wrote rows unread for someone who is no admin", c.tool.Name)
@@ -77,7 +77,7 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	if err := c.checkLimits(t); err != nil {
 		return t, err
 	}
-	// What the arguments named before an edit is not known of a call from before this was recorded.
+	// Release 0.1.0 did not record Named. Once such a call has been edited, what it first named stays unknown.
 	if c.action.Named != nil || c.action.OriginalArguments == "" {
 		c.action.Named = c.named(c.steps(t), c.action.Named...)
 	}
@@ -123,6 +123,6 @@ func (c *call) describe(t trial) error {
 	action.Risk, action.UndoesUID = t.verdict.Risk, t.outcome.Undoes
 	action.Summary = fault.Shorten(cmp.Or(t.outcome.Summary, actionlog.Summarize(c.rights.App, t.preview.Effect)), maxLabel)
 	err := actionlog.SetPreview(action, t.preview)
-	action.RowCount += t.outcome.Unread
+	action.RowCount += t.outcome.Unloaded
 	return err
 }

@@ -132,9 +132,9 @@ func (l *Log) SlowTwin(ctx context.Context, action *models.Action) (*models.Acti
 	return twins[0], err
 }
 
-// MakeRoom readies the inbox for one more of an agent's actions, and keeps its others out until tx ends. It returns
-// the twin, if one has arrived meanwhile.
-func MakeRoom(ctx context.Context, tx *database.Tx, action *models.Action) (*models.Action, error) {
+// ReserveInbox checks that the inbox has room for one more of an agent's actions, and keeps its others out until tx
+// ends. If the same call has been held meanwhile, it returns that twin.
+func ReserveInbox(ctx context.Context, tx *database.Tx, action *models.Action) (*models.Action, error) {
 	var batch pgx.Batch
 	database.QueueLock(&batch, "held"+action.AgentUID.String())
 	repeat := RepeatCheck{Call: action}

@@ -48,8 +48,8 @@ type Tool struct {
 	Endpoint string
 	// PeopleOnly tools are in no list, and cannot be called by name. They are what a person does from a page.
 	PeopleOnly bool
-	// Provide, if set, adds to the app what the tool needs. The app cannot change during a call, so it runs before one.
-	Provide func(context.Context, *catalog.App) error
+	// ExtendApp, if set, adds to the app what the tool needs. The app cannot change during a call, so it runs before one.
+	ExtendApp func(context.Context, *catalog.App) error
 	// Queue, if set, makes a write wait for its turn before it takes a database connection.
 	Queue func(context.Context, *catalog.App) (leave func(), err error)
 	// Steps is set on a tool that wraps others, and lists the calls in its arguments. Theirs are not checked yet.
@@ -129,9 +129,9 @@ type Outcome struct {
 	OtherSender bool
 	// Question, if set, makes the call wait for that person's answer.
 	Question *Question
-	// Unread counts the rows that an admin's undo of an import has checked and journaled itself. They may be millions,
+	// Unloaded counts the rows that an admin's undo of an import has checked and journaled itself. They may be millions,
 	// so the gate does not read them.
-	Unread int
+	Unloaded int
 	// Undoes is the action that this one takes back.
 	Undoes *uuid.UUID
 	// Instead is an action whose envelope answers the call in place of its own.

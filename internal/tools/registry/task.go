@@ -43,7 +43,7 @@ func taskTool(k kit) *toolbox.Tool {
 		Input: toolbox.Object(toolbox.String("title", "").Needed(), long(toolbox.String("description", "")), personSchema("assignee", "Who should do it"),
 			toolbox.ForColumn(tasksTable().Column("due_date"))),
 		// Once the table has been made, the call starts over.
-		Provide: func(ctx context.Context, app *catalog.App) (err error) {
+		ExtendApp: func(ctx context.Context, app *catalog.App) (err error) {
 			if app.Table(TasksTable) == nil {
 				maker := audit.Actor{Itself: true, Why: "Made by Remit, for the first call of create_task."}
 				_, err = k.store.Change(ctx, maker, app.UID, apps.Options{}, func(app *catalog.App) error {

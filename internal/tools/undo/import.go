@@ -32,7 +32,7 @@ func takeBackImport(ctx context.Context, call *toolbox.Call, target *models.Acti
 		verb = "reverse the last undo of"
 	}
 	outcome := toolbox.Outcome{
-		Risk: models.High, Undoes: &target.UID, Result: result(count, target.UID), Unread: count,
+		Risk: models.High, Undoes: &target.UID, Result: result(count, target.UID), Unloaded: count,
 		Summary: verb + " an import of " + catalog.Count(count, "row"),
 	}
 	return outcome, actionlog.MarkUndone(ctx, call.State, target, call.Action.UID)

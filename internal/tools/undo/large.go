@@ -32,6 +32,6 @@ func takeBackLarge(ctx context.Context, call *toolbox.Call, target *models.Actio
 	if err != nil {
 		return toolbox.Outcome{}, err
 	}
-	outcome := toolbox.Outcome{Risk: models.High, Undoes: &target.UID, Result: result(count, target.UID), Unread: count, Summary: "undo a call of " + target.Tool}
+	outcome := toolbox.Outcome{Risk: models.High, Undoes: &target.UID, Result: result(count, target.UID), Unloaded: count, Summary: "undo a call of " + target.Tool}
 	return outcome, actionlog.MarkUndone(ctx, call.State, target, call.Action.UID)
 }
