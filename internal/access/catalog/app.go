@@ -40,6 +40,8 @@ type App struct {
 	Templates   []*Text       `json:"templates,omitempty"`
 	Playbooks   []*Playbook   `json:"playbooks,omitempty"`
 
+	Pause Pause `json:"pause,omitzero"`
+
 	// LastID is the highest id given to a table or column. An id is never given twice.
 	LastID ID `json:"last_id"`
 	// Retired remembers dropped tables and dropped or retyped columns, so that old effects can still be read.

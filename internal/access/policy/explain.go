@@ -29,12 +29,12 @@ func (a *Access) Explain(action string) (can bool, lines []string) {
 	if !slices.Contains(a.Actions(), action) {
 		return false, []string{fmt.Sprintf("This app has no action or tool %s%s", fault.Quote(action), fault.Hint(action, a.Actions()))}
 	}
-	if action == DecideApprovals || strings.HasPrefix(action, ChatWith("")) || strings.HasPrefix(action, RunPlaybook("")) {
+	if action == DecideApprovals || action == ReadLog || strings.HasPrefix(action, ChatWith("")) || strings.HasPrefix(action, RunPlaybook("")) {
 		return false, []string{"Only a person can do that. An agent cannot, whatever its roles."}
 	}
 	decision := a.Decide(action)
 	can, lines = decision.Allowed, []string{decision.Reason}
-	if a.Agent.Paused {
+	if a.App.Paused(a.Agent) {
 		can = false
 		lines = append(lines, a.Agent.Name+" is paused, so each of its calls is refused.")
 	}

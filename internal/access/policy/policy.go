@@ -13,6 +13,7 @@ import (
 // Grants that belong to no table.
 const (
 	DecideApprovals = "approvals:decide"
+	ReadLog         = "log:read"
 	ShareCharts     = "charts:share"
 )
 
