@@ -35,6 +35,7 @@ func (s *Server) programRoutes() []Route {
 			get(app+"/agent/tools", Agent, agents.Tools),
 			get(app+"/agent/tools/:name", Agent, agents.Tool),
 			post(app+"/agent/tools/:name", Agent, agents.Call),
+			get(app+"/agent/actions", Agent, agents.Actions),
 			get(app+"/agent/actions/:uid", Agent, agents.Action),
 			Route{Method: http.MethodDelete, Path: app + "/agent/actions/:uid", Guard: Agent, Handle: agents.Cancel},
 			post(app+"/agent/messages", Agent, agents.Message),

@@ -146,7 +146,7 @@ func TestOpenAPIDescribesTheToolbox(t *testing.T) {
 	document := b.keeper.Do("GET", "/books/agent/openapi.json", "").Want(200, `"openapi":"3.1.0"`)
 	webtest.Same(t, document.Text("servers.0.url"), b.URL)
 	paths, tools := document.At("paths"), b.keeper.Do("GET", "/agent/tools", "").At("tools").Items
-	webtest.Same(t, len(paths.Items), len(tools)+1)
+	webtest.Same(t, len(paths.Items), len(tools)+2)
 	for _, tool := range tools {
 		operation := paths.Get("/books/agent/tools/" + tool.Get("name").Text).Get("post")
 		webtest.Same(t, operation.Get("operationId").Text, tool.Get("name").Text)
