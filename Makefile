@@ -63,10 +63,12 @@ limits: build
 browser:
 	go test -tags browser ./web/e2e/browser/
 
-# Needs Node 22. Runs the official MCP suite against Remit, and npm's reference servers through it.
+# Needs Node 22. Runs the official MCP suite and Tasks client against Remit, and npm's reference servers through it.
 conformance:
 	npm install --no-save --prefix $(NPM_DIR) \
 		@modelcontextprotocol/conformance@0.2.0-alpha.12 \
+		@modelcontextprotocol/client@2.6.0 \
+		@modelcontextprotocol/ext-tasks@0.2.3 \
 		@modelcontextprotocol/server-everything@2026.8.31 \
 		@modelcontextprotocol/server-filesystem@2026.8.31
 	PATH="$(NPM_DIR)/node_modules/.bin:$$PATH" go test -count 1 -tags conformance ./web/e2e/conformance/

@@ -102,5 +102,5 @@ func (s *Server) settingsHandler() settings.Handler {
 func (s *Server) editor() appedit.Editor { return appedit.NewEditor(s.pages, s.Apps, s.Gate) }
 
 func (s *Server) mcpHandler() *mcp.Handler {
-	return mcp.New(mcp.Config{Gate: s.Gate, Signals: s.Signals, Logger: s.Logger, PublicURL: s.PublicURL, Version: core.Version()})
+	return mcp.New(mcp.Config{Gate: s.Gate, Log: s.Log, Signals: s.Signals, Logger: s.Logger, PublicURL: s.PublicURL, Version: core.Version()})
 }

@@ -25,6 +25,7 @@ type exchange struct {
 	caller  gate.Caller
 	recheck func(context.Context) (gate.Caller, error)
 	header  http.Header
+	body    []byte
 	compact bool
 	// endStream ends a subscriptions/listen.
 	endStream context.CancelFunc
@@ -33,6 +34,8 @@ type exchange struct {
 	answering sync.Mutex
 	answered  int
 
+	// status, if set, is the answer's, for an error to which the SDK would give none.
+	status            atomic.Int32
 	badKey            atomic.Pointer[fault.Error]
 	started, withheld bool
 }
@@ -73,12 +76,15 @@ func (e *exchange) Flush() {
 func (e *exchange) mayAnswer() bool {
 	if !e.started {
 		e.started, e.withheld = true, e.badKey.Load() != nil
+		if status := e.status.Load(); status != 0 {
+			e.ResponseWriter.WriteHeader(int(status))
+		}
 	}
 	return !e.withheld
 }
 
 func (e *exchange) WriteHeader(status int) {
-	if e.mayAnswer() {
+	if e.mayAnswer() && e.status.Load() == 0 {
 		e.ResponseWriter.WriteHeader(status)
 	}
 }

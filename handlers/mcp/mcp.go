@@ -19,6 +19,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/handlers"
+	"remit/internal/actions/actionlog"
 	"remit/internal/gate"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -33,6 +34,7 @@ const instructions = "These tools work on a company's data, within the roles tha
 // Config is what the handler needs of its node.
 type Config struct {
 	Gate      *gate.Gate
+	Log       *actionlog.Log
 	Signals   *database.Signals
 	Logger    *slog.Logger
 	PublicURL *url.URL
@@ -46,7 +48,7 @@ type Handler struct {
 	transport http.Handler
 	// versions are those of the protocol that the SDK speaks.
 	versions []string
-	// signature is the members that end a result, from the 2026-07-28 revision on.
+	// signature is the member that ends a result, from the 2026-07-28 revision on.
 	signature string
 }
 
@@ -54,10 +56,12 @@ type Handler struct {
 func New(config Config) *Handler {
 	self := &sdk.Implementation{Name: "remit", Title: "Remit", Version: config.Version}
 	meta, _ := json.Marshal(sdk.Meta{sdk.MetaKeyServerInfo: self}) // strings cannot fail
-	h := &Handler{Config: config, versions: sdk.SupportedProtocolVersions(), signature: `,"resultType":"complete","_meta":` + string(meta)}
+	h := &Handler{Config: config, versions: sdk.SupportedProtocolVersions(), signature: `,"_meta":` + string(meta)}
 	server := sdk.NewServer(self, &sdk.ServerOptions{
-		Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}},
+		Instructions: instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{ListChanged: true}, Extensions: map[string]any{tasksExtension: struct{}{}}},
 	})
+	h.addTasks(server)
 	server.AddReceivingMiddleware(h.intercept)
 	server.AddSendingMiddleware(h.announce)
 	// The SDK's own check of Host would refuse a reverse proxy on this machine. checkOrigin takes its place.
@@ -81,7 +85,7 @@ func (h *Handler) Serve(c echo.Context) error {
 	if m := h.plainMessage(e, request, body); m != nil {
 		return h.answerDirectly(c, e, m)
 	}
-	request.Body = io.NopCloser(bytes.NewReader(body))
+	e.body, request.Body = body, io.NopCloser(bytes.NewReader(body))
 	h.transport.ServeHTTP(e, request.WithContext(context.WithValue(request.Context(), exchangeKey{}, e)))
 	if e.withheld {
 		return e.badKey.Load()
@@ -107,10 +111,17 @@ func (h *Handler) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 			return nil, h.protocolError(ctx, e, err)
 		}
 		if method == "subscriptions/listen" {
+			if e.listensForTasks() && !e.takesTasks(request.GetParams().GetMeta()) {
+				return nil, errNoTasks
+			}
 			ctx, e.endStream = context.WithCancel(ctx)
 			defer e.endStream()
 		}
-		return next(ctx, method, request)
+		result, err = next(ctx, method, request)
+		if handshake, ok := result.(*sdk.InitializeResult); ok && err == nil {
+			handshake.Capabilities.Extensions = nil // see takesTasks
+		}
+		return result, err
 	}
 }
 

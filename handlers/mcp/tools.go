@@ -38,20 +38,28 @@ func (h *Handler) appendResult(ctx context.Context, out []byte, e *exchange, met
 	if err != nil {
 		return nil, err
 	}
+	if envelope.Status == models.Pending && e.takesTasks(p.Meta) {
+		return h.appendHeld(ctx, out, e, p.Name, envelope)
+	}
+	return h.appendEnvelope(out, e, envelope), nil
+}
+
+// appendEnvelope writes the result of a call.
+func (h *Handler) appendEnvelope(out []byte, e *exchange, envelope actionlog.Envelope) []byte {
 	if envelope.Remote && envelope.Message == "" {
 		if passed, err := exactjson.Parse(envelope.Result); err == nil {
 			if passed = passed.Without("resultType"); e.sessionless() {
 				passed = passed.With("resultType", exactjson.Text("complete"))
 			}
-			return passed.Append(out), nil
+			return passed.Append(out)
 		}
 	}
 	text := envelope.JSON()
 	out = append(slices.Grow(out, 5*len(text)/2+256), `{"content":[{"type":"text","text":`...)
 	if out = exactjson.AppendString(out, text); envelope.OK {
-		return h.closeResult(append(append(out, `}],"structuredContent":`...), text...), e), nil
+		return h.closeResult(append(append(out, `}],"structuredContent":`...), text...), e)
 	}
-	return h.closeResult(append(out, `}],"isError":true`...), e), nil
+	return h.closeResult(append(out, `}],"isError":true`...), e)
 }
 
 func (h *Handler) appendList(ctx context.Context, out []byte, e *exchange) ([]byte, error) {
@@ -67,7 +75,7 @@ func (h *Handler) appendList(ctx context.Context, out []byte, e *exchange) ([]by
 // closeResult ends a result's JSON object, with the members that newer clients expect.
 func (h *Handler) closeResult(out []byte, e *exchange) []byte {
 	if e.sessionless() {
-		out = append(out, h.signature...)
+		out = append(append(out, `,"resultType":"complete"`...), h.signature...)
 	}
 	return append(out, '}')
 }

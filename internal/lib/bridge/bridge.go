@@ -39,8 +39,9 @@ type message struct {
 	ID     json.RawMessage `json:"id"`
 	Method string          `json:"method"`
 	Params struct {
-		Name string `json:"name"`
-		Meta struct {
+		Name   string `json:"name"`
+		TaskID string `json:"taskId"`
+		Meta   struct {
 			Version string `json:"io.modelcontextprotocol/protocolVersion"`
 		} `json:"_meta"`
 	} `json:"params"`
@@ -126,7 +127,7 @@ func (b *bridge) post(ctx context.Context, line []byte, m message) ([]byte, erro
 	b.mu.Unlock()
 	for name, value := range map[string]string{
 		"Authorization": "Bearer " + b.key, "Content-Type": "application/json", "Accept": "application/json, text/event-stream",
-		"MCP-Protocol-Version": version, "Mcp-Method": m.Method, "Mcp-Name": headerText(m.Params.Name),
+		"MCP-Protocol-Version": version, "Mcp-Method": m.Method, "Mcp-Name": headerText(cmp.Or(m.Params.Name, m.Params.TaskID)),
 	} {
 		if value != "" {
 			request.Header.Set(name, value)

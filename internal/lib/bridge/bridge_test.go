@@ -30,6 +30,7 @@ func TestWhatTheServerIsSent(t *testing.T) {
 		{"/billing/", call(`"name": "invoices_get"`), "/billing/mcp tools/call invoices_get "},
 		{"/billing/mcp?tools=compact", call(`"name": "a\nb"`), "/billing/mcp?tools=compact tools/call =?base64?YQpi?= "},
 		{"/mcp", call(`"name": "a", "_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}`), "/mcp tools/call a 2026-07-28"},
+		{"/mcp", `{"id": 1, "method": "tasks/get", "params": {"taskId": "t-1"}}`, "/mcp tasks/get t-1 "},
 		{"/mcp", `not JSON`, "/mcp   "},
 	} {
 		answered := relay(t, c.path, "\r\n"+c.message+"\r\n", func(w http.ResponseWriter, r *http.Request) {

@@ -40,6 +40,7 @@ func TestMCPAnswersAlikeWithAndWithoutTheSDK(t *testing.T) {
 		"a list":               {old, `{"jsonrpc":"2.0","id":-3,"method":"tools/list"}`, true, 200, `"cacheScope":"private"`},
 		"a list, 2026":         {current.With("Mcp-Method", "tools/list"), `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{` + usual[1:] + `}}`, true, 200, `serverInfo`},
 		"a held call":          {old, call("1", `"name":"samples_create","arguments":{"values":{"whole":1}}`), true, 200, `"isError":true`},
+		"a task":               {current.With("Mcp-Name", "samples_create"), call("1", `"name":"samples_create","arguments":{"values":{"whole":2}}`+meta(version, capabilities+takesTasks)), true, 200, `"resultType":"task"`},
 		"no arguments":         {old, call("1", `"name":"samples_get"`), true, 200, `is required`},
 		"a label of a number":  {old, call("1", get+meta(`"remit/idempotencyKey":1`)), true, 200, `must be a string`},
 		"no such tool":         {old, call("1", `"name":"nothing"`), true, 200, `-32602`},

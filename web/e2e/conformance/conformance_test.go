@@ -20,30 +20,39 @@ import (
 
 func TestMain(m *testing.M) { webtest.Main(m) }
 
+// withKey returns an agent's MCP address for the suite, which cannot send a key. A proxy adds one, and leaves Host and
+// Origin as they came.
+func withKey(agent *webtest.Client) string {
+	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(agent.Site.PublicURL)
+		r.Out.Host = r.In.Host
+		r.Out.Header.Set("Authorization", "Bearer "+agent.Secret)
+	}})
+	agent.Site.T.Cleanup(proxy.Close)
+	return proxy.URL + "/" + agent.App + "/mcp"
+}
+
+func runScenario(t *testing.T, address, scenario string, flags ...string) {
+	suite := exec.CommandContext(t.Context(), "conformance", append([]string{"server", "--url", address, "--scenario", scenario}, flags...)...)
+	suite.Dir = t.TempDir()
+	report, err := suite.CombinedOutput()
+	// A scenario that finds nothing to check also exits with 0.
+	if t.Logf("%s", report); err != nil || !bytes.Contains(report, []byte("Passed: ")) || bytes.Contains(report, []byte("Passed: 0/")) {
+		t.Errorf("the scenario did not pass: %v", err)
+	}
+}
+
 func TestTheOfficialSuite(t *testing.T) {
 	s := webtest.New(t)
 	s.Apply("{app: books, tables: {notes: {columns: {text: text}}}, roles: {all: {grants: ['notes:*']}}, agents: {keeper: {roles: [all]}}}")
-	key := s.Agent("books", "keeper").Secret
-	// The suite cannot send a key. The proxy adds one, and leaves Host and Origin as they came.
-	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		r.SetURL(s.PublicURL)
-		r.Out.Host = r.In.Host
-		r.Out.Header.Set("Authorization", "Bearer "+key)
-	}})
-	defer proxy.Close()
+	address := withKey(s.Agent("books", "keeper"))
 	for version, scenarios := range map[string][]string{
 		"2025-11-25": {"server-initialize", "ping", "tools-list", "dns-rebinding-protection"},
 		"2026-07-28": {"tools-list", "http-header-validation", "dns-rebinding-protection", "server-sse-multiple-streams"},
 	} {
 		for _, scenario := range scenarios {
 			t.Run(version+"/"+scenario, func(t *testing.T) {
-				suite := exec.CommandContext(t.Context(), "conformance", "server", "--url", proxy.URL+"/books/mcp", "--scenario", scenario, "--spec-version", version)
-				suite.Dir = t.TempDir()
-				report, err := suite.CombinedOutput()
-				// A scenario that finds nothing to check also exits with 0.
-				if t.Logf("%s", report); err != nil || bytes.Contains(report, []byte("Passed: 0/")) {
-					t.Errorf("the scenario did not pass: %v", err)
-				}
+				runScenario(t, address, scenario, "--spec-version", version)
 			})
 		}
 	}
