@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/mail"
 	"net/url"
+	"strings"
 
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
@@ -20,16 +21,17 @@ const providersSecret = "outbound.providers"
 
 // Providers says how messages leave, and in whose name. Its JSON is a stored format.
 type Providers struct {
-	SMTPURL     string `json:"smtp_url,omitempty"`
-	MailFrom    string `json:"mail_from,omitempty"`
-	SlackToken  string `json:"slack_token,omitempty"`
-	SlackURL    string `json:"slack_url,omitempty"`
-	TwilioSID   string `json:"twilio_sid,omitempty"`
-	TwilioToken string `json:"twilio_token,omitempty"`
-	TwilioFrom  string `json:"twilio_from,omitempty"`
-	TwilioURL   string `json:"twilio_url,omitempty"`
-	OrgName     string `json:"org_name,omitempty"`
-	OrgDomain   string `json:"org_domain,omitempty"`
+	SMTPURL       string `json:"smtp_url,omitempty"`
+	MailFrom      string `json:"mail_from,omitempty"`
+	SlackToken    string `json:"slack_token,omitempty"`
+	SlackAppToken string `json:"slack_app_token,omitempty"`
+	SlackURL      string `json:"slack_url,omitempty"`
+	TwilioSID     string `json:"twilio_sid,omitempty"`
+	TwilioToken   string `json:"twilio_token,omitempty"`
+	TwilioFrom    string `json:"twilio_from,omitempty"`
+	TwilioURL     string `json:"twilio_url,omitempty"`
+	OrgName       string `json:"org_name,omitempty"`
+	OrgDomain     string `json:"org_domain,omitempty"`
 }
 
 // Fields gives each setting by its name.
@@ -37,7 +39,13 @@ func (p *Providers) Fields() map[string]*string {
 	return map[string]*string{
 		"smtp_url": &p.SMTPURL, "mail_from": &p.MailFrom, "slack_token": &p.SlackToken, "slack_url": &p.SlackURL, "twilio_sid": &p.TwilioSID,
 		"twilio_token": &p.TwilioToken, "twilio_from": &p.TwilioFrom, "twilio_url": &p.TwilioURL, "org_name": &p.OrgName, "org_domain": &p.OrgDomain,
+		"slack_app_token": &p.SlackAppToken,
 	}
+}
+
+// SlackAPI is the address to which the name of one of Slack's methods is added.
+func (p Providers) SlackAPI() string {
+	return strings.TrimSuffix(cmp.Or(p.SlackURL, "https://slack.com/api"), "/") + "/"
 }
 
 // Check refuses settings that cannot work.

@@ -54,8 +54,7 @@ func (m *slackMessage) send(ctx context.Context, _ *Service, providers Providers
 	if m.thread != "" {
 		form.Set("thread_ts", m.thread)
 	}
-	base := strings.TrimSuffix(cmp.Or(providers.SlackURL, "https://slack.com/api"), "/")
-	status, body, ended := postForm(ctx, "Slack", base+"/chat.postMessage", "Bearer "+providers.SlackToken, form)
+	status, body, ended := postForm(ctx, "Slack", providers.SlackAPI()+"chat.postMessage", "Bearer "+providers.SlackToken, form)
 	if ended != nil {
 		return *ended
 	}
