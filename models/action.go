@@ -101,7 +101,9 @@ type Action struct {
 	Revision    int
 	Fingerprint []byte
 	OwnerUID    *uuid.UUID
-	ExpiresAt   *time.Time
+	// Ruling is set if rules hold the action, or did.
+	Ruling    *Ruling `gorm:"serializer:json"`
+	ExpiresAt *time.Time
 
 	// OriginalArguments is set once a decider has edited Arguments.
 	OriginalArguments string

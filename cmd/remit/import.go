@@ -20,18 +20,19 @@ type importCommand struct {
 
 	Create bool `help:"Make the table, with the types that the file's values suggest."`
 	// REMIT_KEY is the agent's key of remit mcp.
-	Key         string            `placeholder:"COLUMN" env:"REMIT_IMPORT_KEY" help:"Update the rows that match on this column."`
-	Match       map[string]string `placeholder:"COLUMN=TABLE[.COLUMN]" help:"Make a column of names a reference to the rows that they name."`
-	Type        map[string]string `placeholder:"COLUMN=TYPE" help:"Correct the type of a new column."`
-	SkipUnknown bool              `help:"Leave out the columns that the table lacks."`
-	DateOrder   string            `placeholder:"dmy|mdy" help:"Which comes first in 01/02/2026."`
-	DecimalMark string            `placeholder:"point|comma" help:"Which mark starts the fraction in 1,234."`
-	Sheet       string            `placeholder:"NAME" help:"The sheet of a workbook."`
-	HeaderLine  int               `placeholder:"N" help:"The line that names the columns."`
-	NoHeader    bool              `help:"The first line holds values, not the names of columns."`
-	Totals      string            `placeholder:"keep|drop" help:"What becomes of rows labelled as totals, whether or not they add up."`
-	Separator   string            `placeholder:"CHAR" help:"What stands between cells, or tab."`
-	Encoding    string            `placeholder:"NAME" help:"The file's encoding, such as windows-1252, if it is not UTF-8 and has no byte-order mark."`
+	Key           string            `placeholder:"COLUMN" env:"REMIT_IMPORT_KEY" help:"Update the rows that match on this column."`
+	Match         map[string]string `placeholder:"COLUMN=TABLE[.COLUMN]" help:"Make a column of names a reference to the rows that they name."`
+	Type          map[string]string `placeholder:"COLUMN=TYPE" help:"Correct the type of a new column."`
+	SkipUnknown   bool              `help:"Leave out the columns that the table lacks."`
+	OverrideRules bool              `help:"Import though the app's rules match some rows. The log says which rules."`
+	DateOrder     string            `placeholder:"dmy|mdy" help:"Which comes first in 01/02/2026."`
+	DecimalMark   string            `placeholder:"point|comma" help:"Which mark starts the fraction in 1,234."`
+	Sheet         string            `placeholder:"NAME" help:"The sheet of a workbook."`
+	HeaderLine    int               `placeholder:"N" help:"The line that names the columns."`
+	NoHeader      bool              `help:"The first line holds values, not the names of columns."`
+	Totals        string            `placeholder:"keep|drop" help:"What becomes of rows labelled as totals, whether or not they add up."`
+	Separator     string            `placeholder:"CHAR" help:"What stands between cells, or tab."`
+	Encoding      string            `placeholder:"NAME" help:"The file's encoding, such as windows-1252, if it is not UTF-8 and has no byte-order mark."`
 }
 
 func (i *importCommand) Run(ctx context.Context, node *core.Core) error {
@@ -39,7 +40,7 @@ func (i *importCommand) Run(ctx context.Context, node *core.Core) error {
 	if err != nil {
 		return err
 	}
-	job := importer.Job{Path: i.File, App: app.UID, Targets: []importer.Target{i.target()}, Progress: showProgress()}
+	job := importer.Job{Path: i.File, App: app.UID, Targets: []importer.Target{i.target()}, OverrideRules: i.OverrideRules, Progress: showProgress()}
 	job.Options.Options = sheet.Options{
 		DateOrder: sheet.DateOrder(strings.ToLower(i.DateOrder)), DecimalMark: sheet.DecimalMark(i.DecimalMark), HeaderLine: i.HeaderLine, Encoding: i.Encoding,
 		NoHeader: i.NoHeader, Totals: sheet.Totals(i.Totals),

@@ -49,12 +49,23 @@ func (h Handler) Bulk(c echo.Context) error {
 		return page.Again(c, fault.New(fault.TooLarge, "At most %d actions can be decided at once. None was.", pageSize), h.BulkPage)
 	}
 	var failures []string
+	waiting := 0
+	counting := func(ctx context.Context, d gate.Decision) (actionlog.Envelope, error) {
+		envelope, err := decide(ctx, d)
+		if envelope.Status == models.Pending && envelope.Error == nil {
+			waiting++
+		}
+		return envelope, err
+	}
 	for _, ticket := range ticked {
-		if name, err := h.decideOne(c, ticket, decide); err != nil {
+		if name, err := h.decideOne(c, ticket, counting); err != nil {
 			failures = append(failures, fmt.Sprintf("Not %s: %s. %s", done, name, database.Explain(err).Message))
 		}
 	}
 	summary := catalog.Count(len(ticked)-len(failures), "action") + " " + done + "."
+	if waiting > 0 {
+		summary += fmt.Sprintf(" Of those, %d cannot run until others approve too.", waiting)
+	}
 	if len(failures) > 0 {
 		return page.Again(c, fault.New(fault.Conflict, "%s %s", summary, strings.Join(failures, " ")), h.BulkPage)
 	}

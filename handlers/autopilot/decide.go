@@ -2,12 +2,14 @@ package autopilot
 
 import (
 	"cmp"
+	"errors"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
 	"remit/handlers/page"
+	"remit/internal/access/catalog"
 	"remit/internal/actions/actionlog"
 	"remit/internal/gate"
 	"remit/internal/platform/exactjson"
@@ -34,7 +36,10 @@ func (h Handler) decided(c echo.Context, envelope actionlog.Envelope, err error)
 	if err != nil {
 		return err
 	}
-	word := map[models.Status]string{models.Skipped: "Skipped", models.Running: "Approved, and under way"}[envelope.Status]
+	word := map[models.Status]string{
+		models.Skipped: "Skipped", models.Running: "Approved, and under way", models.Cancelled: "Withdrawn",
+		models.Pending: "Approved, and waiting for " + catalog.Count(envelope.Needed, "more approval"),
+	}[envelope.Status]
 	return h.Done(c, page.Next(c, "/autopilot"), cmp.Or(word, "Approved")+": "+card.Headline+".")
 }
 
@@ -45,6 +50,11 @@ func (h Handler) Approve(c echo.Context) error {
 
 func (h Handler) Skip(c echo.Context) error {
 	envelope, err := h.Gate.Skip(c.Request().Context(), decision(c))
+	return h.decided(c, envelope, err)
+}
+
+func (h Handler) Withdraw(c echo.Context) error {
+	envelope, err := h.Gate.Withdraw(c.Request().Context(), decision(c))
 	return h.decided(c, envelope, err)
 }
 
@@ -102,6 +112,9 @@ func (h Handler) Edit(c echo.Context) error {
 	case err != nil:
 		return page.Again(c, inForm(err, places), h.EditPage)
 	case envelope.Error == nil && envelope.Status == models.Pending:
+		if _, err := h.Card(c, c.Param("uid")); errors.Is(err, actionlog.ErrNoAction) {
+			return h.Done(c, "/autopilot", "With your edit, the call is for others to decide. Nothing has run yet.")
+		}
 		return h.Done(c, cmp.Or(card.Next, actionlog.Path(card.Action.UID)), "This is the effect with your edit. Nothing has run yet.")
 	}
 	return h.decided(c, envelope, nil)
@@ -116,10 +129,11 @@ func (h Handler) Undo(c echo.Context) error {
 	if viewer == nil {
 		return page.Again(c, fault.New(fault.Conflict, "This entry has no app, so there is nothing to undo."), h.Action)
 	}
-	if _, err := h.Undoer.Undo(c.Request().Context(), viewer, models.ViaBrowser, c.Param("uid")); err != nil {
+	envelope, err := h.Undoer.Undo(c.Request().Context(), viewer, models.ViaBrowser, c.Param("uid"))
+	if err != nil {
 		return page.Again(c, err, h.Action)
 	}
-	return h.Done(c, page.Next(c, actionlog.Path(card.Action.UID)), "Undone: "+card.Headline+".")
+	return h.Called(c, envelope, page.Next(c, actionlog.Path(card.Action.UID)), "Undone: "+card.Headline+".")
 }
 
 func (h Handler) Answer(c echo.Context) error {

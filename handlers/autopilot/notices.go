@@ -26,8 +26,9 @@ func (h Handler) MarkRead(c echo.Context) error {
 }
 
 func (h Handler) FinishTask(c echo.Context) error {
-	if err := h.Notices.Finish(c.Request().Context(), handlers.Who(c).Caller, c.Param("uid")); err != nil {
+	envelope, err := h.Notices.Finish(c.Request().Context(), handlers.Who(c).Caller, c.Param("uid"))
+	if err != nil {
 		return page.Again(c, err, h.Inbox)
 	}
-	return h.Done(c, "/autopilot", "The task is done.")
+	return h.Called(c, envelope, "/autopilot", "The task is done.")
 }

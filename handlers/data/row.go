@@ -88,7 +88,7 @@ func (h Handler) CreateRow(c echo.Context) error {
 		return page.Again(c, err, h.NewRow)
 	}
 	result, _ := exactjson.Parse(envelope.Result) // without a uid, it leads to the table
-	return h.Done(c, pathAfterWrite(c, view, result.Get("row").Get("uid").Text), "The "+view.Table.Noun()+" is created.")
+	return h.Called(c, envelope, pathAfterWrite(c, view, result.Get("row").Get("uid").Text), "The "+view.Table.Noun()+" is created.")
 }
 
 func (h Handler) row(c echo.Context) (*browse.Row, error) {
@@ -129,19 +129,20 @@ func (h Handler) UpdateRow(c echo.Context) error {
 	if err == nil && !arguments.Get("values").Given() {
 		return h.Done(c, pathAfterWrite(c, view, c.Param("uid")), "Nothing was changed.")
 	}
+	var envelope actionlog.Envelope
 	if err == nil {
-		err = h.update(c, view, arguments)
+		envelope, err = h.update(c, view, arguments)
 	}
 	if err != nil {
 		return page.Again(c, err, h.Row)
 	}
-	return h.Done(c, pathAfterWrite(c, view, c.Param("uid")), "Saved.")
+	return h.Called(c, envelope, pathAfterWrite(c, view, c.Param("uid")), "Saved.")
 }
 
 // update saves a row's form unless it clashes with the row. The form then returns as if opened on their version.
-func (h Handler) update(c echo.Context, view *policy.View, arguments exactjson.Value) error {
+func (h Handler) update(c echo.Context, view *policy.View, arguments exactjson.Value) (actionlog.Envelope, error) {
 	var stored map[string]string
-	err := h.Browse.Update(c.Request().Context(), view, arguments, func(row *browse.Row) error {
+	envelope, err := h.Browse.Update(c.Request().Context(), view, arguments, func(row *browse.Row) error {
 		if stored = editor(row.View, false, row.Cells).Clashes(c); len(stored) == 0 {
 			return nil
 		}
@@ -154,7 +155,7 @@ func (h Handler) update(c echo.Context, view *policy.View, arguments exactjson.V
 	for name, text := range stored { // only now, since the gate may run the check again
 		page.Posted(c).Set("was."+name, text)
 	}
-	return err
+	return envelope, err
 }
 
 // DeleteRow first shows what would go, and deletes only when that page confirms just that.
@@ -194,7 +195,7 @@ func (h Handler) DeleteRow(c echo.Context) error {
 	if action, err := h.Log.Header(ctx, envelope.ActionUID); err == nil && action.Preview == nil { // it would have one only to say what is lost for good
 		message += " The log can undo that."
 	}
-	return h.Done(c, pathAfterWrite(c, view, ""), message)
+	return h.Called(c, envelope, pathAfterWrite(c, view, ""), message)
 }
 
 // digestOf stands for the rows that a preview reaches, so that a confirmation deletes no others.

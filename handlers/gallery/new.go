@@ -47,9 +47,6 @@ func (h Handler) Create(c echo.Context) error {
 	if err != nil {
 		return page.Again(c, err, h.New)
 	}
-	result, err := exactjson.Parse(envelope.Result)
-	if err != nil {
-		return err
-	}
-	return h.Done(c, page.Here(c, "charts", result.Get("chart_uid").Text), "")
+	result, _ := exactjson.Parse(envelope.Result) // a held call has none
+	return h.Called(c, envelope, page.Here(c, "charts", result.Get("chart_uid").Text), "")
 }

@@ -16,11 +16,11 @@ import (
 )
 
 func (h Handler) Share(c echo.Context) error {
-	_, err := h.Gate.Call(c.Request().Context(), request(c, analysis.Share, exactjson.Value{}.With("chart_uid", exactjson.Text(c.Param("uid")))))
+	envelope, err := h.Gate.Call(c.Request().Context(), request(c, analysis.Share, exactjson.Value{}.With("chart_uid", exactjson.Text(c.Param("uid")))))
 	if err != nil {
 		return page.Again(c, err, h.Chart)
 	}
-	return h.Done(c, page.Here(c, "charts", c.Param("uid")), "The chart has a new public link, below.")
+	return h.Called(c, envelope, page.Here(c, "charts", c.Param("uid")), "The chart has a new public link, below.")
 }
 
 func (h Handler) Revoke(c echo.Context) error {

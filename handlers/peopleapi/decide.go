@@ -39,6 +39,16 @@ func (h Handler) Skip(c echo.Context) error {
 	return handlers.Answer(c, envelope, err)
 }
 
+// Withdraw cancels a held action that the person asked for.
+func (h Handler) Withdraw(c echo.Context) error {
+	d, err := decision(c)
+	if err != nil {
+		return err
+	}
+	envelope, err := h.Gate.Withdraw(c.Request().Context(), d)
+	return handlers.Answer(c, envelope, err)
+}
+
 // Undo takes back an action that has run.
 func (h Handler) Undo(c echo.Context) error {
 	if _, err := handlers.Checked(c); err != nil {

@@ -15,38 +15,41 @@ import (
 
 // action is an action as the API shows it to one person.
 type action struct {
-	UID               uuid.UUID        `json:"uid"`
-	Agent             *string          `json:"agent"`
-	Person            *string          `json:"person"`
-	Tool              string           `json:"tool"`
-	Arguments         json.RawMessage  `json:"arguments"`
-	OriginalArguments json.RawMessage  `json:"original_arguments"`
-	Summary           string           `json:"summary"`
-	Risk              *models.Risk     `json:"risk"`
-	Status            models.Status    `json:"status"`
-	Reason            string           `json:"reason"`
-	Reasoning         *string          `json:"reasoning"`
-	Conversation      string           `json:"conversation,omitempty"`
-	Error             *models.Failure  `json:"error,omitempty"`
-	Owner             *string          `json:"owner"`
-	Playbook          string           `json:"playbook,omitempty"`
-	RunUID            *uuid.UUID       `json:"run_uid,omitempty"`
-	Revision          int              `json:"revision"`
-	CreatedAt         time.Time        `json:"created_at"`
-	DecidedBy         *string          `json:"decided_by"`
-	DecidedAt         *time.Time       `json:"decided_at"`
-	Note              string           `json:"note,omitempty"`
-	Undoable          bool             `json:"undoable"`
-	Undoes            *uuid.UUID       `json:"undoes_uid,omitempty"`
-	UndoneBy          *uuid.UUID       `json:"undone_by_uid,omitempty"`
-	InputTokens       int              `json:"input_tokens,omitempty"`
-	OutputTokens      int              `json:"output_tokens,omitempty"`
-	Changes           []change         `json:"changes"`
-	Facts             []fact           `json:"facts,omitempty"`
-	Pruned            bool             `json:"pruned,omitempty"`
-	PartHidden        bool             `json:"part_hidden,omitempty"`
-	Edits             []actionlog.Edit `json:"edits,omitempty"`
-	Outdated          bool             `json:"outdated,omitempty"`
+	UID               uuid.UUID            `json:"uid"`
+	Agent             *string              `json:"agent"`
+	Person            *string              `json:"person"`
+	Tool              string               `json:"tool"`
+	Arguments         json.RawMessage      `json:"arguments"`
+	OriginalArguments json.RawMessage      `json:"original_arguments"`
+	Summary           string               `json:"summary"`
+	Risk              *models.Risk         `json:"risk"`
+	Status            models.Status        `json:"status"`
+	Reason            string               `json:"reason"`
+	Reasoning         *string              `json:"reasoning"`
+	Conversation      string               `json:"conversation,omitempty"`
+	Error             *models.Failure      `json:"error,omitempty"`
+	Owner             *string              `json:"owner"`
+	Playbook          string               `json:"playbook,omitempty"`
+	RunUID            *uuid.UUID           `json:"run_uid,omitempty"`
+	Revision          int                  `json:"revision"`
+	CreatedAt         time.Time            `json:"created_at"`
+	Rules             []string             `json:"rules"`
+	Approvals         []actionlog.Approval `json:"approvals"`
+	Needed            int                  `json:"approvals_needed"`
+	DecidedBy         *string              `json:"decided_by"`
+	DecidedAt         *time.Time           `json:"decided_at"`
+	Note              string               `json:"note,omitempty"`
+	Undoable          bool                 `json:"undoable"`
+	Undoes            *uuid.UUID           `json:"undoes_uid,omitempty"`
+	UndoneBy          *uuid.UUID           `json:"undone_by_uid,omitempty"`
+	InputTokens       int                  `json:"input_tokens,omitempty"`
+	OutputTokens      int                  `json:"output_tokens,omitempty"`
+	Changes           []change             `json:"changes"`
+	Facts             []fact               `json:"facts,omitempty"`
+	Pruned            bool                 `json:"pruned,omitempty"`
+	PartHidden        bool                 `json:"part_hidden,omitempty"`
+	Edits             []actionlog.Edit     `json:"edits,omitempty"`
+	Outdated          bool                 `json:"outdated,omitempty"`
 	// RowCount is that of all the changes, and Cut names the parts that are not given whole.
 	RowCount int      `json:"row_count"`
 	Cut      []string `json:"cut,omitempty"`
@@ -77,6 +80,7 @@ func actionOf(card *actionlog.Card) action {
 		Reason: a.Reason, Reasoning: orNull(a.Reasoning), Conversation: a.Conversation, Error: a.Error, Playbook: a.Playbook, RunUID: a.RunUID, Revision: a.Revision,
 		CreatedAt: a.CreatedAt.UTC(), DecidedBy: orNull(a.DecidedBy), Note: a.Note, Undoes: a.UndoesUID, UndoneBy: a.UndoneByUID,
 		InputTokens: a.InputTokens, OutputTokens: a.OutputTokens, Changes: []change{}, PartHidden: card.PartHidden, Pruned: a.PrunedAt != nil,
+		Rules: a.Ruling.Names(), Approvals: append([]actionlog.Approval{}, card.Approvals...), Needed: card.Missing,
 		Edits: card.Edits, Outdated: card.Outdated, RowCount: a.RowCount, next: card.Next,
 		// Of a held action, it says beforehand whether it could be undone.
 		Undoable: card.Undoable || (a.Status == models.Pending && card.NoUndo == ""),

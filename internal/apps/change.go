@@ -118,6 +118,9 @@ func (s *Store) transact(ctx context.Context, actor audit.Actor, options Options
 		if err := s.follow(ctx, tx, plan, options); err != nil {
 			return err
 		}
+		if err := s.rebind(ctx, tx, plan, options); err != nil {
+			return err
+		}
 		if options.Then != nil {
 			if err := options.Then(tx, plan.After); err != nil {
 				return err

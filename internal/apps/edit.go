@@ -67,6 +67,11 @@ func PutRole(app *catalog.App, old string, role *catalog.Role) {
 	}
 	*stored = *role
 	eachHolder(app, func(roles *[]string) { replace(*roles, old, role.Name) })
+	for _, rule := range app.Rules {
+		if replace(rule.Approvers, old, role.Name); rule.Escalate != nil {
+			replace(rule.Escalate.To, old, role.Name)
+		}
+	}
 }
 
 // DropRole removes a role, and takes it from all who hold it.

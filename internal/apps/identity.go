@@ -72,6 +72,7 @@ func adopt(app, file *catalog.App) error {
 	file.Version = app.Version
 	file.LastID = app.LastID
 	file.Retired = app.Retired
+	file.StandIns = app.StandIns
 	*app = *file
 	return problems.Err()
 }

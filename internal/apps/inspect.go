@@ -17,6 +17,7 @@ import (
 type Inspector interface {
 	Playbook(*catalog.App, *catalog.Playbook) error
 	Graduation(*catalog.App, *catalog.Graduation) error
+	Rule(*catalog.App, *catalog.Rule) error
 }
 
 // InspectWith must be called before the store changes an app that has playbooks or graduations.
@@ -41,6 +42,9 @@ func (p *Plan) inspect(ctx context.Context, tx *database.Tx, inspector Inspector
 		default:
 			p.Warnings = append(p.Warnings, cannotRun(subject, err))
 		}
+	}
+	if err := p.inspectRules(ctx, tx, inspector, before, carried, &problems); err != nil {
+		return err
 	}
 	var history *graduation.History
 	for i, g := range app.Graduations {

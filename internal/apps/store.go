@@ -21,6 +21,7 @@ type Store struct {
 	db        *database.DB
 	inspector Inspector
 	followers []Follower
+	rebinder  Rebinder
 
 	mu     sync.RWMutex
 	latest map[uuid.UUID]*catalog.App

@@ -42,6 +42,7 @@ func Check(app *catalog.App) error {
 	v.roles()
 	v.agents()
 	v.members()
+	v.rules()
 	v.autopilot()
 	return v.Err()
 }

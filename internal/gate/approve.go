@@ -11,7 +11,8 @@ import (
 )
 
 // Approve runs a held call again, and commits it only if it does what the person saw. Its envelope tells the rest:
-// still pending, with a stale error and a higher revision, if the effect is another now; failed if the call can no
+// still pending, if its rules ask for more approvals; the same, with a stale error and a higher revision, if the effect
+// is another now; failed if the call can no
 // longer run. An error, such as an invalid edit, leaves the action as it was.
 func (g *Gate) Approve(ctx context.Context, decision Decision) (actionlog.Envelope, error) {
 	return g.decide(ctx, decision, g.queueAgain, func(ctx context.Context, r *review) error { return r.rerun(ctx, true) })
@@ -53,8 +54,11 @@ func (r *review) rerun(ctx context.Context, approve bool) (err error) {
 		return fault.New(fault.Conflict, "This is a question. Answer it, or skip it.")
 	}
 	if r.Revision != r.action.Revision {
-		r.stale = fault.New(fault.Stale, "The action is now at revision %d. Read it again before you decide.", r.action.Revision)
+		r.refusal = fault.New(fault.Stale, "The action is now at revision %d. Read it again before you decide.", r.action.Revision)
 		return nil
+	}
+	if err := r.mustCount(ctx, approve && r.Arguments == nil); err != nil {
+		return err
 	}
 	again := &retrial{approve: approve}
 	if again.card, err = actionlog.PreviewOf(ctx, r.tx, r.action); err != nil {
@@ -87,7 +91,7 @@ func (r *review) agrees(again *retrial, t trial) bool {
 	return again.approve && (again.card.Same(t.preview, r.action, r.viewer) || (again.edit != nil && again.edit.admits(r, again.call, again.card, t)))
 }
 
-// conclude keeps a trial that the person has approved. Any other is taken back, and becomes the card's next revision.
+// conclude deals with the open trial. One that the person has not approved becomes the card's next revision.
 func (r *review) conclude(ctx context.Context, again *retrial, t trial) error {
 	// A row can have become hidden from the person by a column that the call does not change.
 	hidden := r.mustSee(ctx, t.preview)
@@ -95,19 +99,53 @@ func (r *review) conclude(ctx context.Context, again *retrial, t trial) error {
 		return hidden
 	}
 	if e := again.edit; e != nil {
-		r.record(models.Edit).Changes = actionlog.Differences(e.before, e.after)
+		edited := r.record(models.Edit)
+		edited.Changes, edited.Touched = actionlog.Differences(e.before, e.after), e.touched(again.card.Effect, t.preview.Effect)
+	}
+	othersAgree, err := r.othersAgree(ctx, again, t)
+	if err != nil {
+		return err
 	}
 	switch {
 	case again.tool.Withheld():
-		r.stale = errWithheld
-	case hidden == nil && r.agrees(again, t):
-		r.settle(models.Approve)
-		return again.keep(t)
+		r.refusal = errWithheld
+	case hidden == nil && othersAgree && r.agrees(again, t):
+		return r.approved(ctx, again, t)
 	case again.approve:
-		r.stale = fault.New(fault.Stale, "The effect is no longer the one that was shown, so nothing was written. Read the new one, and decide again.")
+		r.refusal = fault.New(fault.Stale, "The effect is no longer the one that was shown, so nothing was written. Read the new one, and decide again.")
+	}
+	if err := r.rule(ctx, t, false); err != nil {
+		return err
 	}
 	r.action.Revision++
 	return again.drop(ctx, r.tx, t)
+}
+
+// approved keeps a trial that the person has approved, if nobody else must. Otherwise the action goes on waiting.
+func (r *review) approved(ctx context.Context, again *retrial, t trial) error {
+	edited, ruled := again.edit != nil, r.action.Ruling != nil || len(t.rules) > 0
+	if err := r.rule(ctx, t, !edited); err != nil {
+		return err
+	}
+	if edited && ruled {
+		r.action.Revision++
+	}
+	last, err := r.vote(ctx)
+	switch {
+	case last:
+		r.settle(models.Approve)
+		return again.keep(t)
+	case err == nil:
+		r.record(models.Approve).Note = r.Note
+	case fault.From(err).Transient():
+		return err
+	case !edited: // an edit stands, though its editor's approval does not count
+		r.refusal = fault.From(err)
+	}
+	if edited {
+		return again.drop(ctx, r.tx, t)
+	}
+	return takeBack(ctx, r.tx) // the card stays as the approvers have seen it
 }
 
 // cannotRun fails the action, unless an edit is at fault: a bad edit leaves it as it was.
@@ -121,7 +159,7 @@ func (r *review) cannotRun(again *retrial, cause error) error {
 // mustSee refuses a person from whom part of a preview is hidden and, if they edit, part of the call.
 func (r *review) mustSee(ctx context.Context, preview actionlog.Preview) error {
 	card, err := actionlog.CardOf(ctx, r.tx, r.action, preview, r.viewer)
-	if err == nil && (!card.MayApprove() || (r.Arguments != nil && !card.MayEdit())) {
+	if err == nil && (card.PartHidden || (r.Arguments != nil && card.CallHidden)) {
 		return errPartHidden
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/actions/actionlog"
+	"remit/internal/actions/rules"
 	"remit/internal/data/journal"
 	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
@@ -223,6 +224,9 @@ func (c *call) refuse(cause error) error {
 }
 
 func whyRefused(refusal *fault.Error) string {
+	if rule, ok := errors.AsType[rules.Refusal](refusal); ok {
+		return rule.Error()
+	}
 	switch {
 	case errors.Is(refusal, ErrNoTool):
 		return "The caller holds no tool of that name: it is not granted, is locked, or does not exist."

@@ -34,11 +34,18 @@ type Decision struct {
 	// Arguments, if set, replace the agent's.
 	Arguments []byte
 	Note      string
+
+	withdraws bool
 }
 
 // Skip settles a held action without running it.
 func (g *Gate) Skip(ctx context.Context, decision Decision) (actionlog.Envelope, error) {
-	return g.decide(ctx, decision, nil, func(_ context.Context, r *review) error {
+	return g.decide(ctx, decision, nil, func(ctx context.Context, r *review) error {
+		if !r.viewer.Admin() {
+			if err := r.mustCount(ctx, false); err != nil {
+				return err
+			}
+		}
 		r.settle(models.Skip)
 		r.action.Status = models.Skipped
 		return nil
@@ -63,6 +70,16 @@ func (g *Gate) Cancel(ctx context.Context, caller Caller, uid string) (actionlog
 		return actionlog.Envelope{}, err
 	}
 	return g.log.Envelope(action, rights.Access), nil
+}
+
+// Withdraw cancels a held action for a person who asked for it.
+func (g *Gate) Withdraw(ctx context.Context, decision Decision) (actionlog.Envelope, error) {
+	decision.withdraws = true
+	return g.decide(ctx, decision, nil, func(_ context.Context, r *review) error {
+		r.record(models.Withdraw)
+		r.action.Status, r.action.Note = models.Cancelled, r.Note
+		return nil
+	})
 }
 
 // ToolOf returns the tool of a held action as its agent holds it now, with the calls that it wraps, for a form that
@@ -101,8 +118,9 @@ type review struct {
 	app    *catalog.App
 	viewer *policy.Access
 	action *models.Action
-	// stale is set when the card must be read again. It is the answer, but the action is saved all the same.
-	stale *fault.Error
+	// refusal is set when the decision did not take effect, as when the card must be read again. It is the answer, but the
+	// action is saved all the same.
+	refusal *fault.Error
 	// decisions are what the person has done, to be saved with the action.
 	decisions []*models.Decision
 }
@@ -156,8 +174,8 @@ func (g *Gate) decide(ctx context.Context, decision Decision, queue func(context
 		return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
 	}
 	envelope := g.log.Envelope(g.finished(ctx, r.action), r.viewer)
-	if r.stale != nil {
-		envelope.Error, envelope.Message = r.stale, ""
+	if r.refusal != nil {
+		envelope.Error, envelope.Message = r.refusal, ""
 	}
 	return envelope, nil
 }
@@ -173,6 +191,12 @@ func (r *review) open(ctx context.Context, found *models.Action) (err error) {
 	switch {
 	case !actionlog.MaySee(r.action, r.viewer):
 		return actionlog.ErrNoAction
+	case r.withdraws:
+		if r.action.Status == models.Pending && !actionlog.MayWithdraw(r.action, r.viewer) {
+			return fault.New(fault.Forbidden, "Only someone who asked for a call can withdraw it.")
+		}
+	case !r.viewer.Admin() && r.action.Ruling.Requested(r.Person.UID):
+		return fault.New(fault.Forbidden, "%s You may withdraw it.", actionlog.BarredRequester)
 	case !actionlog.MayDecide(r.action, r.viewer):
 		return fault.New(fault.Forbidden, "This action is not yours to decide.")
 	}
@@ -207,10 +231,9 @@ func (r *review) settle(verb models.Verb) {
 func (g *Gate) resume(ctx context.Context, tx *database.Tx, app *catalog.App, action *models.Action) (*call, error) {
 	var caller policy.Caller
 	if action.AgentUID != nil {
-		caller.Agent = app.AgentByUID(*action.AgentUID)
-	}
-	if caller.Agent == nil {
-		return nil, fault.New(fault.Forbidden, "The agent that made this call no longer exists.")
+		if caller.Agent = app.AgentByUID(*action.AgentUID); caller.Agent == nil {
+			return nil, fault.New(fault.Forbidden, "The agent that made this call no longer exists.")
+		}
 	}
 	if action.PersonUID != nil {
 		caller.Person = &models.Person{UID: *action.PersonUID}
@@ -223,6 +246,13 @@ func (g *Gate) resume(ctx context.Context, tx *database.Tx, app *catalog.App, ac
 		return nil, err
 	}
 	rights := g.derive(app, caller)
+	if caller.Agent == nil {
+		c := &call{Gate: g, mode: approving, rights: rights, action: action, tool: rights.toolOf(action), approvedAt: database.Now()}
+		if c.tool == nil || !rights.Member() {
+			err = fault.New(fault.Forbidden, "%s may no longer make this call.", action.Person)
+		}
+		return c, err
+	}
 	tool, _, err := Request{Tool: action.Tool}.find(rights)
 	if withheld := rights.Tools().Withheld(action.Tool); withheld != nil && errors.Is(err, ErrNoTool) {
 		tool, err = withheld, nil

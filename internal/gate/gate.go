@@ -37,12 +37,14 @@ type Gate struct {
 	rights map[callerID]*Rights
 }
 
-// New returns a gate that offers the tools of box.
+// New returns a gate that offers the tools of box, and has store tell it when an app's rules change.
 func New(db *database.DB, store *apps.Store, people *auth.Service, log *actionlog.Log, box toolbox.Toolbox, patience time.Duration, logger *slog.Logger, count func(via models.Via, outcome string)) *Gate {
-	return &Gate{
+	g := &Gate{
 		db: db, apps: store, auth: people, log: log, toolbox: box, patience: patience, logger: logger, count: count,
 		keys: map[[sha256.Size]byte]*key{}, rights: map[callerID]*Rights{}, traffic: newTraffic(int(db.Pool.Config().MaxConns)),
 	}
+	store.RebindWith(g.rebind)
+	return g
 }
 
 // Caller is who calls, in which app: an agent, a person, or an agent for a person.

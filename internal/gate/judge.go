@@ -20,7 +20,7 @@ func (c *call) judge(ctx context.Context, tx *database.Tx, t trial) (verdict pol
 	judged := policy.Case{
 		Risk: cmp.Or(t.outcome.Risk, c.tool.Risk), Rows: max(len(t.preview.Effect), t.outcome.Rows) + t.unrecorded,
 		Kind: c.tool.Kind, OtherSender: t.outcome.OtherSender,
-		OverBudget: len(t.preview.Overruns) > 0, Unrecorded: t.preview.Lasting(),
+		Rules: t.rules.Names(), OverBudget: len(t.preview.Overruns) > 0, Unrecorded: t.preview.Lasting(),
 	}
 	if t.outcome.Question != nil {
 		return policy.Verdict{Risk: judged.Risk, Reason: "It is a question."}, nil
@@ -34,21 +34,21 @@ func (c *call) judge(ctx context.Context, tx *database.Tx, t trial) (verdict pol
 	return c.rights.Judge(judged), nil
 }
 
-// deed is a trial as graduations see it.
+// deed is a trial as graduations and rules see it.
 func (c *call) deed(t trial) policy.Deed {
-	of := func(step toolbox.Step) policy.Deed {
-		return policy.Deed{
-			Tool: step.Tool.Name, Playbook: c.action.Playbook, Effect: step.Effect, Now: c.action.CreatedAt,
-			Arguments: step.Tool.Input.WithDefaults(step.Arguments), Foreign: step.Tool.Remote != nil,
-		}
+	return deedOf(c.action, toolbox.Step{Tool: c.tool, Arguments: c.arguments, Effect: t.preview.Effect}, t.outcome.Steps, t.outcome.Recipients)
+}
+
+func deedOf(action *models.Action, whole toolbox.Step, steps []toolbox.Step, recipients []string) policy.Deed {
+	deed := policy.Deed{
+		Tool: whole.Tool.Name, Playbook: action.Playbook, Effect: whole.Effect, Now: action.CreatedAt, Recipients: recipients,
+		Arguments: whole.Tool.Input.WithDefaults(whole.Arguments), Endpoint: whole.Tool.Endpoint,
 	}
-	deed := of(toolbox.Step{Tool: c.tool, Arguments: c.arguments, Effect: t.preview.Effect})
-	deed.Recipients = t.outcome.Recipients
-	if remote := c.tool.Remote; remote != nil {
-		deed.Aliases = remote.Aliases
+	if remote := whole.Tool.Remote; remote != nil {
+		deed.Foreign, deed.Aliases = true, remote.Aliases
 	}
-	for _, step := range t.outcome.Steps {
-		deed.Steps = append(deed.Steps, of(step))
+	for _, step := range steps {
+		deed.Steps = append(deed.Steps, deedOf(action, step, nil, nil))
 	}
 	return deed
 }

@@ -149,7 +149,7 @@ func (c *call) drop(ctx context.Context, tx *database.Tx, t trial) error {
 
 // hold takes a trial back, and logs its action as waiting. If the same call has just been held, it returns that one.
 func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (*models.Action, error) {
-	if c.rights.Tools().Get(c.tool.Name) != c.tool {
+	if c.rights.toolOf(c.action) != c.tool {
 		return nil, fmt.Errorf("%s could not be found again, so it cannot be held", c.tool.Name)
 	}
 	if err := toolbox.CheckCount(c.arguments.Count()); err != nil {
@@ -160,7 +160,11 @@ func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (*models.Acti
 		action.OwnerUID, waits = &question.Owner, cmp.Or(question.Timeout, waits)
 	}
 	action.Status, action.ExpiresAt = models.Pending, new(action.CreatedAt.Add(waits))
-	if err := c.drop(ctx, tx, t); err != nil {
+	err := c.drop(ctx, tx, t)
+	if err == nil {
+		action.Ruling, err = t.rules.Ruling(ctx, tx, c.rights.App, action, t.preview, nil)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if twin, err := actionlog.ReserveInbox(ctx, tx, action); twin != nil || err != nil {

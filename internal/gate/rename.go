@@ -26,7 +26,8 @@ func FollowRename(ctx context.Context, tx *database.Tx, app uuid.UUID, renames *
 		// The digests stand for the call as the agent made it, before any edit.
 		asked, _ := exactjson.Parse([]byte(cmp.Or(action.OriginalArguments, action.Arguments))) // they were checked when it was held
 		action.Fingerprint = digest(action.Tool, asked, action.Conversation, action.Person, stepOf(&action))
-		return &actionlog.Rewrite{Action: action, KeyDigest: digest(action.Tool, asked, app.String(), action.AgentUID.String())}
+		agent := cmp.Or(action.AgentUID, &uuid.Nil)
+		return &actionlog.Rewrite{Action: action, KeyDigest: digest(action.Tool, asked, app.String(), agent.String())}
 	})
 }
 

@@ -21,6 +21,14 @@ type Rights struct {
 	Tools func() *toolbox.Set
 }
 
+// toolOf returns the tool of one of the caller's logged calls, or nil if they no longer hold it.
+func (r *Rights) toolOf(action *models.Action) *toolbox.Tool {
+	if r.Agent == nil {
+		return r.Tools().Find(action.Tool, action.Kind)
+	}
+	return r.Tools().Get(action.Tool)
+}
+
 // Rights returns what a caller may do as of now. It first looks for drift in the app's attached tables.
 func (g *Gate) Rights(ctx context.Context, caller Caller) (*Rights, error) {
 	app, err := g.apps.Get(ctx, caller.App.String())

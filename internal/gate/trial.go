@@ -13,6 +13,7 @@ import (
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
+	"remit/internal/actions/rules"
 	"remit/internal/data/journal"
 	"remit/internal/data/tables"
 	"remit/internal/gate/budget"
@@ -26,6 +27,8 @@ type trial struct {
 	outcome toolbox.Outcome
 	preview actionlog.Preview
 	verdict policy.Verdict
+	// rules are those that hold it.
+	rules rules.Matched
 	// unrecorded counts the rows that it reached and that the journal does not record.
 	unrecorded int
 }
@@ -59,6 +62,8 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 		effect, err = c.writes.Effect(ctx, tx)
 	} else if c.rights.Agent != nil || !c.rights.Admin() {
 		err = fmt.Errorf("%s wrote rows unread for someone who is no admin", c.tool.Name)
+	} else {
+		effect, err = c.loadForRules(ctx, tx, &t.outcome)
 	}
 	if err != nil {
 		return t, err
@@ -85,6 +90,9 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 		if t.preview.Overruns, err = budget.Overruns(ctx, tx, c.rights.App, agent, c.action, effect, t.unrecorded); err != nil {
 			return t, err
 		}
+	}
+	if t.rules, err = c.matchRules(ctx, tx, t); err != nil {
+		return t, err
 	}
 	t.verdict, err = c.judge(ctx, tx, t)
 	return t, err

@@ -19,7 +19,7 @@ func (c Card) Ticket() string { return c.Action.UID.String() + ":" + strconv.Ito
 
 // Doubtful reports whether a held action's card carries a warning.
 func (c Card) Doubtful() bool {
-	return c.OverBudget || c.Outdated || c.NoUndo != "" || c.Edited
+	return c.OverBudget || c.Outdated || c.NoUndo != "" || c.Edited || len(c.Rules) > 0
 }
 
 // Bulk shows the whole effect of each action that can be decided along with others.
@@ -201,6 +201,10 @@ func Bulk(cards []Card, ticked func(Card) bool) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					templ_7745c5c3_Err = cautions(c).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+					templ_7745c5c3_Err = quorum(c).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

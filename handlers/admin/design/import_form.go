@@ -90,7 +90,7 @@ func suggest(choices url.Values, upload *models.Upload, app *catalog.App, sheets
 }
 
 func readJob(choices url.Values) (importer.Job, error) {
-	job := importer.Job{Options: readOptions(choices)}
+	job := importer.Job{Options: readOptions(choices), OverrideRules: choices.Get("override_rules") != ""}
 	tableOf := func(i int) string {
 		if into := choices.Get(views.SheetField(i, "into")); into != views.NewTable {
 			return into

@@ -16,6 +16,7 @@ func inPageWords(text string) string {
 		"Import into it without --create", "Choose it under Into",
 		"say so with --no-header, or else name the header's line with --header-line", "say so under “If the file is misread”, or else name the header's line there",
 		"with --totals drop or --totals keep", "under “If the file is misread”",
+		"with --override-rules", "by ticking “Override the app's rules”",
 		"--separator", "separator under “If the file is misread”",
 		", as in --encoding windows-1252", " under “If the file is misread”",
 	).Replace(text)

@@ -35,6 +35,10 @@ type App struct {
 	Endpoints []*Endpoint `json:"endpoints,omitempty"`
 	Bindings  []*Binding  `json:"tool_servers,omitempty"`
 
+	Rules []*Rule `json:"rules,omitempty"`
+	// StandIns are each person's own to name, and no part of the app file.
+	StandIns []*StandIn `json:"stand_ins,omitempty"`
+
 	Outbound    Outbound      `json:"outbound,omitzero"`
 	Graduations []*Graduation `json:"graduations,omitempty"`
 	Templates   []*Text       `json:"templates,omitempty"`

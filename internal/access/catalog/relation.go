@@ -118,13 +118,13 @@ type StoredText struct {
 	Collating
 }
 
-// Rule is what a foreign key does to its rows when the row that they refer to is deleted.
-type Rule string
+// DeleteRule is what a foreign key does to its rows when the row that they refer to is deleted.
+type DeleteRule string
 
 const (
-	NoRule      Rule = ""
-	RuleCascade Rule = "cascade"
-	RuleSetNull Rule = "set null"
+	NoRule      DeleteRule = ""
+	RuleCascade DeleteRule = "cascade"
+	RuleSetNull DeleteRule = "set null"
 )
 
 // ForeignKey ties Columns to the TargetColumns of a table.
@@ -132,7 +132,7 @@ type ForeignKey struct {
 	Columns       []string     `json:"columns"`
 	Target        RelationName `json:"target"`
 	TargetColumns []string     `json:"target_columns"`
-	OnDelete      Rule         `json:"on_delete,omitempty"`
+	OnDelete      DeleteRule   `json:"on_delete,omitempty"`
 }
 
 // Constraint is a constraint or unique index, known by the name that PostgreSQL's errors give.

@@ -58,7 +58,7 @@ type Stored struct {
 	Fixed bool `json:"fixed,omitempty"`
 	// Items is the type of an array's elements.
 	Items    Type       `json:"items,omitempty"`
-	OnDelete Rule       `json:"on_delete,omitempty"`
+	OnDelete DeleteRule `json:"on_delete,omitempty"`
 	Text     StoredText `json:"text,omitzero"`
 }
 

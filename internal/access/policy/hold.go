@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"remit/internal/access/catalog"
@@ -16,6 +17,8 @@ type Case struct {
 	Risk models.Risk
 	Rows int
 	Kind models.Kind
+	// Rules names those that hold it.
+	Rules []string
 	// OverBudget means that it would pass one of the agent's budgets.
 	OverBudget bool
 	// Unrecorded means that it reaches rows of which Remit keeps no record.
@@ -58,6 +61,8 @@ func (a *Access) Judge(call Case) Verdict {
 		guardrails = a.Playbook.Guardrails
 	}
 	switch hold := atTier(call.Touching, catalog.DraftAndApprove); {
+	case len(call.Rules) > 0:
+		return verdict(false, HeldBy(call.Rules))
 	case a.Agent == nil:
 		return verdict(a.Person != nil, "A person's own call is not held.")
 	case call.OverBudget:
@@ -82,6 +87,14 @@ func (a *Access) Judge(call Case) Verdict {
 		return v
 	}
 	return verdict(false, why+", and "+a.Agent.Name+" needs approval for that.")
+}
+
+// HeldBy says that some rules hold a call.
+func HeldBy(rules []string) string {
+	if len(rules) == 1 {
+		return "The rule " + rules[0] + " holds it."
+	}
+	return "The rules " + strings.Join(rules, ", ") + " hold it."
 }
 
 // graduated is the verdict on a call that graduations cover. Any that asks for an undo window gets it.

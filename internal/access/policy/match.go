@@ -12,9 +12,11 @@ import (
 	"remit/internal/platform/exactjson"
 )
 
-// Deed is what a valid call does. Graduations are matched against it.
+// Deed is what a valid call does. Graduations and rules are matched against it.
 type Deed struct {
 	Tool, Playbook string
+	// Endpoint names the one behind the tool, if any.
+	Endpoint string
 	// Aliases are the names that a tool server's tool has with a clash and without. A hold by either must hold.
 	Aliases []string
 	// Arguments have their defaults filled in. Foreign ones are a tool server's, whose defaults Remit does not know.
@@ -32,14 +34,14 @@ type Deed struct {
 func Touches(app *catalog.App, g *catalog.Graduation, deed Deed) bool {
 	m := newMatcher(app, g, deed)
 	switch {
-	case !m.inPlaybook():
+	case !inPlaybook(g, deed):
 		return false
 	case slices.ContainsFunc(deed.Steps, func(step Deed) bool { return Touches(app, g, step) }):
 		return true
 	case m.op != "":
-		return (m.ownTool() && g.When == "") || slices.ContainsFunc(deed.Effect, func(c delta.Change) bool { return m.about(c) && m.when(&c) != no })
+		return (m.own && g.When == "") || slices.ContainsFunc(deed.Effect, func(c delta.Change) bool { return m.about(c) && m.when(&c) != no })
 	}
-	named := m.ownTool() || slices.Contains(deed.Aliases, g.Tool)
+	named := m.own || slices.Contains(deed.Aliases, g.Tool)
 	return named && (len(g.Recipients) == 0 || MatchAny(g.Tool, g.Recipients, deed.Recipients)) && m.touchesCall()
 }
 
@@ -48,7 +50,7 @@ func Touches(app *catalog.App, g *catalog.Graduation, deed Deed) bool {
 func Covers(app *catalog.App, g *catalog.Graduation, deed Deed) bool {
 	m := newMatcher(app, g, deed)
 	switch {
-	case !m.inPlaybook(), !m.ownTool(), len(deed.Effect) > BulkRows:
+	case !inPlaybook(g, deed), !m.own, len(deed.Effect) > BulkRows:
 		return false
 	case m.op != "":
 		return !slices.ContainsFunc(deed.Effect, func(c delta.Change) bool { return !m.about(c) || m.when(&c) != yes })
@@ -67,7 +69,7 @@ func (m *matcher) touchesCall() bool {
 			return true
 		}
 		for _, spelling := range Spellings(recipient) {
-			if m.forRecipient(spelling, "to", "cc", "channel") != no {
+			if m.forRecipient(spelling, recipientArguments...) != no {
 				return true
 			}
 		}
@@ -90,8 +92,8 @@ func (m *matcher) coversCall() bool {
 // forRecipient evaluates the condition with some arguments standing for one recipient.
 func (m *matcher) forRecipient(recipient string, arguments ...string) answer {
 	// A recipient is in lower case, and the condition may have it in any.
-	if at := strings.Index(strings.ToLower(m.graduation.When), "'"+recipient+"'"); at >= 0 && len(strings.ToLower(m.graduation.When)) == len(m.graduation.When) {
-		recipient = m.graduation.When[at+1 : at+1+len(recipient)]
+	if at := strings.Index(strings.ToLower(m.source), "'"+recipient+"'"); at >= 0 && len(strings.ToLower(m.source)) == len(m.source) {
+		recipient = m.source[at+1 : at+1+len(recipient)]
 	}
 	alone := *m
 	for _, name := range arguments {
@@ -104,20 +106,25 @@ func (m *matcher) mentions(argument string) bool {
 	return m.condition != nil && slices.ContainsFunc(m.condition.Paths(), func(path []string) bool { return path[0] == argument })
 }
 
-// matcher tries one graduation on one deed.
+// matcher tries the condition of a graduation or a rule on one deed.
 type matcher struct {
-	app        *catalog.App
-	graduation *catalog.Graduation
-	deed       Deed
-	// op is set if the graduation's tool stands for an operation on rows: those of table or, if that is nil, of any table.
+	app  *catalog.App
+	deed Deed
+	// source is the condition as it is written, and condition is nil until that has been read.
+	source    string
+	condition *expr.Expr
+	// own means that the deed is a call of the tool that the condition is about.
+	own bool
+	// op is set if a graduation's tool stands for an operation on rows: those of table or, if that is nil, of any table.
 	table *catalog.Table
 	op    catalog.Op
-	// condition is nil if the graduation has none, or one that cannot be read.
-	condition *expr.Expr
+	// rule is set for a rule on a table, with the rows that it reads through references.
+	rule    *Rule
+	related Related
 }
 
 func newMatcher(app *catalog.App, g *catalog.Graduation, deed Deed) *matcher {
-	m := &matcher{app: app, graduation: g, deed: deed}
+	m := &matcher{app: app, deed: deed, source: g.When, own: g.Tool == deed.Tool}
 	if table, op := app.TableOfTool(g.Tool); table != nil {
 		m.table, m.op = table, op
 	} else if g.Tool == catalog.UpdateRecords {
@@ -126,11 +133,9 @@ func newMatcher(app *catalog.App, g *catalog.Graduation, deed Deed) *matcher {
 	return m
 }
 
-func (m *matcher) inPlaybook() bool {
-	return m.graduation.Playbook == "" || m.graduation.Playbook == m.deed.Playbook
+func inPlaybook(g *catalog.Graduation, deed Deed) bool {
+	return g.Playbook == "" || g.Playbook == deed.Playbook
 }
-
-func (m *matcher) ownTool() bool { return m.graduation.Tool == m.deed.Tool }
 
 // about reports whether a change is the graduation's operation.
 func (m *matcher) about(change delta.Change) bool {
@@ -148,13 +153,13 @@ const (
 
 var errUnknown = errors.New("the deed does not say")
 
-// when evaluates the graduation's condition: for one row or, given nil, for the call.
+// when evaluates the condition: for one row or, given nil, for the call.
 func (m *matcher) when(change *delta.Change) answer {
-	if m.graduation.When == "" {
+	if m.source == "" {
 		return yes
 	}
 	if m.condition == nil {
-		parsed, err := expr.ParseTemplate(m.graduation.When)
+		parsed, err := expr.ParseTemplate(m.source)
 		if err != nil {
 			return unknown
 		}
@@ -176,6 +181,8 @@ func (m *matcher) when(change *delta.Change) answer {
 func (m *matcher) resolve(change *delta.Change, path []string) (expr.Field, error) {
 	if change == nil {
 		return m.argument(path)
+	} else if m.rule != nil {
+		return m.resolveRule(change, path)
 	}
 	table := m.app.TableByID(change.Table)
 	switch root := path[0]; {
@@ -193,7 +200,7 @@ func (m *matcher) resolve(change *delta.Change, path []string) (expr.Field, erro
 	return m.argument(path)
 }
 
-// value is a column of a row, or a place within a JSON one.
+// value is cellOf for a path that starts with a column's name.
 func (m *matcher) value(table *catalog.Table, row catalog.Row, path []string) (expr.Field, error) {
 	column := table.Column(path[0])
 	if column == nil && m.table == nil {
@@ -201,6 +208,11 @@ func (m *matcher) value(table *catalog.Table, row catalog.Row, path []string) (e
 	} else if column == nil {
 		return expr.Field{}, errUnknown
 	}
+	return cellOf(column, row, path[1:])
+}
+
+// cellOf is a row's value in a column, or a place within it if that is JSON.
+func cellOf(column *catalog.Column, row catalog.Row, within []string) (expr.Field, error) {
 	cell, present := row[column.ID]
 	switch {
 	case !present:
@@ -212,7 +224,7 @@ func (m *matcher) value(table *catalog.Table, row catalog.Row, path []string) (e
 		if err != nil {
 			return expr.Field{}, err
 		}
-		return member(json, path[1:])
+		return member(json, within)
 	}
 	field := describe(column)
 	value, err := expr.ParseValue(field.Kind, *cell)
@@ -221,7 +233,7 @@ func (m *matcher) value(table *catalog.Table, row catalog.Row, path []string) (e
 }
 
 func (m *matcher) argument(path []string) (expr.Field, error) {
-	if !m.ownTool() || (m.deed.Foreign && !m.deed.Arguments.At(path...).Given()) {
+	if !m.own || (m.deed.Foreign && !m.deed.Arguments.At(path...).Given()) {
 		return expr.Field{}, errUnknown
 	}
 	return member(m.deed.Arguments, path)

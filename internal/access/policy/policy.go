@@ -46,6 +46,7 @@ type Access struct {
 	views     map[catalog.ID]*View
 	sight     string
 	authority func() *Access
+	rules     func() []*Rule
 }
 
 // holder is one party whose grants must cover a call.
@@ -83,6 +84,7 @@ func newAccess(app *catalog.App, caller Caller, holders []holder) *Access {
 	}
 	a.sight = a.digestSight()
 	a.authority = sync.OnceValue(func() *Access { return Authority(app) })
+	a.rules = sync.OnceValue(func() []*Rule { return RulesOf(app) })
 	return a
 }
 

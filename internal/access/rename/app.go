@@ -37,6 +37,9 @@ func (m *Map) Definition(app *catalog.App) {
 	for _, g := range app.Graduations {
 		g.Tool, g.When, g.OptedIn = m.Tool(g.Tool), m.when(g), m.qualified(g.OptedIn)
 	}
+	for _, rule := range app.Rules {
+		m.rule(rule)
+	}
 	templates := map[string]string{}
 	for _, playbook := range app.Playbooks {
 		maps.Copy(templates, m.Playbook(playbook).templates)
@@ -54,6 +57,20 @@ func (m *Map) role(role *catalog.Role) {
 		return names
 	}
 	role.Redact, role.Readonly = byTable(m, role.Redact, columns), byTable(m, role.Readonly, columns)
+}
+
+func (m *Map) rule(rule *catalog.Rule) {
+	respellAll(rule.Tools, m.Tool)
+	table := m.before.Table(rule.Table)
+	if table == nil {
+		return
+	}
+	row := rowOf(table)
+	respelling := expr.Respelling{Path: m.within(&shape{members: map[string]*shape{"old": row, "new": row, expr.Changed: row}})}
+	rule.Table, rule.When, rule.Owner = m.table(rule.Table), respelling.Filter(rule.When), respelling.Filter(rule.Owner)
+	if total := rule.Total; total != nil {
+		total.Sum, total.By = m.column(table, total.Sum), m.column(table, total.By)
+	}
 }
 
 func (m *Map) grant(grant string) string {

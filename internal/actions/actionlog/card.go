@@ -39,6 +39,9 @@ type Card struct {
 	// what the viewer may not see.
 	CallHidden bool
 	MayDecide  bool
+	// MayWithdraw means that the viewer asked for a held call, and may take it back.
+	MayWithdraw bool
+	Quorum
 	// NoUndo says why the action could not be undone once it has run. It is empty if it could.
 	NoUndo string
 	// Undoable means that it has run, and that the viewer may undo it.
@@ -50,7 +53,7 @@ type Card struct {
 
 // MayApprove reports whether the viewer can approve the action now.
 func (c *Card) MayApprove() bool {
-	return c.MayDecide && !c.PartHidden && !c.Action.Kind.Is().Answered && c.Action.Status == models.Pending
+	return c.MayDecide && c.Barred == "" && !c.PartHidden && !c.Action.Kind.Is().Answered && c.Action.Status == models.Pending
 }
 
 // MayEdit reports whether the viewer can change the action's arguments now.
@@ -68,10 +71,41 @@ func (l *Log) CardFrom(ctx context.Context, action *models.Action, viewer *polic
 	if err != nil {
 		return nil, err
 	}
-	return cardOf(ctx, l.db.Pool, action, preview, viewer, action.Status == models.Pending)
+	card, err := cardOf(ctx, l.db.Pool, action, preview, viewer, action.Status == models.Pending)
+	if err != nil {
+		return nil, err
+	}
+	return card, card.addDecisions(ctx, l.db.Pool, action, viewer)
 }
 
-// CardOf is Card for a preview that is at hand, with its rows as they were then.
+// addDecisions says who has edited and approved the action, and who is awaited.
+func (c *Card) addDecisions(ctx context.Context, db database.Querier, action *models.Action, viewer *policy.Access) (err error) {
+	var decisions []*models.Decision
+	if action.OriginalArguments != "" || action.Ruling != nil {
+		if decisions, err = DecisionsOf(ctx, db, action.UID); err != nil {
+			return err
+		}
+	}
+	for _, d := range decisions {
+		if c.CallHidden {
+			d.Changes = nil
+		}
+		if c.PartHidden {
+			d.Note = ""
+		}
+	}
+	c.Edits = editsOf(decisions)
+	c.Quorum, err = quorumOf(ctx, db, action, viewer, decisions)
+	return err
+}
+
+// PartHidden reports whether some of a preview is hidden from a person, who then cannot approve it.
+func PartHidden(ctx context.Context, db database.Querier, action *models.Action, preview Preview, viewer *policy.Access) (bool, error) {
+	card, err := CardOf(ctx, db, action, preview, viewer)
+	return err != nil || card.PartHidden, err
+}
+
+// CardOf is Card for a preview that is at hand, with its rows as they were then, and without its decisions.
 func CardOf(ctx context.Context, db database.Querier, action *models.Action, preview Preview, viewer *policy.Access) (*Card, error) {
 	return cardOf(ctx, db, action, preview, viewer, false)
 }
@@ -83,11 +117,8 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		return nil, err
 	}
 	card := &Card{
-		Action: *action, MayDecide: MayDecide(action, viewer), Facts: preview.Facts, Partial: preview.partial, Next: preview.next,
+		Action: *action, MayDecide: MayDecide(action, viewer), MayWithdraw: MayWithdraw(action, viewer), Facts: preview.Facts, Partial: preview.partial, Next: preview.next,
 		Edited: action.OriginalArguments != "", OverBudget: len(preview.Overruns) > 0,
-	}
-	if card.Edits, err = editsOf(ctx, db, action); err != nil {
-		return nil, err
 	}
 	var shown delta.Effect
 	for i, change := range preview.Effect {
@@ -169,9 +200,6 @@ func (c *Card) withhold(seesEverything bool) {
 	}
 	if c.CallHidden || a.PrunedAt != nil {
 		a.Arguments, a.OriginalArguments, a.Reasoning = "", "", ""
-		for i := range c.Edits {
-			c.Edits[i].Lines = nil
-		}
 	}
 	if a.Error != nil && c.CallHidden {
 		a.Error = &models.Failure{Code: a.Error.Code}

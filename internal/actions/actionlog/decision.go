@@ -18,8 +18,8 @@ func Record(ctx context.Context, tx *database.Tx, decisions []*models.Decision) 
 	return tx.Gorm(ctx).Create(decisions).Error
 }
 
-// decisionsOf returns the decisions on some actions, oldest first.
-func decisionsOf(ctx context.Context, db database.Querier, actions ...uuid.UUID) ([]*models.Decision, error) {
+// DecisionsOf returns the decisions on some actions, oldest first.
+func DecisionsOf(ctx context.Context, db database.Querier, actions ...uuid.UUID) ([]*models.Decision, error) {
 	rows, _ := db.Query(ctx, "SELECT * FROM remit.decisions WHERE action_uid = ANY($1) ORDER BY position", actions) // CollectRows reports the error
 	return pgx.CollectRows(rows, pgx.RowToAddrOfStructByName[models.Decision])
 }

@@ -1,13 +1,11 @@
 package actionlog
 
 import (
-	"context"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/models"
@@ -26,18 +24,14 @@ type Edit struct {
 	Lines []string `json:"lines,omitempty"`
 }
 
-// editsOf returns the edits of an action, oldest first.
-func editsOf(ctx context.Context, db database.Querier, action *models.Action) (edits []Edit, err error) {
-	if action.OriginalArguments == "" {
-		return nil, nil
-	}
-	decisions, err := decisionsOf(ctx, db, action.UID)
+// editsOf returns the edits among some decisions.
+func editsOf(decisions []*models.Decision) (edits []Edit) {
 	for _, d := range decisions {
 		if d.Verb == models.Edit {
 			edits = append(edits, Edit{d.Person, d.CreatedAt.UTC(), d.Revision, d.Changes})
 		}
 	}
-	return edits, err
+	return edits
 }
 
 // Differences says in lines how two versions of a call's arguments differ.

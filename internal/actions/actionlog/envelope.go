@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
@@ -21,7 +22,10 @@ type Envelope struct {
 	Message   string        `json:"message,omitempty"`
 	Error     *fault.Error  `json:"error,omitempty"`
 	Revision  int           `json:"revision,omitempty"`
-	Note      string        `json:"note,omitempty"`
+	// Rules name those that hold a pending call, and Needed is how many approvals it lacks.
+	Rules  []string `json:"rules,omitempty"`
+	Needed int      `json:"approvals_needed,omitempty"`
+	Note   string   `json:"note,omitempty"`
 	// Arguments are the final ones, if a decider edited them.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Result    json.RawMessage `json:"result,omitempty"`
@@ -52,9 +56,15 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 	switch action.Status {
 	case models.Pending:
 		e.URL, e.Revision = l.publicURL.JoinPath(Path(action.UID)).String(), action.Revision
-		e.Message = "Not run yet: a person must approve it. Do not repeat the call; wait for the decision with awaitApproval."
+		e.Needed, e.Message = 1, "Not run yet: a person must approve it. Do not repeat the call; wait for the decision with awaitApproval."
 		if action.Kind.Is().Answered {
-			e.Message = "Not answered yet. Do not repeat the call; wait for the answer with awaitApproval."
+			e.Needed, e.Message = 0, "Not answered yet. Do not repeat the call; wait for the answer with awaitApproval."
+		} else if ruling := action.Ruling; ruling != nil {
+			e.Rules, e.Needed = ruling.Names(), max(1, ruling.Missing)
+			e.Message = "Not run yet. " + policy.HeldBy(e.Rules) + " It needs " + catalog.Count(e.Needed, "more approval") + "."
+			if reader.Agent != nil {
+				e.Message += " Do not repeat the call; wait for the decision with awaitApproval."
+			}
 		}
 	case models.Running:
 		e.Message = "Under way, and not finished yet. Do not repeat the call; wait for it with awaitApproval."

@@ -26,11 +26,11 @@ type Query struct {
 	// Playbook and Risk are as the action has them.
 	Playbook string
 	Risk     models.Risk
-	// ToDecide keeps the held actions that are the person's to decide.
+	// ToDecide keeps the held actions that are the person's to decide, and that they have not approved already.
 	ToDecide bool
 	// Unattended keeps what agents wrote with no one's approval.
 	Unattended bool
-	// Outbox keeps the messages that were cleared to leave, and After what was made since.
+	// Outbox keeps the messages that were cleared to leave, and After what was made since, or has reached more deciders since.
 	Outbox bool
 	After  time.Time
 	// Notable leaves out what people only looked at.
@@ -39,25 +39,6 @@ type Query struct {
 	Limit int
 	// Cursor is the uid of the last action of the page before.
 	Cursor string
-}
-
-// MayDecide reports whether an action is the person's to decide, whatever its status.
-func MayDecide(action *models.Action, viewer *policy.Access) bool {
-	switch {
-	case viewer.Agent != nil || !viewer.Member() || !same(action.AppUID, &viewer.App.UID):
-		return false
-	case viewer.Admin():
-		return true
-	case action.OwnerUID != nil:
-		return *action.OwnerUID == viewer.Person.UID
-	}
-	return action.AgentUID != nil && viewer.Allows(policy.DecideApprovals)
-}
-
-// MaySee reports whether a person may know of an action: one that is theirs to decide, or that they made or decided.
-func MaySee(action *models.Action, viewer *policy.Access) bool {
-	return MayDecide(action, viewer) || (viewer.Member() && same(action.AppUID, &viewer.App.UID) &&
-		(same(action.PersonUID, &viewer.Person.UID) || same(action.DecidedByUID, &viewer.Person.UID)))
 }
 
 // scope starts a query on all the entries that q chooses.
@@ -72,17 +53,13 @@ func (l *Log) narrow(ctx context.Context, q Query, query *gorm.DB) *gorm.DB {
 		if !viewer.Member() {
 			continue
 		}
-		app, person := viewer.App.UID, viewer.Person.UID
+		if q.ToDecide {
+			query = query.Where("ruling IS NULL OR NOT ruling @> ? OR ruling->'missing' IS NULL", approvedBy(viewer.Person.UID))
+		}
 		if viewer.Admin() {
-			visible = visible.Or("app_uid = ?", app)
-			continue
-		}
-		visible = visible.Or("app_uid = ? AND owner_uid = ?", app, person)
-		if viewer.Allows(policy.DecideApprovals) {
-			visible = visible.Or("app_uid = ? AND owner_uid IS NULL AND agent_uid IS NOT NULL", app)
-		}
-		if !q.ToDecide {
-			visible = visible.Or("app_uid = ? AND ? IN (person_uid, decided_by_uid)", app, person)
+			visible = visible.Or("app_uid = ?", viewer.App.UID)
+		} else {
+			visible = visibleTo(visible, l.db.Gorm(ctx), viewer, q.ToDecide)
 		}
 	}
 	if !q.Everywhere {
@@ -101,7 +78,7 @@ func (l *Log) narrow(ctx context.Context, q Query, query *gorm.DB) *gorm.DB {
 		query = query.Where("recipients IS NOT NULL AND status NOT IN ('pending', 'refused', 'skipped', 'expired')")
 	}
 	if !q.After.IsZero() {
-		query = query.Where("created_at > ?", q.After)
+		query = query.Where("created_at > ? OR status = 'pending' AND (ruling->>'widened')::timestamptz > ?", q.After, q.After)
 	}
 	return query.Where(&models.Action{Status: q.Status, Agent: fault.Shorten(q.Agent, 100), Tool: fault.Shorten(q.Tool, 200),
 		Playbook: fault.Shorten(q.Playbook, 100), Risk: models.Risk(fault.Shorten(string(q.Risk), 10))})

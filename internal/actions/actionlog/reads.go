@@ -18,7 +18,7 @@ import (
 // plain reports whether remit.reads can hold all of an action.
 func plain(a *models.Action) bool {
 	return a.Kind.Is().ReadOnly && a.Status == models.Executed && a.Risk == models.Low && a.Revision == 1 &&
-		a.Result == "" && a.Error == nil && a.Preview == nil && a.Fingerprint == nil && a.ExpiresAt == nil && a.Named == nil &&
+		a.Result == "" && a.Error == nil && a.Preview == nil && a.Fingerprint == nil && a.ExpiresAt == nil && a.Named == nil && a.Ruling == nil &&
 		a.Playbook == "" && a.RunUID == nil && a.Step == "" && a.Bindings == nil && a.InputTokens == 0 && a.OutputTokens == 0
 }
 

@@ -23,7 +23,7 @@ const (
 
 // ErrInboxFull refuses one more.
 var ErrInboxFull = &fault.Error{Code: fault.RateLimited, RetryAfter: 60,
-	Message: "This agent has reached the limit of 1,000 held actions. Wait for decisions, or cancel some."}
+	Message: "This caller has reached the limit of 1,000 held actions. Wait for decisions, or cancel some."}
 
 // RepeatCheck finds out whether a call has been made before: as a playbook's step, under its idempotency key, or as a
 // held action that is the same call.
@@ -63,14 +63,26 @@ func (p *RepeatCheck) Ask(batch *pgx.Batch) {
 			return fault.New(fault.Conflict, "This idempotency key was used in the last 24 hours for another tool or other arguments.")
 		})
 	}
-	p.askTwin(batch)
+	if p.Call.AgentUID != nil { // a person's call is seldom held, so ReserveInbox is soon enough to ask
+		p.askTwin(batch)
+	}
 }
 
 func (p *RepeatCheck) askTwin(batch *pgx.Batch) {
-	if call := p.Call; call.AgentUID != nil && call.Fingerprint != nil {
-		batch.Queue("SELECT uid FROM remit.actions WHERE agent_uid = $1 AND fingerprint = $2 AND status = 'pending' AND expires_at > $3",
-			*call.AgentUID, call.Fingerprint, time.Now()).QueryRow(func(row pgx.Row) error { return optional(row.Scan(&p.twin)) })
+	if call := p.Call; call.Fingerprint != nil {
+		held, args := heldOf(call)
+		batch.Queue("SELECT uid FROM "+held+" AND fingerprint = $3 AND expires_at > $4", append(args, call.Fingerprint, time.Now())...).
+			QueryRow(func(row pgx.Row) error { return optional(row.Scan(&p.twin)) })
 	}
+}
+
+// heldOf is SQL, with its two parameters, for the held actions of a call's agent or, if it has none, of its person.
+func heldOf(call *models.Action) (string, []any) {
+	const held = "remit.actions WHERE status = 'pending' AND app_uid = $1 AND "
+	if call.AgentUID == nil {
+		return held + "agent_uid IS NULL AND person_uid = $2", []any{call.AppUID, call.PersonUID}
+	}
+	return held + "agent_uid = $2", []any{call.AppUID, call.AgentUID}
 }
 
 func optional(err error) error {
@@ -132,11 +144,11 @@ func (l *Log) SlowTwin(ctx context.Context, action *models.Action) (*models.Acti
 	return twins[0], err
 }
 
-// ReserveInbox checks that the inbox has room for one more of an agent's actions, and keeps its others out until tx
+// ReserveInbox checks that the inbox has room for one more of a caller's actions, and keeps its others out until tx
 // ends. If the same call has been held meanwhile, it returns that twin.
 func ReserveInbox(ctx context.Context, tx *database.Tx, action *models.Action) (*models.Action, error) {
 	var batch pgx.Batch
-	database.QueueLock(&batch, "held"+action.AgentUID.String())
+	database.QueueLock(&batch, "held"+cmp.Or(action.AgentUID, action.PersonUID).String())
 	repeat := RepeatCheck{Call: action}
 	repeat.askTwin(&batch)
 	if err := tx.Send(ctx, &batch); err != nil {
@@ -149,7 +161,8 @@ func ReserveInbox(ctx context.Context, tx *database.Tx, action *models.Action) (
 		return nil, err
 	}
 	var held int
-	if err := tx.QueryRow(ctx, CountHeldSQL("$1"), action.AgentUID).Scan(&held); err != nil {
+	own, args := heldOf(action)
+	if err := tx.QueryRow(ctx, "SELECT count(*) FROM "+own, args...).Scan(&held); err != nil {
 		return nil, err
 	}
 	if held >= MaxHeld {

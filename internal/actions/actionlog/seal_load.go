@@ -28,7 +28,7 @@ func loadRecords(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uu
 	if err != nil {
 		return nil, err
 	}
-	decisions, err := decisionsOf(ctx, tx, uids...)
+	decisions, err := DecisionsOf(ctx, tx, uids...)
 	if err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func (p Pruning) prune(ctx context.Context, tx *database.Tx, seals []*Seal, firs
 	}
 	_, err = tx.Exec(ctx, `
 		WITH images AS (DELETE FROM remit.journal WHERE action_uid = ANY($1)),
-			edits AS (UPDATE remit.decisions SET changes = NULL WHERE action_uid = ANY($1) AND changes IS NOT NULL),
+			edits AS (UPDATE remit.decisions SET changes = NULL, note = '' WHERE action_uid = ANY($1) AND (changes IS NOT NULL OR note <> '')),
 			reads AS (UPDATE remit.reads SET pruned_at = now(), arguments = $2, reasoning = '' WHERE uid = ANY($1))
 		UPDATE remit.actions SET pruned_at = now(), pruned_hashes = ($3::bytea[])[array_position($1, uid)],
 			arguments = $2, original_arguments = CASE WHEN original_arguments = '' THEN '' ELSE $2 END,

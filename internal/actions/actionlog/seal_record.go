@@ -16,58 +16,60 @@ import (
 
 // entry is the part of an action that never changes once it is settled, and is kept for good.
 type entry struct {
-	UID          uuid.UUID   `json:"uid"`
-	CreatedAt    time.Time   `json:"created_at"`
-	AppUID       *uuid.UUID  `json:"app_uid,omitempty"`
-	AgentUID     *uuid.UUID  `json:"agent_uid,omitempty"`
-	Agent        string      `json:"agent,omitempty"`
-	PersonUID    *uuid.UUID  `json:"person_uid,omitempty"`
-	Person       string      `json:"person,omitempty"`
-	Via          models.Via  `json:"via"`
-	Conversation string      `json:"conversation,omitempty"`
-	Tool         string      `json:"tool"`
-	Summary      string      `json:"summary,omitempty"`
-	Risk         models.Risk `json:"risk,omitempty"`
-	Reason       string      `json:"reason,omitempty"`
-	RowCount     int         `json:"row_count"`
-	Revision     int         `json:"revision"`
-	Edited       bool        `json:"edited,omitempty"`
-	Sight        string      `json:"sight,omitempty"`
-	OwnerUID     *uuid.UUID  `json:"owner_uid,omitempty"`
-	ExpiresAt    *time.Time  `json:"expires_at,omitempty"`
-	DecidedByUID *uuid.UUID  `json:"decided_by_uid,omitempty"`
-	DecidedBy    string      `json:"decided_by,omitempty"`
-	DecidedAt    *time.Time  `json:"decided_at,omitempty"`
-	Playbook     string      `json:"playbook,omitempty"`
-	RunUID       *uuid.UUID  `json:"run_uid,omitempty"`
-	Step         string      `json:"step,omitempty"`
-	SendAt       *time.Time  `json:"send_at,omitempty"`
-	Graduation   string      `json:"graduation,omitempty"`
-	InputTokens  int         `json:"input_tokens,omitempty"`
-	OutputTokens int         `json:"output_tokens,omitempty"`
-	UndoesUID    *uuid.UUID  `json:"undoes_uid,omitempty"`
-	Named        []int32     `json:"named,omitzero"`
-	Decisions    []decision  `json:"decisions,omitempty"`
+	UID          uuid.UUID      `json:"uid"`
+	CreatedAt    time.Time      `json:"created_at"`
+	AppUID       *uuid.UUID     `json:"app_uid,omitempty"`
+	AgentUID     *uuid.UUID     `json:"agent_uid,omitempty"`
+	Agent        string         `json:"agent,omitempty"`
+	PersonUID    *uuid.UUID     `json:"person_uid,omitempty"`
+	Person       string         `json:"person,omitempty"`
+	Via          models.Via     `json:"via"`
+	Conversation string         `json:"conversation,omitempty"`
+	Tool         string         `json:"tool"`
+	Summary      string         `json:"summary,omitempty"`
+	Risk         models.Risk    `json:"risk,omitempty"`
+	Reason       string         `json:"reason,omitempty"`
+	RowCount     int            `json:"row_count"`
+	Revision     int            `json:"revision"`
+	Edited       bool           `json:"edited,omitempty"`
+	Sight        string         `json:"sight,omitempty"`
+	OwnerUID     *uuid.UUID     `json:"owner_uid,omitempty"`
+	ExpiresAt    *time.Time     `json:"expires_at,omitempty"`
+	DecidedByUID *uuid.UUID     `json:"decided_by_uid,omitempty"`
+	DecidedBy    string         `json:"decided_by,omitempty"`
+	DecidedAt    *time.Time     `json:"decided_at,omitempty"`
+	Playbook     string         `json:"playbook,omitempty"`
+	RunUID       *uuid.UUID     `json:"run_uid,omitempty"`
+	Step         string         `json:"step,omitempty"`
+	SendAt       *time.Time     `json:"send_at,omitempty"`
+	Graduation   string         `json:"graduation,omitempty"`
+	InputTokens  int            `json:"input_tokens,omitempty"`
+	OutputTokens int            `json:"output_tokens,omitempty"`
+	UndoesUID    *uuid.UUID     `json:"undoes_uid,omitempty"`
+	Named        []int32        `json:"named,omitzero"`
+	Decisions    []decision     `json:"decisions,omitempty"`
+	Ruling       *models.Ruling `json:"ruling,omitempty"`
 }
 
 type decision struct {
-	PersonUID uuid.UUID   `json:"person_uid"`
-	Person    string      `json:"person"`
-	Verb      models.Verb `json:"verb"`
-	Revision  int         `json:"revision"`
-	At        time.Time   `json:"at"`
+	PersonUID uuid.UUID       `json:"person_uid"`
+	Person    string          `json:"person"`
+	Verb      models.Verb     `json:"verb"`
+	Revision  int             `json:"revision"`
+	At        time.Time       `json:"at"`
+	Touched   *models.Touched `json:"touched,omitempty"`
 }
 
 func entryOf(a *models.Action, decided []*models.Decision) entry {
 	var decisions []decision
 	for _, d := range decided {
-		decisions = append(decisions, decision{d.PersonUID, d.Person, d.Verb, d.Revision, d.CreatedAt.UTC()})
+		decisions = append(decisions, decision{d.PersonUID, d.Person, d.Verb, d.Revision, d.CreatedAt.UTC(), d.Touched})
 	}
 	return entry{
 		a.UID, a.CreatedAt.UTC(), a.AppUID, a.AgentUID, a.Agent, a.PersonUID, a.Person, a.Via, a.Conversation, a.Tool, a.Summary, a.Risk,
 		a.Reason, a.RowCount, a.Revision, a.OriginalArguments != "", a.Sight, a.OwnerUID, utc(a.ExpiresAt), a.DecidedByUID, a.DecidedBy,
 		utc(a.DecidedAt), a.Playbook, a.RunUID, a.Step, utc(a.SendAt), a.Graduation, a.InputTokens, a.OutputTokens, a.UndoesUID, a.Named,
-		decisions,
+		decisions, a.Ruling,
 	}
 }
 
@@ -89,8 +91,9 @@ type payload struct {
 	Bindings          []models.Binding `json:"bindings,omitempty"`
 	Recipients        []string         `json:"recipients,omitempty"`
 	Writes            []delta.Change   `json:"writes,omitempty"`
-	// Edits has what each decision changed, by its place among them.
+	// Edits has what each decision changed, and Notes its note, by its place among them.
 	Edits map[int][]string `json:"edits,omitempty"`
+	Notes map[int]string   `json:"notes,omitempty"`
 }
 
 // outcome is the part that Remit may change later, as when a message is sent again. It is pruned too.
@@ -116,13 +119,16 @@ type record struct {
 func (r *record) entry() entry { return entryOf(&r.Action, r.decisions) }
 
 func (r *record) payload() payload {
-	edits := map[int][]string{}
+	edits, notes := map[int][]string{}, map[int]string{}
 	for i, d := range r.decisions {
 		if d.Changes != nil {
 			edits[i] = d.Changes
 		}
+		if d.Note != "" {
+			notes[i] = d.Note
+		}
 	}
-	return payload{r.Arguments, r.OriginalArguments, r.Reasoning, r.Note, r.Preview, r.Fingerprint, r.Bindings, r.Recipients, r.writes, edits}
+	return payload{r.Arguments, r.OriginalArguments, r.Reasoning, r.Note, r.Preview, r.Fingerprint, r.Bindings, r.Recipients, r.writes, edits, notes}
 }
 
 func (r *record) outcome() outcome { return outcome{r.Result, r.Error} }

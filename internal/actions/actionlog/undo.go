@@ -21,7 +21,8 @@ func Answerable(action *models.Action, viewer *policy.Access) bool {
 	if viewer.Agent != nil || !viewer.Member() || !same(action.AppUID, &viewer.App.UID) {
 		return false
 	}
-	return viewer.Admin() || same(action.OwnerUID, &viewer.Person.UID) || same(action.DecidedByUID, &viewer.Person.UID)
+	return viewer.Admin() || same(action.OwnerUID, &viewer.Person.UID) || same(action.DecidedByUID, &viewer.Person.UID) ||
+		action.Ruling.Approved(viewer.Person.UID)
 }
 
 // MayUndo also admits the caller who made the action, who then needs the grants for the inverse writes.

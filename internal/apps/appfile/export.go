@@ -17,6 +17,7 @@ func Export(app *catalog.App) ([]byte, error) {
 		nest("agents", byName(app.Agents, writeAgent)).
 		nest("members", byName(app.Members, writeMember)).
 		nest("endpoints", byName(app.Endpoints, writeEndpoint)).
+		nest("rules", byName(app.Rules, writeRule)).
 		autopilot(app)
 	return yaml.Dump(file.Node, yaml.WithIndent(2), yaml.WithLineWidth(-1))
 }

@@ -47,6 +47,7 @@ func Parse(data []byte) (*File, error) {
 		"members":         named(&app.Members, readMember),
 		"endpoints":       named(&app.Endpoints, readEndpoint),
 		"tool_servers":    named(&app.Bindings, readBinding),
+		"rules":           named(&app.Rules, readRule),
 		"outbound":        readOutbound(&app.Outbound),
 		"graduations":     listOf(&app.Graduations, readGraduation),
 		"templates":       named(&app.Templates, readText),

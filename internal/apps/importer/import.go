@@ -218,5 +218,8 @@ func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error
 	if entry.Rows > 0 {
 		r.report.Action = entry.UID
 	}
+	if err := r.obeyRules(ctx, tx, app, &entry); err != nil {
+		return err
+	}
 	return actionlog.Audit(ctx, tx, r.actor, entry)
 }

@@ -19,6 +19,8 @@ type Job struct {
 	NewApp *catalog.App
 	// Targets say where each sheet goes. With none, every sheet becomes a new table as Inspect describes it.
 	Targets []Target
+	// OverrideRules lets the import go ahead though rules match its rows. The log says which.
+	OverrideRules bool
 	// Progress, if set, is called on Import's goroutine at the start of each phase and every 10,000 rows.
 	Progress func(Progress)
 }

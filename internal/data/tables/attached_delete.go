@@ -34,7 +34,7 @@ func (d deletion) cascadeAttached(ctx context.Context, first batch) error {
 	return d.removeAll(ctx, own, all)
 }
 
-func ruleOf(reference *catalog.Column) catalog.Rule {
+func ruleOf(reference *catalog.Column) catalog.DeleteRule {
 	if reference.Stored == nil {
 		return catalog.NoRule
 	}

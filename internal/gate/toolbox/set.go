@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/models"
 )
@@ -35,6 +36,16 @@ func (t Toolbox) For(access *policy.Access) *Set {
 	set := NewSet(held)
 	set.withheld, set.acts = withheld, acts
 	return set
+}
+
+// Everything returns every tool that any caller of an app could hold, with the access of an agent that holds all it can.
+func (t Toolbox) Everything(app *catalog.App) (*Set, *policy.Access) {
+	granting := app.Clone()
+	granting.Roles = []*catalog.Role{{Name: "all", Grants: policy.Authority(app).Actions()}}
+	agent := policy.For(granting, policy.Caller{Agent: &catalog.Agent{Roles: []string{"all"}}})
+	set := t.For(agent)
+	set.acts = t.For(policy.For(granting, policy.Caller{Person: &models.Person{Admin: true}})).acts
+	return set, agent
 }
 
 // Set is the tools that one caller holds. It is immutable.
@@ -68,6 +79,11 @@ func (s *Set) Get(name string) *Tool {
 		return s.All[i]
 	}
 	return nil
+}
+
+// Find returns the tool of a person's logged call, which may be one that only people hold, or nil.
+func (s *Set) Find(name string, kind models.Kind) *Tool {
+	return cmp.Or(first(s.acts, func(t *Tool) bool { return t.Name == name && t.Kind == kind }), s.Get(name))
 }
 
 // Act returns a tool that only people hold, or nil.

@@ -31,6 +31,12 @@ func (b *Books) Agent(name string) Caller {
 	return Caller{books: b, Agent: b.Current().Agent(name).UID}
 }
 
+// Member returns the member with the email name@example.com.
+func (b *Books) Member(name string) Caller {
+	b.T.Helper()
+	return b.person(name+"@example.com", false)
+}
+
 // ID is the caller as the gate knows it.
 func (c Caller) ID() gate.Caller {
 	return gate.Caller{App: c.books.Current().UID, Agent: c.Agent, Person: c.Person, Playbook: c.Playbook}

@@ -73,7 +73,7 @@ func readRow(ctx context.Context, session tables.Session, view *policy.View, uid
 
 // Update changes the row that the arguments name, unless check refuses it as it stands, locked. A person who may not get
 // rows has seen none, and nothing is checked.
-func (s *Service) Update(ctx context.Context, asked *policy.View, arguments exactjson.Value, check func(*Row) error) error {
+func (s *Service) Update(ctx context.Context, asked *policy.View, arguments exactjson.Value, check func(*Row) error) (actionlog.Envelope, error) {
 	request := Request(asked, catalog.Update, arguments)
 	request.Work = func(ctx context.Context, call *toolbox.Call) (none toolbox.Outcome, err error) {
 		view, err := Table(call.Access, asked.Table.Name, catalog.Update)
@@ -94,8 +94,7 @@ func (s *Service) Update(ctx context.Context, asked *policy.View, arguments exac
 		}
 		return call.Tools.Get(request.Tool).Run(ctx, call)
 	}
-	_, err := s.gate.Call(ctx, request)
-	return err
+	return s.gate.Call(ctx, request)
 }
 
 func (r *Row) readRelated(ctx context.Context, session tables.Session) error {

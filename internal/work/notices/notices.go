@@ -11,6 +11,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
+	"remit/internal/apps"
 	"remit/internal/gate"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -33,6 +34,7 @@ const gap = 10 * time.Minute
 // Service tells people.
 type Service struct {
 	DB        *database.DB
+	Apps      *apps.Store
 	Gate      *gate.Gate
 	Log       *actionlog.Log
 	Outbound  *outbound.Service

@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/actions/actionlog"
 	"remit/internal/data/tables"
 	"remit/internal/gate"
 	"remit/internal/gate/toolbox"
@@ -69,11 +70,10 @@ func Acts(*policy.Access, []*toolbox.Tool) []*toolbox.Tool {
 }
 
 // Finish marks one of a person's own tasks done, as a call through the gate.
-func (s *Service) Finish(ctx context.Context, caller gate.Caller, uid string) error {
-	_, err := s.Gate.Call(ctx, gate.Request{
+func (s *Service) Finish(ctx context.Context, caller gate.Caller, uid string) (actionlog.Envelope, error) {
+	return s.Gate.Call(ctx, gate.Request{
 		Caller: caller, Via: models.ViaBrowser, Tool: finishTask, By: gate.ByAct, Arguments: exactjson.Value{}.With("uid", exactjson.Text(uid)).Append(nil),
 	})
-	return err
 }
 
 func finish(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, err error) {

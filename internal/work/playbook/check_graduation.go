@@ -5,16 +5,13 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/expr"
-	"remit/internal/access/policy"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/fault"
 )
 
 // Graduation refuses one for a tool that does not exist, or whose condition names no argument of it.
 func (i Inspector) Graduation(app *catalog.App, graduation *catalog.Graduation) error {
-	everything := app.Clone()
-	everything.Roles = []*catalog.Role{{Name: "all", Grants: policy.Authority(app).Actions()}}
-	tools := i.Toolbox.For(policy.For(everything, policy.Caller{Agent: &catalog.Agent{Roles: []string{"all"}}}))
+	tools, _ := i.Toolbox.Everything(app)
 	tool := tools.Get(graduation.Tool)
 	if tool == nil {
 		return fault.Field("tool", "there is no tool %s", fault.Quote(graduation.Tool))
@@ -22,10 +19,15 @@ func (i Inspector) Graduation(app *catalog.App, graduation *catalog.Graduation) 
 	if tool.Kind.Is().ReadOnly && graduation.Tier == catalog.DraftAndApprove {
 		return fault.Field("tier", "%s only reads, so it cannot be held; take its grant away instead", tool.Name)
 	}
-	if graduation.When == "" {
+	return checkArguments(app, tool, graduation.When)
+}
+
+// checkArguments checks a condition on a tool's arguments, if there is one.
+func checkArguments(app *catalog.App, tool *toolbox.Tool, when string) error {
+	if when == "" {
 		return nil
 	}
-	condition, err := expr.ParseTemplate(graduation.When)
+	condition, err := expr.ParseTemplate(when)
 	if err != nil {
 		return toolbox.Blame("when", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"remit/internal/access/delta"
+	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/internal/data/journal"
 	"remit/internal/data/tables"
@@ -93,8 +94,10 @@ func (s *Service) undo(ctx context.Context, request gate.Request, partial *table
 	u := &undoing{partial: partial, step: step}
 	request.Arguments = exactjson.Value{}.With("action_uid", exactjson.Text(step.ActionUID.String())).Append(nil)
 	request.Work = u.run
-	_, err := s.gate.Call(ctx, request)
-	if err == nil {
+	envelope, err := s.gate.Call(ctx, request)
+	if envelope.Status == models.Pending {
+		err = fault.New(fault.Forbidden, "%s Its undo waits for approval, as %s.", policy.HeldBy(envelope.Rules), envelope.ActionUID)
+	} else if err == nil {
 		return nil
 	}
 	switch refusal := database.Explain(err); {

@@ -1,0 +1,100 @@
+package actionlog
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/platform/database"
+	"remit/models"
+)
+
+// PanelOf returns the panel of an action that rules hold, with its people as they are now.
+func PanelOf(ctx context.Context, db database.Querier, app *catalog.App, action *models.Action) (policy.Panel, error) {
+	panel := policy.Panel{App: app, Action: action, Now: database.Now(), People: map[uuid.UUID]*models.Person{}}
+	concerned := panel.Concerned()
+	if len(concerned) == 0 {
+		return panel, nil
+	}
+	rows, _ := db.Query(ctx, "SELECT uid, email, admin, disabled FROM remit.people WHERE uid = ANY($1)", concerned) // ForEachRow reports the error
+	var person models.Person
+	_, err := pgx.ForEachRow(rows, []any{&person.UID, &person.Email, &person.Admin, &person.Disabled}, func() error {
+		panel.People[person.UID] = new(person)
+		return nil
+	})
+	return panel, err
+}
+
+// Behind lists the person for whom an action was made and, through any chain of playbooks, whoever started its run or
+// made or edited a write that fired one.
+func Behind(ctx context.Context, db database.Querier, action *models.Action) (people []uuid.UUID, err error) {
+	if action.RunUID == nil {
+		if action.PersonUID != nil {
+			people = append(people, *action.PersonUID)
+		}
+		return people, nil
+	}
+	rows, _ := db.Query(ctx, `
+		WITH RECURSIVE chain (run) AS (
+			SELECT $1::uuid
+			UNION SELECT a.run_uid FROM chain JOIN remit.runs r ON r.uid = run JOIN remit.actions a ON a.uid = r.action_uid)
+		SELECT DISTINCT person FROM chain JOIN remit.runs r ON r.uid = run, LATERAL (
+			VALUES ($2::uuid), (r.person_uid)
+			UNION ALL SELECT person_uid FROM remit.actions WHERE uid = r.action_uid
+			UNION ALL SELECT person_uid FROM remit.decisions WHERE action_uid = r.action_uid AND verb = 'edit') behind (person)
+		WHERE person IS NOT NULL ORDER BY person`, action.RunUID, action.PersonUID) // CollectRows reports the error
+	return pgx.CollectRows(rows, pgx.RowTo[uuid.UUID])
+}
+
+// LockHeld locks an app's held actions, questions aside, and returns their uids.
+func LockHeld(ctx context.Context, tx *database.Tx, app uuid.UUID) (uids []uuid.UUID, err error) {
+	err = tx.Gorm(ctx).Raw("SELECT uid FROM remit.actions WHERE app_uid = ? AND status = 'pending' AND kind <> 'question' ORDER BY uid FOR UPDATE", app).Scan(&uids).Error
+	return uids, err
+}
+
+// LockUnescalated locks some of the actions that a rule has held since before a time, and that it has not escalated. It
+// passes over one that is being decided. They come as headers.
+func LockUnescalated(ctx context.Context, tx *database.Tx, app uuid.UUID, rule string, before time.Time) (actions []*models.Action, err error) {
+	err = tx.Gorm(ctx).Raw("SELECT "+header.columns+` FROM remit.actions WHERE status = 'pending' AND app_uid = ? AND created_at <= ?
+		AND ruling @> ? AND NOT ruling @> ? ORDER BY uid LIMIT 200 FOR UPDATE SKIP LOCKED`,
+		app, before, holding(models.RuleMatch{Name: rule}), holding(models.RuleMatch{Name: rule, Escalated: true})).Scan(&actions).Error
+	return actions, err
+}
+
+// holding is the JSON that the ruling of an action contains if a rule holds it.
+func holding(match models.RuleMatch) string {
+	text, _ := json.Marshal(models.Ruling{Rules: []models.RuleMatch{match}}) // plain data cannot fail
+	return string(text)
+}
+
+// SetRuling stores the ruling of a held action that tx has locked.
+func SetRuling(ctx context.Context, tx *database.Tx, action uuid.UUID, ruling *models.Ruling) error {
+	_, err := tx.Exec(ctx, "UPDATE remit.actions SET ruling = $2 WHERE uid = $1 AND status = 'pending'", action, ruling)
+	return err
+}
+
+// WritersSQL selects, for journal.Scan, the actions of the app $1 whose writes committed after $2.
+const WritersSQL = `SELECT uid, coalesce(decided_at, created_at) AS at, agent_uid, ruling FROM remit.actions
+	WHERE app_uid = $1 AND row_count > 0 AND status IN ('executed', 'undone') AND coalesce(decided_at, created_at) > $2`
+
+// EachCall visits, oldest first, an app's calls of some tools since a time, and the changesets that may hold one.
+// Those that were refused or pruned are left out. visit must not use db.
+func EachCall(ctx context.Context, db database.Querier, app uuid.UUID, tools []string, since time.Time, visit func(*models.Action)) error {
+	rows, _ := db.Query(ctx, `
+		SELECT uid, agent_uid, tool, kind, arguments, recipients, created_at FROM remit.actions
+		WHERE app_uid = $1 AND uid >= $3 AND status <> 'refused' AND pruned_at IS NULL
+			AND (tool = ANY($2) OR kind = 'changeset' AND EXISTS (SELECT FROM unnest($2::text[]) name WHERE strpos(arguments, '"' || name || '"') > 0))
+		ORDER BY uid`, app, tools, models.UIDAt(since)) // ForEachRow reports the error
+	var a models.Action
+	_, err := pgx.ForEachRow(rows, []any{&a.UID, &a.AgentUID, &a.Tool, &a.Kind, &a.Arguments, &a.Recipients, &a.CreatedAt}, func() error {
+		visit(&a)
+		a = models.Action{}
+		return nil
+	})
+	return err
+}
