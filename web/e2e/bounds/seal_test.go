@@ -64,7 +64,7 @@ func TestTamperingFailsAtThatEntry(t *testing.T) {
 	// Every column is sealed, those of later migrations too, but for the kind, which follows from the tool.
 	others := map[string]string{
 		"text": "'x'", "uuid": "gen_random_uuid()", "integer": "77", "timestamp with time zone": "now()", "bytea": "'x'",
-		"error": `'{"code": "x"}'`, "preview": "'{}'", "recipients": `'["x"]'`, "bindings": "'[{}]'", "named": "'[]'",
+		"error": `'{"code": "x"}'`, "preview": "'{}'", "recipients": `'["x"]'`, "bindings": "'[{}]'", "named": "'[]'", "ruling": "'{}'",
 	}
 	for column := range strings.SplitSeq(d.Value("SELECT string_agg(column_name || ':' || data_type, ',') FROM information_schema.columns WHERE table_schema = 'remit' AND table_name = 'actions' AND column_name NOT IN ('uid', 'kind')"), ",") {
 		name, kind, _ := strings.Cut(column, ":")
