@@ -42,7 +42,6 @@ func (s *Server) adminRoutes() []Route {
 		s.postOnce("/apps/:app/agents", Admin, agent.CreateAgent),
 		get("/apps/:app/agents/:agent", Admin, agent.Agent),
 		post("/apps/:app/agents/:agent", Admin, agent.SaveAgent),
-		post("/apps/:app/agents/:agent/pause", Admin, agent.PauseAgent),
 		post("/apps/:app/agents/:agent/drop", Admin, agent.DropAgent),
 		post("/apps/:app/agents/:agent/budgets", Admin, agent.SetBudget),
 		post("/apps/:app/agents/:agent/budgets/drop", Admin, agent.DropBudget),

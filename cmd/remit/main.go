@@ -26,6 +26,8 @@ type commands struct {
 	Import  importCommand  `cmd:"" help:"Load a CSV or XLSX file into a table, all or nothing."`
 	Attach  attachCommand  `cmd:"" help:"Govern tables that are already in the database."`
 	Detach  detachCommand  `cmd:"" help:"Stop governing attached tables, and leave them as they were."`
+	Pause   pauseCommand   `cmd:"" help:"Stop every agent, an app's, or one. Nothing is lost."`
+	Resume  resumeCommand  `cmd:"" help:"Lift a pause. Other pauses stay."`
 	User    userCommands   `cmd:"" help:"Manage people."`
 	Token   tokenCommands  `cmd:"" help:"Manage people's API tokens."`
 	Key     keyCommands    `cmd:"" help:"Manage agents' keys."`

@@ -112,7 +112,7 @@ func (h Handler) Count(c echo.Context) error {
 		return c.NoContent(http.StatusNoContent)
 	}
 	c.Response().Header().Set("HX-Trigger", "waitingChanged")
-	return page.Fragment(c, ui.TopBarCounts(counts))
+	return page.Fragment(c, ui.Polled(counts))
 }
 
 func (h Handler) Action(c echo.Context) error {

@@ -42,7 +42,7 @@ func (p *Pages) EntriesOf(c echo.Context, actions []*models.Action) (entries []a
 		if viewer := ViewerOf(c, action); viewer != nil {
 			entry.App = viewer.App.Name
 			entry.MayUndo = action.Status == models.Executed && action.RowCount > 0 && action.PrunedAt == nil && actionlog.MayUndo(action, viewer) ||
-				actionlog.Delayed(action) && actionlog.MayRecall(action, viewer)
+				actionlog.Recallable(action, viewer.App) && actionlog.MayRecall(action, viewer)
 			if entry.Headline, err = p.config.Log.Headline(c.Request().Context(), action, viewer); err != nil {
 				return nil, err
 			}

@@ -3,6 +3,8 @@ package page
 
 import (
 	"bytes"
+	"fmt"
+	"hash/crc32"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,7 +16,9 @@ import (
 
 	"remit/handlers"
 	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
+	"remit/internal/apps"
 	"remit/internal/org/auth"
 	"remit/internal/org/receipts"
 	"remit/internal/platform/database"
@@ -141,7 +145,24 @@ func (p *Pages) Counts(c echo.Context) (counts ui.Counts, err error) {
 	if counts.Waiting, err = p.config.Log.Count(ctx, actionlog.Query{Viewers: who.Viewers, ToDecide: true}); err == nil {
 		counts.Unread, err = p.config.Notices.Unread(ctx, who.Person, who.Viewers)
 	}
+	if err == nil {
+		counts.AllPaused, err = apps.AllPaused(ctx, p.config.DB.Pool)
+	}
+	counts.Pauses = digestPauses(counts.AllPaused, who.Viewers)
 	return counts, err
+}
+
+func digestPauses(all bool, viewers []*policy.Access) string {
+	var pauses []byte
+	for _, viewer := range viewers {
+		if names := ui.PausedAgents(viewer); viewer.App.Pause.App || len(names) > 0 {
+			pauses = fmt.Append(pauses, viewer.App.UID, viewer.App.Pause.App, names)
+		}
+	}
+	if !all && pauses == nil {
+		return ""
+	}
+	return fmt.Sprintf("p%x", crc32.ChecksumIEEE(fmt.Append(pauses, all)))
 }
 
 // Partial reports whether htmx asks, for part of a page.

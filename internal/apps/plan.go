@@ -48,6 +48,7 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	if before == nil {
 		before, app.UID = &catalog.App{Slug: app.Slug}, models.NewUID()
 	}
+	app.Pause = before.Pause // no file and no form can say it
 	if app.Slug != before.Slug {
 		return fault.Field("app", "cannot change, since agents' addresses hold it")
 	}
@@ -68,6 +69,9 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	}
 
 	if err := p.inspect(ctx, tx, inspector, before); err != nil {
+		return err
+	}
+	if err := followPauses(ctx, tx, before, app); err != nil {
 		return err
 	}
 	app.Version = before.Version + 1

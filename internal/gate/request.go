@@ -111,7 +111,7 @@ func (r Request) find(rights *Rights) (tool *toolbox.Tool, arguments []byte, err
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case rights.Agent != nil && rights.Agent.Paused:
+	case rights.App.Paused(rights.Agent):
 		return nil, nil, ErrPaused
 	case r.Flaw != nil:
 		return nil, nil, r.Flaw
@@ -130,7 +130,7 @@ func (r Request) find(rights *Rights) (tool *toolbox.Tool, arguments []byte, err
 	return tool, arguments, nil
 }
 
-// ErrPaused refuses every call of a paused agent.
+// ErrPaused refuses every call of an agent that is paused: singly, with its app, or with all others.
 var ErrPaused = fault.New(fault.Forbidden, "This agent is paused. An admin can resume it.")
 
 // check parses and validates arguments.

@@ -27,12 +27,18 @@ type Frame struct {
 	Unsaved url.Values
 }
 
-// Counts are the held actions that are a person's to decide, and their unread notifications.
-type Counts struct{ Waiting, Unread int }
+// Counts are the held actions that are a person's to decide, and their unread notifications. The top bar polls
+// for them, so they also say what is paused.
+type Counts struct {
+	Waiting, Unread int
+	AllPaused       bool
+	// Pauses stands for all that is paused, and is empty if nothing is.
+	Pauses string
+}
 
 // String is how a page tells the server which counts it shows.
 func (c Counts) String() string {
-	return strings.TrimSuffix(strconv.Itoa(c.Waiting)+"-"+strconv.Itoa(c.Unread), "-0")
+	return strings.TrimSuffix(strconv.Itoa(c.Waiting)+"-"+strconv.Itoa(c.Unread), "-0") + c.Pauses
 }
 
 type frameKey struct{}

@@ -115,10 +115,6 @@ func (h Handler) saveAgent(c echo.Context) error {
 	})})
 }
 
-func (h Handler) PauseAgent(c echo.Context) error {
-	return h.Apply(c, appedit.Change{Form: h.Agent, Next: page.Next(c, agentPath(c)), Edit: onAgent(c, func(_ *catalog.App, agent *catalog.Agent) { agent.Paused = page.Ticked(c, "paused") })})
-}
-
 func (h Handler) DropAgent(c echo.Context) error {
 	return h.Apply(c, appedit.Change{Confirm: true, Form: h.Agent, Next: page.Here(c, "agents"), Back: agentPath(c), Edit: onAgent(c, apps.DropAgent)})
 }

@@ -32,7 +32,7 @@ func (h Handler) explain(rights *gate.Rights, asked string) (can bool, lines []s
 	}
 	action, tool := cmp.Or(actions[asked], asked), rights.Tools().Get(asked)
 	switch {
-	case actions[asked] == "" && tool != nil && !rights.Agent.Paused:
+	case actions[asked] == "" && tool != nil && !rights.App.Paused(rights.Agent):
 		can = true
 		lines = []string{"It holds " + asked + ", which follows from its other tools."}
 	case actions[asked] == "" && apps.OwnTool(asked):

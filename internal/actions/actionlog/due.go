@@ -15,22 +15,22 @@ import (
 )
 
 // Due is for a job that is about to do an action's work outside the database. It puts the job off while the undo window
-// lasts. After one it fails the action if its agent has been paused, or has lost the grant that grant names.
+// lasts or its agent is paused, and fails the action if the agent has lost the grant that grant names.
 func Due(ctx context.Context, db *database.DB, uid uuid.UUID, grant func(*catalog.App, *models.Action) string) (due bool, err error) {
 	err = db.Transact(ctx, func(tx *database.Tx) error {
 		action, err := Lock(ctx, tx, uid)
-		if due = err == nil && action.Status == models.Running; !due || action.SendAt == nil {
+		if due = err == nil && action.Status == models.Running; !due || action.AgentUID == nil {
 			return err
 		}
 		if Delayed(action) {
 			return jobs.Later(time.Until(*action.SendAt))
 		}
-		app, err := appOf(ctx, tx, action)
+		app, err := Unpaused(ctx, tx, action)
 		if err != nil {
 			return err
 		}
 		agent := app.AgentByUID(*action.AgentUID)
-		if agent != nil && !agent.Paused && policy.For(app, policy.Caller{Agent: agent}).Allows(grant(app, action)) {
+		if agent != nil && policy.For(app, policy.Caller{Agent: agent}).Allows(grant(app, action)) {
 			return nil
 		}
 		if err := Unsent(ctx, tx, action); fault.Is(err, fault.Conflict) {
@@ -39,10 +39,19 @@ func Due(ctx context.Context, db *database.DB, uid uuid.UUID, grant func(*catalo
 			return err
 		}
 		due, action.Status = false, models.Failed
-		action.Error = Failure(fault.New(fault.Forbidden, "The agent has been paused, or no longer holds %s. Nothing was sent.", action.Tool))
+		action.Error = Failure(fault.New(fault.Forbidden, "The agent has been removed, or no longer holds %s. Nothing was sent.", action.Tool))
 		return Transition(ctx, tx, action, models.Running)
 	})
 	return due && err == nil, err
+}
+
+// Unpaused reads an action's app as it stands, or puts its job off if the action is held back.
+func Unpaused(ctx context.Context, tx *database.Tx, action *models.Action) (*catalog.App, error) {
+	app, err := appOf(ctx, tx, action)
+	if err == nil && HeldBack(action, app) {
+		return nil, PutOff()
+	}
+	return app, err
 }
 
 // appOf reads an action's app as it stands. One that has been deleted is empty.

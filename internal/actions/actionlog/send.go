@@ -48,9 +48,13 @@ func SendOnce(ctx context.Context, db *database.DB, uid uuid.UUID, interrupted E
 	var running, first bool
 	err := db.Transact(context.WithoutCancel(ctx), func(tx *database.Tx) error {
 		action, err := Lock(ctx, tx, uid)
-		if running = err == nil && action.Status == models.Running; running {
-			first, err = MarkSent(ctx, tx, uid)
+		if running = err == nil && action.Status == models.Running; !running {
+			return err
 		}
+		if _, err := Unpaused(ctx, tx, action); err != nil {
+			return err
+		}
+		first, err = MarkSent(ctx, tx, uid)
 		return err
 	})
 	if err != nil || !running {

@@ -43,9 +43,14 @@ func Delayed(action *models.Action) bool {
 	return action.Status == models.Running && action.SendAt != nil && action.SendAt.After(time.Now())
 }
 
-// MayRecall reports whether a person may stop a delayed message. Whoever could have skipped it may.
+// Recallable reports whether an action is such work, and is delayed or held back.
+func Recallable(action *models.Action, app *catalog.App) bool {
+	return Delayed(action) || HeldBack(action, app)
+}
+
+// MayRecall reports whether a person may stop a message that is delayed or held back. Whoever could have skipped it may.
 func MayRecall(action *models.Action, viewer *policy.Access) bool {
-	return action.SendAt != nil && (MayUndo(action, viewer) || MayDecide(action, viewer))
+	return (action.SendAt != nil || HeldBack(action, viewer.App)) && (MayUndo(action, viewer) || MayDecide(action, viewer))
 }
 
 // Unsent refuses a locked action whose message has begun to leave.

@@ -159,6 +159,7 @@ func (c *Core) Run(ctx context.Context) {
 	running.Go(func() { c.every(ctx, time.Second, "resume conversations", c.Chat.Resume) })
 	running.Go(func() { c.every(ctx, time.Second, "discover tools", c.Remote.Sweep) })
 	running.Go(func() { c.every(ctx, 5*time.Second, "look for drift", c.Apps.NoticeAll) })
+	running.Go(func() { c.every(ctx, 5*time.Second, "spread the pause", c.Apps.SpreadPause) })
 	running.Go(func() { c.every(ctx, time.Minute, "expire idempotency keys", c.Log.Sweep) })
 	running.Go(func() { c.every(ctx, time.Second, "seal the log", c.Metrics.Sealing(c.Chain.Extend)) })
 	running.Go(func() { c.every(ctx, time.Hour, "prune the log", c.Retention.Sweep) })

@@ -158,7 +158,6 @@ func TestAMessageIsCheckedAgainAtTheMomentOfSending(t *testing.T) {
 		want      models.Status
 	}{
 		"nothing changes":       {func(*nodetest.Books, string) {}, models.Executed},
-		"its agent is paused":   {func(b *nodetest.Books, _ string) { b.Pause("trusted", true) }, models.Failed},
 		"its agent is removed":  {func(b *nodetest.Books, _ string) { b.Amend(`agents: {trusted: null}`) }, models.Failed},
 		"its grant is revoked":  {func(b *nodetest.Books, _ string) { b.Amend(`agents: {trusted: {roles: [reader]}}`) }, models.Failed},
 		"its channel is barred": {func(b *nodetest.Books, _ string) { b.Amend(`outbound: {allowed_recipients: ["#other"]}`) }, models.Failed},

@@ -52,6 +52,9 @@ func (s *Service) deliver(working context.Context, job sendJob) error {
 		if wait = max(time.Until(job.NotBefore), time.Until(*cmp.Or(action.SendAt, &action.CreatedAt))); wait > 0 {
 			return nil
 		}
+		if _, err := actionlog.Unpaused(ctx, tx, action); err != nil {
+			return err
+		}
 		first, err := actionlog.MarkSent(ctx, tx, job.Action)
 		if err != nil {
 			return err
@@ -88,8 +91,8 @@ func (s *Service) clear(ctx context.Context, tx *database.Tx, action *models.Act
 	}
 	agent := app.AgentByUID(*action.AgentUID)
 	access := policy.For(app, policy.Caller{Agent: agent, Playbook: app.Playbook(action.Playbook)})
-	if agent == nil || agent.Paused || !access.Allows(policy.UseTool(action.Tool)) {
-		return nil, fault.New(fault.Forbidden, "The agent has been paused, or no longer holds %s. Nothing was sent.", action.Tool)
+	if agent == nil || !access.Allows(policy.UseTool(action.Tool)) {
+		return nil, fault.New(fault.Forbidden, "The agent has been removed, or no longer holds %s. Nothing was sent.", action.Tool)
 	}
 	arguments, err := exactjson.ParseObject([]byte(action.Arguments))
 	if err != nil {

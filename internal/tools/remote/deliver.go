@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,8 +59,9 @@ func inDoubt(why string) actionlog.Ending {
 // deliver makes a call at most once, and settles its action.
 func (s *Service) deliver(ctx context.Context, job callJob) error {
 	since := job.Decided
-	due, err := actionlog.Due(ctx, s.db, job.Action, func(_ *catalog.App, action *models.Action) string {
-		since = *action.SendAt
+	due, err := actionlog.Due(ctx, s.db, job.Action, func(app *catalog.App, action *models.Action) string {
+		// Neither an undo window nor a pause counts as waiting for a turn.
+		since = slices.MaxFunc([]time.Time{*cmp.Or(action.SendAt, &job.Decided), app.Pause.Lifted}, time.Time.Compare)
 		return job.Server + ":" + job.Tool
 	})
 	if !due {

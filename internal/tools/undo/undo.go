@@ -47,7 +47,7 @@ func byPerson(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome,
 
 // takeBack writes the inverse of a locked action.
 func takeBack(ctx context.Context, call *toolbox.Call, target *models.Action, needsNoGrant bool) (toolbox.Outcome, error) {
-	if target.Status == models.Running && target.SendAt != nil {
+	if target.Status == models.Running && (target.SendAt != nil || actionlog.HeldBack(target, call.Access.App)) {
 		outcome := toolbox.Outcome{Risk: models.Low, Result: result(0, target.UID), Undoes: &target.UID, Summary: "recall a message before it is sent"}
 		if err := actionlog.Unsent(ctx, call.State, target); err != nil {
 			return outcome, err

@@ -57,7 +57,7 @@ func (s *Service) admit(ctx context.Context, caller gate.Caller) (*gate.Rights, 
 		return nil, err
 	case caller.Person != nil && !s.gate.Viewer(rights.App, caller.Person).Allows(policy.ChatWith(rights.Agent.Name)):
 		return nil, fault.New(fault.Forbidden, "You may not chat with this agent.")
-	case rights.Agent.Paused:
+	case rights.App.Paused(rights.Agent):
 		return nil, gate.ErrPaused
 	}
 	return rights, nil

@@ -39,6 +39,8 @@ func (s *Service) step(ctx context.Context, job stepJob) error {
 	}
 	if err := s.advance(ctx, thread); ctx.Err() != nil {
 		return ctx.Err()
+	} else if errors.Is(err, gate.ErrPaused) {
+		return actionlog.PutOff()
 	} else if err != nil {
 		thread.Status = models.Broken
 		thread.Failure = actionlog.Failure(database.Explain(err))
@@ -106,6 +108,8 @@ func (s *Service) call(ctx context.Context, thread *Thread, caller gate.Caller, 
 		IdempotencyKey: thread.callKey(),
 	})
 	switch {
+	case errors.Is(err, gate.ErrPaused):
+		return err
 	case err != nil:
 		thread.answer(actionlog.Refusal(fault.From(err)), rights.Sight())
 	case envelope.Status.Settled():

@@ -195,6 +195,10 @@ func message(err error) string {
 }
 
 func (w *walk) attempt(ctx context.Context, path string, step *catalog.Step, s scope) (models.RunStep, error) {
+	// Conditions and lists wait too, so that they are judged on the rows as they are when the run goes on.
+	if w.rights.App.Paused(w.rights.Agent) {
+		return models.RunStep{}, gate.ErrPaused
+	}
 	if needed, err := s.holds(step.If); err != nil || !needed {
 		return models.RunStep{Status: models.NotNeeded}, err
 	}

@@ -1,0 +1,22 @@
+package web
+
+import (
+	"remit/handlers/admin/agents"
+	"remit/handlers/peopleapi"
+	"remit/views/ui"
+)
+
+// oversightRoutes are those that stop agents.
+func (s *Server) oversightRoutes() []Route {
+	api, buttons := peopleapi.Pauses{Apps: s.Apps}, agents.Pauses{Pages: s.pages, Apps: s.Apps}
+	return []Route{
+		post("/api/apps/:app/pause", Token, api.Pause),
+		post("/api/apps/:app/resume", Token, api.Resume),
+		post("/api/apps/:app/agents/:agent/pause", Token, api.Pause),
+		post("/api/apps/:app/agents/:agent/resume", Token, api.Resume),
+		post(ui.PauseAllPath, Admin, buttons.PauseAll),
+		post(ui.ResumeAllPath, Admin, buttons.ResumeAll),
+		post("/apps/:app/pause", Admin, buttons.App),
+		post("/apps/:app/agents/:agent/pause", Admin, buttons.Agent),
+	}
+}
