@@ -7,6 +7,7 @@ import (
 	"remit/handlers/admin/design"
 	"remit/handlers/admin/people"
 	"remit/handlers/admin/playbooks"
+	"remit/handlers/admin/rules"
 	"remit/handlers/admin/settings"
 	"remit/handlers/admin/tooling"
 	"remit/handlers/agentapi"
@@ -90,6 +91,10 @@ func (s *Server) playbooksHandler() playbooks.Handler {
 		Editor: s.editor(), Graduations: s.Graduations, Playbooks: s.Playbooks, Secrets: s.Secrets, Toolbox: s.Toolbox,
 		PublicURL: s.PublicURL,
 	}
+}
+
+func (s *Server) rulesHandler() rules.Handler {
+	return rules.Handler{Editor: s.editor(), Auth: s.Auth, Gate: s.Gate, Log: s.Log}
 }
 
 func (s *Server) settingsHandler() settings.Handler {

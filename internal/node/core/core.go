@@ -13,6 +13,7 @@ import (
 
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/graduation"
+	"remit/internal/actions/rules"
 	"remit/internal/apps"
 	"remit/internal/gate"
 	"remit/internal/gate/toolbox"
@@ -142,7 +143,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	c.Apps.InspectWith(playbook.Inspector{Toolbox: c.Toolbox})
 	c.Apps.FollowWith(playbook.FollowRename, gate.FollowRename, charts.FollowRename, notices.FollowRename, graduation.FollowRename)
 	c.Playbooks = &playbook.Service{DB: db, Signals: c.Signals, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Secrets: c.Secrets, Outbound: c.Outbound, Logger: c.Logger}
-	c.Notices = &notices.Service{DB: db, Gate: c.Gate, Log: c.Log, Outbound: c.Outbound, PublicURL: c.PublicURL}
+	c.Notices = &notices.Service{DB: db, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Outbound: c.Outbound, PublicURL: c.PublicURL}
 	c.Browse = browse.New(db, c.Gate, c.Log)
 	c.Uploads = uploads.NewStore(db, c.Apps, c.Logger)
 	c.Chain, c.Retention = actionlog.Chain{DB: db}, retention.Service{DB: db, Apps: c.Apps}
@@ -173,6 +174,8 @@ func (c *Core) Run(ctx context.Context) {
 	running.Go(func() {
 		c.every(ctx, time.Second, "fire schedules", func(ctx context.Context) error { return c.Playbooks.FireSchedules(ctx, time.Now()) })
 	})
+	running.Go(func() { c.every(ctx, time.Second, "escalate held calls", c.Notices.Escalate) })
+	running.Go(func() { c.every(ctx, time.Hour, "expire rules' totals", rules.Sweeper(c.DB)) })
 	running.Go(func() { c.every(ctx, time.Second, "unblock runs", c.Playbooks.Unblock) })
 	for range playbookWorkers {
 		running.Go(func() { c.every(ctx, time.Second, "run playbooks", c.Playbooks.Work) })
