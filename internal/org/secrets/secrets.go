@@ -24,6 +24,9 @@ const MaxSize = 64 << 10
 // namePattern admits no dot, so a name with one is Remit's own and no admin's text can reach it.
 var namePattern = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]{0,62}$`)
 
+// IsName reports whether an admin's secret can have a name.
+func IsName(name string) bool { return namePattern.MatchString(name) }
+
 // Store holds the organization's secrets.
 type Store struct {
 	db   *database.DB
@@ -35,7 +38,7 @@ func NewStore(db *database.DB, keys KeySource) *Store { return &Store{db: db, ke
 
 // Set stores an admin's secret, in place of any of that name.
 func (s *Store) Set(ctx context.Context, actor audit.Actor, name, value string) error {
-	if !namePattern.MatchString(name) {
+	if !IsName(name) {
 		return fault.Field("name", "%s must start with a letter and hold up to 63 of a-z, A-Z, 0-9 and _", fault.Quote(name))
 	}
 	return s.db.Transact(ctx, func(tx *database.Tx) error {
@@ -61,7 +64,7 @@ func (s *Store) Put(ctx context.Context, tx *database.Tx, name, value string) er
 // Remove deletes an admin's secret.
 func (s *Store) Remove(ctx context.Context, actor audit.Actor, name string) error {
 	missing := fault.New(fault.NotFound, "There is no secret %s.", fault.Quote(name))
-	if !namePattern.MatchString(name) {
+	if !IsName(name) {
 		return missing
 	}
 	return s.db.Transact(ctx, func(tx *database.Tx) error {

@@ -3,12 +3,14 @@
 package netguard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 	"syscall"
@@ -31,6 +33,24 @@ func Check(address netip.Addr) error {
 // Listed reports whether a host:port is among those that an admin has listed.
 func Listed(private []string, hostPort string) bool {
 	return slices.ContainsFunc(private, func(listed string) bool { return strings.EqualFold(listed, hostPort) })
+}
+
+// ParseURL reads an http or https address that has a host, and no user or password.
+func ParseURL(text string) (_ *url.URL, ok bool) {
+	address, err := url.Parse(text)
+	if err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Hostname() == "" || address.User != nil {
+		return nil, false
+	}
+	address.Host = strings.ToLower(address.Host)
+	return address, true
+}
+
+// Barred reports whether Transport would plainly refuse an address. A name can be judged only when it is dialled.
+func Barred(address *url.URL, private []string) bool {
+	host := address.Hostname()
+	literal, notAnAddress := netip.ParseAddr(host)
+	port := cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
+	return (host == "localhost" || (notAnAddress == nil && Check(literal) != nil)) && !Listed(private, net.JoinHostPort(host, port))
 }
 
 // Transport reaches public addresses, and the listed host:port pairs wherever they are. It uses no proxy, which would

@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 
@@ -59,11 +57,8 @@ func readRequest(app *catalog.App, action *models.Action, arguments exactjson.Va
 	if strings.ContainsRune(arguments.Get("body").Text, 0) {
 		return nil, fault.Field("body", "cannot hold a NUL character")
 	}
-	// A name is checked when it is dialled. What is plainly private need not trouble an approver.
-	host := r.address.Hostname()
-	literal, notAnAddress := netip.ParseAddr(host)
-	port := cmp.Or(r.address.Port(), map[string]string{"http": "80", "https": "443"}[r.address.Scheme])
-	if (host == "localhost" || (notAnAddress == nil && netguard.Check(literal) != nil)) && !netguard.Listed(r.private, net.JoinHostPort(host, port)) {
+	// What is plainly private need not trouble an approver.
+	if netguard.Barred(r.address, r.private) {
 		return nil, errPrivate
 	}
 	return r, nil
@@ -72,11 +67,10 @@ func readRequest(app *catalog.App, action *models.Action, arguments exactjson.Va
 var errPrivate = fault.New(fault.Forbidden, "is not a public address, and the app does not list it among its private_hosts").At("url")
 
 func readAddress(text string) (*url.URL, error) {
-	address, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Hostname() == "" || address.User != nil {
+	address, ok := netguard.ParseURL(strings.TrimSpace(text))
+	if !ok {
 		return nil, fault.Field("url", "must be an address such as https://example.com/path, with no user or password in it")
 	}
-	address.Host = strings.ToLower(address.Host)
 	return address, nil
 }
 
