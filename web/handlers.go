@@ -10,6 +10,7 @@ import (
 	"remit/handlers/admin/rules"
 	"remit/handlers/admin/settings"
 	"remit/handlers/admin/tooling"
+	"remit/handlers/admin/webhooks"
 	"remit/handlers/agentapi"
 	"remit/handlers/autopilot"
 	"remit/handlers/consent"
@@ -95,6 +96,10 @@ func (s *Server) playbooksHandler() playbooks.Handler {
 
 func (s *Server) rulesHandler() rules.Handler {
 	return rules.Handler{Editor: s.editor(), Auth: s.Auth, Gate: s.Gate, Log: s.Log}
+}
+
+func (s *Server) webhooksHandler() webhooks.Handler {
+	return webhooks.Handler{Editor: s.editor(), Gate: s.Gate, Secrets: s.Secrets, Webhooks: s.Webhooks}
 }
 
 func (s *Server) settingsHandler() settings.Handler {

@@ -12,6 +12,7 @@ func (s *Server) adminRoutes() []Route {
 	person := s.peopleHandler()
 	tool := s.toolingHandler()
 	setting := s.settingsHandler()
+	hook := s.webhooksHandler()
 	routes := []Route{
 		s.postOnce("/apps", Admin, app.CreateApp),
 		get("/apps/:app/file", Admin, app.AppFile),
@@ -63,6 +64,11 @@ func (s *Server) adminRoutes() []Route {
 		get("/apps/:app/endpoints/:endpoint", Admin, tool.Endpoint),
 		s.postOnce("/apps/:app/endpoints/:endpoint", Admin, tool.SaveEndpoint),
 		post("/apps/:app/endpoints/:endpoint/drop", Admin, tool.DropEndpoint),
+
+		get("/apps/:app/webhooks", Admin, hook.List),
+		s.postOnce("/apps/:app/webhooks", Admin, hook.Add),
+		post("/apps/:app/webhooks/:webhook/retry", Admin, hook.Retry),
+		post("/apps/:app/webhooks/:webhook/remove", Admin, hook.Remove),
 
 		get("/apps/:app/tool-servers", Admin, tool.Bindings),
 		post("/apps/:app/tool-servers", Admin, tool.Bind),

@@ -51,7 +51,11 @@ func (a *applyCommand) Run(ctx context.Context, node *core.Core) error {
 		plan.Recheck()
 	}
 	printWarnings(plan)
-	missing, err := node.Secrets.MissingOf(ctx, append(secrets.Used(plan.After.Endpoints...), playbook.Secrets(plan.After.Playbooks...)...))
+	used := append(secrets.Used(plan.After.Endpoints...), playbook.Secrets(plan.After.Playbooks...)...)
+	for _, hook := range plan.After.Webhooks {
+		used = append(used, hook.Secret)
+	}
+	missing, err := node.Secrets.MissingOf(ctx, used)
 	for _, name := range missing {
 		fmt.Fprintf(os.Stderr, "warning: the secret %s is not set; set it with: remit secret set %[1]s\n", name)
 	}

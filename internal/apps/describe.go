@@ -34,6 +34,7 @@ func describeChange(before, app *catalog.App, schema []tables.Step) []tables.Ste
 	compare(&d, "endpoint", before.Endpoints, app.Endpoints, func(e *catalog.Endpoint) (string, string) { return e.Name, e.Name }, d.endpoint)
 	compare(&d, "tool server", before.Bindings, app.Bindings, func(b *catalog.Binding) (string, string) { return b.Name, b.Name }, d.binding)
 	d.rules(before, app)
+	compare(&d, "webhook", before.Webhooks, app.Webhooks, func(h *catalog.Hook) (string, string) { return h.Name, h.Name }, d.webhook)
 	d.autopilot(before, app)
 	if len(d.steps) == 0 {
 		d.say("change the order of things in the app")

@@ -43,6 +43,7 @@ func Check(app *catalog.App) error {
 	v.agents()
 	v.members()
 	v.rules()
+	v.webhooks()
 	v.autopilot()
 	return v.Err()
 }

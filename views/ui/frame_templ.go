@@ -861,7 +861,7 @@ func appLinks(v *policy.Access) templ.Component {
 			}
 		}
 		if v.Admin() {
-			for _, section := range []string{"roles", "agents", "members", "rules", "endpoints", "playbooks", "graduations", "tool-servers", "import", "settings"} {
+			for _, section := range []string{"roles", "agents", "members", "rules", "endpoints", "playbooks", "graduations", "tool-servers", "webhooks", "import", "settings"} {
 				templ_7745c5c3_Err = navLink(catalog.Words(strings.ReplaceAll(section, "-", " ")), AppPath(v.App, section), false).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -83,7 +83,7 @@ func tone[T ~string](word T) string {
 		return "bad"
 	case string(models.Moderate), string(models.Pending), string(models.Running), "waiting", "paused", "invited", string(catalog.Update):
 		return "warn"
-	case string(models.Executed), string(models.Completed), "active", string(catalog.Create):
+	case string(models.Executed), string(models.Completed), string(models.Delivered), "active", string(catalog.Create):
 		return "good"
 	}
 	return ""

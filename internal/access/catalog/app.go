@@ -43,6 +43,7 @@ type App struct {
 	Graduations []*Graduation `json:"graduations,omitempty"`
 	Templates   []*Text       `json:"templates,omitempty"`
 	Playbooks   []*Playbook   `json:"playbooks,omitempty"`
+	Webhooks    []*Hook       `json:"webhooks,omitempty"`
 
 	Pause Pause `json:"pause,omitzero"`
 

@@ -18,6 +18,7 @@ func Export(app *catalog.App) ([]byte, error) {
 		nest("members", byName(app.Members, writeMember)).
 		nest("endpoints", byName(app.Endpoints, writeEndpoint)).
 		nest("rules", byName(app.Rules, writeRule)).
+		nest("webhooks", byName(app.Webhooks, writeHook)).
 		autopilot(app)
 	return yaml.Dump(file.Node, yaml.WithIndent(2), yaml.WithLineWidth(-1))
 }

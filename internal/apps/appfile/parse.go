@@ -52,6 +52,7 @@ func Parse(data []byte) (*File, error) {
 		"graduations":     listOf(&app.Graduations, readGraduation),
 		"templates":       named(&app.Templates, readText),
 		"playbooks":       named(&app.Playbooks, readPlaybook),
+		"webhooks":        named(&app.Webhooks, readHook),
 	})
 	if r.visited > maxNodes {
 		return nil, fault.New(fault.TooLarge, "with its aliases written out, the file passes the limit of %d values", maxNodes)

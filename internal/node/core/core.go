@@ -47,6 +47,7 @@ import (
 	"remit/internal/work/retention"
 	"remit/internal/work/rewind"
 	"remit/internal/work/uploads"
+	"remit/internal/work/webhooks"
 )
 
 // playbookWorkers is how many runs a node works on at once.
@@ -103,6 +104,7 @@ type Core struct {
 	Undoer           rewind.Undoer
 	Graduations      graduation.Store
 	Uploads          *uploads.Store
+	Webhooks         *webhooks.Service
 	Metrics          *metrics.Metrics
 
 	queue   *jobs.Queue
@@ -144,6 +146,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	c.Apps.FollowWith(playbook.FollowRename, gate.FollowRename, charts.FollowRename, notices.FollowRename, graduation.FollowRename)
 	c.Playbooks = &playbook.Service{DB: db, Signals: c.Signals, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Secrets: c.Secrets, Outbound: c.Outbound, Logger: c.Logger}
 	c.Notices = &notices.Service{DB: db, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Outbound: c.Outbound, PublicURL: c.PublicURL}
+	c.Webhooks = &webhooks.Service{DB: db, Apps: c.Apps, Secrets: c.Secrets, PublicURL: c.PublicURL}
 	c.Browse = browse.New(db, c.Gate, c.Log)
 	c.Uploads = uploads.NewStore(db, c.Apps, c.Logger)
 	c.Chain, c.Retention = actionlog.Chain{DB: db}, retention.Service{DB: db, Apps: c.Apps}
@@ -177,15 +180,18 @@ func (c *Core) Run(ctx context.Context) {
 	running.Go(func() { c.every(ctx, time.Second, "escalate held calls", c.Notices.Escalate) })
 	running.Go(func() { c.every(ctx, time.Hour, "expire rules' totals", rules.Sweeper(c.DB)) })
 	running.Go(func() { c.every(ctx, time.Second, "unblock runs", c.Playbooks.Unblock) })
+	running.Go(func() { c.every(ctx, time.Second, "deliver webhooks", c.Webhooks.Dispatch) })
+	running.Go(func() { c.every(ctx, time.Hour, "expire deliveries", c.Webhooks.Sweep) })
 	for range playbookWorkers {
 		running.Go(func() { c.every(ctx, time.Second, "run playbooks", c.Playbooks.Work) })
 	}
 	running.Wait()
 }
 
-// Close waits for imports, and ends the node's script processes and its sessions with tool servers.
+// Close waits for imports and deliveries, and ends the node's script processes and its sessions with tool servers.
 func (c *Core) Close() {
 	c.Uploads.Wait()
+	c.Webhooks.Wait()
 	c.scripts.Close()
 	c.Remote.Close()
 }

@@ -58,7 +58,7 @@ func TestEveryKindOfPageIsAccessible(t *testing.T) {
 	for _, walk := range [][]string{
 		{"/autopilot", "bookkeeper wants to update", "Edit"}, {"/autopilot/activity", "night_shift"}, {"/autopilot/log"}, {"/nowhere"},
 		{"/autopilot/overview"}, {"/settings/history", "Verify"}, {app + "/agents/night_shift", "Rewind…", "Preview"},
-		{"/apps"}, {app}, {app + "/settings"}, {app + "/members"},
+		{"/apps"}, {app}, {app + "/settings"}, {app + "/members"}, {app + "/webhooks"},
 		{app + "/tables", "Invoices", "New invoice"}, {app + "/tables/invoices/rows/" + tour.InvoiceUID, "Delete…"},
 		{app + "/tables/invoices/design", "notes", "Drop the column…"}, {app + "/roles", "clerk"},
 		{app + "/agents", "bookkeeper", "invoices_list", "Dry run"}, {app + "/agents/reporter/connect", "Create a key"},
