@@ -29,8 +29,9 @@ type Decision struct {
 	// App, if set, is the app in which the action must be.
 	App    uuid.UUID
 	Action string
-	// Revision is the one that the person read.
+	// Revision is the one that the person read. It binds an approval or an edit, and with Pinned a skip too.
 	Revision int
+	Pinned   bool
 	// Arguments, if set, replace the agent's.
 	Arguments []byte
 	Note      string
@@ -41,6 +42,9 @@ type Decision struct {
 // Skip settles a held action without running it.
 func (g *Gate) Skip(ctx context.Context, decision Decision) (actionlog.Envelope, error) {
 	return g.decide(ctx, decision, nil, func(ctx context.Context, r *review) error {
+		if r.Pinned && r.Revision != r.action.Revision {
+			return fault.New(fault.Stale, "The call has changed since you were shown it.")
+		}
 		if !r.viewer.Admin() {
 			if err := r.mustCount(ctx, false); err != nil {
 				return err

@@ -15,8 +15,8 @@ func (l *Log) HeldFor(ctx context.Context, q Query) (uids []uuid.UUID, err error
 	return uids, err
 }
 
-// StampSQL is a text that changes whenever an action is revised, decided on or moved to another status.
+// StampSQL is a text that changes whenever an action is revised, approved, ruled anew or moved to another status. It starts
+// with the status.
 func StampSQL(uid string) string {
-	return `coalesce((SELECT concat_ws(' ', a.status, a.revision, (SELECT count(*) FROM remit.decisions d WHERE d.action_uid = a.uid))
-		FROM remit.actions a WHERE a.uid = ` + uid + `), 'gone')`
+	return `coalesce((SELECT concat_ws(' ', a.status, a.revision, md5(a.ruling::text)) FROM remit.actions a WHERE a.uid = ` + uid + `), 'gone')`
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackutilsx"
@@ -56,8 +57,14 @@ func (s *Service) reader(ctx context.Context, m *models.SlackMessage) (r reader,
 	return r, err
 }
 
+// approved reports whether the reader's approval stands, and they have no other to give.
+func (r reader) approved() bool {
+	return r.card != nil && !r.card.MayApprove() &&
+		slices.ContainsFunc(r.card.Approvals, func(a actionlog.Approval) bool { return a.By == r.person.Email })
+}
+
 // asked reports whether the call waits for the reader.
-func (r reader) asked() bool { return r.waits && r.card != nil && r.card.MayDecide }
+func (r reader) asked() bool { return r.waits && r.card != nil && r.card.MayDecide && !r.approved() }
 
 // offered reports whether the reader may decide the call in Slack.
 func (r reader) offered() bool { return r.asked() && r.card.MayApprove() && linkOnly(r.card) == "" }
@@ -105,16 +112,23 @@ func (r reader) words(bare string) []string {
 	} else if r.card == nil {
 		return []string{bare}
 	}
+	const moreNeeded = "You approved; more approvals are needed."
 	a, why := &r.card.Action, linkOnly(r.card)
 	switch {
 	case !r.waits && why != "":
-		return []string{ending(a)}
+		return []string{ending(r.card)}
 	case !r.waits:
-		return []string{oneLine(actionlog.Who(a) + ": " + r.card.Headline), ending(a)}
+		return []string{oneLine(actionlog.Who(a) + ": " + r.card.Headline), ending(r.card)}
+	case r.approved() && why != "":
+		return []string{moreNeeded}
+	case r.approved():
+		return append(paragraphs(r.card), moreNeeded)
 	case why != "":
 		return []string{bare + " " + why}
 	case !r.asked():
 		return []string{bare}
+	case r.card.Barred != "":
+		return append(paragraphs(r.card), oneLine(r.card.Barred))
 	}
 	return paragraphs(r.card)
 }

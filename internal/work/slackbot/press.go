@@ -89,10 +89,7 @@ func (s *Service) decide(ctx context.Context, p press) error {
 	return err
 }
 
-const (
-	nothing = "Your press decided nothing. "
-	revised = nothing + "The call has changed since you were shown it."
-)
+const nothing = "Your press decided nothing. "
 
 // outcome decides, and words what the call's own state does not tell.
 func (s *Service) outcome(ctx context.Context, p press, m *models.SlackMessage) (string, error) {
@@ -105,12 +102,10 @@ func (s *Service) outcome(ctx context.Context, p press, m *models.SlackMessage) 
 	switch {
 	case err != nil:
 		return "", err
-	case r.decided():
+	case r.did(p.Verb):
 		return "", nil // this job was cut off after the gate had answered, or they used the page too
 	case restored:
 		return nothing + "Remit has since been restored from a backup.", nil
-	case r.asked() && r.card.Action.Revision != p.Revision:
-		return revised, nil
 	case !r.offered():
 		return strings.TrimSpace(nothing), nil
 	}
@@ -118,28 +113,31 @@ func (s *Service) outcome(ctx context.Context, p press, m *models.SlackMessage) 
 	if p.Verb == models.Skip {
 		verb = s.gate.Skip
 	}
-	envelope, err := verb(ctx, gate.Decision{Person: r.person, Via: models.ViaSlack, Action: m.ActionUID.String(), Revision: p.Revision})
+	envelope, err := verb(ctx, gate.Decision{Person: r.person, Via: models.ViaSlack, Action: m.ActionUID.String(), Revision: p.Revision, Pinned: true})
 	if err != nil && ctx.Err() != nil {
 		return "", err
 	}
-	return told(envelope, err), nil
+	return told(p.Revision, envelope, err), nil
 }
 
-// decided reports whether it was the reader who ended the call's wait.
-func (r reader) decided() bool {
-	return r.card != nil && r.card.Action.DecidedByUID != nil && *r.card.Action.DecidedByUID == r.person.UID
+// did reports whether the reader's word on the call is already that of a press.
+func (r reader) did(verb models.Verb) bool {
+	if verb == models.Approve && r.approved() {
+		return true
+	}
+	return r.card != nil && r.card.Action.DecidedBy == r.person.Email && (verb == models.Skip) == (r.card.Action.Status == models.Skipped)
 }
 
-func told(envelope actionlog.Envelope, err error) string {
+func told(revision int, envelope actionlog.Envelope, err error) string {
 	switch {
 	case fault.Is(err, fault.Internal), fault.Is(err, fault.Unavailable):
 		return "Remit could not finish with your press. If the call still waits, press again."
+	case fault.Is(err, fault.Stale), envelope.Error != nil && envelope.Error.Code == fault.Stale && envelope.Revision != revision:
+		return nothing + "The call has changed since you were shown it."
 	case err != nil:
 		return nothing + fault.From(err).Message
-	case envelope.Status != models.Pending:
-		return ""
-	case envelope.Error != nil:
+	case envelope.Status == models.Pending && envelope.Error != nil:
 		return nothing + envelope.Error.Message
 	}
-	return "You approved; more approvals are needed."
+	return ""
 }

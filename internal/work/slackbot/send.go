@@ -116,15 +116,17 @@ type dueMessage struct {
 	Current string
 }
 
-// due lists the posted messages that may be out of date, those that were pressed first, and then the oldest unposted one
-// of those who have waited longest.
+// due lists the posted messages that may be out of date, those that were pressed first, and then one unposted message
+// for each of the people who have waited longest. One that was passed over before gives way to the others.
 func (s *Service) due(ctx context.Context) (due []*dueMessage, err error) {
 	err = s.db.Gorm(ctx).Raw(`
 		WITH m AS NOT MATERIALIZED (SELECT *, `+actionlog.StampSQL("m.action_uid")+` AS current, checked_at < now() - ?::interval AS old FROM remit.slack_messages m)
 		(SELECT * FROM m WHERE ts <> '' AND (old OR (problem = '' AND (version <> shown_version OR stamp <> current)))
 			ORDER BY version = shown_version, stamp = current, checked_at LIMIT ?)
 		UNION ALL
-		(SELECT first.* FROM (SELECT DISTINCT ON (channel) * FROM m WHERE ts = '' AND (old OR problem = '') ORDER BY channel, action_uid) first
+		(SELECT first.* FROM (
+				SELECT DISTINCT ON (channel) * FROM m WHERE ts = '' AND (old OR (problem = '' AND (stamp = '' OR stamp <> current)))
+				ORDER BY channel, problem <> '' OR stamp <> '', action_uid) first
 			ORDER BY (SELECT max(posted_at) FROM remit.slack_messages WHERE person_uid = first.person_uid) NULLS FIRST LIMIT ?)`,
 		recheck.String(), checksPerTurn, postsPerTurn).Scan(&due).Error
 	return due, err

@@ -47,8 +47,9 @@ func (t *turn) tend(ctx context.Context, due *dueMessage) error {
 	}
 	c := t.content(m, r)
 	switch {
-	case m.TS == "" && !r.asked():
-		return t.forgetUnasked(ctx, m)
+	case m.TS == "" && (!r.optedIn || !r.waits):
+		return t.forget(ctx, m, !r.optedIn)
+	case m.TS == "" && !r.asked(): // it may yet be theirs again
 	case m.TS == "":
 		if posted, err := t.post(ctx, m, c); !posted {
 			return err
@@ -76,10 +77,10 @@ func (t *turn) tend(ctx context.Context, due *dueMessage) error {
 	return err
 }
 
-// forgetUnasked drops a message that is no longer worth posting, with all others whose calls were settled before their turn.
-func (t *turn) forgetUnasked(ctx context.Context, m *models.SlackMessage) error {
-	_, err := t.db.Pool.Exec(ctx, "DELETE FROM remit.slack_messages WHERE person_uid = $1 AND posted_at IS NULL AND (uid = $2 OR "+
-		actionlog.StampSQL("slack_messages.action_uid")+" NOT LIKE 'pending %')", m.PersonUID, m.UID)
+// forget drops a conversation's unposted messages: all, or those whose calls were settled before their turn.
+func (t *turn) forget(ctx context.Context, m *models.SlackMessage, all bool) error {
+	_, err := t.db.Pool.Exec(ctx, "DELETE FROM remit.slack_messages WHERE person_uid = $1 AND channel = $2 AND posted_at IS NULL AND ($3 OR "+
+		actionlog.StampSQL("slack_messages.action_uid")+" NOT LIKE 'pending %')", m.PersonUID, m.Channel, all)
 	return err
 }
 

@@ -80,7 +80,24 @@ func paragraphs(card *actionlog.Card) []string {
 	if card.NoUndo != "" {
 		all = append(all, oneLine("If approved, this cannot be undone. "+card.NoUndo))
 	}
-	return append(all, oneLine("Why it waits: "+a.Reason))
+	return append(all, lines(append([]string{"Why it waits: " + a.Reason}, quorum(card.Quorum)...)))
+}
+
+func quorum(q actionlog.Quorum) (all []string) {
+	for _, rule := range q.Rules {
+		all = append(all, "Rule "+rule.Name+": "+cmp.Or(rule.Words, "it has since been removed."))
+	}
+	for _, approval := range q.Approvals {
+		line := "Approved by " + approval.By
+		if approval.Note != "" {
+			line += ": " + strconv.QuoteToGraphic(approval.Note)
+		}
+		all = append(all, line)
+	}
+	if len(q.Awaited) > 0 {
+		all = append(all, "Awaited: "+strings.Join(q.Awaited, "; "))
+	}
+	return all
 }
 
 func difference(row actionlog.RowChange) string {
@@ -134,8 +151,13 @@ func oneLine(text string) string {
 }
 
 // ending says what has become of a call that no longer waits.
-func ending(a *models.Action) string {
-	approved := "Approved by " + a.DecidedBy + ". "
+func ending(card *actionlog.Card) string {
+	a := &card.Action
+	var approvers []string
+	for _, approval := range card.Approvals {
+		approvers = append(approvers, approval.By)
+	}
+	approved := "Approved by " + cmp.Or(strings.Join(approvers, " and "), a.DecidedBy) + ". "
 	switch {
 	case a.Status == models.Skipped:
 		return "Skipped by " + a.DecidedBy + ". It did not run."
