@@ -26,7 +26,7 @@ import (
 
 func (s *Server) accountHandler() account.Handler {
 	return account.Handler{
-		Pages: s.pages, Auth: s.Auth, IdentityProvider: s.IdentityProvider, Notices: s.Notices, Logger: s.Logger,
+		Pages: s.pages, Auth: s.Auth, IdentityProvider: s.IdentityProvider, Notices: s.Notices, Slack: s.Slack, Logger: s.Logger,
 		PublicURL: s.PublicURL,
 	}
 }
@@ -105,7 +105,7 @@ func (s *Server) webhooksHandler() webhooks.Handler {
 func (s *Server) settingsHandler() settings.Handler {
 	return settings.Handler{
 		Pages: s.pages, Chain: s.Chain, DB: s.DB, Models: s.Models, Outbound: s.Outbound,
-		Retention: s.Retention, Secrets: s.Secrets,
+		Retention: s.Retention, Secrets: s.Secrets, Slack: s.Slack,
 	}
 }
 

@@ -20,6 +20,7 @@ func (s *Server) playbookRoutes() []Route {
 		post("/autopilot/actions/:uid/answer", SignedIn, inbox.Answer),
 		post("/autopilot/actions/:uid/choose", SignedIn, inbox.Choose),
 		post("/settings/account/notices", SignedIn, s.accountHandler().ChooseNotices),
+		post("/settings/account/slack", SignedIn, s.accountHandler().ChooseSlack),
 		post("/apps/:app/tasks/:uid/finish", Member, inbox.FinishTask),
 		s.postOnce("/apps/:app/playbooks/:playbook/run", Member, inbox.StartPlaybook),
 		get("/apps/:app/runs/:uid", Member, inbox.RunPage),

@@ -28,11 +28,16 @@ func (h Handler) account(c echo.Context, created ui.Secret) error {
 	if err != nil {
 		return err
 	}
+	slack, err := h.Slack.Choice(c.Request().Context(), handlers.Who(c).Person)
+	if err != nil {
+		return err
+	}
 	return h.Show(c, views.Account(views.Page{
 		Password: page.Form(c, path+"/password", nil), MinPassword: auth.MinPassword,
 		Notices:  page.Form(c, path+"/notices", url.Values{"channel": {choice.Channel}, "address": {choice.Address}}),
 		Channels: []ui.Option{ui.Opt(notices.ByEmail, "By email"), ui.Opt(notices.BySlack, "In Slack")},
 		Token:    page.Form(c, path+"/tokens", nil), Tokens: tokens, Created: created,
+		Slack: views.Slack{Form: page.Form(c, path+"/slack", nil), Offered: slack.Offered, Account: slack.Account},
 	}))
 }
 
@@ -81,4 +86,15 @@ func (h Handler) ChooseNotices(c echo.Context) error {
 		return page.Again(c, err, h.Account)
 	}
 	return h.Done(c, path, "Saved.")
+}
+
+func (h Handler) ChooseSlack(c echo.Context) error {
+	choose, done := h.Slack.OptOut, "You no longer decide in Slack."
+	if page.Ticked(c, "on") {
+		choose, done = h.Slack.OptIn, "What waits for you now comes to you in Slack too."
+	}
+	if err := choose(c.Request().Context(), handlers.Who(c).Person); err != nil {
+		return page.Again(c, err, h.Account)
+	}
+	return h.Done(c, path, done)
 }

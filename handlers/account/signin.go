@@ -13,6 +13,7 @@ import (
 	"remit/internal/org/auth"
 	"remit/internal/org/openid"
 	"remit/internal/work/notices"
+	"remit/internal/work/slackbot"
 	"remit/models"
 	views "remit/views/account"
 	"remit/views/ui"
@@ -24,6 +25,7 @@ type Handler struct {
 	Auth             *auth.Service
 	IdentityProvider *openid.Provider
 	Notices          *notices.Service
+	Slack            *slackbot.Service
 	Logger           *slog.Logger
 	PublicURL        *url.URL
 }

@@ -9,6 +9,7 @@ import (
 	"remit/internal/platform/database"
 	"remit/internal/tools/outbound"
 	"remit/internal/work/retention"
+	"remit/internal/work/slackbot"
 )
 
 // Handler serves the pages.
@@ -20,4 +21,5 @@ type Handler struct {
 	Outbound  *outbound.Service
 	Retention retention.Service
 	Secrets   *secrets.Store
+	Slack     *slackbot.Service
 }

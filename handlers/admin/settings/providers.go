@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/platform/fault"
 	"remit/internal/tools/outbound"
+	"remit/internal/work/slackbot"
 	views "remit/views/admin"
 	"remit/views/ui"
 )
@@ -31,7 +33,8 @@ func providerForms() []providerForm {
 			{Kind: ui.Text, Name: "mail_from", Label: "Sender"},
 		}},
 		{"slack", "Slack", catalog.SendSlack, "Channel for a test", []ui.Field{
-			{Kind: ui.Password, Name: "slack_token", Label: "Bot token", Hint: "It needs the scope chat:write."},
+			{Kind: ui.Password, Name: "slack_token", Label: "Bot token", Hint: "It needs the scope chat:write and, for deciding from Slack, im:write, im:history, users:read and users:read.email."},
+			{Kind: ui.Password, Name: "slack_app_token", Label: "App-level token", Hint: "With the scope connections:write, it lets people decide from Slack."},
 			{Kind: ui.Text, Name: "slack_url", Label: "API address", Hint: "Leave it empty for Slack's own."},
 		}},
 		{"sms", "SMS", catalog.SendSMS, "Number for a test", []ui.Field{
@@ -63,11 +66,18 @@ func (h Handler) ProviderList(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	slack, err := h.Slack.Status(c.Request().Context())
+	if err != nil {
+		return err
+	}
 	current := providers.Fields()
 	fixed := new(h.Outbound.Fixed()).Fields()
 	var forms []views.ProviderForm
 	for _, spec := range providerForms() {
 		form := views.ProviderForm{Form: page.Editor(c, providersPath+"/"+spec.name, spec.values(providers)), Title: spec.title, TestTo: spec.testTo}
+		if spec.tool == catalog.SendSlack && slack != nil {
+			form.State, form.Problems = slackState(slack), slack.Problems
+		}
 		for _, setting := range spec.settings {
 			field := form.Field(setting.Kind, setting.Name, setting.Label)
 			field.Hint = setting.Hint
@@ -83,6 +93,14 @@ func (h Handler) ProviderList(c echo.Context) error {
 		forms = append(forms, form)
 	}
 	return h.Show(c, views.Providers(forms))
+}
+
+func slackState(status *slackbot.Status) string {
+	state := "not connected"
+	if status.Connected {
+		state = "connected"
+	}
+	return fmt.Sprintf("Deciding from Slack: %s. People who have opted in: %d.", state, status.People)
 }
 
 func (h Handler) SaveProvider(c echo.Context) error {

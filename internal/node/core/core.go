@@ -46,6 +46,7 @@ import (
 	"remit/internal/work/playbook"
 	"remit/internal/work/retention"
 	"remit/internal/work/rewind"
+	"remit/internal/work/slackbot"
 	"remit/internal/work/uploads"
 	"remit/internal/work/webhooks"
 )
@@ -97,6 +98,7 @@ type Core struct {
 	Outbound         *outbound.Service
 	Playbooks        *playbook.Service
 	Notices          *notices.Service
+	Slack            *slackbot.Service
 	Browse           *browse.Service
 	Chain            actionlog.Chain
 	Retention        retention.Service
@@ -147,6 +149,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	c.Playbooks = &playbook.Service{DB: db, Signals: c.Signals, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Secrets: c.Secrets, Outbound: c.Outbound, Logger: c.Logger}
 	c.Notices = &notices.Service{DB: db, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Outbound: c.Outbound, PublicURL: c.PublicURL}
 	c.Webhooks = &webhooks.Service{DB: db, Apps: c.Apps, Secrets: c.Secrets, PublicURL: c.PublicURL}
+	c.Slack = slackbot.New(db, c.Gate, c.Log, c.Outbound, c.queue, c.PublicURL, c.Logger)
 	c.Browse = browse.New(db, c.Gate, c.Log)
 	c.Uploads = uploads.NewStore(db, c.Apps, c.Logger)
 	c.Chain, c.Retention = actionlog.Chain{DB: db}, retention.Service{DB: db, Apps: c.Apps}
@@ -174,6 +177,8 @@ func (c *Core) Run(ctx context.Context) {
 	running.Go(func() { c.every(ctx, 10*time.Second, "fail abandoned reads", c.Log.FailAbandoned) })
 	running.Go(func() { c.every(ctx, 5*time.Second, "free abandoned jobs", c.queue.Rescue) })
 	running.Go(func() { c.every(ctx, time.Minute, "tell deciders what waits", c.Notices.Tell) })
+	running.Go(func() { c.every(ctx, slackbot.Pace, "send to Slack", c.Slack.Send) })
+	running.Go(func() { c.every(ctx, time.Second, "listen to Slack", c.Slack.Listen) })
 	running.Go(func() {
 		c.every(ctx, time.Second, "fire schedules", func(ctx context.Context) error { return c.Playbooks.FireSchedules(ctx, time.Now()) })
 	})
