@@ -30,12 +30,13 @@ func TestAFloodOnThreeNodesGivesOneMessageEach(t *testing.T) {
 	for i := range 12 {
 		actions = append(actions, o.hold(i))
 	}
+	second, _ := o.node()
+	third, _ := o.node()
 	turns := func(n int) {
 		for range n {
 			o.pass(slackbot.Pace)
 			var nodes sync.WaitGroup
-			for range 3 {
-				bot, _ := o.node()
+			for _, bot := range []*slackbot.Service{o.bot, second, third} {
 				nodes.Go(func() { expect.Error(t, bot.Send(t.Context()), "") })
 			}
 			nodes.Wait()
