@@ -1,6 +1,7 @@
 package slackbot
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -24,6 +25,7 @@ type reader struct {
 	optedIn bool
 	// card is nil unless they have opted in, and may know of the call.
 	card *actionlog.Card
+	app  string
 	// waits means that the call is held, and over that nothing more will come of it.
 	waits, over bool
 }
@@ -52,6 +54,7 @@ func (s *Service) reader(ctx context.Context, m *models.SlackMessage) (r reader,
 	if fault.Is(err, fault.NotFound) { // the app is deleted
 		return r, nil
 	} else if err == nil && actionlog.MaySee(action, rights.Access) {
+		r.app = cmp.Or(rights.App.Name, rights.App.Slug)
 		r.card, err = s.log.Card(ctx, action, rights.Access)
 	}
 	return r, err
@@ -80,6 +83,9 @@ func (s *Service) content(m *models.SlackMessage, r reader) content {
 	c := content{preview: "A call no longer waits for you in Remit."}
 	if r.asked() {
 		c.preview = "A call waits for you in Remit."
+	}
+	if r.card != nil && linkOnly(r.card) == "" && (r.asked() || r.approved() || !r.waits) {
+		c.blocks = append(c.blocks, section(oneLine("In "+fault.Shorten(r.app, 100)+":")))
 	}
 	for _, text := range r.words(c.preview) {
 		c.blocks = append(c.blocks, section(text))

@@ -20,7 +20,7 @@ func TestAMessageShowsTheDifferenceAsText(t *testing.T) {
 	request.Reasoning = "<!channel>"
 	action := o.Answer(o.Gate.Call(t.Context(), request)).Held()
 
-	m := o.want(o.latest(ada), 2, "careful wants to update invoice <!here>", `The agent says why: "<!channel>"`,
+	m := o.want(o.latest(ada), 2, "In "+o.Current().Name+":\ncareful wants to update invoice <!here>", `The agent says why: "<!channel>"`,
 		"\n• Amount: 100 → 9007199254740993.01\n", `• Vendor: "Acme" → "Globex"`, "Why it waits: ",
 		`• Note: null → "<@UBOB> *a* :tada: &lt; <https://example.com|b>\n• Amount: 1 \u202e"`)
 	expect.Lacks(t, m.Text, "\n• Amount: 1 ", "\nAmount: 1", "\u202e", "2026-01-15")
