@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -53,7 +54,7 @@ func (p *Plan) inspect(ctx context.Context, tx *database.Tx, inspector Inspector
 			problems.Take("graduations."+strconv.Itoa(i), p.checkKept(before, before.Graduations[at], g))
 			continue
 		}
-		problems.Take("graduations."+strconv.Itoa(i), rename.Dangling(app, g))
+		problems.Take("graduations."+strconv.Itoa(i), cmp.Or(rename.Dangling(app, g), graduation.CheckDrafts(app, g)))
 		check := func(app *catalog.App) error { return inspector.Graduation(app, g) }
 		problems.Take("graduations."+strconv.Itoa(i), p.checkOrPostpone("the graduation of "+g.String(), check))
 		if history == nil {
@@ -70,7 +71,7 @@ func (p *Plan) inspect(ctx context.Context, tx *database.Tx, inspector Inspector
 }
 
 // checkKept refuses a change that takes away what a hold names, since it would then hold nothing. Of any other
-// graduation, and of a dead hold that a form leaves alone, it only warns.
+// graduation, and of a dead hold that a form leaves alone, it only warns. A file may not keep one that has only drafts to cover.
 func (p *Plan) checkKept(before *catalog.App, was, g *catalog.Graduation) error {
 	app := p.After
 	err := rename.Dangling(app, g)
@@ -79,7 +80,11 @@ func (p *Plan) checkKept(before *catalog.App, was, g *catalog.Graduation) error 
 	if !known(app, g.Tool) && (known(before, was.Tool) || len(app.Bindings) == 0) {
 		err = fault.Field("tool", "there is no tool %s", fault.Quote(g.Tool))
 	}
-	switch {
+	switch drafts := graduation.CheckDrafts(app, g); {
+	case drafts != nil && p.fromFile:
+		return drafts
+	case drafts != nil:
+		p.Warnings = append(p.Warnings, "the graduation of "+g.String()+" covers nothing, since that playbook only drafts")
 	case err == nil:
 	case g.Tier == catalog.DraftAndApprove && (p.fromFile || known(before, was.Tool) && rename.Dangling(before, was) == nil):
 		return fault.New(fault.Invalid, "the graduation of %s would hold nothing, so change or remove it first: %v", g, err)

@@ -13,6 +13,7 @@ import (
 	"remit/handlers/admin/appedit"
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
+	"remit/internal/actions/graduation"
 	"remit/internal/platform/fault"
 	views "remit/views/admin"
 )
@@ -23,8 +24,18 @@ func (h Handler) GraduationList(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	records, shown := history.Records(), slices.Clone(app.Graduations)
+	for _, record := range records {
+		if history.Suggested(record) {
+			shown = append(shown, record.Graduation)
+		}
+	}
+	direct, err := directSteps(app, shown)
+	if err != nil {
+		return err
+	}
 	return h.Show(c, views.Graduations(views.GraduationsPage{
-		History: history, Suspensions: suspensions, Form: page.Form(c, page.Here(c, "graduations"), nil),
+		History: history, Rates: records, Direct: direct, Suspensions: suspensions, Form: page.Form(c, page.Here(c, "graduations"), nil),
 		Outbound: page.Editor(c, page.Here(c, "outbound"), outboundValues(app)),
 	}))
 }
@@ -41,10 +52,17 @@ func (h Handler) Graduate(c echo.Context) error {
 	path := page.Here(c, "graduations")
 	return h.Apply(c, appedit.Change{Confirm: true, Path: "graduations." + strconv.Itoa(len(appedit.App(c).Graduations)), Form: h.GraduationList, Next: path, Back: path,
 		Edit: func(app *catalog.App) error {
-			app.Graduations = append(app.Graduations, &catalog.Graduation{
+			g := &catalog.Graduation{
 				Tool: page.Text(c, "tool"), Playbook: page.Text(c, "playbook"), Recipients: page.SplitList(page.Text(c, "recipients"), ","), When: page.Text(c, "when"),
 				OptedIn: page.Text(c, "opted_in"), Tier: catalog.Tier(page.Text(c, "tier")), UndoWindow: page.Text(c, "undo_window"),
-			})
+			}
+			direct := page.Ticked(c, "direct")
+			if !direct || !graduation.Graduated(app, g) {
+				app.Graduations = append(app.Graduations, g)
+			}
+			if direct {
+				return graduation.SendDirectly(app, g)
+			}
 			return nil
 		}})
 }

@@ -132,11 +132,15 @@ func (h *History) Records() (records []Record) {
 	return records
 }
 
-// Suggested reports whether a record is clean, and no graduation of the app takes it in yet.
+// Suggested reports whether a record is clean, and its calls still wait for want of a graduation, or as drafts.
 func (h *History) Suggested(record Record) bool {
-	return record.Clean() && (record.Playbook == "" || h.app.Playbook(record.Playbook) != nil) && !slices.ContainsFunc(h.app.Graduations, func(g *catalog.Graduation) bool {
-		return g.String() == record.String() || takesIn(g, record.Graduation)
-	})
+	return record.Clean() && (record.Playbook == "" || h.app.Playbook(record.Playbook) != nil) &&
+		(!Graduated(h.app, record.Graduation) || len(Drafts(h.app, record.Graduation)) > 0)
+}
+
+// Graduated reports whether a graduation of the app takes in a suggestion already.
+func Graduated(app *catalog.App, suggestion *catalog.Graduation) bool {
+	return slices.ContainsFunc(app.Graduations, func(g *catalog.Graduation) bool { return g.String() == suggestion.String() || takesIn(g, suggestion) })
 }
 
 // takesIn reports whether a graduation is for every call that a suggestion would be for.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"remit/internal/access/catalog"
-	"remit/internal/access/policy"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/fault"
 	"remit/models"
@@ -19,7 +18,7 @@ func draftTool(kit) *toolbox.Tool {
 		Description: "Prepare an email, a Slack message, an SMS or a request, and leave it in a person's inbox to review and send. You do not wait for them.",
 		Risk:        models.Low,
 		Input: toolbox.Object(toolbox.String("underlying", "The tool that would send it, which you must hold.", catalog.OutboundTools()...).Needed(),
-			personSchema("owner", "Who decides (by default, anyone who may)"), toolbox.Free("payload", "That tool's arguments.").Needed(),
+			ownerSchema(), toolbox.Free("payload", "That tool's arguments.").Needed(),
 			long(toolbox.String("reasoning", "Why it should be sent."))),
 		Run: draft,
 	}
@@ -30,15 +29,8 @@ func draft(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, er
 	if call.Tools.Get(draft.Tool) == nil {
 		return outcome, fault.New(fault.Forbidden, "you do not hold %s", draft.Tool).At("underlying")
 	}
-	if call.Arguments.Get("owner").Given() {
-		owner, err := member(ctx, call, "owner")
-		if err != nil {
-			return outcome, err
-		}
-		draft.Owner = &owner.Person.UID
-		if call.Access.Playbook == nil && !owner.Allows(policy.DecideApprovals) {
-			return outcome, fault.New(fault.Forbidden, "%s may not decide approvals", owner.Person.Email).At("owner")
-		}
+	if draft.Owner, err = namedOwner(ctx, call); err != nil {
+		return outcome, err
 	}
 	for _, binding := range toolbox.Bound(call.Action, call.Arguments) {
 		draft.Bindings = append(draft.Bindings, models.Binding{Path: binding.Path[1:], Parts: binding.Parts})

@@ -57,7 +57,7 @@ func requestTool(k kit) *toolbox.Tool {
 
 // sending completes an outbound tool. verb starts its summary, before the recipients.
 func (k kit) sending(verb string, tool *toolbox.Tool) *toolbox.Tool {
-	tool.Risk = models.High
+	tool.Risk, tool.Input = models.High, toolbox.Object(append(tool.Input.Properties, ownerSchema())...)
 	tool.Description += " A person approves it first, unless an admin has graduated it."
 	tool.Run = func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 		return send(ctx, call, k.sender, verb)
@@ -68,6 +68,9 @@ func (k kit) sending(verb string, tool *toolbox.Tool) *toolbox.Tool {
 func send(ctx context.Context, call *toolbox.Call, sender *outbound.Service, verb string) (toolbox.Outcome, error) {
 	if id := call.Arguments.Get("template_id"); id.Given() && !call.Resumed && call.Access.App.Template(id.Text) == nil {
 		return toolbox.Outcome{}, fault.Field("template_id", "there is no template %s", fault.Quote(id.Text))
+	}
+	if err := giveOwner(ctx, call); err != nil {
+		return toolbox.Outcome{}, err
 	}
 	outcome, err := sender.Prepare(ctx, call)
 	if err != nil {
