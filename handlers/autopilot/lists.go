@@ -53,7 +53,7 @@ func (h Handler) inbox(c echo.Context, chosen *views.Card) error {
 		return err
 	}
 	q := query(c)
-	q.Status, q.Cursor = models.Unknown, ""
+	q.Status, q.Cursor, q.Involved = models.Unknown, "", true
 	unknown, err := h.Entries(c, q)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package peopleapi
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"strconv"
 	"time"
@@ -58,7 +59,7 @@ func (h Handler) List(c echo.Context) error {
 	}{[]json.RawMessage{}, next}
 	size := 0
 	for i, entry := range listed {
-		whole, err := h.present(c, entry.UID.String(), 0)
+		whole, err := h.presentTo(c.Request().Context(), handlers.Who(c).Viewer, entry.UID.String(), 0)
 		if err != nil {
 			return err
 		}
@@ -82,7 +83,7 @@ func (h Handler) Get(c echo.Context) error {
 	if err != nil {
 		return fault.Field("cursor", "is not a next_cursor of this action")
 	}
-	out, err := h.present(c, c.Param("uid"), from)
+	out, err := h.presentTo(c.Request().Context(), handlers.Who(c).Viewer, c.Param("uid"), from)
 	if err != nil {
 		return err
 	}
@@ -92,8 +93,7 @@ func (h Handler) Get(c echo.Context) error {
 	}{out, out.next})
 }
 
-func (h Handler) present(c echo.Context, uid string, from int64) (*action, error) {
-	ctx, viewer := c.Request().Context(), handlers.Who(c).Viewer
+func (h Handler) presentTo(ctx context.Context, viewer *policy.Access, uid string, from int64) (*action, error) {
 	action, err := h.Log.Get(ctx, uid)
 	if err != nil {
 		return nil, err

@@ -790,7 +790,7 @@ func settled(c Card) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if actionlog.Delayed(a) {
+			if a.Status == models.Running {
 				templ_7745c5c3_Err = ui.PostButton(c.path("undo"), "Recall it", "", "next", c.Next).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

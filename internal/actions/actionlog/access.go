@@ -29,8 +29,13 @@ func MayDecide(action *models.Action, viewer *policy.Access) bool {
 	return action.AgentUID != nil && viewer.Allows(policy.DecideApprovals)
 }
 
-// MaySee reports whether a person may know of an action: one that is theirs to decide, or that they asked for or decided.
+// MaySee reports whether a person may know of an action: one that they have a part in, or any if they read the log.
 func MaySee(action *models.Action, viewer *policy.Access) bool {
+	return hasPart(action, viewer) || (same(action.AppUID, &viewer.App.UID) && viewer.ReadsLog())
+}
+
+// hasPart reports whether an action is a person's to decide, or they asked for it or decided it.
+func hasPart(action *models.Action, viewer *policy.Access) bool {
 	if !viewer.Member() || !same(action.AppUID, &viewer.App.UID) {
 		return false
 	}

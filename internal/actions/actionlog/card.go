@@ -90,7 +90,7 @@ func (c *Card) addDecisions(ctx context.Context, db database.Querier, action *mo
 		if c.CallHidden {
 			d.Changes = nil
 		}
-		if c.PartHidden {
+		if c.PartHidden || (onlooker(action, viewer) && !viewer.SeesEverythingSince(action.CreatedAt)) {
 			d.Note = ""
 		}
 	}
@@ -158,11 +158,12 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		result, _ := exactjson.Parse([]byte(action.Result)) // no result says nothing
 		card.Outcome = result.Get("message").Text
 	}
-	if Delayed(action) {
+	if Recallable(action, viewer.App) {
 		card.NoUndo, card.Undoable = "", MayRecall(action, viewer)
 	}
 	card.Action.Reason, card.Action.Error = preview.Explain(action.Reason, viewer), failureFor(action, viewer)
 	card.withhold(everything)
+	card.oversee(action, viewer)
 	if card.Partial {
 		shown = nil // the summary counts all of it
 	}
@@ -229,10 +230,11 @@ func (l *Log) Headline(ctx context.Context, action *models.Action, viewer *polic
 
 func headline(action *models.Action, viewer *policy.Access, shown delta.Effect, partHidden bool) string {
 	partHidden = partHidden || (action.PrunedAt != nil && !viewer.SeesEverythingSince(action.CreatedAt))
-	if len(shown) == 0 && (partHidden || action.Summary == "") {
+	summary := summaryFor(action, viewer)
+	if len(shown) == 0 && (partHidden || summary == "") {
 		return "call " + action.Tool
-	} else if len(shown) == 0 || action.Kind == models.KindImport && !partHidden {
-		return action.Summary
+	} else if len(shown) == 0 || action.Kind == models.KindImport && !partHidden && summary != "" {
+		return summary
 	}
 	text := tell(shown, func(group delta.Effect) string {
 		table := tableOf(viewer.App, group[0].Table)
@@ -246,7 +248,7 @@ func headline(action *models.Action, viewer *policy.Access, shown delta.Effect, 
 		return "undo a change: " + text
 	}
 	if action.Kind == models.KindScript {
-		return action.Summary + ": " + text
+		return summary + ": " + text
 	}
 	return text
 }

@@ -28,6 +28,8 @@ type Query struct {
 	Risk     models.Risk
 	// ToDecide keeps the held actions that are the person's to decide, and that they have not approved already.
 	ToDecide bool
+	// Involved leaves out what the person knows of only because they read the log.
+	Involved bool
 	// Unattended keeps what agents wrote with no one's approval.
 	Unattended bool
 	// Outbox keeps the messages that were cleared to leave, and After what was made since, or has reached more deciders since.
@@ -56,7 +58,7 @@ func (l *Log) narrow(ctx context.Context, q Query, query *gorm.DB) *gorm.DB {
 		if q.ToDecide {
 			query = query.Where("ruling IS NULL OR NOT ruling @> ? OR ruling->'missing' IS NULL", approvedBy(viewer.Person.UID))
 		}
-		if viewer.Admin() {
+		if viewer.Admin() || (viewer.ReadsLog() && !q.ToDecide && !q.Involved) {
 			visible = visible.Or("app_uid = ?", viewer.App.UID)
 		} else {
 			visible = visibleTo(visible, l.db.Gorm(ctx), viewer, q.ToDecide)
