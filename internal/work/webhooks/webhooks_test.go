@@ -80,9 +80,9 @@ func (r *receiver) told() (events []string) {
 
 const allEvents = "action.held, action.settled, run.failed, table.drifted"
 
-// hookTo is the part of an app file that sends some events to a server.
-func hookTo(server *httptest.Server, events string) string {
-	return fmt.Sprintf("{outbound: {private_hosts: [%q]}, webhooks: {erp: {url: %q, secret: erp, events: [%s]}}}", server.Listener.Addr(), server.URL, events)
+// hookTo is the part of an app file that sends every event to a server.
+func hookTo(server *httptest.Server) string {
+	return fmt.Sprintf("{outbound: {private_hosts: [%q]}, webhooks: {erp: {url: %q, secret: erp, events: [%s]}}}", server.Listener.Addr(), server.URL, allEvents)
 }
 
 func idle(t *testing.T) *nodetest.Fixture {
@@ -142,6 +142,10 @@ func TestWhatIsTold(t *testing.T) {
 			b.SQL("UPDATE invoices SET note = 'changed'")
 			b.Ada.Approve(action).Want("stale")
 		}, []string{held}},
+		{"one approval of two", "rules: {two: {table: invoices, approvals: 2}}", func(b *nodetest.Books) { b.Ada.Approve(hold(b, 1)).Want("pending") }, []string{held}},
+		{"a person's own call that a rule holds", "rules: {any: {table: invoices}}", func(b *nodetest.Books) {
+			b.Admin.Skip(b.Ada.Call("invoices_delete", `{"uid": "<11>"}`).Held())
+		}, []string{held, "action.settled skipped"}},
 		{"a skip", "", func(b *nodetest.Books) { b.Ada.Skip(hold(b, 1)) }, []string{held, "action.settled skipped"}},
 		{"a withdrawal", "", func(b *nodetest.Books) {
 			b.Answer(b.Gate.Cancel(b.T.Context(), b.Careful.ID(), hold(b, 1))).Want("cancelled")
@@ -180,9 +184,9 @@ func TestWhatIsTold(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := newReceiver(t)
-			b := node.Books(t, hookTo(r.Server, allEvents), c.app)
+			b := node.Books(t, hookTo(r.Server), c.app)
 			c.act(b)
-			b.Must(b.Webhooks.Dispatch(t.Context()))
+			b.Must(b.Webhooks.Dispatch(b.Context))
 			b.AwaitValue("0", "SELECT count(*) FROM remit.deliveries WHERE state = 'waiting'")
 			expect.SameList(t, r.told(), c.want...)
 			expect.Lacks(t, fmt.Sprint(r.bodies), "marker", "Acme")
@@ -192,7 +196,7 @@ func TestWhatIsTold(t *testing.T) {
 
 func TestAnEventsBodyAndWhoGetsIt(t *testing.T) {
 	node, r := idle(t), newReceiver(t)
-	b, silent := node.Books(t, hookTo(r.Server, allEvents)), node.Books(t)
+	b, silent := node.Books(t, hookTo(r.Server)), node.Books(t)
 	action := hold(b, 1)
 	silent.Ada.Approve(hold(silent, 1)).Ran()
 	deliver(node)
@@ -205,7 +209,7 @@ func TestAnEventsBodyAndWhoGetsIt(t *testing.T) {
 func TestAReceiverThatIsDownForAnHourGetsEveryEventAfterwards(t *testing.T) {
 	node, r := idle(t), newReceiver(t)
 	other := nodetest.Open(t, node.DatabaseURL, node.Config)
-	b := node.Books(t, hookTo(r.Server, allEvents))
+	b := node.Books(t, hookTo(r.Server))
 	r.status.Store(http.StatusServiceUnavailable)
 	var want []string
 	for n := range 12 {
@@ -233,7 +237,7 @@ func TestAReceiverThatIsDownForAnHourGetsEveryEventAfterwards(t *testing.T) {
 
 func TestRetriesEndAfterADayAndDeliveriesAreForgottenAfterThirty(t *testing.T) {
 	node, r := idle(t), newReceiver(t)
-	b, gone := node.Books(t, hookTo(r.Server, allEvents)), node.Books(t, hookTo(r.Server, allEvents))
+	b, gone := node.Books(t, hookTo(r.Server)), node.Books(t, hookTo(r.Server))
 	app := b.Current()
 	hold(b, 1)
 	hold(gone, 1)
@@ -242,7 +246,7 @@ func TestRetriesEndAfterADayAndDeliveriesAreForgottenAfterThirty(t *testing.T) {
 	for _, c := range []struct{ age, want string }{{"23 hours", "waiting 1"}, {"25 hours", "failed 2"}, {"29 days", "failed 2"}, {"31 days", "NULL"}} {
 		b.Exec("UPDATE remit.deliveries SET created_at = now() - $1::interval, next_at = now()", c.age)
 		b.Must(b.Webhooks.Sweep(t.Context()))
-		b.Must(b.Webhooks.Dispatch(t.Context()))
+		b.Must(b.Webhooks.Dispatch(b.Context))
 		b.Webhooks.Wait()
 		b.WantValue(c.want, "SELECT string_agg(state || ' ' || attempts, ', ') FROM remit.deliveries")
 		if c.age == "29 days" {
@@ -268,7 +272,7 @@ func TestWhatBecomesOfADeliveryThatWaits(t *testing.T) {
 		{"a redirect", func(_ *nodetest.Books, r *receiver) { r.status.Store(http.StatusTemporaryRedirect) }, "waiting It answered 307.", 1},
 		{"another address, long before its next attempt", func(b *nodetest.Books, _ *receiver) {
 			pass(b.Fixture, "-1 hour")
-			b.Amend(hookTo(newReceiver(t).Server, allEvents))
+			b.Amend(hookTo(newReceiver(t).Server))
 		}, "delivered It answered 204.", 0},
 		{"removed and added again", func(b *nodetest.Books, _ *receiver) {
 			b.Apply(b.File("webhooks: null"))
@@ -294,7 +298,7 @@ func TestWhatBecomesOfADeliveryThatWaits(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			r := newReceiver(t)
-			b := node.Books(t, hookTo(r.Server, allEvents))
+			b := node.Books(t, hookTo(r.Server))
 			hold(b, 1)
 			c.change(b, r)
 			deliver(b.Fixture)
@@ -314,7 +318,7 @@ func TestAStuckReceiverDelaysNoOtherAndAStoppedNodeLosesNothing(t *testing.T) {
 		<-request.Context().Done()
 	}))
 	t.Cleanup(stuck.Close)
-	slow, quick := node.Books(t, hookTo(stuck, allEvents)), node.Books(t, hookTo(r.Server, allEvents))
+	slow, quick := node.Books(t, hookTo(stuck)), node.Books(t, hookTo(r.Server))
 	for n := range 3 {
 		hold(slow, n)
 		hold(quick, n)
@@ -327,14 +331,14 @@ func TestAStuckReceiverDelaysNoOtherAndAStoppedNodeLosesNothing(t *testing.T) {
 	dying.Stop()
 	expect.Same(t, arrived.Load(), 1)
 
-	slow.Amend(hookTo(moved.Server, allEvents))
+	slow.Amend(hookTo(moved.Server))
 	deliver(node)
 	expect.Same(t, len(moved.told()), 3)
 }
 
 func TestWhatWaitedInABackupIsSentUnderItsId(t *testing.T) {
 	node, r := idle(t), newReceiver(t)
-	b, path := node.Books(t, hookTo(r.Server, allEvents)), filepath.Join(t.TempDir(), "dump")
+	b, path := node.Books(t, hookTo(r.Server)), filepath.Join(t.TempDir(), "dump")
 	hold(b, 1)
 	b.Exec("UPDATE remit.deliveries SET created_at = now() - interval '3 days'")
 	b.Must(backup.Save(t.Context(), b.DatabaseURL, path))
