@@ -46,6 +46,26 @@ roles:
   approver:
     description: Decides in the inbox, and chats with the agents.
     grants: [approvals:decide, "invoices:*", "vendors:*", "payments:*", invoices:pay, agents:bookkeeper, agents:reporter]
+  controller:
+    description: Approves what the rules hold.
+    grants: ["invoices:*", "vendors:*", "payments:*"]
+
+members:
+  controller1@demo.example: {roles: [controller]}
+  controller2@demo.example: {roles: [controller]}
+
+rules:
+  payment_terms:
+    table: vendors
+    ops: [update]
+    when: "changed('terms_days')"
+    approvers: [controller]
+    approvals: 2
+  paid_invoices:
+    table: invoices
+    ops: [delete]
+    when: "old.status = 'paid'"
+    refuse: A paid invoice stays in the books.
 
 agents:
   bookkeeper:

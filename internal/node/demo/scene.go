@@ -42,6 +42,7 @@ func (s *scene) play(ctx context.Context, b *books) {
 	s.call(ctx, "reporter", "chartData", "", `{"table":"invoices","type":"bar","title":"The five vendors that we owe most",`+spent+
 		`,"group_by":["vendor.name"],"filter":"status = 'open'","sort":"sum_amount desc","limit":5}`)
 
+	s.call(ctx, "night_shift", "vendors_update", "Their latest invoice asks to be paid within a week.", `{"uid":%q,"values":{"terms_days":7}}`, b.vendors[0]["uid"])
 	open := s.call(ctx, "bookkeeper", "invoices_list", "", `{"filter":"status = 'open'","sort":"due_date","limit":4}`).Get("rows").Items
 	if s.err != nil {
 		return

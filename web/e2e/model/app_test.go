@@ -25,6 +25,8 @@ type app struct {
 	graduations      []graduation
 	// lowRisk is whether the scripts are, and needsInvoice whether a payment must have one.
 	lowRisk, needsInvoice bool
+	// ruledOver is the amount above which a rule holds an invoice, or 0 if the app has no rules.
+	ruledOver int
 }
 
 // role is that of one agent or one decider.
@@ -176,6 +178,11 @@ func (a *app) file() string {
 			when = fmt.Sprintf(`, when: "values.%s %s %d"`, figures[g.table], test, g.over)
 		}
 		graduations += fmt.Sprintf("  - {tool: %s_%s, tier: %s%s}\n", g.table, g.op, tier, when)
+	}
+	if a.ruledOver > 0 {
+		file += fmt.Sprintf(rules, a.ruledOver)
+		roles += (&role{name: "controller"}).entry(`vendors:list, "invoices:*", payments:list`)
+		members += "  " + strings.Join(controllers, "@example.com: {roles: [controller]}\n  ") + "@example.com: {roles: [controller]}\n"
 	}
 	return file + roles + agents + members + graduations
 }

@@ -119,12 +119,12 @@ func (w *world) runPlaybook() {
 func (w *world) ended(agent *caller, c call, status, uid string) []change {
 	if status != "executed" {
 		w.unchanged("a call that is " + status)
-		if status == "pending" && !slices.ContainsFunc(w.held, func(h *held) bool { return h.uid == uid }) {
+		if status == "pending" && !w.underRules(uid, nil) && !slices.ContainsFunc(w.held, func(h *held) bool { return h.uid == uid }) {
 			w.hold(agent, c, uid)
 		}
 		return nil
 	}
-	changes := w.diff()
+	changes := w.unruled(agent.name)
 	for _, change := range changes {
 		for _, g := range w.app.graduations {
 			if g.holds && g.about(change) && g.above(change) {

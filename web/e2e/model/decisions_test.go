@@ -110,6 +110,7 @@ func (w *world) approve() {
 	if answer.Status != http.StatusOK {
 		w.unchanged("an approval that failed")
 		w.refused(h, answer, decider == w.admin && current && typed == "")
+		w.underRules(h.uid, nil) // an edit or a changed row can bring it there
 	} else {
 		w.committed(h, shown, typed)
 	}
@@ -140,7 +141,7 @@ func (w *world) refused(h *held, answer *webtest.Response, plain bool) {
 
 // committed checks that all that an approval wrote was on the card, or typed.
 func (w *world) committed(h *held, shown card, typed string) {
-	changes := w.diff()
+	changes := w.unruled("one approval")
 	for _, change := range changes {
 		card, found := shown.changes[change.place]
 		if !found || card.op() != change.op() {
@@ -193,8 +194,11 @@ func (w *world) undo() {
 		if changes = w.ended(d.agent, call{tool: "revertChanges"}, answer.Text("status"), answer.UID()); answer.Status != http.StatusOK {
 			return
 		}
-	} else if w.told(w.admin, w.admin.Decide("undo", d.uid, "")).Status == http.StatusOK {
-		changes = w.diff()
+	} else if answer := w.told(w.admin, w.admin.Decide("undo", d.uid, "")); answer.Status == http.StatusOK {
+		changes = w.unruled("an undo")
+	} else if answer.Status == http.StatusAccepted && w.underRules(answer.UID(), w.admin) {
+		w.unchanged("an undo that waits")
+		return
 	} else {
 		w.seen[undoRefused]++
 		if w.unchanged("an undo that was refused"); !overtaken {

@@ -31,11 +31,13 @@ type world struct {
 	admin  *caller
 	// agents and deciders have roles of their own.
 	agents, deciders []*caller
+	controllers      []*caller
 
 	// rows are as the last step left them, and changes counts the steps that have changed any, or a type.
 	rows    snapshot
 	changes int
 	held    []*held
+	ruled   []*ruled
 	done    []*done
 	serial  int
 	history []string
@@ -63,7 +65,7 @@ func TestPromisesHoldOnRandomApps(t *testing.T) {
 	for _, event := range slices.Sorted(maps.Keys(total)) {
 		t.Log(total[event], event)
 	}
-	for _, event := range []string{ranUnattended, heldByAHold, approved, approvedEdited, returned, undone, undoRefused, renamed, retyped, hiddenFromDecider} {
+	for _, event := range []string{ranUnattended, heldByAHold, approved, approvedEdited, returned, undone, undoRefused, renamed, retyped, hiddenFromDecider, heldByARule, approvedByTwo} {
 		if total[event] == 0 && *appCount >= 8 {
 			t.Errorf("this never happened: %s", event)
 		}
@@ -81,12 +83,17 @@ const (
 	undoRefused       = "an undo was refused"
 	renamed           = "something was renamed"
 	retyped           = "a column was retyped"
+	heldByARule       = "a rule held a call"
+	approvedByTwo     = "two controllers approved a call"
 	hiddenFromDecider = "a change was hidden from a decider"
 )
 
 func newWorld(t *testing.T, seed uint64) *world {
 	w := &world{Site: webtest.New(t), random: rand.New(rand.NewPCG(seed, 0)), seen: map[string]int{}}
 	w.app = drawApp(w.random)
+	if seed%2 == 0 {
+		w.app.ruledOver = pick(w.random, 500, 800)
+	}
 	w.Apply(w.app.file())
 	w.admin = &caller{Client: w.Admin("m"), role: &role{name: "admin"}, browser: w.SignIn("admin@example.com")}
 	w.deciders = []*caller{w.admin}
@@ -96,6 +103,10 @@ func newWorld(t *testing.T, seed uint64) *world {
 	for _, role := range w.app.deciders {
 		email := role.name + "@example.com"
 		w.deciders = append(w.deciders, &caller{Client: w.Member("m", email), role: role, browser: w.SignIn(email)})
+	}
+	for i := 0; w.app.ruledOver > 0 && i < len(controllers); i++ {
+		email := controllers[i] + "@example.com"
+		w.controllers = append(w.controllers, &caller{Client: w.Member("m", email), role: &role{name: controllers[i]}, browser: w.SignIn(email)})
 	}
 	w.populate()
 	return w
@@ -110,6 +121,9 @@ func (w *world) play() {
 	moves := []func(){
 		w.write, w.write, w.write, w.write, w.write, w.write, w.read, w.runPlaybook,
 		w.approve, w.approve, w.approve, w.approve, w.look, w.look, w.undo, w.undo, w.changeOutside, w.changeOutside, w.changeApp,
+	}
+	if w.app.ruledOver > 0 {
+		moves = append(moves, w.vote, w.vote, w.vote, w.vote, w.vote, w.typeIn)
 	}
 	for step := 0; step < *steps && !w.T.Failed(); step++ {
 		pick(w.random, moves...)()
