@@ -2,13 +2,16 @@ package gate_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"remit/internal/access/catalog"
 	"remit/internal/actions/actionlog"
 	"remit/internal/apps"
+	"remit/internal/gate"
 	"remit/internal/node/nodetest"
 	"remit/internal/platform/expect"
 )
@@ -420,4 +423,32 @@ func TestABacktest(t *testing.T) {
 			t.Errorf("%s: %+v, want %v", name, past, want)
 		}
 	}
+}
+
+// The two apps take turns, so that a busy machine slows both alike.
+func BenchmarkTwentyRulesThatDoNotMatch(b *testing.B) {
+	node, rules := nodetest.Idle(b), "rules:"
+	for i := range 20 {
+		rules += fmt.Sprintf("\n  r%d: {table: payments, when: %q}", i, []string{
+			fmt.Sprint("new.amount > ", 1000+i), "old.amount > 0 AND changed('invoice_uid')", "new.amount < 0 OR new.invoice_uid IS NULL", "new.amount - old.amount > 500"}[i%4])
+	}
+	var requests [2]gate.Request
+	for i, books := range []*nodetest.Books{node.Books(b), node.Books(b, rules)} {
+		requests[i] = books.Trusted.Request("payments_create", `{"values": {"amount": 5, "invoice_uid": "<11>"}}`)
+	}
+	var took [2][]time.Duration
+	for b.Loop() {
+		for i, request := range requests {
+			began := time.Now()
+			if envelope, err := node.Gate.Call(b.Context(), request); !envelope.OK {
+				b.Fatal(envelope.Status, err)
+			}
+			took[i] = append(took[i], time.Since(began))
+		}
+	}
+	median := func(i int) float64 {
+		return float64(slices.Sorted(slices.Values(took[i]))[len(took[i])/2].Microseconds())
+	}
+	b.ReportMetric(median(0), "µs-without")
+	b.ReportMetric(100*(median(1)/median(0)-1), "%-added")
 }
