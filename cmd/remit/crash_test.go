@@ -115,3 +115,21 @@ func (s *shell) parent(pid int) int {
 	s.must(err)
 	return parent
 }
+
+func TestPromise7AnApprovalSurvivesAKill(t *testing.T) {
+	sh := embedded(t)
+	sh.pipe(shopFile+"members: {kim@example.com: {roles: [keeper]}, lee@example.com: {roles: [keeper]}}\n"+
+		"rules: {two: {table: items, approvers: [keeper], approvals: 2}}", "apply", "-")
+	remit := sh.serve()
+	doer, kim, lee := sh.run("key", "create", "shop", "doer"), sh.run("token", "create", "kim@example.com"), sh.run("token", "create", "lee@example.com")
+	held := remit.expect(202, http.MethodPost, "/agent/tools/items_create", doer, `{"values":{"name":"lamp"}}`).Get("action_uid").Text
+	approve := "/api/apps/shop/actions/" + held + "/approve"
+	remit.expect(202, http.MethodPost, approve, kim, "")
+
+	_ = remit.end(syscall.SIGKILL)
+	remit = sh.serve()
+	remit.expect(409, http.MethodPost, approve, kim, "")
+	sh.equal(remit.call(doer, "items_list", "{}").Get("rows").String(), "[]")
+	sh.equal(remit.expect(200, http.MethodPost, approve, lee, "").Get("status").Text, "executed")
+	sh.equal(remit.call(doer, "items_list", "{}").At("rows", "0", "name").Text, "lamp")
+}

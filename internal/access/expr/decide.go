@@ -1,10 +1,13 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
 )
+
+var errByZero = errors.New("divides by zero")
 
 // Decides is Holds for a condition that protects something. Dividing by zero is an error here, and not null.
 func (e *Expr) Decides(scope Scope, now time.Time) (bool, error) {
@@ -18,7 +21,24 @@ func (e *Expr) Decides(scope Scope, now time.Time) (bool, error) {
 		return slices.ContainsFunc(n.args, byZero)
 	}
 	if byZero(e.root) {
-		return false, errors.New("divides by zero")
+		return false, errByZero
 	}
 	return e.Holds(scope, now)
+}
+
+// Decides is the same for a condition that is checked once, and tried on many rows.
+func (c *Condition) Decides(now time.Time, value func(path []string) (Value, error)) (holds bool, err error) {
+	if c.NeedsDatabase {
+		return false, errors.New("compares in a way that only the database can")
+	}
+	var byZero bool
+	holds = evaluator{c, now, func(path []string) Value {
+		found, failure := value(path)
+		err = cmp.Or(err, failure)
+		return found
+	}, &byZero}.eval(c.root).truth
+	if byZero {
+		return false, errByZero
+	}
+	return holds, err
 }

@@ -15,13 +15,15 @@ const divisionPlaces = 20
 
 // Holds evaluates the condition for the row whose values are given by path.
 func (c *Condition) Holds(now time.Time, value func(path []string) Value) bool {
-	return !c.NeedsDatabase && evaluator{c, now, value}.eval(c.root).truth
+	return !c.NeedsDatabase && evaluator{Condition: c, now: now, value: value}.eval(c.root).truth
 }
 
 type evaluator struct {
 	*Condition
 	now   time.Time
 	value func(path []string) Value
+	// byZero, if set, is told of a division by zero.
+	byZero *bool
 }
 
 func (e evaluator) eval(n *node) Value {
@@ -62,6 +64,9 @@ func (e evaluator) eval(n *node) Value {
 	right := e.eval(n.args[1])
 	if right.kind == Null {
 		return n.withNull()
+	}
+	if n.op == "/" && e.byZero != nil && right.special == 0 && right.number.IsZero() {
+		*e.byZero = true
 	}
 	if n.Kind != Bool {
 		return compute(n.op, left, right)

@@ -54,7 +54,7 @@ func (f *Finding) Add(deed Deed, related Related) {
 		f.Matched = f.Matched || f.matchesCall(deed)
 		return
 	}
-	m := matcher{app: f.app, deed: deed, source: f.When, condition: f.condition, rule: f.Rule, related: related}
+	m := matcher{app: f.app, deed: deed, source: f.When, rule: f.Rule, related: related}
 	for i := range deed.Effect {
 		change := &deed.Effect[i]
 		if f.Broken != nil {
@@ -206,26 +206,27 @@ func (m *matcher) rowAt(change *delta.Change, at rowPath) (catalog.Row, error) {
 	return row, nil
 }
 
-// resolveRule gives a rule's old.x, new.x and changed('x') their values.
-func (m *matcher) resolveRule(change *delta.Change, path []string) (expr.Field, error) {
-	at, err := m.rule.lookUp(path)
-	if err != nil {
-		return expr.Field{}, err
-	}
+// ruleValue gives a rule's old.x, new.x and changed('x') their values.
+func (m *matcher) ruleValue(change *delta.Change, path []string) (expr.Value, error) {
+	at := m.rule.paths[slices.IndexFunc(m.rule.paths, func(at rowPath) bool { return slices.Equal(at.path, path) })]
+	id := at.Column.ID
 	if path[0] == expr.Changed {
-		id := at.Column.ID
 		if _, present := change.Row()[id]; !present {
-			return expr.Field{}, errUnknown
+			return expr.Value{}, errUnknown
 		}
-		value, err := expr.ParseValue(expr.Bool, strconv.FormatBool(!at.Column.SameValue(change.Before[id], change.After[id])))
-		return expr.Constant(value), err
+		return expr.ParseValue(expr.Bool, strconv.FormatBool(!at.Column.SameValue(change.Before[id], change.After[id])))
 	}
 	row, err := m.rowAt(change, at)
-	switch {
+	switch cell, present := row[id]; {
 	case err != nil || row == nil:
-		return expr.Constant(expr.Value{}), err
-	case at.Via == nil && at.Column.ID == catalog.UIDColumn:
-		return constant(change.UID.String())
+		return expr.Value{}, err
+	case at.Via == nil && id == catalog.UIDColumn:
+		return expr.ParseValue(expr.UID, change.UID.String())
+	case !present:
+		return expr.Value{}, errUnknown
+	case cell == nil:
+		return expr.Value{}, nil
+	default:
+		return expr.ParseValue(at.Column.Type.Is().Kind, *cell)
 	}
-	return cellOf(at.Column, row, at.within)
 }

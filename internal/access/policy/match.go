@@ -158,16 +158,7 @@ func (m *matcher) when(change *delta.Change) answer {
 	if m.source == "" {
 		return yes
 	}
-	if m.condition == nil {
-		parsed, err := expr.ParseTemplate(m.source)
-		if err != nil {
-			return unknown
-		}
-		m.condition = parsed
-	}
-	holds, err := m.condition.Decides(expr.Scope{Location: m.app.Location(), Resolve: func(path []string) (expr.Field, error) {
-		return m.resolve(change, path)
-	}}, m.deed.Now)
+	holds, err := m.decide(change)
 	switch {
 	case err != nil:
 		return unknown
@@ -177,12 +168,24 @@ func (m *matcher) when(change *delta.Change) answer {
 	return no
 }
 
+func (m *matcher) decide(change *delta.Change) (holds bool, err error) {
+	if m.rule != nil {
+		return m.rule.checked.Decides(m.deed.Now, func(path []string) (expr.Value, error) { return m.ruleValue(change, path) })
+	}
+	if m.condition == nil {
+		if m.condition, err = expr.ParseTemplate(m.source); err != nil {
+			return false, err
+		}
+	}
+	return m.condition.Decides(expr.Scope{Location: m.app.Location(), Resolve: func(path []string) (expr.Field, error) {
+		return m.resolve(change, path)
+	}}, m.deed.Now)
+}
+
 // resolve takes from the row whatever an argument would say about it, however the row was reached.
 func (m *matcher) resolve(change *delta.Change, path []string) (expr.Field, error) {
 	if change == nil {
 		return m.argument(path)
-	} else if m.rule != nil {
-		return m.resolveRule(change, path)
 	}
 	table := m.app.TableByID(change.Table)
 	switch root := path[0]; {
@@ -200,7 +203,7 @@ func (m *matcher) resolve(change *delta.Change, path []string) (expr.Field, erro
 	return m.argument(path)
 }
 
-// value is cellOf for a path that starts with a column's name.
+// value is a column of a row, or a place within a JSON one.
 func (m *matcher) value(table *catalog.Table, row catalog.Row, path []string) (expr.Field, error) {
 	column := table.Column(path[0])
 	if column == nil && m.table == nil {
@@ -208,11 +211,6 @@ func (m *matcher) value(table *catalog.Table, row catalog.Row, path []string) (e
 	} else if column == nil {
 		return expr.Field{}, errUnknown
 	}
-	return cellOf(column, row, path[1:])
-}
-
-// cellOf is a row's value in a column, or a place within it if that is JSON.
-func cellOf(column *catalog.Column, row catalog.Row, within []string) (expr.Field, error) {
 	cell, present := row[column.ID]
 	switch {
 	case !present:
@@ -224,7 +222,7 @@ func cellOf(column *catalog.Column, row catalog.Row, within []string) (expr.Fiel
 		if err != nil {
 			return expr.Field{}, err
 		}
-		return member(json, within)
+		return member(json, path[1:])
 	}
 	field := describe(column)
 	value, err := expr.ParseValue(field.Kind, *cell)

@@ -24,17 +24,20 @@ type Rule struct {
 	app       *catalog.App
 	table     *catalog.Table
 	condition *expr.Expr
-	owner     *rowPath
-	sum, by   *catalog.Column
+	// checked and paths are set for a rule on a table.
+	checked *expr.Condition
+	paths   []rowPath
+	owner   *rowPath
+	sum, by *catalog.Column
 	// guarded are the fields by which someone could pick their own approver, or steer a row past the rule.
 	guarded []Field
 }
 
-// rowPath is a path such as old.vendor.name: a field of a row before or after a write, and any place within its JSON.
+// rowPath is a path such as old.vendor.name: a field of a row before or after a write.
 type rowPath struct {
-	old bool
+	path []string
+	old  bool
 	Field
-	within []string
 }
 
 // Rules returns the app's rules, in the order of their names.
@@ -75,24 +78,21 @@ func (r *Rule) readCondition() (err error) {
 	if r.condition, err = expr.Parse(r.When); err != nil || r.table == nil {
 		return err // a tool's arguments are for its toolbox to know
 	}
-	kind, err := r.condition.Kind(expr.Scope{Location: r.app.Location(), Resolve: func(path []string) (expr.Field, error) {
+	r.checked, err = r.condition.Check(expr.Scope{Location: r.app.Location(), Resolve: func(path []string) (expr.Field, error) {
 		at, err := r.lookUp(path)
 		if err != nil {
 			return expr.Field{}, err
 		}
-		if r.Reads = append(r.Reads, at.Field); at.Via != nil {
+		if r.paths, r.Reads = append(r.paths, at), append(r.Reads, at.Field); at.Via != nil {
 			r.guarded = append(r.guarded, at.Field)
 		}
-		switch {
-		case path[0] == expr.Changed:
+		if path[0] == expr.Changed {
 			return expr.Field{Kind: expr.Bool}, nil
-		case len(at.within) > 0:
-			return expr.Field{}, nil // it may turn out to be anything
 		}
 		return describe(at.Column), nil
 	}})
-	if err == nil && kind != expr.Bool {
-		return fault.New(fault.Invalid, "must be a condition such as new.amount > 10000")
+	if err == nil && r.checked.NeedsDatabase {
+		return fault.New(fault.Invalid, "compares values of a type that only the database can order")
 	}
 	return err
 }
@@ -154,12 +154,11 @@ func (r *Rule) lookUp(path []string) (at rowPath, err error) {
 	if table == nil {
 		return at, fault.New(fault.Invalid, "there is no table %s", at.Via.Table)
 	}
-	at.old, at.within = path[0] == "old", names[1:]
-	if at.Column, err = columnOf(table, names[0]); len(at.within) > 0 && (err != nil || !at.Column.Type.Is().Document) && at.Via != nil {
-		err = fault.New(fault.Invalid, "%s follows more than one reference", fault.Quote(strings.Join(path, ".")))
-	} else if err == nil && len(at.within) > 0 && !at.Column.Type.Is().Document {
-		err = fault.New(fault.Invalid, "%s has no members", at.Name())
+	if len(names) > 1 {
+		return at, fault.New(fault.Invalid, "%s must be a column, or follow one reference to a column", fault.Quote(strings.Join(path, ".")))
 	}
+	at.path, at.old = path, path[0] == "old"
+	at.Column, err = columnOf(table, names[0])
 	return at, err
 }
 
