@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"strings"
 	"time"
 
 	"remit/internal/lib/llm"
@@ -128,20 +129,24 @@ func (s *serveCommand) greeting(ctx context.Context, node *core.Core) (string, e
 		if err != nil {
 			return "", fmt.Errorf("add the demo: %w", err)
 		}
+		controllers := ""
+		if len(tour.Controllers) > 0 {
+			controllers = "\nWhat a rule holds is for " + strings.Join(tour.Controllers, " and ") + ", who have the same password.\n"
+		}
 		return text + fmt.Sprintf(`
   Sign in:    %s
   Password:   %s
   Agent key:  %s
+%[8]s
+Have the agent try to delete invoice %[4]s:
 
-Have the agent try to delete invoice %s:
-
-  curl -s -X POST %s/%s/agent/tools/invoices_delete -H 'Authorization: Bearer %[3]s' -d '{"uid":"%[7]s"}'
+  curl -s -X POST %[5]s/%[6]s/agent/tools/invoices_delete -H 'Authorization: Bearer %[3]s' -d '{"uid":"%[7]s"}'
 
 The call is held. Approve it at %[5]s/autopilot, then fetch its result:
 
   curl -s %[5]s/%[6]s/agent/actions/ACTION_UID -H 'Authorization: Bearer %[3]s'
 
-`, tour.Email, tour.Password, tour.Key, tour.Invoice, node.PublicURL, tour.App, tour.InvoiceUID), nil
+`, tour.Email, tour.Password, tour.Key, tour.Invoice, node.PublicURL, tour.App, tour.InvoiceUID, controllers), nil
 	}
 	path, err := node.Auth.SetupPath(ctx)
 	if path != "" {

@@ -36,7 +36,8 @@ type Approval struct {
 
 // The reasons for which a person who may see a held call does not count.
 const (
-	BarredRequester = "You asked for this call or changed what its rule reads, or you are paired as a stand-in with someone who did, so your approval does not count."
+	BarredRequester = "You asked for this call, or changed what its rule reads, so your approval does not count."
+	barredPair      = "Your stand-in, or someone for whom you stand in, asked for this call, so your approval does not count."
 	BarredOutsider  = "Its rules do not name you as an approver, so your approval does not count."
 )
 
@@ -45,8 +46,10 @@ func Barred(panel policy.Panel, person *models.Person) string {
 	switch {
 	case panel.Counts(person):
 		return ""
-	case slices.ContainsFunc(policy.VoiceOf(panel.App, person, panel.Now, nil).Paired, panel.Action.Ruling.Requested):
+	case panel.Action.Ruling.Requested(person.UID):
 		return BarredRequester
+	case slices.ContainsFunc(policy.VoiceOf(panel.App, person, panel.Now, nil).Paired, panel.Action.Ruling.Requested):
+		return barredPair
 	}
 	return BarredOutsider
 }
