@@ -45,7 +45,7 @@ func TestAnAuditorReadsTheWholeLogWithinTheirOwnSight(t *testing.T) {
 	hidden := []string{"SECRET", "secret@", "secret-channel", "987654", "amount"}
 	entries := w.Value("SELECT count(*) FROM " + webtest.Entries + " WHERE app_uid IS NOT NULL")
 	export := narrow.Do(http.MethodGet, "/api/apps/crm/log", "").Want(200, `"name":"Seen"`, "change the app").Lacks(hidden...)
-	w.WantValue(entries, "SELECT $1::int", strings.Count(string(export.Body), "\n"))
+	w.WantValue(entries, "SELECT $1::int", strings.Count(export.Body, "\n"))
 	narrow.Do(http.MethodGet, "/api/apps/crm/actions", "").Want(200, held).Lacks(hidden...)
 	whole.Do(http.MethodGet, "/api/apps/crm/log", "").Want(200, "SECRET limit", "SECRET reasoning", "SECRET filter", "SECRET body 2", "SECRET refusal", "987654", "export the log")
 
@@ -66,6 +66,18 @@ func TestAnAuditorReadsTheWholeLogWithinTheirOwnSight(t *testing.T) {
 	whole.Do(http.MethodPost, "/api/apps/crm/pause", "").Want(403)
 	w.Member("crm", "decider@example.com").Do(http.MethodGet, "/api/apps/crm/log", "").Want(403, "log:read")
 	whole.Do(http.MethodGet, "/api/apps/crm/log?status=lost", "").Want(422)
+}
+
+func TestALongExportHasEachEntryOnce(t *testing.T) {
+	t.Parallel()
+	w := start(t, "")
+	const reads = 230
+	calls := webtest.AtOnce(reads, func(int) *webtest.Response { return w.auto.Call("deals_list", "{}") })
+	export := w.admin.Do(http.MethodGet, "/api/apps/crm/log?tool=deals_list", "").Want(200).Body
+	expect.Same(t, strings.Count(export, "\n"), reads)
+	for _, call := range calls {
+		expect.Same(t, strings.Count(export, call.UID()), 1)
+	}
 }
 
 func TestAnAuditorHearsWhatACallerSaidOnlyIfTheyMayReadAllThatItCould(t *testing.T) {
