@@ -129,9 +129,9 @@ func (s *serveCommand) greeting(ctx context.Context, node *core.Core) (string, e
 		if err != nil {
 			return "", fmt.Errorf("add the demo: %w", err)
 		}
-		controllers := ""
-		if len(tour.Controllers) > 0 {
-			controllers = "\nWhat a rule holds is for " + strings.Join(tour.Controllers, " and ") + ", who have the same password.\n"
+		members := ""
+		if len(tour.Members) > 0 {
+			members = "  Also:       " + strings.Join(tour.Members, ", ") + ", with the same password\n"
 		}
 		return text + fmt.Sprintf(`
   Sign in:    %s
@@ -146,7 +146,7 @@ The call is held. Approve it at %[5]s/autopilot, then fetch its result:
 
   curl -s %[5]s/%[6]s/agent/actions/ACTION_UID -H 'Authorization: Bearer %[3]s'
 
-`, tour.Email, tour.Password, tour.Key, tour.Invoice, node.PublicURL, tour.App, tour.InvoiceUID, controllers), nil
+`, tour.Email, tour.Password, tour.Key, tour.Invoice, node.PublicURL, tour.App, tour.InvoiceUID, members), nil
 	}
 	path, err := node.Auth.SetupPath(ctx)
 	if path != "" {

@@ -49,8 +49,13 @@ roles:
   controller:
     description: Approves what the rules hold.
     grants: ["invoices:*", "vendors:*", "payments:*"]
+  auditor:
+    description: Reads the books and the whole log, without bank details.
+    grants: [log:read, invoices:list, invoices:get, vendors:list, vendors:get, payments:list, payments:get]
+    redact: {vendors: [iban]}
 
 members:
+  auditor@demo.example: {roles: [auditor]}
   controller1@demo.example: {roles: [controller]}
   controller2@demo.example: {roles: [controller]}
 

@@ -27,8 +27,8 @@ const email = "admin@demo.example"
 // Tour is how to try the demo.
 type Tour struct {
 	App, Email, Password, Key string
-	// Controllers sign in with the same password.
-	Controllers []string
+	// Members sign in with the same password: two controllers, then an auditor.
+	Members []string
 	// Invoice is the number of one that the key's agent may ask to delete.
 	Invoice, InvoiceUID string
 }
@@ -55,14 +55,14 @@ func Install(ctx context.Context, node *core.Core) (*Tour, error) {
 	if err := admit(ctx, node, tour.Password); err != nil {
 		return nil, err
 	}
-	for _, controller := range []string{"controller1@demo.example", "controller2@demo.example"} {
-		if person, err := node.Auth.Person(ctx, controller); err != nil || person.Disabled || app.Member(controller) == nil {
+	for _, email := range []string{"controller1@demo.example", "controller2@demo.example", "auditor@demo.example"} {
+		if person, err := node.Auth.Person(ctx, email); err != nil || person.Disabled || app.Member(email) == nil {
 			continue // the demo is there to be changed
 		}
-		if err := node.Auth.SetPassword(ctx, audit.Actor{}, controller, tour.Password); err != nil {
+		if err := node.Auth.SetPassword(ctx, audit.Actor{}, email, tour.Password); err != nil {
 			return nil, err
 		}
-		tour.Controllers = append(tour.Controllers, controller)
+		tour.Members = append(tour.Members, email)
 	}
 	if err := addSales(ctx, node); err != nil {
 		return nil, err

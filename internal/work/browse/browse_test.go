@@ -155,13 +155,17 @@ func TestAnUpdateIsCheckedAgainstTheRowAsItStands(t *testing.T) {
 	arguments, err := exactjson.Parse([]byte(nodetest.UIDs(`{"uid": "<11>", "values": {"amount": 1}}`)))
 	b.Must(err)
 	refuse := func(row *browse.Row) error { return fault.New(fault.Stale, "%s has changed", row.Label()) }
-	expect.Error(t, b.Browse.Update(t.Context(), view(b.Ada, "invoices"), arguments, refuse), "A-1 has changed")
-	expect.Error(t, b.Browse.Update(t.Context(), view(b.Bob, "invoices"), arguments, refuse), "no tool")
+	update := func(person nodetest.Caller) error {
+		_, err := b.Browse.Update(t.Context(), view(person, "invoices"), arguments, refuse)
+		return err
+	}
+	expect.Error(t, update(b.Ada), "A-1 has changed")
+	expect.Error(t, update(b.Bob), "no tool")
 	expect.Same(t, b.Invoices(), nodetest.Untouched)
 
 	// Someone who may not get the row must not learn of it from the check.
 	b.Amend(`roles: {reader: {grants: [invoices:update]}}`)
-	b.Must(b.Browse.Update(t.Context(), view(b.Bob, "invoices"), arguments, refuse))
+	b.Must(update(b.Bob))
 	expect.Contains(t, b.Invoices(), "A-1 1 open")
 }
 

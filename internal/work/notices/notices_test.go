@@ -110,14 +110,16 @@ func TestAPersonSeesAndFinishesOnlyTheirOwnOpenTasks(t *testing.T) {
 	}{
 		{b.Bob, adas, "no such open task"}, {b.Admin, adas, "no such open task"}, {b.Trusted, adas, "no tool"}, {b.Bob, first, ""}, {b.Bob, first, "no such open task"},
 	} {
-		expect.Error(t, b.Notices.Finish(t.Context(), c.caller.ID(), c.task), c.refusal)
+		_, err := b.Notices.Finish(t.Context(), c.caller.ID(), c.task)
+		expect.Error(t, err, c.refusal)
 	}
 
 	b.Change(b.Slug, func(app *catalog.App) {
 		app.Role("reader").Redact = map[string][]string{"tasks": {"description"}}
 		app.Table("tasks").Locks = []catalog.Op{catalog.Update}
 	})
-	expect.Error(t, b.Notices.Finish(t.Context(), b.Bob.ID(), second), "lock")
+	_, locked := b.Notices.Finish(t.Context(), b.Bob.ID(), second)
+	expect.Error(t, locked, "lock")
 	tasks, err := b.Notices.Tasks(t.Context(), only(b.Bob))
 	b.Must(err)
 	expect.Same(t, len(tasks), 1)

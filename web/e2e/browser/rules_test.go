@@ -37,7 +37,7 @@ func TestTwoControllersApproveALargePayment(t *testing.T) {
 	admin.audit(string(axe))
 	const paid = "SELECT count(*) FROM app_demo.payments WHERE amount = 250000"
 
-	for i, email := range tour.Controllers {
+	for i, email := range tour.Members[:2] {
 		admin.WantValue("0", paid)
 		b := newTab(admin.Site)
 		if i == 1 {
@@ -46,7 +46,7 @@ func TestTwoControllersApproveALargePayment(t *testing.T) {
 		b.signIn(email, tour.Password)
 		b.open("/autopilot")
 		b.click("admin@demo.example wants to create 1 payment")
-		b.shows([]string{"2 people with the role controller", "by " + tour.Controllers[0]}[i])
+		b.shows([]string{"2 people with the role controller", "by " + tour.Members[0]}[i])
 		b.click("Approve")
 		b.shows([]string{"waiting for 1 more approval", "Approved: create 1 payment"}[i])
 	}
