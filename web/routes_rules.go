@@ -11,6 +11,7 @@ func (s *Server) ruleRoutes() []Route {
 		get("/apps/:app/stand-in", Member, rule.StandIn),
 		post("/apps/:app/stand-in", Member, rule.NameStandIn),
 		post("/apps/:app/stand-in/end", Member, rule.EndStandIn),
+		post("/apps/:app/stand-in/answer", Member, rule.AnswerStandIn),
 		post("/autopilot/actions/:uid/withdraw", SignedIn, s.autopilotHandler().Withdraw),
 		post("/api/apps/:app/actions/:uid/withdraw", Token, s.peopleapiHandler().Withdraw),
 	}

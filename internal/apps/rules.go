@@ -111,6 +111,9 @@ func (p *Plan) inspectRules(ctx context.Context, tx *database.Tx, inspector Insp
 				p.Warnings = append(p.Warnings, warning)
 			}
 		}
+		if fresh && policy.NewRule(app, rule).ReadsOnlyNulls() {
+			p.Warnings = append(p.Warnings, "the condition of the rule "+rule.Name+" reads only nulls: old is null for a create, and new for a delete")
+		}
 		if fresh && rule.Escalate != nil && rule.Escalate.Wait() >= app.HoldFor() {
 			p.Warnings = append(p.Warnings, "the rule "+rule.Name+" never escalates, since a held call expires first")
 		}
@@ -128,14 +131,25 @@ func tooFew(app *catalog.App, rule *catalog.Rule, special []*models.Person) stri
 	}
 	able := 0
 	for _, person := range people {
-		if policy.VoiceOf(app, person, database.Now(), func(uuid.UUID) bool { return false }).Approves(rule) {
+		if !policy.VoiceOf(app, person, database.Now(), func(uuid.UUID) bool { return false }).Approves(rule) {
+			continue
+		}
+		if table := app.Table(rule.Table); table == nil || policy.For(app, policy.Caller{Person: person}).View(table).Readable() {
 			able++
 		}
 	}
-	if rule.Refuse != "" || able >= rule.Quorum() {
-		return ""
+	needs := fmt.Sprintf("the rule %s needs %s, and the app has %d", rule.Name, catalog.Holders(rule.Quorum(), rule.Approvers), able)
+	if rule.Table != "" {
+		needs += " who may read " + rule.Table
 	}
-	return fmt.Sprintf("the rule %s needs %s, and the app has %d, so too few people could meet it", rule.Name, catalog.Holders(rule.Quorum(), rule.Approvers), able)
+	switch {
+	case rule.Refuse != "" || rule.Quorum() == 0:
+	case able < rule.Quorum():
+		return needs + ", so too few people could meet it"
+	case able == rule.Quorum() && rule.Owner != "":
+		return needs + ", so too few people could meet it where one of them is the row's owner"
+	}
+	return ""
 }
 
 // telling names each role that can set a rule off, and could learn something that is hidden from it by being held.
@@ -165,6 +179,9 @@ func (d *description) rules(before, app *catalog.App) {
 	})
 	compare(d, "the stand-in", before.StandIns, app.StandIns, func(s *catalog.StandIn) (string, string) {
 		text := s.By.Email + " for " + s.For.Email + " until " + s.Until.In(app.Location()).Format("2006-01-02 15:04")
+		if !s.Accepted {
+			text += ", who has yet to accept"
+		}
 		return text, text
 	}, func(_, _ *catalog.StandIn) {})
 }

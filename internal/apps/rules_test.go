@@ -74,13 +74,16 @@ func TestARuleIsWarnedOf(t *testing.T) {
 	t.Parallel()
 	b := nodetest.Idle(t).Books(t, "roles: {typist: {grants: ['vendors:update', 'vendors:list', 'payments:*'], redact: {vendors: [iban]}}}")
 	for rule, want := range map[string]string{
-		`table: payments, approvals: 2`:                        "",
-		`table: payments, approvals: 3`:                        "needs 3 people who may decide approvals, and the app has 2",
-		`table: payments, approvers: [approver], approvals: 2`: "needs 2 people with the role approver, and the app has 1",
-		`table: vendors, when: "changed('name')"`:              "",
-		`table: vendors, when: "changed('iban')"`:              "reads vendors.iban, which the role typist cannot see",
-		`table: payments, when: "new.invoice.amount > 5"`:      "reads invoices.amount, which the role typist cannot see",
-		`table: payments, escalate: {after: 7d, to: [reader]}`: "never escalates",
+		`table: payments, approvals: 2`:                           "",
+		`table: payments, approvals: 3`:                           "needs 3 people who may decide approvals, and the app has 2",
+		`table: payments, approvers: [approver], approvals: 2`:    "needs 2 people with the role approver, and the app has 1",
+		`table: payments, approvers: [reader]`:                    "the app has 0 who may read payments",
+		`table: vendors, owner: old.email, approvers: [approver]`: "where one of them is the row's owner",
+		`table: payments, ops: [create], when: "old.amount > 5"`:  "reads only nulls",
+		`table: vendors, when: "changed('name')"`:                 "",
+		`table: vendors, when: "changed('iban')"`:                 "reads vendors.iban, which the role typist cannot see",
+		`table: payments, when: "new.invoice.amount > 5"`:         "reads invoices.amount, which the role typist cannot see",
+		`table: payments, escalate: {after: 7d, to: [reader]}`:    "never escalates",
 	} {
 		plan, err := try(b, "rules: {r: {"+rule+"}}")
 		b.Must(err)

@@ -57,7 +57,9 @@ func (r *review) rerun(ctx context.Context, approve bool) (err error) {
 		r.refusal = fault.New(fault.Stale, "The action is now at revision %d. Read it again before you decide.", r.action.Revision)
 		return nil
 	}
-	if err := r.mustCount(ctx, approve && r.Arguments == nil); err != nil {
+	// An admin who does not count may still have it run again, so that it reaches its rows' owners of today.
+	plain := approve && r.Arguments == nil
+	if err := r.mustCount(ctx, plain); err != nil && (!plain || !r.viewer.Admin() || !fault.Is(err, fault.Forbidden)) {
 		return err
 	}
 	again := &retrial{approve: approve}

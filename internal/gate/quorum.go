@@ -67,15 +67,14 @@ func (r *review) vote(ctx context.Context) (last bool, err error) {
 	if err := r.mustCount(ctx, true); err != nil {
 		return false, err
 	}
-	ruling.Approvals = append(ruling.Approvals, models.Approval{By: r.Person.UID})
-	panel, err := actionlog.PanelOf(ctx, r.tx, r.app, r.action)
+	panel, err := actionlog.PanelOf(ctx, r.tx, r.app, r.action, r.Person.UID)
 	if err != nil {
 		return false, err
 	}
-	ruling.Approvals[len(ruling.Approvals)-1] = panel.Approval(r.Person)
+	ruling.Approvals = panel.With(r.Person)
 	tally := panel.Tally()
 	ruling.Approvals, ruling.Missing = tally.Approvals, tally.Missing()
-	return len(tally.Awaited) == 0, nil
+	return len(tally.Awaited) == 0 && ruling.Approved(r.Person.UID), nil
 }
 
 // touched lists what an edit has changed: the arguments, and the columns that the call now leaves otherwise. Of a row

@@ -62,7 +62,7 @@ func (c *call) loadForRules(ctx context.Context, tx *database.Tx, outcome *toolb
 // rebind matches an app's held calls against its rules again, so that each reaches those who must now decide it. It
 // goes by their previews; approving one matches it on its real effect.
 func (g *Gate) rebind(ctx context.Context, tx *database.Tx, app *catalog.App) error {
-	held, err := actionlog.LockHeld(ctx, tx, app.UID)
+	held, err := actionlog.LockWaiting(ctx, tx, app.UID)
 	authority, deedOf := policy.Authority(app), g.deedsIn(app)
 	for i := 0; err == nil && i < len(held); i++ {
 		if err = rebindOne(ctx, tx, authority, deedOf, held[i]); err != nil {
@@ -92,11 +92,29 @@ func rebindOne(ctx context.Context, tx *database.Tx, authority *policy.Access, d
 	if err != nil {
 		return err
 	}
+	if action.Status == models.Running {
+		return stopUnruled(ctx, tx, action, matched)
+	}
 	ruling, err := matched.Holding().Ruling(ctx, tx, authority.App, action, preview, nil)
 	if err != nil || (ruling == nil && action.Ruling == nil) {
 		return err
 	}
 	return actionlog.SetRuling(ctx, tx, uid, ruling)
+}
+
+// stopUnruled fails work that has yet to leave, if a rule matches it under which it was not approved.
+func stopUnruled(ctx context.Context, tx *database.Tx, action *models.Action, matched rules.Matched) error {
+	refusal := matched.Overtaking(action)
+	if refusal == nil {
+		return nil
+	}
+	if err := actionlog.Unsent(ctx, tx, action); fault.Is(err, fault.Conflict) {
+		return nil // it began to leave while this waited for its lock
+	} else if err != nil {
+		return err
+	}
+	action.Status, action.Error = models.Failed, actionlog.Failure(refusal)
+	return actionlog.Transition(ctx, tx, action, models.Running)
 }
 
 // deedsIn returns what gives an app's logged calls as rules on tools see them. The app need not be stored yet.

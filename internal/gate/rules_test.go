@@ -10,10 +10,12 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/actions/actionlog"
+	"remit/internal/actions/audit"
 	"remit/internal/apps"
 	"remit/internal/gate"
 	"remit/internal/node/nodetest"
 	"remit/internal/platform/expect"
+	"remit/internal/tools/outbound"
 )
 
 // controllers adds people who decide only under rules. Cy, Cat and Con are controllers, and Fay is the CFO.
@@ -82,9 +84,14 @@ func TestWhatARuleMatches(t *testing.T) {
 		"what a reference reads": {`table: payments, when: "new.invoice.status = 'paid'"`, "invoices_update", `{"uid": "<13>", "values": {"status": "open"}}`, "pending"},
 		"what it does not":       {`table: payments, when: "new.invoice.status = 'paid'"`, "invoices_update", `{"uid": "<13>", "values": {"note": "x"}}`, "executed"},
 		"the owner's column":     {`table: vendors, ops: [delete], owner: old.buyer`, "vendors_update", `{"uid": "<1>", "values": {"buyer": "x"}}`, "pending"},
+		"a new row's owner":      {`table: vendors, ops: [update], owner: old.buyer`, "vendors_create", `{"values": {"name": "N", "buyer": "x"}}`, "pending"},
+		"a new row with none":    {`table: vendors, ops: [update], owner: old.buyer`, "vendors_create", `{"values": {"name": "N"}}`, "executed"},
+		"a new target":           {`table: invoices, when: "new.vendor.iban = 'X'"`, "vendors_create", `{"values": {"name": "N", "iban": "Y"}}`, "pending"},
+		"a target that goes":     {`table: invoices, ops: [create], when: "new.vendor.iban = 'X'"`, "vendors_delete", `{"uid": "<1>", "deleteStrategy": "nullify"}`, "pending"},
+		"a new referring row":    {`table: invoices, when: "new.amount > 50", owner: new.vendor.buyer`, "invoices_create", `{"values": {"amount": 5, "vendor_uid": "<1>"}}`, "executed"},
 		"a script":               {`table: payments, when: "new.amount > 50"`, "pay_invoice", `{"invoice_uid": "<12>", "amount": 60}`, "pending"},
 		"a cascade":              {`table: payments, ops: [delete]`, "vendors_delete", `{"uid": "<2>", "deleteStrategy": "cascade"}`, "pending"},
-		"a deleted target":       {`table: payments, when: "old.invoice.number = 'other'"`, "invoices_delete", `{"uid": "<13>", "deleteStrategy": "cascade"}`, "executed"},
+		"a deleted target":       {`table: payments, when: "old.invoice.note = 'other'"`, "invoices_delete", `{"uid": "<13>", "deleteStrategy": "cascade"}`, "executed"},
 		"update_records":         {`table: invoices, when: "changed('amount')"`, "update_records", `{"collection": "invoices", "filter": "amount = 100", "set": {"amount": 1}}`, "pending"},
 		"a changeset": {`table: payments, when: "new.amount > 50"`, "applyChanges",
 			`{"steps": [{"tool": "payments_create", "as": "p", "arguments": {"values": {"amount": 1}}}, {"tool": "payments_update", "arguments": {"uid": "$p", "values": {"amount": 99}}}]}`, "pending"},
@@ -228,7 +235,9 @@ func TestADisabledApproverNoLongerCounts(t *testing.T) {
 	b := withRules(t, nodetest.Idle(t), twoControllers)
 	held := payment(b.Trusted, 100).Held()
 	b.cy.Approve(held).Want("pending")
-	b.SQL("UPDATE remit.people SET disabled = true WHERE email = 'cy@example.com'")
+	b.Must(b.Auth.Disable(t.Context(), audit.Actor{}, "cy@example.com"))
+	b.Must(b.Auth.Enable(t.Context(), audit.Actor{}, "cy@example.com"))
+	expect.Same(t, b.Log.Envelope(b.Action(held), b.Trusted.Access()).Needed, 2)
 	expect.Same(t, b.cat.Card(held).Missing, 2)
 	b.cat.Approve(held).Want("pending")
 	b.con.Approve(held).Ran()
@@ -354,6 +363,57 @@ members: {blind@example.com: {roles: [blind]}}`)
 			}
 		})
 	}
+}
+
+func TestNobodyPicksAnOwnerByMakingARow(t *testing.T) {
+	t.Parallel()
+	b := withRules(t, nodetest.Idle(t), `rules:
+  direct: {table: vendors, when: "changed('iban')", owner: new.buyer}
+  beyond: {table: invoices, when: "new.amount > 50", owner: new.vendor.email}`)
+	b.SQL("UPDATE vendors SET email = 'bob@example.com'")
+	b.Bob.Approve(b.Trusted.Call("invoices_create", `{"values": {"amount": 99, "vendor_uid": "<1>"}}`).Held()).Ran()
+
+	named := b.Trusted.Call("vendors_create", `{"values": {"name": "N", "iban": "X", "buyer": "bob@example.com"}}`).Held()
+	b.Bob.Approve(named).Want("not_found")
+	b.Admin.Approve(named).Ran()
+
+	both := b.Trusted.Call("applyChanges", `{"steps": [
+		{"tool": "vendors_create", "as": "v", "arguments": {"values": {"name": "M", "email": "bob@example.com"}}},
+		{"tool": "invoices_create", "arguments": {"values": {"amount": 99, "vendor_uid": "$v"}}}]}`).Held()
+	b.Bob.Approve(both).Want("pending")
+	b.Admin.Approve(both).Ran()
+}
+
+func TestAnAdminSendsACallToItsRowsNewOwner(t *testing.T) {
+	t.Parallel()
+	b := withRules(t, nodetest.Idle(t), `rules: {bank: {table: vendors, when: "changed('iban')", owner: old.buyer}}`)
+	b.SQL("UPDATE vendors SET buyer = 'cy@example.com'")
+	held := b.Trusted.Call("vendors_update", `{"uid": "<1>", "values": {"iban": "X"}}`).Held()
+	b.Admin.Approve(held).Want("forbidden")
+	b.SQL("UPDATE vendors SET buyer = 'cat@example.com'")
+	b.Admin.Approve(held).Want("stale")
+	expect.Same(t, fmt.Sprint(b.inbox(b.cy), b.inbox(b.cat), " ", b.SQL("SELECT count(*) FROM vendors WHERE iban = 'X'")), "0 1 0")
+}
+
+func TestANewRuleStopsAMessageThatHasYetToLeave(t *testing.T) {
+	t.Parallel()
+	b := withRules(t, nodetest.Idle(t), "graduations: [{tool: send_email, tier: auto_with_undo}]")
+	send := func(to string) string {
+		return b.Careful.Call("send_email", `{"to": %q, "subject": "s", "body": "b"}`, to).Want("running").ActionUID
+	}
+	rival, friend := send("a@rival.example"), send("a@acme.example")
+	b.Amend(`rules: {rivals: {tools: [send_email], when: "to LIKE '%@rival.example'", approvers: [cfo]}}`)
+	expect.Same(t, fmt.Sprint(b.Action(rival).Status, " ", b.Action(friend).Status), "failed running")
+}
+
+func TestANewRuleBindsSendingAMessageAgain(t *testing.T) {
+	t.Parallel()
+	b := withRules(t, nodetest.Working(t), "graduations: [{tool: send_email, tier: auto}]")
+	undelivered := b.Action(b.Careful.Call("send_email", `{"to": "a@rival.example", "subject": "s", "body": "b"}`).Ran())
+	b.Amend(`rules: {rivals: {tools: [send_email], when: "to LIKE '%@rival.example'", approvers: [cfo]}}`)
+	expect.Error(t, b.Outbound.Choose(t.Context(), b.Ada.Access(), undelivered.UID, outbound.SendAgain), "The rule rivals")
+	b.Amend(`rules: {rivals: {when: "to LIKE '%@other.example'"}}`)
+	b.Must(b.Outbound.Choose(t.Context(), b.Ada.Access(), undelivered.UID, outbound.SendAgain))
 }
 
 func TestATotalPerPeriod(t *testing.T) {

@@ -58,11 +58,12 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 		return t, err
 	}
 	var effect delta.Effect
-	if t.outcome.Unloaded == 0 {
+	switch {
+	case t.outcome.Unloaded == 0:
 		effect, err = c.writes.Effect(ctx, tx)
-	} else if c.rights.Agent != nil || !c.rights.Admin() {
+	case c.rights.Agent != nil || !c.rights.Admin():
 		err = fmt.Errorf("%s wrote rows unread for someone who is no admin", c.tool.Name)
-	} else {
+	default:
 		effect, err = c.loadForRules(ctx, tx, &t.outcome)
 	}
 	if err != nil {

@@ -149,6 +149,9 @@ type StandIn struct {
 	For   Someone   `json:"for"`
 	By    Someone   `json:"by"`
 	Until time.Time `json:"until"`
+	// Accepted means that By has agreed. Until then it has no effect: a stand-in of a requester does not count, so
+	// anyone could otherwise put an approver aside by naming them.
+	Accepted bool `json:"accepted,omitempty"`
 }
 
 // Someone is a person, as far as an app knows them.
@@ -157,7 +160,7 @@ type Someone struct {
 	Email string    `json:"email"`
 }
 
-// StandInFor returns the stand-in that a person has at a time, or nil.
+// StandInFor returns the stand-in that a person has named, accepted or not, or nil.
 func (a *App) StandInFor(person uuid.UUID, now time.Time) *StandIn {
 	return find(a.StandIns, func(s *StandIn) bool { return s.For.UID == person && s.Until.After(now) })
 }

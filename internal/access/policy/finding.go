@@ -93,11 +93,15 @@ func (f *Finding) matchesCall(deed Deed) bool {
 	return (named && (f.Broken != nil || m.touchesCall())) || slices.ContainsFunc(deed.Steps, f.matchesCall)
 }
 
-// guard matches a change to a column by which the rule finds an owner, or that it reads through a reference.
+// guard matches a write to a column by which the rule finds an owner, or that it reads through a reference.
 func (f *Finding) guard(m *matcher, change *delta.Change) {
 	for _, field := range f.guarded {
 		id := field.Column.ID
-		if change.Op() != catalog.Update || change.Table != f.TableOf(field).ID || field.Column.SameValue(change.Before[id], change.After[id]) {
+		if change.Table != f.TableOf(field).ID || field.Column.SameValue(change.Before[id], change.After[id]) {
+			continue
+		}
+		// Deleting one of the rule's own rows picks nobody, and a new one that refers to a row takes that row's owner.
+		if field.Via == nil && (change.Op() == catalog.Delete || (change.Op() == catalog.Create && f.owner.Via != nil)) {
 			continue
 		}
 		switch f.Matched = true; {
@@ -170,13 +174,13 @@ func textOf(cell catalog.Cell) string {
 	return *cell
 }
 
-// ownerOf returns whom a row names. Of one that is updated, that is the earlier owner.
+// ownerOf returns whom a row names. What the write itself has put there does not count.
 func (m *matcher) ownerOf(change *delta.Change) string {
 	if m.rule.owner == nil {
 		return ""
 	}
 	at := *m.rule.owner
-	at.old = at.old || change.Op() == catalog.Update
+	at.old = at.old || change.Op() == catalog.Update || (change.Op() == catalog.Create && at.Via == nil)
 	row, _ := m.rowAt(change, at) // a row that is not known names nobody
 	return textOf(row[at.Column.ID])
 }

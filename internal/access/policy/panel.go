@@ -56,7 +56,7 @@ func VoiceOf(app *catalog.App, person *models.Person, now time.Time, stands func
 	emails := []string{person.Email}
 	for _, standIn := range app.StandIns {
 		switch {
-		case !standIn.Until.After(now):
+		case !standIn.Accepted || !standIn.Until.After(now):
 		case standIn.For.UID == person.UID:
 			v.Paired = append(v.Paired, standIn.By.UID)
 		case standIn.By.UID == person.UID:
@@ -149,23 +149,23 @@ func (p Panel) Counts(person *models.Person) bool {
 	return slices.ContainsFunc(p.needs(), func(n need) bool { return n.admits(v) })
 }
 
-// Approval is a person's, given now.
-func (p Panel) Approval(person *models.Person) models.Approval {
+// With returns the approvals once a person has given theirs. It takes the place of their stand-in's, who may then no
+// longer keep others for whom they stood in from approving.
+func (p Panel) With(person *models.Person) []models.Approval {
+	v := p.voice(person, nil)
+	others := slices.DeleteFunc(slices.Clone(p.Action.Ruling.Approvals), func(given models.Approval) bool { return slices.Contains(v.Paired, given.By) })
 	approval := models.Approval{By: person.UID, Email: person.Email, At: p.Now}
-	if of := p.voice(person, nil).Of; len(of) > 1 {
-		approval.For = of[1:]
+	if len(v.Of) > 1 {
+		approval.For = v.Of[1:]
 	}
-	return approval
+	return append(others, approval)
 }
 
-// Gave returns the approval that a person has given already, themselves or by a stand-in on either side, or nil.
+// Gave returns the approval of a person, or of someone for whom they stand in, or nil.
 func (p Panel) Gave(person *models.Person) *models.Approval {
-	given := p.Tally().Approvals
-	paired := VoiceOf(p.App, person, p.Now, nil).Paired
-	for i, approval := range given {
-		if slices.Contains(paired, approval.By) || overlap(paired, approval.For) {
-			return &given[i]
-		}
+	given, of := p.Tally().Approvals, p.voice(person, nil).Of
+	if i := slices.IndexFunc(given, func(approval models.Approval) bool { return slices.Contains(of, approval.By) }); i >= 0 {
+		return &given[i]
 	}
 	return nil
 }
@@ -194,10 +194,9 @@ func (p Panel) Tally() (tally Tally) {
 	var heard []uuid.UUID
 	for _, approval := range p.Action.Ruling.Approvals {
 		v := p.voice(p.People[approval.By], func(uid uuid.UUID) bool { return slices.Contains(approval.For, uid) })
-		repeats := overlap(heard, v.Paired) || overlap(heard, approval.For)
-		if !repeats && !overlap(approval.For, p.Action.Ruling.Requesters) && slices.ContainsFunc(needs, func(n need) bool { return n.admits(v) }) {
+		if !overlap(heard, v.Paired) && !overlap(approval.For, p.Action.Ruling.Requesters) && slices.ContainsFunc(needs, func(n need) bool { return n.admits(v) }) {
 			tally.Approvals, voices = append(tally.Approvals, approval), append(voices, v)
-			heard = append(append(heard, approval.By), approval.For...)
+			heard = append(heard, approval.By)
 		}
 	}
 	for _, n := range needs {

@@ -36,7 +36,7 @@ func TestWhoseApprovalsMeetTheRules(t *testing.T) {
 	type rules = []catalog.Rule
 	for name, c := range map[string]struct {
 		rules rules
-		// standIns has pairs such as m1/c1, for m1 in the place of c1. With !, that has ended.
+		// standIns has pairs such as m1/c1, for m1 in the place of c1. With !, that has ended, and with ? it is not accepted.
 		owners, requesters, disabled, standIns string
 		// votes has each person in turn, with how many are missing afterwards, x if they do not count, or = if they have.
 		votes string
@@ -57,11 +57,12 @@ func TestWhoseApprovalsMeetTheRules(t *testing.T) {
 		"before escalation":           {rules: rules{late(two, "2h")}, votes: "f1:x c1:1"},
 		"after it":                    {rules: rules{late(two, "1h")}, votes: "f1:1 c1:0"},
 		"in the owners' place":        {rules: rules{late(both, "1h")}, owners: "m1 m2", votes: "f1:1 c1:0"},
-		"a stand-in":                  {rules: rules{two}, standIns: "m1/c1", votes: "m1:1 c1:= c2:0"},
+		"a stand-in":                  {rules: rules{two}, standIns: "m1/c1", votes: "m1:1 c1:1 m1:= c2:0"},
 		"after their principal":       {rules: rules{two}, standIns: "c2/c1", votes: "c1:1 c2:= c3:0"},
-		"one for two":                 {rules: rules{two}, standIns: "m1/c1 m1/c2", votes: "m1:1 c2:= c3:0"},
+		"one for two":                 {rules: rules{two}, standIns: "m1/c1 m1/c2", votes: "m1:1 c1:1 m1:= c2:0"},
 		"for two owners":              {rules: rules{owned}, owners: "m1 m2", standIns: "m3/m1 m3/m2", votes: "m3:0"},
 		"no longer":                   {rules: rules{two}, standIns: "m1/c1!", votes: "m1:x c1:1"},
+		"not yet":                     {rules: rules{two}, requesters: "m1", standIns: "c1/m1? m2/c2?", votes: "m2:x c1:1"},
 		"not passed on":               {rules: rules{two}, standIns: "m1/c1 m2/m1", votes: "m2:x m1:1"},
 		"for a requester":             {rules: rules{two}, requesters: "c1", standIns: "c2/c1", votes: "c2:x c3:1"},
 		"who is a requester":          {rules: rules{two}, requesters: "m1", standIns: "m1/c1", votes: "m1:x c1:x c2:1"},
@@ -85,8 +86,9 @@ func TestWhoseApprovalsMeetTheRules(t *testing.T) {
 			}
 			for pair := range strings.FieldsSeq(c.standIns) {
 				pair, ended := strings.CutSuffix(pair, "!")
+				pair, asked := strings.CutSuffix(pair, "?")
 				by, of, _ := strings.Cut(pair, "/")
-				standIn := &catalog.StandIn{By: catalog.Someone{UID: uidOf(by), Email: by}, For: catalog.Someone{UID: uidOf(of), Email: of}, Until: now}
+				standIn := &catalog.StandIn{By: catalog.Someone{UID: uidOf(by), Email: by}, For: catalog.Someone{UID: uidOf(of), Email: of}, Until: now, Accepted: !asked}
 				if app.StandIns = append(app.StandIns, standIn); !ended {
 					standIn.Until = now.Add(time.Second)
 				}
@@ -100,7 +102,7 @@ func TestWhoseApprovalsMeetTheRules(t *testing.T) {
 				case panel.Gave(person) != nil:
 					votes = append(votes, name+":=")
 				default:
-					ruling.Approvals = append(ruling.Approvals, panel.Approval(person))
+					ruling.Approvals = panel.With(person)
 					tally := panel.Tally()
 					votes = append(votes, fmt.Sprint(name, ":", tally.Missing()))
 					expect.Same(t, len(tally.Awaited) == 0, tally.Missing() == 0)
@@ -114,7 +116,7 @@ func TestWhoseApprovalsMeetTheRules(t *testing.T) {
 func TestAStandInCountsOnceWhateverChangesAfterwards(t *testing.T) {
 	now := time.Now()
 	standIn := func(by string) []*catalog.StandIn {
-		return []*catalog.StandIn{{By: catalog.Someone{UID: uidOf(by), Email: by}, For: catalog.Someone{UID: uidOf("c1"), Email: "c1"}, Until: now.Add(time.Hour)}}
+		return []*catalog.StandIn{{By: catalog.Someone{UID: uidOf(by), Email: by}, For: catalog.Someone{UID: uidOf("c1"), Email: "c1"}, Until: now.Add(time.Hour), Accepted: true}}
 	}
 	app := &catalog.App{
 		Rules:   []*catalog.Rule{{Name: "two", Approvers: []string{"c"}, Approvals: 2}},
@@ -127,19 +129,21 @@ func TestAStandInCountsOnceWhateverChangesAfterwards(t *testing.T) {
 	for name, c := range map[string]struct {
 		first, second string
 		before, after []*catalog.StandIn
+		missing       int
 	}{
-		"another stand-in follows":    {"m1", "m2", standIn("m1"), standIn("m2")},
-		"the principal returns":       {"c2", "c1", standIn("c2"), nil},
-		"a stand-in is named after":   {"c1", "m1", nil, standIn("m1")},
-		"an approver is named as one": {"c2", "c1", nil, standIn("c2")},
+		"another stand-in follows":    {"m1", "m2", standIn("m1"), standIn("m2"), 1},
+		"the principal returns":       {"c2", "c1", standIn("c2"), nil, 0},
+		"a plain member had stood in": {"m1", "c1", standIn("m1"), nil, 1},
+		"a stand-in is named after":   {"c1", "m1", nil, standIn("m1"), 1},
+		"an approver is named as one": {"c2", "c1", nil, standIn("c2"), 1},
 	} {
 		ruling := &models.Ruling{Rules: []models.RuleMatch{{Name: "two"}}}
 		panel := Panel{App: app, Action: &models.Action{Ruling: ruling}, Now: now, People: people}
 		app.StandIns = c.before
-		ruling.Approvals = append(ruling.Approvals, panel.Approval(people[uidOf(c.first)]))
+		ruling.Approvals = panel.With(people[uidOf(c.first)])
 		app.StandIns = c.after
-		ruling.Approvals = append(ruling.Approvals, panel.Approval(people[uidOf(c.second)]))
-		if missing := panel.Tally().Missing(); missing != 1 {
+		ruling.Approvals = panel.With(people[uidOf(c.second)])
+		if missing := panel.Tally().Missing(); missing != c.missing {
 			t.Errorf("%s: %d are missing", name, missing)
 		}
 	}

@@ -209,6 +209,12 @@ func (r *Rule) ReadsArgument(name string) bool {
 	})
 }
 
+// ReadsOnlyNulls reports whether the condition reads only old values of new rows, or only new values of deleted ones.
+func (r *Rule) ReadsOnlyNulls() bool {
+	blank := map[catalog.Op]string{catalog.Create: "old", catalog.Delete: "new"}
+	return len(r.Ops) == 1 && len(r.paths) > 0 && !slices.ContainsFunc(r.paths, func(at rowPath) bool { return at.path[0] != blank[r.Ops[0]] })
+}
+
 // SeenBy reports whether the viewer sees each column that the rule reads.
 func (r *Rule) SeenBy(viewer *Access) bool {
 	return !slices.ContainsFunc(r.Reads, func(field Field) bool {

@@ -3,6 +3,7 @@ package actionlog
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -14,10 +15,10 @@ import (
 	"remit/models"
 )
 
-// PanelOf returns the panel of an action that rules hold, with its people as they are now.
-func PanelOf(ctx context.Context, db database.Querier, app *catalog.App, action *models.Action) (policy.Panel, error) {
+// PanelOf returns the panel of an action that rules hold, with its people, and any more, as they are now.
+func PanelOf(ctx context.Context, db database.Querier, app *catalog.App, action *models.Action, more ...uuid.UUID) (policy.Panel, error) {
 	panel := policy.Panel{App: app, Action: action, Now: database.Now(), People: map[uuid.UUID]*models.Person{}}
-	concerned := panel.Concerned()
+	concerned := append(panel.Concerned(), more...)
 	if len(concerned) == 0 {
 		return panel, nil
 	}
@@ -51,9 +52,11 @@ func Behind(ctx context.Context, db database.Querier, action *models.Action) (pe
 	return pgx.CollectRows(rows, pgx.RowTo[uuid.UUID])
 }
 
-// LockHeld locks an app's held actions, questions aside, and returns their uids.
-func LockHeld(ctx context.Context, tx *database.Tx, app uuid.UUID) (uids []uuid.UUID, err error) {
-	err = tx.Gorm(ctx).Raw("SELECT uid FROM remit.actions WHERE app_uid = ? AND status = 'pending' AND kind <> 'question' ORDER BY uid FOR UPDATE", app).Scan(&uids).Error
+// LockWaiting locks an app's held actions, questions aside, and its work outside the database that has not begun to
+// leave. It returns their uids.
+func LockWaiting(ctx context.Context, tx *database.Tx, app uuid.UUID) (uids []uuid.UUID, err error) {
+	err = tx.Gorm(ctx).Raw(`SELECT uid FROM remit.actions WHERE app_uid = ? AND status IN ('pending', 'running') AND kind NOT IN ('question', 'slow_read')
+		AND NOT EXISTS (SELECT FROM remit.sends WHERE action_uid = uid) ORDER BY uid FOR UPDATE`, app).Scan(&uids).Error
 	return uids, err
 }
 
@@ -76,6 +79,27 @@ func holding(match models.RuleMatch) string {
 func SetRuling(ctx context.Context, tx *database.Tx, action uuid.UUID, ruling *models.Ruling) error {
 	_, err := tx.Exec(ctx, "UPDATE remit.actions SET ruling = $2 WHERE uid = $1 AND status = 'pending'", action, ruling)
 	return err
+}
+
+// VoidApprovals takes a person's approvals off every held action.
+func VoidApprovals(ctx context.Context, tx *database.Tx, person uuid.UUID) error {
+	var held []*models.Action
+	err := tx.Gorm(ctx).Raw("SELECT uid, ruling FROM remit.actions WHERE status = 'pending' AND ruling @> ? ORDER BY uid FOR UPDATE", approvedBy(person)).Scan(&held).Error
+	for i := 0; err == nil && i < len(held); i++ {
+		ruling := held[i].Ruling
+		ruling.Approvals = slices.DeleteFunc(ruling.Approvals, func(approval models.Approval) bool { return approval.By == person })
+		ruling.Missing++
+		err = SetRuling(ctx, tx, held[i].UID, ruling)
+	}
+	return err
+}
+
+// UndoWaits reports whether the undo of another action is held that wrote one of this one's rows.
+func UndoWaits(ctx context.Context, db database.Querier, action *models.Action) (waits bool, err error) {
+	err = db.QueryRow(ctx, `SELECT EXISTS (
+		SELECT FROM remit.actions held JOIN remit.journal theirs ON theirs.action_uid = held.undoes_uid JOIN remit.journal own USING (table_id, row_uid)
+		WHERE held.status = 'pending' AND held.app_uid = $1 AND held.undoes_uid <> $2 AND own.action_uid = $2)`, action.AppUID, action.UID).Scan(&waits)
+	return waits, err
 }
 
 // WritersSQL selects, for journal.Scan, the actions of the app $1 whose writes committed after $2.

@@ -141,6 +141,16 @@ func (m Matched) Holding() Matched {
 	return slices.DeleteFunc(m, func(f policy.Finding) bool { return f.Refuse != "" })
 }
 
+// Overtaking is the refusal of work outside the database that was cleared before one of the rules came to bind it, or nil.
+func (m Matched) Overtaking(action *models.Action) *fault.Error {
+	for _, f := range m {
+		if f.Refuse != "" || !slices.Contains(action.Ruling.Names(), f.Name) {
+			return fault.New(fault.Forbidden, "The rule %s has come to bind this call since it was cleared. Nothing was sent; make the call again.", f.Name)
+		}
+	}
+	return nil
+}
+
 // Refusal is the cause of the error by which a rule refuses a call.
 type Refusal struct{ Rule string }
 

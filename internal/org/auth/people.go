@@ -213,6 +213,9 @@ func (s *Service) Disable(ctx context.Context, actor audit.Actor, who string) er
 		if err := endSignIns(ctx, tx, person); err != nil {
 			return err
 		}
+		if err := actionlog.VoidApprovals(ctx, tx, person.UID); err != nil {
+			return err
+		}
 		revoke := func(table schema.Tabler) error {
 			return tx.Gorm(ctx).Model(table).Where("person_uid = ? AND revoked_at IS NULL", person.UID).Update("revoked_at", time.Now()).Error
 		}

@@ -10,7 +10,9 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
+	"remit/internal/actions/rules"
 	"remit/internal/platform/database"
+	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/models"
 )
@@ -52,6 +54,9 @@ func (s *Service) Choose(ctx context.Context, viewer *policy.Access, uid uuid.UU
 		action.Error, action.Result = nil, ""
 		switch choice {
 		case SendAgain:
+			if err := obeyRules(ctx, tx, viewer, action); err != nil {
+				return err
+			}
 			action.Status, err = models.Running, s.again(ctx, tx, sendJob{Action: uid})
 		case Arrived:
 			action.Status = models.Executed
@@ -70,4 +75,18 @@ func (s *Service) Choose(ctx context.Context, viewer *policy.Access, uid uuid.UU
 		entry := audit.Entry{App: action.AppUID, Act: "outbox." + string(choice), Summary: summary, Details: []string{uid.String()}}
 		return actionlog.Audit(ctx, tx, audit.Actor{Person: viewer.Person}, entry)
 	})
+}
+
+// obeyRules refuses to send again what a newer rule matches, since one person's word would then get round it.
+func obeyRules(ctx context.Context, tx *database.Tx, viewer *policy.Access, action *models.Action) error {
+	arguments, _ := exactjson.Parse([]byte(action.Arguments)) // they were checked
+	check := rules.NewCheck(viewer, action)
+	if err := check.Add(ctx, tx, policy.Deed{Tool: action.Tool, Arguments: arguments, Recipients: action.Recipients, Now: action.CreatedAt}); err != nil {
+		return err
+	}
+	matched, err := check.Peek(ctx, tx)
+	if refusal := matched.Overtaking(action); refusal != nil {
+		return refusal
+	}
+	return err
 }

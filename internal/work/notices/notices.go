@@ -105,6 +105,11 @@ func (s *Service) tell(ctx context.Context, choice models.NoticeChoice) error {
 	return err
 }
 
+// Leave gives a person a notification from Remit itself, in tx. link is a local path.
+func Leave(ctx context.Context, tx *database.Tx, app *catalog.App, person *models.Person, title, link string) error {
+	return tx.Gorm(ctx).Create(&models.Notification{UID: models.NewUID(), AppUID: app.UID, PersonUID: person.UID, Agent: "Remit", Title: title, Link: link}).Error
+}
+
 // notifications selects a person's, in the apps that they still belong in.
 func (s *Service) notifications(ctx context.Context, person *models.Person, viewers []*policy.Access) *gorm.DB {
 	apps := []uuid.UUID{uuid.Nil}

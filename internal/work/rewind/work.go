@@ -1,6 +1,7 @@
 package rewind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,6 +115,7 @@ func (s *Service) undo(ctx context.Context, request gate.Request, partial *table
 var (
 	errUndoneAlready = fault.New(fault.Conflict, "The action has been undone already.")
 	errNothingLeft   = fault.New(fault.Conflict, "This cannot be undone, and nothing was changed: others have since changed all that it wrote.")
+	errUndoWaits     = fault.New(fault.Conflict, "The undo of a later write to its rows waits for approval. Once that is decided, rewind again.")
 	errStepTaken     = &fault.Error{Code: fault.Conflict, Message: "Another node has taken this step of the rewind.", Cause: errHandOver}
 )
 
@@ -138,6 +140,11 @@ func (u *undoing) run(ctx context.Context, call *toolbox.Call) (outcome toolbox.
 	}
 	if target.Status != models.Executed {
 		return outcome, errUndoneAlready
+	}
+	if len(call.Access.App.Rules) > 0 {
+		if waits, err := actionlog.UndoWaits(ctx, call.State, target); err != nil || waits {
+			return outcome, cmp.Or(err, error(errUndoWaits))
+		}
 	}
 	writes, err := journal.ToUndo(ctx, call.State, target.UID)
 	if err != nil {

@@ -157,6 +157,25 @@ func TestPromise7APageARewindAndAnImportAreBound(t *testing.T) {
 	b.paid("")
 }
 
+func TestARewindLeavesAloneWhatAHeldUndoWouldBringBack(t *testing.T) {
+	b := openTreasury(t, largePayment)
+	since := `{"since": "` + time.Now().Format(time.RFC3339Nano) + `"}`
+	approve := func() {
+		held := b.Value("SELECT uid FROM remit.actions WHERE status = 'pending'")
+		b.ann.Decide("approve", held, "").Want(202)
+		b.ben.Decide("approve", held, "").Want(200)
+	}
+	b.pay(50000).Want(202)
+	approve()
+	b.payer.Call("payments_delete", `{"uid": %q}`, b.Value("SELECT uid FROM app_treasury.payments")).Want(202)
+	approve()
+	for _, left := range []string{"50000", ""} {
+		b.admin.Do("POST", "/api/apps/treasury/agents/payer/rewind", since).Want(200, "Its undo waits for approval")
+		approve()
+		b.paid(left)
+	}
+}
+
 func TestEscalationAndAStandIn(t *testing.T) {
 	b := openTreasury(t, largePayment)
 	fay, sam := b.Member("treasury", "fay@example.com"), b.Member("treasury", "sam@example.com")
@@ -168,11 +187,17 @@ func TestEscalationAndAStandIn(t *testing.T) {
 	tomorrow := time.Now().AddDate(0, 0, 1).Format(time.DateOnly)
 	page.Press("Name them", "email", "nobody@example.com", "until", tomorrow).Want(422).Marks("email")
 	page.Press("Name them", "email", "sam@example.com", "until", "2020-01-01").Want(422).Marks("until")
-	page.Press("Name them", "email", "sam@example.com", "until", tomorrow).Want(200, "sam@example.com stands in for you through "+tomorrow)
+	page.Press("Name them", "email", "sam@example.com", "until", tomorrow).Want(200, "sam@example.com has yet to accept")
+	sam.Action(held).Want(404)
+	asked := b.SignIn("sam@example.com")
+	asked.Get("/autopilot/notifications").Want(200, "ann@example.com asks you")
+	asked.Get("/apps/treasury/stand-in").Press("Accept").Want(200, "You stand in for ann@example.com through "+tomorrow)
+	b.Exec("DELETE FROM remit.notifications")
 	b.Apply(treasuryFile + largePayment) // which knows of no stand-in
 	sam.Do("GET", "/api/apps/treasury/actions?status=pending", "").Want(200, held)
 	sam.Decide("approve", held, "").Want(202)
-	b.ann.Decide("approve", held, "").Want(409, "count once")
+	b.ann.Decide("approve", held, "").Want(202, `"approvals_needed":1`)
+	sam.Decide("approve", held, "").Want(409, "count once")
 
 	b.Exec("UPDATE remit.actions SET created_at = created_at - interval '4 hours' WHERE uid = $1", held)
 	b.AwaitValue("fay@example.com /autopilot/actions/"+held, "SELECT string_agg(email || ' ' || link, ',') FROM remit.notifications JOIN remit.people p ON p.uid = person_uid")
