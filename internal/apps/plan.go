@@ -56,7 +56,7 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 		return err
 	}
 	if err := Check(app); err != nil {
-		return err
+		return blameChange(before, app, err)
 	}
 	p.renames = rename.Between(before, app) // while a retyped column still has its id
 	retyped := assignIDs(before, app)

@@ -3,6 +3,7 @@ package apps
 import (
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -81,6 +82,24 @@ func (v *validator) ruleDemand(path string, rule *catalog.Rule) {
 			v.Add(path+".escalate.to", "must name a role")
 		}
 	}
+}
+
+// blameChange says of each problem in a rule that has not changed that it is the change which breaks it.
+func blameChange(before, app *catalog.App, err error) error {
+	var problems fault.Problems
+	invalid, blamed := fault.From(err), false
+	for _, path := range slices.Sorted(maps.Keys(invalid.Fields)) {
+		text, keys := invalid.Fields[path], append(strings.Split(path, "."), "")
+		if rule := app.Rule(keys[1]); keys[0] == "rules" && rule != nil && reflect.DeepEqual(before.Rule(rule.Name), rule) {
+			cause, _, _ := strings.Cut(text, ";") // a hint at a spelling would mislead
+			text, blamed = "change or remove this rule first, since afterwards "+cause, true
+		}
+		problems.Add(path, "%s", text)
+	}
+	if !blamed {
+		return err
+	}
+	return problems.Err()
 }
 
 // inspectRules refuses a rule on tools that cannot work, whether it is new or the change takes away what it names. It

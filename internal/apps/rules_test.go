@@ -124,6 +124,7 @@ func TestARuleFollowsRenamesAndKeepsWhatItNames(t *testing.T) {
 	} {
 		expect.Error(t, change(drop), want)
 	}
+	expect.Error(t, change(func(app *catalog.App) { apps.DropRole(app, "reader") }), `remove this rule first, since afterwards there is no role "reader"`)
 
 	b.Must(change(func(app *catalog.App) {
 		for path, name := range map[string]string{"invoices.amount": "gross", "vendors.iban": "account", "vendors.email": "buyer", "invoices.vendor_uid": "supplier_uid"} {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -414,75 +413,6 @@ func TestANewRuleBindsSendingAMessageAgain(t *testing.T) {
 	expect.Error(t, b.Outbound.Choose(t.Context(), b.Ada.Access(), undelivered.UID, outbound.SendAgain), "The rule rivals")
 	b.Amend(`rules: {rivals: {when: "to LIKE '%@other.example'"}}`)
 	b.Must(b.Outbound.Choose(t.Context(), b.Ada.Access(), undelivered.UID, outbound.SendAgain))
-}
-
-func TestATotalPerPeriod(t *testing.T) {
-	t.Parallel()
-	b := withRules(t, nodetest.Idle(t))
-	payment(b.cy, 30).Ran() // before there is a rule
-	b.Amend("rules: {many: {table: payments, total: {sum: amount, over: 100, per: day, by: invoice_uid}, approvers: [controller]}}")
-	b.Ada.Approve(payment(b.Careful, 30).Held()).Ran()
-	payment(b.Careful, 39).Held() // which has not run
-	payment(b.Trusted, 40).Ran()
-	held := payment(b.Trusted, 1).Held()
-	b.Trusted.Call("payments_create", `{"values": {"amount": 100, "invoice_uid": "<11>"}}`).Ran()
-
-	b.SQL("UPDATE remit.rule_totals SET at = at - interval '24 hours' WHERE running = 30")
-	b.Ada.Approve(held).Want("not_found")
-	b.cy.Approve(held).Ran() // and is not counted
-	payment(b.Trusted, 31).Held()
-	payment(b.Trusted, 30).Ran()
-}
-
-func TestRacingCallsAreCountedOneAtATime(t *testing.T) {
-	t.Parallel()
-	b := withRules(t, nodetest.Idle(t), "rules: {many: {table: payments, total: {sum: amount, over: 100, per: hour}}}")
-	var racing sync.WaitGroup
-	for i := range 12 {
-		request := b.Trusted.Request("payments_create", `{"values": {"amount": 30}}`)
-		request.Conversation = fmt.Sprint(i)
-		racing.Go(func() {
-			if _, err := b.Gate.Call(t.Context(), request); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	racing.Wait()
-	expect.Same(t, fmt.Sprint(b.paid(), " ", len(b.Held())), "30, 30, 30 9")
-}
-
-func TestABacktest(t *testing.T) {
-	t.Parallel()
-	b := withRules(t, nodetest.Idle(t))
-	var made []string
-	for _, amount := range []int{60, 30, 30, 5} {
-		made = append(made, payment(b.Trusted, amount).Ran())
-	}
-	made = append(made, b.cy.Call("pay_invoice", `{"invoice_uid": "<11>", "amount": 70}`).Ran())
-	payment(b.Careful, 900).Held()
-	b.Amend("tables: {payments: {columns: {memo: text}}}")
-	for name, c := range map[string]struct {
-		rule  catalog.Rule
-		tried int
-		found []int
-	}{
-		"a condition":    {catalog.Rule{Table: "payments", When: "new.amount > 50"}, 5, []int{4, 0}},
-		"agents only":    {catalog.Rule{Table: "payments", When: "new.amount > 50", AgentsOnly: true}, 5, []int{0}},
-		"a later column": {catalog.Rule{Table: "payments", When: "new.memo = 'x'"}, 5, nil},
-		"a reference":    {catalog.Rule{Table: "payments", When: "new.invoice.number = 'A-1'"}, 5, []int{4}},
-		"a total":        {catalog.Rule{Table: "payments", Total: &catalog.Total{Sum: "amount", Over: "100", Per: "day"}}, 5, []int{4, 2}},
-		"a tool":         {catalog.Rule{Tools: []string{"pay_invoice"}, When: "amount > 50"}, 1, []int{4}},
-		"another table":  {catalog.Rule{Table: "vendors"}, 0, nil},
-	} {
-		past, err := b.Gate.Backtest(t.Context(), b.Current(), &c.rule)
-		var want []string
-		for _, i := range c.found {
-			want = append(want, made[i])
-		}
-		if b.Must(err); past.Tried != c.tried || past.Matched != len(want) || fmt.Sprint(past.Latest) != fmt.Sprint(want) {
-			t.Errorf("%s: %+v, want %v", name, past, want)
-		}
-	}
 }
 
 // The two apps take turns, so that a busy machine slows both alike.

@@ -3,7 +3,6 @@ package actionlog
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"remit/internal/access/policy"
 	"remit/internal/actions/audit"
@@ -19,23 +18,14 @@ func onlooker(action *models.Action, viewer *policy.Access) bool {
 	return viewer.ReadsLog() && !hasPart(action, viewer)
 }
 
-// plainActs start the names of admins' entries whose summaries name no column, value, file or count of rows.
-var plainActs = []string{"key.", "connection.", "agent.", "app.pause", "app.resume", "org.", "playbook.run", "outbox.", "chart.", "action.", "dry_run", "log."}
-
 // summaryFor is an action's summary, unless that could tell an onlooker what is hidden from them: a recipient, or what
 // an admin wrote in a row limit.
 func summaryFor(action *models.Action, viewer *policy.Access) string {
 	traits := action.Kind.Is()
 	switch {
 	case traits.ReadOnly, traits.WritesRows, action.Kind == models.KindModelTurn, !onlooker(action, viewer), viewer.SeesEverythingSince(action.CreatedAt):
-	case action.Tool == audit.Prefix+"app.create":
-		return "create the app"
-	case action.Tool == audit.Prefix+"app.change":
-		return "change the app"
 	case traits.ByAdmin:
-		if !slices.ContainsFunc(plainActs, func(act string) bool { return strings.HasPrefix(action.Tool, audit.Prefix+act) }) {
-			return ""
-		}
+		return audit.PlainSummary(action)
 	case !viewer.SeesAsCaller(action):
 		return ""
 	}

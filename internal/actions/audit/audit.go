@@ -4,6 +4,8 @@ package audit
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -76,4 +78,16 @@ func Details(action *models.Action) ([]string, bool) {
 		return nil, false
 	}
 	return d.Changes, true
+}
+
+// plainActs start the names of those whose summaries name no column, value, file or count of rows.
+var plainActs = []string{"key.", "connection.", "agent.", "app.pause", "app.resume", "org.", "playbook.run", "outbox.", "chart.", "action.", "dry_run", "log."}
+
+// PlainSummary is as much of an entry's summary as can be told to someone from whom part of the app is hidden.
+func PlainSummary(action *models.Action) string {
+	act := strings.TrimPrefix(action.Tool, Prefix)
+	if slices.ContainsFunc(plainActs, func(plain string) bool { return strings.HasPrefix(act, plain) }) {
+		return action.Summary
+	}
+	return map[string]string{"app.create": "create the app", "app.change": "change the app"}[act]
 }
