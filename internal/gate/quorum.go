@@ -8,6 +8,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
+	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/fault"
@@ -23,6 +24,11 @@ func (r *review) mustCount(ctx context.Context, approving bool) error {
 	if err != nil {
 		return err
 	}
+	return r.countsOn(panel, approving)
+}
+
+// countsOn is mustCount on a panel that is at hand.
+func (r *review) countsOn(panel policy.Panel, approving bool) error {
 	if why := actionlog.Barred(panel, r.Person); why != "" {
 		return fault.New(fault.Forbidden, "%s", why)
 	}
@@ -64,11 +70,11 @@ func (r *review) vote(ctx context.Context) (last bool, err error) {
 		}
 		return true, nil
 	}
-	if err := r.mustCount(ctx, true); err != nil {
-		return false, err
-	}
 	panel, err := actionlog.PanelOf(ctx, r.tx, r.app, r.action, r.Person.UID)
 	if err != nil {
+		return false, err
+	}
+	if err := r.countsOn(panel, true); err != nil {
 		return false, err
 	}
 	ruling.Approvals = panel.With(r.Person)

@@ -63,13 +63,16 @@ func (c *call) loadForRules(ctx context.Context, tx *database.Tx, outcome *toolb
 // goes by their previews; approving one matches it on its real effect.
 func (g *Gate) rebind(ctx context.Context, tx *database.Tx, app *catalog.App) error {
 	held, err := actionlog.LockWaiting(ctx, tx, app.UID)
+	if err != nil || len(held) == 0 {
+		return err
+	}
 	authority, deedOf := policy.Authority(app), g.deedsIn(app)
-	for i := 0; err == nil && i < len(held); i++ {
-		if err = rebindOne(ctx, tx, authority, deedOf, held[i]); err != nil {
-			err = fmt.Errorf("match the held action %s: %w", held[i], err)
+	for _, uid := range held {
+		if err := rebindOne(ctx, tx, authority, deedOf, uid); err != nil {
+			return fmt.Errorf("match the held action %s: %w", uid, err)
 		}
 	}
-	return err
+	return nil
 }
 
 func rebindOne(ctx context.Context, tx *database.Tx, authority *policy.Access, deedOf rules.DeedOf, uid uuid.UUID) error {
