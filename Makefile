@@ -73,6 +73,8 @@ conformance:
 		@modelcontextprotocol/server-filesystem@2026.8.31
 	PATH="$(NPM_DIR)/node_modules/.bin:$$PATH" go test -count 1 -tags conformance ./web/e2e/conformance/
 
+# The linter's cache holds file paths, so each checkout has its own.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go vet ./...
