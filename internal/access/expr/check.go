@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -100,6 +101,8 @@ func (c *checker) check(parsed *node) (*node, error) {
 		return n, c.checkList(n)
 	case "+", "-", "*", "/":
 		return n, c.checkArithmetic(n)
+	case opRound:
+		return n, checkRounding(n)
 	default:
 		return n, c.checkComparison(n)
 	}
@@ -245,6 +248,19 @@ func (c *checker) checkList(n *node) error {
 		}
 	}
 	c.chooseOrder(n)
+	return nil
+}
+
+func checkRounding(n *node) error {
+	number, places := n.args[0], n.args[1]
+	if number.Kind != Number {
+		return fmt.Errorf("round takes a number, but got %s", number.describe())
+	}
+	count, err := strconv.Atoi(places.value.String())
+	if places.op != opLiteral || places.Kind != Number || err != nil || count < -divisionPlaces || count > divisionPlaces {
+		return fmt.Errorf("round's places must be a whole number from -%d to %[1]d, as in round(price, 2)", divisionPlaces)
+	}
+	n.Kind = Number
 	return nil
 }
 

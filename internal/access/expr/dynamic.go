@@ -75,7 +75,7 @@ func absorbNull(n *node) (settled bool) {
 			}
 		}
 		return false
-	case "+", "-", "*", "/":
+	case "+", "-", "*", "/", opRound:
 		*n = node{op: opLiteral}
 	default:
 		*n = node{op: opLiteral, value: boolean(false), Field: Field{Kind: Bool}}

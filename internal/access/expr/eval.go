@@ -51,6 +51,9 @@ func (e evaluator) eval(n *node) Value {
 		return n.withNull()
 	case n.op == opDay:
 		return left.day(e.location)
+	case n.op == opRound:
+		left.number = left.number.Round(int32(n.args[1].value.number.IntPart()))
+		return left
 	case n.op == opLike:
 		return boolean(n.pattern.MatchString(left.text))
 	case n.op == opILike:

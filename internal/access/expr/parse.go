@@ -28,6 +28,7 @@ const (
 	opNow      operator = "now"
 	opToday    operator = "today"
 	opDay      operator = "day"
+	opRound    operator = "round"
 	opAnd      operator = "AND"
 	opOr       operator = "OR"
 	opNot      operator = "NOT"
@@ -257,7 +258,10 @@ func (p *parser) atom() *node {
 				p.need(")")
 				return &node{op: opPath, path: []string{Changed, column.text}}
 			}
-			p.fail(fmt.Errorf("there is no function %s; to ignore case, use ILIKE", fault.Quote(t.text)))
+			if t.is(string(opRound)) {
+				return p.rounding()
+			}
+			p.fail(fmt.Errorf("there is no function %s, only round; to ignore case, use ILIKE", fault.Quote(t.text)))
 		}
 		return &node{op: opPath, path: strings.Split(strings.NewReplacer("[", ".", "]", "").Replace(t.text), ".")}
 	case tokenNumber:
@@ -269,6 +273,16 @@ func (p *parser) atom() *node {
 		return p.template(t.text)
 	}
 	return literal(Value{kind: Text, text: t.text})
+}
+
+// rounding reads what follows "round(".
+func (p *parser) rounding() *node {
+	n := apply(opRound, p.nested(p.either), literal(Value{kind: Number}))
+	if p.take(",") != "" {
+		n.args[1] = p.nested(p.sum)
+	}
+	p.need(")")
+	return n
 }
 
 // template reads quoted text that holds {{ }}. One that is the whole text keeps its type.

@@ -138,7 +138,7 @@ func operandsOf(tokens []token) (operands []operand) {
 		case t.kind == tokenSymbol:
 			first = t.text == "(" && (i == 0 || !tokens[i-1].is("IN"))
 			wanted, filled = !t.is(")", "}}"), t.text == "{{" || filled && t.text != "}}"
-		case t.is("NOT"):
+		case t.is("NOT"), t.is(string(opRound)) && tokens[i+1].is("("):
 		case !wanted:
 			wanted, first = true, t.is("OR") || t.is("AND") && !between
 			if between = t.is("BETWEEN"); first {

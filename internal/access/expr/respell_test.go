@@ -36,6 +36,7 @@ func TestRespellingChangesNamesAndNothingElse(t *testing.T) {
 		"a IN {{ r[*].a }} AND a = '{{r[0].a}} a'": "b IN {{ r[*].c }} AND b = '{{r[0].c}} a'",
 		"kind IN ('old') OR 'old' = kind":          "kind IN ('it''s new') OR 'it''s new' = kind",
 		"kind = 'x' AND other = 'old'":             "kind = 'x' AND other = 'old'",
+		"round(a, 2) > round":                      "round(b, 2) > round",
 		"a = 'never closed":                        "a = 'never closed",
 	} {
 		if got := r.Expression(source); got != want {

@@ -39,6 +39,8 @@ func (c compiler) sql(n *node) string {
 		return "(" + c.operand(n.args[0]) + " IS NULL)"
 	case opDay:
 		return "(" + c.sql(n.args[0]) + " AT TIME ZONE " + c.bind(ZoneSQL(c.location)) + "::text)::date"
+	case opRound:
+		return "round(" + c.sql(n.args[0]) + "::numeric, " + n.args[1].value.String() + ")"
 	case opIn:
 		if len(n.args) == 1 {
 			return "FALSE"
