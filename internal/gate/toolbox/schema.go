@@ -34,6 +34,11 @@ type Schema struct {
 	Row    bool
 	// Unwritable are visible columns that a Row cannot take.
 	Unwritable []string
+	// Nullable values may be null, Others describes an object's members that are not among Properties, and AnyOf lists
+	// alternatives. Not every client accepts these, so they are for results alone.
+	Nullable bool
+	Others   *Schema
+	AnyOf    []*Schema
 	// Foreign, if set, stands in place of all the above.
 	Foreign *Foreign
 }
@@ -170,5 +175,5 @@ func (s *Schema) value() exactjson.Value {
 			put("additionalProperties", exactjson.Boolean(true))
 		}
 	}
-	return out
+	return s.widen(out)
 }

@@ -28,6 +28,8 @@ type Tool struct {
 	Kind        models.Kind
 	Risk        models.Risk
 	Input       *Schema
+	// Result describes what the tool answers with. Only OpenAPI shows it, so it is built when that is asked for.
+	Result func() *Schema
 	// Roles are those that gave the tool. A tool that follows from others has none.
 	Roles []string
 
