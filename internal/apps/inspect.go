@@ -76,7 +76,7 @@ func (p *Plan) checkKept(before *catalog.App, was, g *catalog.Graduation) error 
 	app := p.After
 	err := rename.Dangling(app, g)
 	// Only a tool server can still have a tool that is neither the app's nor Remit's.
-	known := func(app *catalog.App, tool string) bool { return rename.Defines(app, tool) || OwnTool(tool) }
+	known := func(app *catalog.App, tool string) bool { return rename.Defines(app, tool) || OwnTool(app, tool) }
 	if !known(app, g.Tool) && (known(before, was.Tool) || len(app.Bindings) == 0) {
 		err = fault.Field("tool", "there is no tool %s", fault.Quote(g.Tool))
 	}

@@ -22,6 +22,7 @@ var (
 )
 
 // reservedTools are the names of Remit's own tools beside the registry's, and those set aside for tools to come.
+// The list is closed, since an app may use any other name: a new tool's goes to catalog.Yields.
 const reservedTools = `aggregateRecords summarize chartData shareChart semanticAnalyze digest extractFields findCapability
 	callCapability awaitApproval revertChanges applyChanges undo listRecords getRecord createRecord updateRecord deleteRecord`
 
@@ -124,5 +125,7 @@ func (v *validator) exposure(path string, expose *catalog.Exposure, owners map[s
 
 func ownTools() []string { return append(strings.Fields(reservedTools), catalog.RegistryTools()...) }
 
-// OwnTool reports whether a name is that of one of Remit's own tools.
-func OwnTool(name string) bool { return slices.Contains(ownTools(), name) }
+// OwnTool reports whether a name is that of one of Remit's own tools in an app.
+func OwnTool(app *catalog.App, name string) bool {
+	return slices.Contains(ownTools(), name) || app.Offers(name)
+}

@@ -35,8 +35,9 @@ func (h Handler) explain(rights *gate.Rights, asked string) (can bool, lines []s
 	case actions[asked] == "" && tool != nil && !rights.App.Paused(rights.Agent):
 		can = true
 		lines = []string{"It holds " + asked + ", which follows from its other tools."}
-	case actions[asked] == "" && apps.OwnTool(asked):
+	case actions[asked] == "" && apps.OwnTool(rights.App, asked):
 		return false, []string{asked + " follows from other tools: analysis from a table that it may list, revertChanges and applyChanges from one that it may write, " +
+			"deleteWhere from one whose rows it may delete, " +
 			"and awaitApproval from a call that can wait. A paused agent can call none."}
 	default:
 		can, lines = rights.Explain(action)

@@ -79,6 +79,8 @@ type RemoteTool struct {
 	Changed *ToolDefinition `json:"changed,omitempty"`
 	// Gone tools are remembered, so that one cannot pass for new by coming back with another definition.
 	Gone bool `json:"gone,omitempty"`
+	// Late means that it came after the server's first list, under a name that Remit yields. It does not take that over.
+	Late bool `json:"late,omitempty"`
 }
 
 // Latest is the definition that the server last gave.

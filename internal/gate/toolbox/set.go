@@ -24,6 +24,7 @@ func (t Toolbox) For(access *policy.Access) *Set {
 	for _, family := range t {
 		for _, tool := range family(access, held) {
 			switch {
+			case tool.Endpoint == "" && tool.Remote == nil && access.App.Displaces(tool.Name):
 			case tool.Withheld():
 				withheld = append(withheld, tool)
 			case !tool.PeopleOnly:

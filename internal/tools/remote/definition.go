@@ -81,6 +81,7 @@ func soundSchema(raw []byte, used []string) (string, error) {
 
 // merge brings a server's tools up to date with its list, and says what that changed.
 func merge(server *catalog.ToolServer, listed map[string]catalog.ToolDefinition) (changes []string) {
+	first := len(server.Tools) == 0
 	for _, tool := range server.Tools {
 		if _, stays := listed[tool.Name]; !stays && !tool.Gone {
 			tool.Gone, changes = true, append(changes, tool.Name+" is gone")
@@ -90,7 +91,7 @@ func merge(server *catalog.ToolServer, listed map[string]catalog.ToolDefinition)
 		tool, now := server.Tool(name), listed[name]
 		switch {
 		case tool == nil:
-			server.Tools = append(server.Tools, &catalog.RemoteTool{Name: name, Accepted: now})
+			server.Tools = append(server.Tools, &catalog.RemoteTool{Name: name, Accepted: now, Late: !first && catalog.Yields(name)})
 			changes = append(changes, name+" is new")
 		case now == tool.Latest() && !tool.Gone:
 		case now == tool.Accepted:

@@ -53,8 +53,8 @@ func BoundTo(app *catalog.App) []Bound {
 	}
 	if len(tools) > 0 {
 		own := ownNames(app)
-		renameClashes(tools, own, func(b Bound) string { return portable(b.Binding.Name + "_" + b.Name) })
-		renameClashes(tools, own, func(b Bound) string { return withDigest(b.As, b.Action()) })
+		renameClashes(app, tools, own, func(b Bound) string { return portable(b.Binding.Name + "_" + b.Name) })
+		renameClashes(app, tools, own, func(b Bound) string { return withDigest(b.As, b.Action()) })
 	}
 	return tools
 }
@@ -74,13 +74,13 @@ func ownNames(app *catalog.App) map[string]bool {
 	return own
 }
 
-func renameClashes(tools []Bound, own map[string]bool, rename func(Bound) string) {
+func renameClashes(app *catalog.App, tools []Bound, own map[string]bool, rename func(Bound) string) {
 	uses := map[string]int{}
 	for _, tool := range tools {
 		uses[tool.As]++
 	}
 	for i, tool := range tools {
-		if uses[tool.As] > 1 || own[tool.As] || apps.OwnTool(tool.As) {
+		if uses[tool.As] > 1 || own[tool.As] || apps.OwnTool(app, tool.As) {
 			tools[i].As = rename(tool)
 		}
 	}
