@@ -18,6 +18,9 @@ func (a *App) Displaces(name string) bool {
 		return false
 	}
 	servers := slices.DeleteFunc(slices.Clone(a.Bindings), func(b *Binding) bool {
+		if b.Server == nil {
+			return true
+		}
 		tool := b.Server.Tool(name)
 		return tool == nil || tool.Gone
 	})
