@@ -132,10 +132,8 @@ func (r *review) checkFilter(table *catalog.Table, source exactjson.Value) error
 	if err != nil {
 		return toolbox.Blame("filter", err)
 	}
-	for _, field := range filter.Fields {
-		if field.Via != nil && !view.Target(field.Via).ReadRows().All() {
-			return errFilterHidden
-		}
+	if view.LimitsFollowed(filter.Named()...) {
+		return errFilterHidden
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,9 +20,13 @@ var grammar = map[byte][]string{
 	'b': {"done", "true", "data IS NULL", "NOT <b>", "(<b> AND <b>)", "(<b> OR <b>)", "<n> <o> <n>", "<n> <o> <n>", "<t> <o> <t>", "<d> <o> <d>",
 		"<s> <o> <s>", "<d> <o> <s>", "<n> IS NULL", "<d> IS NOT NULL", "(<b>) = (<b>)", "(<b>) IS NULL", "<t> LIKE <p>", "<t> NOT ILIKE <p>",
 		"n IN (0, 1.5, -1)", "status NOT IN ('open')", "<n> BETWEEN <n> AND <n>", "ref <o> '00000000-0000-0000-0000-00000000000A'", "(<b>) IN (false)",
-		"due <o> 'infinity'", "at <o> '0044-03-16 BC'"},
+		"due <o> 'infinity'", "at <o> '0044-03-16 BC'",
+		"<j>", "<j> IS NULL", "<j> <o> <n>", "<t> <o> <j>", "<j> <o> <j>", "<j> <o> <d>", "<s> <o> <j>", "<j> = done", "<j> = ref", "<j> LIKE <p>", "<j> IN ('a', '3')",
+		"<j> IN (3, -1.5)", "<j> * 2 > <n>", "today - <j> > 0", "<t> IN <l>", "<n> NOT IN <l>", "'3' IN <l>", "<d> IN <l>", "<j> IN <l>", "(<b>) IN <l>", "<j> AND <b>"},
+	'j': {"data.a", "data.b", "data[0]", "data.a[1]", "data.b.a", "`data.-1`", "data.a", "data.b"},
+	'l': {"data", "data.a", "data.b"},
 	'n': {"n", "amount", "0", "3", "-1.50", "9223372036854775807", "(<n> + <n>)", "(<n> - <n>)", "(<n> * <n>)", "(<n> / <n>)", "(<d> - <d>)", "-<n>",
-		"round(<n>)", "round(<n>, 2)", "round(<n>, -1)"},
+		"(<s> - <s>)", "(<d> - <s>)", "round(<n>)", "round(<n>, 2)", "round(<n>, -1)"},
 	't': {"name", "'a'", "''", "'Ä'", "'B'", "`order`"},
 	'p': {"'%'", "'_'", "'a%'", `'%\%'`, "'ä%'", "'%.%'"},
 	'd': {"due", "today", "due", "(<d> + 1_month)", "(<d> - 2_days)", "(<d> - 1_year)"},
@@ -56,7 +61,12 @@ func TestTheEvaluatorAndItsSQLAgree(t *testing.T) {
 		{"name", "", "a", "Ä", "ä.b", "5%", "a\nb"}, {"order", "a", "B"}, {"status", "open", "paid"}, {"done", "true", "false"},
 		{"due", "2026-01-31", "2026-03-31", "2026-04-01", "2024-02-29", "infinity", "-infinity", "0001-02-29 BC", "12026-03-31"},
 		{"at", "infinity", "-infinity", "0044-03-15T23:30:00Z BC", "2026-03-31T22:30:00Z", "2026-03-31T21:59:59.999999Z", "2026-01-30T23:00:00Z"},
-		{"ref", "00000000-0000-0000-0000-00000000000a", "f0000000-0000-0000-0000-000000000000"}, {"data", "1"},
+		{"ref", "00000000-0000-0000-0000-00000000000a", "f0000000-0000-0000-0000-000000000000"},
+	}
+	parts := []string{
+		"null", "true", "false", `"true"`, "3", "3.0", "-1.50", `"3"`, `"03"`, `"a"`, `""`, `"Ä"`, `"NaN"`, `"3\n"`, "1" + strings.Repeat("0", 200), `{"a": 3}`, `{"0": "a"}`,
+		`["a", 3, null, "2026-04-01", ["B"], true]`, `["", "3"]`, "[]", `"2026-04-01"`, `"2026-02-30"`, `"2024-02-29"`, `"2100-02-29"`, `"2026-03-31T22:30:00Z"`,
+		`"2026-03-31T23:59:59.9999999+02:00"`, `"2026-03-31T24:30:00Z"`, `"00000000-0000-0000-0000-00000000000A"`,
 	}
 	rows := make([]row, 60)
 	for i := range rows {
@@ -66,8 +76,16 @@ func TestTheEvaluatorAndItsSQLAgree(t *testing.T) {
 				rows[i][sample[0]] = sample[pick]
 			}
 		}
+		if a, b := parts[i%len(parts)], parts[random.IntN(len(parts))]; i < 40 {
+			rows[i]["data"] = `{"a": ` + a + `, "b": ` + b + "}"
+		} else if i < 56 {
+			rows[i]["data"] = a
+		}
 	}
 	if _, err := db.Pool.Exec(t.Context(), "INSERT INTO t SELECT * FROM json_populate_recordset(null::t, $1)", rows); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := db.Pool.Exec(t.Context(), "UPDATE t SET data = (data #>> '{}')::jsonb"); err != nil {
 		t.Fatal(err)
 	}
 	outcomes := map[bool]int{}

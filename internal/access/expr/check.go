@@ -28,6 +28,14 @@ type Field struct {
 	Integer bool
 	// Const is set on a name whose value is the same for every row.
 	Const *Value
+	// Inside are the keys at the end of a path that lead into the field's JSON. Whoever is asked for the path's value
+	// or SQL gives that of the whole field.
+	Inside []string
+	// Items is the kind of a JSON list's items, where they all have one.
+	Items Kind
+
+	// part marks a part of JSON that has yet to be given a kind.
+	part bool
 }
 
 // Scope gives names their meaning.
@@ -50,6 +58,7 @@ func (e *Expr) Check(scope Scope) (*Condition, error) {
 	c := &checker{Scope: scope}
 	root, err := c.check(e.root)
 	if err == nil {
+		root = root.as(Bool)
 		err = needCondition(root)
 	}
 	if err != nil {
@@ -81,6 +90,7 @@ func (c *checker) check(parsed *node) (*node, error) {
 	if c.loose && absorbNull(n) {
 		return n, nil
 	}
+	readParts(n)
 	switch n.op {
 	case opLiteral:
 		n.Kind = n.value.kind
@@ -99,6 +109,8 @@ func (c *checker) check(parsed *node) (*node, error) {
 		return n, checkPattern(n)
 	case opIn:
 		return n, c.checkList(n)
+	case opHolding:
+		return n, c.checkHolding(n)
 	case "+", "-", "*", "/":
 		return n, c.checkArithmetic(n)
 	case opRound:
@@ -110,11 +122,13 @@ func (c *checker) check(parsed *node) (*node, error) {
 }
 
 func (c *checker) resolve(n *node) (err error) {
-	n.Field, err = c.Resolve(n.path)
+	if n.Field, err = c.Resolve(n.path); err != nil {
+		return err
+	}
 	if n.Const != nil {
 		n.op, n.value = opLiteral, *n.Const
 	}
-	return err
+	return checkInside(n)
 }
 
 // fill makes a literal of quoted text with templates in it. It keeps the parts, for the sake of a LIKE pattern.
@@ -172,7 +186,7 @@ func (c *checker) adapt(n, other *node) (err error) {
 	default:
 		n.value, err = ParseValue(other.Kind, text)
 	}
-	n.Kind = n.value.kind
+	n.Kind, n.part = n.value.kind, n.part && n.value.kind == n.Kind
 	n.Integer = other.Integer && n.Kind == Number && n.value.number.IsInteger() && n.value.number.BigInt().IsInt64()
 	return err
 }
@@ -186,20 +200,27 @@ func (c *checker) checkComparison(n *node) error {
 		}
 		return nil
 	}
+	if left.part || right.part {
+		return c.compareParts(n)
+	}
 	if err := errors.Join(c.adapt(left, right), c.adapt(right, left)); err != nil {
 		return err
 	}
-	// Beside a date, a timestamp counts as its day.
-	for i, arg := range n.args {
-		if arg.Kind == Timestamp && n.args[1-i].Kind == Date {
-			n.args[i] = &node{op: opDay, args: []*node{arg}, Field: Field{Kind: Date}}
-		}
-	}
+	cutToDays(n)
 	if left.Kind == Bool && n.op != "=" {
 		return fmt.Errorf("%s has no order", left.describe())
 	}
 	c.chooseOrder(n)
 	return needAlike(n.args[0], n.args[1])
+}
+
+// cutToDays makes a timestamp that stands beside a date count as its day.
+func cutToDays(n *node) {
+	for i, arg := range n.args {
+		if arg.Kind == Timestamp && n.args[1-i].Kind == Date {
+			n.args[i] = &node{op: opDay, args: []*node{arg}, Field: Field{Kind: Date}}
+		}
+	}
 }
 
 // chooseOrder settles how a test compares its texts: as their columns do, unless one of them cannot be read that way.
@@ -226,7 +247,7 @@ func (c *checker) chooseOrder(n *node) {
 func needAlike(left, right *node) error {
 	switch {
 	case left.Kind == JSON || right.Kind == JSON:
-		return errors.New("JSON can only be tested with IS NULL and IS NOT NULL")
+		return errors.New("JSON cannot be compared whole; name a part, as in meta.plan = 'pro', search a list, as in 'x' IN tags, or use IS NULL")
 	case left.Kind == Text && right.Kind == Number, left.isMoment() && right.Kind == Number:
 		return fmt.Errorf("cannot compare %s with a number; put the value in single quotes", left.describe())
 	case left.Kind != right.Kind, left.Kind == Null, left.Kind == Duration:
@@ -238,7 +259,7 @@ func needAlike(left, right *node) error {
 func (c *checker) checkList(n *node) error {
 	for _, item := range n.args[1:] {
 		if item.op != opLiteral || item.Kind == Null {
-			return errors.New("the list after IN takes only plain values; for an empty one, add OR … IS NULL")
+			return errors.New("the list after IN takes only plain values; for an empty one, add OR … IS NULL; to search a JSON list, leave out the brackets")
 		}
 		if err := c.adapt(item, n.args[0]); err != nil {
 			return err
@@ -268,6 +289,7 @@ func (c *checker) checkArithmetic(n *node) error {
 	if n.op == "+" && n.args[0].Kind == Duration {
 		slices.Reverse(n.args)
 	}
+	cutToDays(n)
 	left, right := n.args[0], n.args[1]
 	c.arithmetic++
 	if c.arithmetic > maxArithmetic {
@@ -283,8 +305,10 @@ func (c *checker) checkArithmetic(n *node) error {
 		}
 	}
 	switch shifts := n.op == "+" || n.op == "-"; {
-	case left.Kind == Number && right.Kind == Number, n.op == "-" && left.Kind == Date && right.Kind == Date:
+	case left.Kind == Number && right.Kind == Number, n.op == "-" && left.isMoment() && right.isMoment():
 		n.Kind = Number
+	case left.part && right.Kind == Duration:
+		return fmt.Errorf("%s cannot be moved by a duration; move what it is compared with", left.describe())
 	case shifts && left.Kind == Date && right.Kind == Duration && right.value.span%(24*time.Hour) != 0:
 		return errors.New("a date moves only by whole days; start from now for hours and minutes")
 	case shifts && left.isMoment() && right.Kind == Duration:

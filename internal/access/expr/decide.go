@@ -26,19 +26,20 @@ func (e *Expr) Decides(scope Scope, now time.Time) (bool, error) {
 	return e.Holds(scope, now)
 }
 
-// Decides is the same for a condition that is checked once, and tried on many rows.
+// Decides is the same for a condition that is checked once, and tried on many rows. So is a part of JSON that is there,
+// but not of the kind that it is compared with.
 func (c *Condition) Decides(now time.Time, value func(path []string) (Value, error)) (holds bool, err error) {
 	if c.NeedsDatabase {
 		return false, errors.New("compares in a way that only the database can")
 	}
-	var byZero bool
-	holds = evaluator{c, now, func(path []string) Value {
+	e := c.evaluator(now, func(path []string) Value {
 		found, failure := value(path)
 		err = cmp.Or(err, failure)
 		return found
-	}, &byZero}.eval(c.root).truth
-	if byZero {
-		return false, errByZero
+	})
+	holds = e.eval(c.root).truth
+	if trouble := cmp.Or(e.trouble.undefined, e.trouble.unreadable); trouble != nil {
+		return false, trouble
 	}
 	return holds, err
 }

@@ -50,7 +50,7 @@ func (e *Expr) Compute(scope Scope, now time.Time) (Value, error) {
 	if c.needsDatabase != nil {
 		return Value{}, c.needsDatabase
 	}
-	return evaluator{Condition: &Condition{root: root, location: scope.Location}, now: now}.eval(root), nil
+	return (&Condition{root: root, location: scope.Location}).evaluator(now, nil).eval(root), nil
 }
 
 // Holds computes a condition. Null does not hold.

@@ -15,15 +15,24 @@ const divisionPlaces = 20
 
 // Holds evaluates the condition for the row whose values are given by path.
 func (c *Condition) Holds(now time.Time, value func(path []string) Value) bool {
-	return !c.NeedsDatabase && evaluator{Condition: c, now: now, value: value}.eval(c.root).truth
+	e := c.evaluator(now, value)
+	return !c.NeedsDatabase && e.eval(c.root).truth && e.trouble.unreadable == nil
 }
+
+func (c *Condition) evaluator(now time.Time, value func(path []string) Value) evaluator {
+	return evaluator{Condition: c, now: now, value: value, trouble: &trouble{}}
+}
+
+// trouble is what an evaluation met: a value that it could not read, and a result that it had to take for null.
+type trouble struct{ unreadable, undefined error }
 
 type evaluator struct {
 	*Condition
 	now   time.Time
 	value func(path []string) Value
-	// byZero, if set, is told of a division by zero.
-	byZero *bool
+	// item is that of a JSON list which is being tested.
+	item    Value
+	trouble *trouble
 }
 
 func (e evaluator) eval(n *node) Value {
@@ -31,7 +40,14 @@ func (e evaluator) eval(n *node) Value {
 	case opLiteral:
 		return n.value
 	case opPath:
+		if n.part {
+			return partValue(e.json(n))
+		}
 		return e.value(n.path)
+	case opItem:
+		return e.item
+	case opHolding:
+		return boolean(e.holding(n))
 	case opNow:
 		return Value{kind: Timestamp, at: e.now.UTC()}
 	case opToday:
@@ -49,6 +65,8 @@ func (e evaluator) eval(n *node) Value {
 		return boolean(left.kind == Null)
 	case left.kind == Null:
 		return n.withNull()
+	case n.op == opRead:
+		return e.read(n, left)
 	case n.op == opDay:
 		return left.day(e.location)
 	case n.op == opRound:
@@ -68,8 +86,8 @@ func (e evaluator) eval(n *node) Value {
 	if right.kind == Null {
 		return n.withNull()
 	}
-	if n.op == "/" && e.byZero != nil && right.special == 0 && right.number.IsZero() {
-		*e.byZero = true
+	if n.op == "/" && right.special == 0 && right.number.IsZero() {
+		e.trouble.undefined = errByZero
 	}
 	if n.Kind != Bool {
 		return compute(n.op, left, right)
@@ -81,7 +99,7 @@ func (e evaluator) eval(n *node) Value {
 
 // withNull is what an operation gives when an operand is null: a test fails, and a computation is null.
 func (n *node) withNull() Value {
-	if n.Kind == Bool {
+	if n.Kind == Bool && n.op != opRead {
 		return boolean(false)
 	}
 	return Value{}
@@ -98,6 +116,9 @@ func compute(op operator, left, right Value) Value {
 		return computeSpecial(op, left, right)
 	case right.kind == Date:
 		result.number = decimal.NewFromInt((left.at.Unix() - right.at.Unix()) / (24 * 60 * 60))
+	case right.kind == Timestamp:
+		seconds := decimal.NewFromInt(left.at.Unix() - right.at.Unix()).Add(decimal.New(int64(left.at.Nanosecond()/1000-right.at.Nanosecond()/1000), -6))
+		result.number, _ = seconds.QuoRem(decimal.NewFromInt(24*60*60), divisionPlaces)
 	case op == "+":
 		result.number = left.number.Add(right.number)
 	case op == "-":
@@ -116,7 +137,7 @@ func compute(op operator, left, right Value) Value {
 func computeSpecial(op operator, left, right Value) Value {
 	a, b := cmp.Or(left.special, float64(left.number.Sign())), cmp.Or(right.special, float64(right.number.Sign()))
 	result := map[operator]float64{"+": a + b, "-": a - b, "*": a * b, "/": a / b}[op]
-	if op == "/" && b == 0 || left.kind == Date && math.IsNaN(result) {
+	if op == "/" && b == 0 || left.kind != Number && math.IsNaN(result) {
 		return Value{}
 	}
 	return Value{kind: Number, special: result}

@@ -2,6 +2,7 @@ package expr_test
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -32,6 +33,9 @@ func check(parse func(string) (*expr.Expr, error), source string) (*expr.Conditi
 		field, known := columns[path[0]]
 		if !known {
 			return field, errors.New("no column " + path[0])
+		}
+		if field.Kind == expr.JSON {
+			field.Inside = path[1:]
 		}
 		return field, nil
 	}})
@@ -64,6 +68,18 @@ func TestMeaning(t *testing.T) {
 		{"NOT amount > 1", row{}, true},
 		{"amount = 0.1 + 0.2", row{"amount": "0.3"}, true},
 		{"round(amount * 1.05, 2) = 2.63 AND round(-amount) = -3 AND ROUND(n, -1) = 20", row{"amount": "2.5", "n": "15"}, true},
+		{"now - at = 1.5", row{"at": "2026-03-30T10:30:00Z"}, true},
+		{"data.plan = 'pro' AND data.seats > 9 AND data.tags[1] = 'b' AND data.on", row{"data": `{"plan": "pro", "seats": 10, "tags": ["a", "b"], "on": true}`}, true},
+		{"data.seats > 9 OR data.seats <= 9", row{"data": `{"seats": "many"}`}, false},
+		{"data.seats > 9", row{"data": `{"seats": "10"}`}, true},
+		{"data.a > data.b", row{"data": `{"a": 10, "b": 9}`}, true},
+		{"data.plan != 'pro' AND data.plan IS NULL AND data.x.y IS NULL", row{"data": `{"plan": null}`}, true},
+		{"data.day = today AND data.at = today AND data.at < now", row{"data": `{"day": "2026-04-01", "at": "2026-03-31T22:00:00Z"}`}, true},
+		{"'a' IN data AND 2.0 IN data AND 'b' NOT IN data AND name IN data", row{"data": `["a", 2, ["b"]]`, "name": "a"}, true},
+		{"'a' IN data", row{"data": `"a"`}, false},
+		{"'a' IN data", row{"data": `{"a": "a"}`}, false},
+		{"'a' NOT IN data", row{}, true},
+		{"data.a != 1", row{"data": `{"cut`}, false},
 		{"round(amount, 2) IS NULL", row{}, true},
 		{"n = 9007199254740993", row{"n": "9007199254740992"}, false},
 		{"amount / n > 0 OR amount / n <= 0", row{"amount": "1", "n": "0"}, false},
@@ -120,6 +136,11 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"amount = 1e999":               "100 digits",
 		"ref = 'x'":                    "not a uid",
 		"data = '1'":                   "IS NULL",
+		"'a' IN name":                  "or a JSON list",
+		"data[*] = 1":                  "one key or position",
+		"data.a = data":                "cannot compare",
+		"data.a + 1_day > today":       "move what it is compared with",
+		"sum(amount) > 1":              "having",
 		"name LIKE name":               "pattern in quotes",
 		`name LIKE 'a\'`:               "cannot end in",
 		"round(name, 2) = 1":           "takes a number",
@@ -139,8 +160,11 @@ func TestErrorsNameTheCause(t *testing.T) {
 	}
 }
 
+// ownTexts are those that the compiler itself writes.
+var ownTexts = regexp.MustCompile(`'(NaN|null|object|array|\{\}|\^[^']+\$|\(\?<=[^']+', ')'`)
+
 func FuzzCondition(f *testing.F) {
-	for _, seed := range []string{"n = 1 AND NOT (name ILIKE '%a_' OR due < today - 2_days)", "name = '{{ user.email }}x'", "amount / -n IN (1, '2')"} {
+	for _, seed := range []string{"n = 1 AND NOT (name ILIKE '%a_' OR due < today - 2_days)", "name = '{{ user.email }}x'", "amount / -n IN (1, '2')", "data.a > due OR 'x' IN data.b"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
@@ -149,7 +173,8 @@ func FuzzCondition(f *testing.F) {
 			return
 		}
 		condition.Holds(now, row{"n": "0", "name": "a", "due": "2026-01-31"}.value)
-		if sql := condition.SQL(now, func([]string) string { return "c" }, func(string) string { return "$1" }); strings.ContainsAny(sql, "';\\") {
+		sql := condition.SQL(now, func([]string) string { return "c" }, func(string) string { return "$1" })
+		if strings.ContainsAny(ownTexts.ReplaceAllString(sql, ""), "';\\") {
 			t.Errorf("the source's text reached the SQL: %s", sql)
 		}
 	})

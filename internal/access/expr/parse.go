@@ -33,6 +33,9 @@ const (
 	opOr       operator = "OR"
 	opNot      operator = "NOT"
 	opIn       operator = "IN"
+	opHolding  operator = "IN JSON"
+	opItem     operator = "item"
+	opRead     operator = "read"
 	opLike     operator = "LIKE"
 	opILike    operator = "ILIKE"
 	opIsNull   operator = "IS NULL"
@@ -47,6 +50,8 @@ type node struct {
 	// The rest is set by checking.
 	Field
 	pattern *regexp.Regexp
+	// tentative marks a read of a part that is tried as another kind too.
+	tentative bool
 }
 
 func apply(op operator, args ...*node) *node { return &node{op: op, args: args} }
@@ -187,7 +192,9 @@ func (p *parser) membership(left *node) *node {
 		p.need(opAnd)
 		return apply(opAnd, apply(">=", left, low), apply("<=", left, p.sum()))
 	case opIn:
-		p.need("(")
+		if p.take("(") == "" {
+			return apply(opHolding, left, p.operand())
+		}
 		if p.take(")") != "" {
 			return apply(opIn, left)
 		}
@@ -261,7 +268,7 @@ func (p *parser) atom() *node {
 			if t.is(string(opRound)) {
 				return p.rounding()
 			}
-			p.fail(fmt.Errorf("there is no function %s, only round; to ignore case, use ILIKE", fault.Quote(t.text)))
+			p.fail(noFunction(t))
 		}
 		return &node{op: opPath, path: strings.Split(strings.NewReplacer("[", ".", "]", "").Replace(t.text), ".")}
 	case tokenNumber:
@@ -273,6 +280,19 @@ func (p *parser) atom() *node {
 		return p.template(t.text)
 	}
 	return literal(Value{kind: Text, text: t.text})
+}
+
+func noFunction(name token) error {
+	instead := ", only round"
+	switch {
+	case name.is("lower", "upper"):
+		instead = "; to ignore case, use ILIKE"
+	case name.is("count", "sum", "avg", "median", "min", "max"):
+		instead = "; in aggregateRecords that is a metric's op, and having tests it by its key, as in sum_amount > 100"
+	case name.is("any", "contains", "array_contains"):
+		instead = "; to search a list, write 'x' IN tags"
+	}
+	return fmt.Errorf("there is no function %s%s", fault.Quote(name.text), instead)
 }
 
 // rounding reads what follows "round(".

@@ -28,17 +28,26 @@ func (c compiler) sql(n *node) string {
 	case opLiteral:
 		return c.value(n.value, n.Integer)
 	case opPath:
-		return c.column(n.path)
+		return c.json(n)
+	case opItem:
+		return "item.value"
+	case opRead:
+		return c.read(n)
+	case opHolding:
+		return c.holding(n)
 	case opNow, opToday:
-		return c.value(evaluator{Condition: c.Condition, now: c.now}.eval(n), false)
+		return c.value(c.evaluator(c.now, nil).eval(n), false)
 	case opAnd, opOr:
 		return "(" + c.join(n.args, " "+string(n.op)+" ") + ")"
 	case opNot:
 		return "(" + c.sql(n.args[0]) + " IS NOT TRUE)"
 	case opIsNull:
+		if n.args[0].part {
+			return "(nullif(" + c.sql(n.args[0]) + ", 'null') IS NULL)"
+		}
 		return "(" + c.operand(n.args[0]) + " IS NULL)"
 	case opDay:
-		return "(" + c.sql(n.args[0]) + " AT TIME ZONE " + c.bind(ZoneSQL(c.location)) + "::text)::date"
+		return c.day(c.sql(n.args[0]))
 	case opRound:
 		return "round(" + c.sql(n.args[0]) + "::numeric, " + n.args[1].value.String() + ")"
 	case opIn:
@@ -57,6 +66,8 @@ func (c compiler) sql(n *node) string {
 	case n.Kind == Number && operands == Date:
 		// Subtracting the dates themselves fails on an infinite one.
 		return fmt.Sprintf("nullif(trunc((extract(epoch FROM %s) - extract(epoch FROM %s)) / 86400), 'NaN')", left, right)
+	case n.Kind == Number && operands == Timestamp:
+		return fmt.Sprintf("nullif(div((extract(epoch FROM %s) - extract(epoch FROM %s)) * 1e%d, 86400) * 1e-%[3]d, 'NaN')", left, right, divisionPlaces)
 	case n.op == "/":
 		return fmt.Sprintf("(div(%s::numeric * 1e%d, nullif(%s::numeric, 0)) * 1e-%[2]d)", left, divisionPlaces, right)
 	case n.Kind == Number && operands == Number:
@@ -69,6 +80,10 @@ func (c compiler) sql(n *node) string {
 		left += ` COLLATE "default"` // PostgreSQL matches no pattern under a nondeterministic one, nor chooses between two
 	}
 	return "(" + left + " " + string(n.op) + " " + right + ")"
+}
+
+func (c compiler) day(timestamp string) string {
+	return "(" + timestamp + " AT TIME ZONE " + c.bind(ZoneSQL(c.location)) + "::text)::date"
 }
 
 // ordered compiles an operand for a comparison in an order, which may be nil.
@@ -84,7 +99,7 @@ func (c compiler) ordered(order *Order, n *node) string {
 
 // operand compiles a node whose value is used, and not only its truth. There, a test must not be null.
 func (c compiler) operand(n *node) string {
-	if n.Kind == Bool && n.op != opPath {
+	if n.Kind == Bool && n.op != opPath && n.op != opRead {
 		return "(" + c.sql(n) + " IS TRUE)"
 	}
 	return c.sql(n)
@@ -100,25 +115,17 @@ func (c compiler) join(nodes []*node, separator string) string {
 
 // value binds a value. An integer beside an integer column is bound as one, so that the column's index applies.
 func (c compiler) value(v Value, integer bool) string {
-	sqlType := "text"
-	switch v.kind {
-	case Null:
+	switch {
+	case v.kind == Null:
 		return "NULL"
-	case Bool:
+	case v.kind == Bool:
 		return v.String()
-	case Number:
-		sqlType = "numeric"
-		if integer {
-			sqlType = "bigint"
-		}
-	case Date:
-		sqlType = "date"
-	case Timestamp:
-		sqlType = "timestamptz"
-	case Duration:
-		sqlType = "interval"
-	case UID:
-		sqlType = "uuid"
+	case v.kind == Number && integer:
+		return c.bind(v.String()) + "::bigint"
 	}
-	return c.bind(v.String()) + "::" + sqlType
+	return c.bind(v.String()) + "::" + sqlTypes[v.kind]
+}
+
+var sqlTypes = map[Kind]string{
+	Bool: "boolean", Number: "numeric", Text: "text", Date: "date", Timestamp: "timestamptz", Duration: "interval", UID: "uuid", JSON: "jsonb",
 }

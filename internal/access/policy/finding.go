@@ -29,7 +29,7 @@ func (r *Rule) Follows(effect delta.Effect, visit func(table *catalog.Table, uid
 	for _, field := range r.Reads {
 		for i := 0; field.Via != nil && i < len(effect); i++ {
 			for _, row := range []catalog.Row{effect[i].Before, effect[i].After} {
-				if uid := row[field.Via.ID]; uid != nil && effect[i].Table == r.table.ID {
+				if uid := row[field.Via[0].ID]; uid != nil && effect[i].Table == r.table.ID {
 					visit(r.TableOf(field), *uid)
 				}
 			}
@@ -108,7 +108,7 @@ func (f *Finding) guard(m *matcher, change *delta.Change) {
 		case f.owner == nil:
 		case field.Via == nil:
 			f.own(m.ownerOf(change))
-		case f.owner.Via == field.Via:
+		case slices.Equal(f.owner.Via, field.Via):
 			f.own(textOf(change.Before[f.owner.Column.ID]))
 		default:
 			f.own("") // the rows that refer to this one may have many
@@ -197,7 +197,7 @@ func (m *matcher) rowAt(change *delta.Change, at rowPath) (catalog.Row, error) {
 	if at.Via == nil || row == nil {
 		return row, nil
 	}
-	uid, present := row[at.Via.ID]
+	uid, present := row[at.Via[0].ID]
 	if !present {
 		return nil, errUnknown
 	} else if uid == nil {

@@ -43,16 +43,6 @@ func (l Limit) Fields() (fields []Field) {
 	return slices.CompactFunc(fields, Field.Same)
 }
 
-// Followed lists the references that the limit's filters follow.
-func (l Limit) Followed() (references []*catalog.Column) {
-	for _, field := range l.Fields() {
-		if field.Via != nil && !slices.Contains(references, field.Via) {
-			references = append(references, field.Via)
-		}
-	}
-	return references
-}
-
 // Holds reports whether a row is within the limit. A value that cannot be read puts it outside.
 func (l Limit) Holds(now time.Time, cell func(Field) catalog.Cell) bool {
 	passes := func(filter *Filter) bool {
@@ -151,12 +141,12 @@ func compileLimit(app *catalog.App, table *catalog.Table, source string, caller 
 		case name == "agent.name", name == "user.email", name == "user.uid":
 			return expr.Field{}, errNoSuchCaller
 		}
-		field, err := anyField(app, table, name)
+		field, inside, err := anyField(app, table, path)
 		if err != nil {
 			return expr.Field{}, err
 		}
 		filter.Fields[name] = field
-		return describe(field.Column), nil
+		return Describe(field.Column, inside...), nil
 	}})
 	return filter, err
 }
@@ -166,18 +156,22 @@ func constant(text string) (expr.Field, error) {
 	return expr.Field{Kind: expr.Text, Const: &value}, err
 }
 
-// anyField resolves a name with no regard to who may see it.
-func anyField(app *catalog.App, table *catalog.Table, name string) (Field, error) {
-	var field Field
-	if thing, rest, follows := strings.Cut(name, "."); follows {
-		field.Via = table.Column(thing + "_uid")
-		if field.Via == nil || app.Table(field.Via.Table) == nil {
-			return Field{}, fault.New(fault.Invalid, "%s is neither a reference of %s nor user.email, user.uid or agent.name", fault.Quote(name), table.Name)
+// anyField is View.Reach with no regard to who may see what.
+func anyField(app *catalog.App, table *catalog.Table, path []string) (field Field, inside []string, err error) {
+	rest := path
+	for ; len(rest) > 1; rest = rest[1:] {
+		if via := table.Column(rest[0] + "_uid"); via != nil && app.Table(via.Table) != nil {
+			if field.Via, table = append(field.Via, via), app.Table(via.Table); len(field.Via) > MaxReferences {
+				return Field{}, nil, tooDeep(path)
+			}
+			continue
 		}
-		table, name = app.Table(field.Via.Table), rest
+		if column := table.Column(rest[0]); column != nil && column.Type.Is().Document {
+			break
+		}
+		return Field{}, nil, fault.New(fault.Invalid, "%s is neither a reference of %s nor user.email, user.uid or agent.name", fault.Quote(strings.Join(rest, ".")), table.Name)
 	}
 	everything := View{Table: table, Columns: table.AllColumns()}
-	var err error
-	field.Column, err = everything.Column(name)
-	return field, err
+	field.Column, err = everything.Column(rest[0])
+	return field, rest[1:], err
 }

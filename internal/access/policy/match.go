@@ -224,7 +224,7 @@ func (m *matcher) value(table *catalog.Table, row catalog.Row, path []string) (e
 		}
 		return member(json, path[1:])
 	}
-	field := describe(column)
+	field := Describe(column)
 	value, err := expr.ParseValue(field.Kind, *cell)
 	field.Const = &value
 	return field, err

@@ -33,10 +33,12 @@ type Rule struct {
 	guarded []Field
 }
 
-// rowPath is a path such as old.vendor.name: a field of a row before or after a write.
+// rowPath is a path such as old.vendor.name: a field of a row before or after a write. It follows at most one reference.
 type rowPath struct {
 	path []string
 	old  bool
+	// inside are the keys by which it goes on into JSON.
+	inside []string
 	Field
 }
 
@@ -89,7 +91,7 @@ func (r *Rule) readCondition() (err error) {
 		if path[0] == expr.Changed {
 			return expr.Field{Kind: expr.Bool}, nil
 		}
-		return describe(at.Column), nil
+		return Describe(at.Column, at.inside...), nil
 	}})
 	if err == nil && r.checked.NeedsDatabase {
 		return fault.New(fault.Invalid, "compares values of a type that only the database can order")
@@ -111,7 +113,7 @@ func (r *Rule) readOwner() error {
 	}
 	r.owner, r.Reads, r.guarded = &at, append(r.Reads, at.Field), append(r.guarded, at.Field)
 	if at.Via != nil {
-		r.guarded = append(r.guarded, Field{Column: at.Via})
+		r.guarded = append(r.guarded, Field{Column: at.Via[0]})
 	}
 	return nil
 }
@@ -149,15 +151,15 @@ func (r *Rule) lookUp(path []string) (at rowPath, err error) {
 	}
 	table, names := r.table, path[1:]
 	if via := table.Column(names[0] + "_uid"); len(names) > 1 && via != nil && via.Type == catalog.TypeReference {
-		at.Via, table, names = via, r.app.Table(via.Table), names[1:]
+		at.Via, table, names = []*catalog.Column{via}, r.app.Table(via.Table), names[1:]
 	}
 	if table == nil {
-		return at, fault.New(fault.Invalid, "there is no table %s", at.Via.Table)
+		return at, fault.New(fault.Invalid, "there is no table %s", at.Via[0].Table)
 	}
-	if len(names) > 1 {
+	if column := table.Column(names[0]); len(names) > 1 && (column == nil || !column.Type.Is().Document) {
 		return at, fault.New(fault.Invalid, "%s must be a column, or follow one reference to a column", fault.Quote(strings.Join(path, ".")))
 	}
-	at.path, at.old = path, path[0] == "old"
+	at.path, at.old, at.inside = path, path[0] == "old", names[1:]
 	at.Column, err = columnOf(table, names[0])
 	return at, err
 }
@@ -174,7 +176,7 @@ func (r *Rule) TableOf(field Field) *catalog.Table {
 	if field.Via == nil {
 		return r.table
 	}
-	return r.app.Table(field.Via.Table)
+	return r.app.Table(field.Via[0].Table)
 }
 
 // Tables lists the ids of those to which a write can match.
@@ -192,7 +194,7 @@ func (r *Rule) Tables() (ids []catalog.ID) {
 func (r *Rule) Columns() (ids []catalog.ID) {
 	for _, field := range r.Reads {
 		if ids = append(ids, field.Column.ID); field.Via != nil {
-			ids = append(ids, field.Via.ID)
+			ids = append(ids, field.Via[0].ID)
 		}
 	}
 	slices.Sort(ids)
@@ -219,7 +221,7 @@ func (r *Rule) ReadsOnlyNulls() bool {
 func (r *Rule) SeenBy(viewer *Access) bool {
 	return !slices.ContainsFunc(r.Reads, func(field Field) bool {
 		view := viewer.View(r.TableOf(field))
-		return !view.Readable() || !view.Sees(field.Column.ID) || (field.Via != nil && !viewer.View(r.table).Sees(field.Via.ID))
+		return !view.Readable() || !view.Sees(field.Column.ID) || (field.Via != nil && !viewer.View(r.table).Sees(field.Via[0].ID))
 	})
 }
 
@@ -230,7 +232,7 @@ func (r *Rule) HiddenFrom(viewer *Access) string {
 		view := viewer.View(table)
 		// A reference, and a total over time, reach rows other than the one that is written.
 		others := field.Via != nil || r.Periodic()
-		if !view.Readable() || !view.Sees(field.Column.ID) || (others && !view.ReadRows().All()) || (field.Via != nil && !viewer.View(r.table).Sees(field.Via.ID)) {
+		if !view.Readable() || !view.Sees(field.Column.ID) || (others && !view.ReadRows().All()) || (field.Via != nil && !viewer.View(r.table).Sees(field.Via[0].ID)) {
 			return table.Name + "." + field.Column.Name
 		}
 	}

@@ -26,7 +26,7 @@ type wanted struct {
 func (g *Getter) Get(ctx context.Context, s Session, fields []policy.Field, clip int, uid string) ([]catalog.Cell, error) {
 	within := g.View.Rows(catalog.Get)
 	// A transaction sees rows of its own, and an attached table may fail on one key and not on another.
-	if _, inTx := s.DB.(*database.Tx); inTx || g.View.Table.Attached() || !slices.Equal(fields, FieldsOf(g.View.Columns...)) {
+	if _, inTx := s.DB.(*database.Tx); inTx || g.View.Table.Attached() || !slices.EqualFunc(fields, g.View.Columns, isColumn) {
 		return g.alone(ctx, s, fields, clip, uid)
 	}
 	row := &wanted{uid: uid}
@@ -60,4 +60,8 @@ func (g *Getter) alone(ctx context.Context, s Session, fields []policy.Field, cl
 		return nil, ErrNoRow(g.View.Table)
 	}
 	return rows[0], nil
+}
+
+func isColumn(field policy.Field, column *catalog.Column) bool {
+	return field.Via == nil && field.Column == column
 }

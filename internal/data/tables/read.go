@@ -2,6 +2,7 @@ package tables
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,6 +26,11 @@ type Query struct {
 	Clip int
 	// Lock holds the rows until the transaction ends.
 	Lock bool
+}
+
+// Named lists the fields that the query gives, tests or sorts by.
+func (q Query) Named() []policy.Field {
+	return slices.Concat(q.Fields, q.Filter.Named(), mapped(q.Sort, func(o Order) policy.Field { return o.Field }))
 }
 
 // Record is one row of a list, with a cell for each field of the query.

@@ -252,13 +252,13 @@ func TestSortsAndCursors(t *testing.T) {
 		},
 		"bad sorts": func(w *world) {
 			for sort, says := range map[string]string{
-				"details":                         "no order",
-				"amout":                           "amount",
-				"amount sideways":                 "asc or desc",
-				"amount,":                         "asc or desc",
-				"amount desc nulls":               "asc or desc",
-				"replaces.vendor.name":            "more than one reference",
-				strings.Repeat("due,", 8) + "due": "limit of 8",
+				"details":                                "no order",
+				"amout":                                  "amount",
+				"amount sideways":                        "asc or desc",
+				"amount,":                                "asc or desc",
+				"amount desc nulls":                      "asc or desc",
+				"replaces.replaces.replaces.vendor.name": "limit of 3 references",
+				strings.Repeat("due,", 8) + "due":        "limit of 8",
 			} {
 				_, err := tables.ParseSort(view(w.admin, "invoices"), sort)
 				w.refused(err, fault.Invalid, says)

@@ -17,6 +17,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
 	"remit/internal/platform/memory"
 )
 
@@ -51,13 +52,18 @@ func relation(app *catalog.App, table *catalog.Table) string {
 	return storedName(app, table)
 }
 
+// maxFarJoins bounds PostgreSQL's planning. Tables that refer to each other have far more paths than columns.
+const maxFarJoins = 32
+
 // statement builds one query on a table, which it calls t, joining the references that its fields follow.
 type statement struct {
 	Session
-	view   *policy.View
-	args   []any
-	joins  strings.Builder
-	joined map[catalog.ID]bool
+	view  *policy.View
+	args  []any
+	joins strings.Builder
+	// joined are the aliases of the joins, and farJoins counts those beyond the table's own references.
+	joined   []string
+	farJoins int
 	// learned is how many cells learning added to each row.
 	learned int
 	// filtered is whether it has a caller's filter, and so is a read.
@@ -117,20 +123,20 @@ func (s *statement) table() string { return relation(s.view.Access.App, s.view.T
 // from must be called after every field has been named.
 func (s *statement) from() string { return " FROM " + s.table() + " t" + s.joins.String() }
 
-// field is the SQL for a field that the caller named. Through a reference, a hidden row reads as a missing one.
+// field is the SQL for a field that the caller named. At each reference, a hidden row reads as a missing one.
 func (s *statement) field(f policy.Field) string {
-	if f.Via == nil {
-		return "t." + quote(f.Column.Name)
-	}
-	alias := "r" + strconv.Itoa(int(f.Via.ID))
-	if !s.joined[f.Via.ID] {
-		if s.joined == nil {
-			s.joined = map[catalog.ID]bool{}
+	app, alias, route := s.view.Access.App, "t", "r"
+	for step, via := range f.Via {
+		from := alias
+		route += "_" + strconv.Itoa(int(via.ID))
+		if alias = route; slices.Contains(s.joined, alias) {
+			continue
 		}
-		s.joined[f.Via.ID] = true
-		target := s.view.Target(f.Via)
-		fmt.Fprintf(&s.joins, " LEFT JOIN %s %s ON %s AND %s",
-			relation(s.view.Access.App, target.Table), alias, joinSQL(s.view.Access.App, f.Via, "t", alias), s.limit(target.ReadRows(), alias))
+		if s.joined = append(s.joined, alias); step > 0 {
+			s.farJoins++
+		}
+		target := s.view.Target(via)
+		fmt.Fprintf(&s.joins, " LEFT JOIN %s %s ON %s AND %s", relation(app, target.Table), alias, joinSQL(app, via, from, alias), s.limit(target.ReadRows(), alias))
 	}
 	return alias + "." + quote(f.Column.Name)
 }
@@ -161,8 +167,13 @@ func (s *statement) limit(limit policy.Limit, alias string) string {
 		if f.Via == nil {
 			return alias + "." + quote(f.Column.Name)
 		}
-		return fmt.Sprintf("(SELECT x.%s FROM %s x WHERE %s)",
-			quote(f.Column.Name), relation(app, app.Table(f.Via.Table)), joinSQL(app, f.Via, alias, "x"))
+		var relations, joins []string
+		from := alias
+		for step, via := range f.Via {
+			to := "x" + strconv.Itoa(step)
+			relations, joins, from = append(relations, relation(app, app.Table(via.Table))+" "+to), append(joins, joinSQL(app, via, from, to)), to
+		}
+		return fmt.Sprintf("(SELECT %s.%s FROM %s WHERE %s)", from, quote(f.Column.Name), strings.Join(relations, ", "), strings.Join(joins, " AND "))
 	})
 }
 
@@ -186,6 +197,9 @@ func (s *statement) versioned(sql string) string {
 
 // each runs sql and calls visit with the text of each row's values, until it returns false.
 func (s *statement) each(ctx context.Context, sql string, visit func([]catalog.Cell) bool) (err error) {
+	if s.farJoins > maxFarJoins {
+		return fault.New(fault.Invalid, "The call passes the limit of %d different references beyond the table's own. Name fewer.", maxFarJoins)
+	}
 	defer func() {
 		if s.filtered {
 			err = explainFilter(err)

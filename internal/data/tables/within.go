@@ -3,7 +3,6 @@ package tables
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -22,19 +21,19 @@ type sides struct{ before, after bool }
 // image is one side of a change, the rows that it may refer to, and where the answer about it goes.
 type image struct {
 	row    catalog.Row
-	others map[string]catalog.Row
+	others rowsByID
 	within *bool
 }
 
 // cell returns a field's value. An old image lacks a column that was added or retyped since: that is not null, but unknown.
 func (i image) cell(field policy.Field) (cell catalog.Cell, known bool) {
 	row := i.row
-	if field.Via != nil {
-		uid, known := row[field.Via.ID]
+	for _, via := range field.Via {
+		uid, known := row[via.ID]
 		if uid == nil {
 			return nil, known
 		}
-		row = i.others[*uid]
+		row = i.others[rowID{via.Table, *uid}]
 	}
 	cell, known = row[field.Column.ID]
 	return cell, known
@@ -111,41 +110,83 @@ func (s Session) ask(ctx context.Context, view *policy.View, limit policy.Limit,
 	return err
 }
 
-// images holds, by uid, the rows that limits reach through references: as they were before an effect, and after it.
-type images struct {
-	before, after map[string]catalog.Row
-}
+// rowID names a row by its table's name and its uid, which two attached tables may share.
+type rowID struct{ table, uid string }
 
+type rowsByID map[rowID]catalog.Row
+
+// images holds the rows that limits reach through references: as they were before an effect, and after it.
+type images struct{ before, after rowsByID }
+
+// images takes rows from the effect where it has them, and reads the others one reference at a time.
 func (s Session) images(ctx context.Context, access *policy.Access, effect delta.Effect, limitOf limitOf) (images, error) {
-	wanted := map[string][]string{}
-	for _, change := range effect {
+	type followed struct {
+		change *delta.Change
+		fields []policy.Field
+	}
+	var all []followed
+	needed := map[catalog.ID]bool{catalog.UIDColumn: true}
+	for i, change := range effect {
 		table := access.App.TableByID(change.Table)
 		if table == nil {
 			continue
 		}
-		for _, reference := range limitOf(access.View(table), change).Followed() {
-			for _, uid := range []catalog.Cell{change.Before[reference.ID], change.After[reference.ID]} {
-				if uid != nil {
-					wanted[reference.Table] = append(wanted[reference.Table], *uid)
+		fields := slices.DeleteFunc(limitOf(access.View(table), change).Fields(), func(f policy.Field) bool { return f.Via == nil })
+		for _, field := range fields {
+			needed[field.Column.ID] = true
+			for _, via := range field.Via {
+				needed[via.ID] = true
+			}
+		}
+		if len(fields) > 0 {
+			all = append(all, followed{&effect[i], fields})
+		}
+	}
+	if all == nil {
+		return images{}, nil
+	}
+	found := images{rowsByID{}, rowsByID{}}
+	for _, change := range effect {
+		if table := access.App.TableByID(change.Table); table != nil {
+			id := rowID{table.Name, change.UID.String()}
+			found.before[id], found.after[id] = change.Before, change.After
+		}
+	}
+	for step := range policy.MaxReferences {
+		wanted := map[string][]string{}
+		for _, f := range all {
+			for _, side := range []image{{row: f.change.Before, others: found.before}, {row: f.change.After, others: found.after}} {
+				for _, id := range side.reached(f.fields, step) {
+					if _, have := found.before[id]; !have {
+						found.before[id], wanted[id.table] = nil, append(wanted[id.table], id.uid)
+					}
 				}
 			}
 		}
-	}
-	if len(wanted) == 0 {
-		return images{}, nil
-	}
-	before := map[string]catalog.Row{}
-	for name, uids := range wanted {
-		table := access.App.Table(name)
-		rows, err := s.rows(ctx, access.View(table), policy.AllRows(), table.AllColumns(), uids)
-		if err != nil {
-			return images{}, err
+		for name, uids := range wanted {
+			table := access.App.Table(name)
+			columns := slices.DeleteFunc(table.AllColumns(), func(c *catalog.Column) bool { return !needed[c.ID] })
+			rows, err := s.rows(ctx, access.View(table), policy.AllRows(), columns, uids)
+			if err != nil {
+				return images{}, err
+			}
+			for uid, row := range rows {
+				found.before[rowID{name, uid}], found.after[rowID{name, uid}] = row, row
+			}
 		}
-		maps.Copy(before, rows)
 	}
-	after := maps.Clone(before)
-	for _, change := range effect {
-		before[change.UID.String()], after[change.UID.String()] = change.Before, change.After
+	return found, nil
+}
+
+// reached lists the rows at which fields' references point, at one step of their way.
+func (i image) reached(fields []policy.Field, step int) (ids []rowID) {
+	for _, field := range fields {
+		if step >= len(field.Via) {
+			continue
+		}
+		if uid, _ := i.cell(policy.Field{Via: field.Via[:step], Column: field.Via[step]}); uid != nil {
+			ids = append(ids, rowID{field.Via[step].Table, *uid})
+		}
 	}
-	return images{before, after}, nil
+	return ids
 }

@@ -33,12 +33,13 @@ func (s Step) Named(access *policy.Access, bindings []models.Binding) (ids []cat
 	}
 	view := access.View(table)
 	for _, name := range s.names(bindings) {
-		field, err := view.Field(name)
+		field, _, err := view.Reach(strings.Split(name, "."))
 		if err != nil {
 			continue // the tool refuses it
 		}
-		if ids = append(ids, field.Column.ID); field.Via != nil {
-			ids = append(ids, field.Via.ID, view.Target(field.Via).Table.ID)
+		ids = append(ids, field.Column.ID)
+		for _, via := range field.Via {
+			ids = append(ids, via.ID, view.Target(via).Table.ID)
 		}
 	}
 	return ids

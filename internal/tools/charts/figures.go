@@ -133,9 +133,9 @@ func (f *Figures) sources(view *policy.View) map[catalog.ID][]catalog.ID {
 	from := map[catalog.ID][]catalog.ID{view.Table.ID: {catalog.UIDColumn}}
 	add := func(field policy.Field) {
 		table := view.Table
-		if field.Via != nil {
-			from[table.ID] = append(from[table.ID], field.Via.ID)
-			table = view.Target(field.Via).Table
+		for _, via := range field.Via {
+			from[table.ID] = append(from[table.ID], via.ID)
+			table = view.Target(via).Table
 		}
 		from[table.ID] = append(from[table.ID], field.Column.ID)
 	}

@@ -98,8 +98,8 @@ func (c *claims) take(ctx context.Context, table *catalog.Table) error {
 // takeFollowed claims the tables that fields reach through references.
 func (c *claims) takeFollowed(ctx context.Context, fields ...policy.Field) error {
 	for _, field := range fields {
-		if field.Via != nil {
-			if err := c.take(ctx, c.app.Table(field.Via.Table)); err != nil {
+		for _, via := range field.Via {
+			if err := c.take(ctx, c.app.Table(via.Table)); err != nil {
 				return err
 			}
 		}

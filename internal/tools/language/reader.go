@@ -26,6 +26,7 @@ type reader struct {
 	view          *policy.View
 	items         []item
 	matched, cuts int
+	limited       bool
 }
 
 // item is a row as the model is shown it: a JSON object, with a number in place of the uid.
@@ -60,6 +61,7 @@ func (r *reader) load(ctx context.Context, argument string, names ...string) (er
 			}
 		}
 	}
+	r.limited = r.view.Limited(query.Named()...)
 	if r.client, err = r.source.Client(ctx); err != nil {
 		return err
 	}
@@ -100,7 +102,7 @@ func (r *reader) counted(result exactjson.Value) exactjson.Value {
 	if r.cuts > 0 {
 		result = result.With("cells_cut", exactjson.Integer(r.cuts))
 	}
-	if !r.view.Rows(catalog.List).All() {
+	if r.limited {
 		result = result.With("rows_limited", exactjson.Boolean(true))
 	}
 	return result

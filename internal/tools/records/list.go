@@ -56,6 +56,7 @@ func list(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte, e
 	if err != nil {
 		return nil, err
 	}
+	limited := view.Limited(query.Named()...)
 	piece, err := readPiece(view, call)
 	if err != nil {
 		return nil, err
@@ -99,7 +100,7 @@ func list(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte, e
 		}
 		out = exactjson.AppendString(append(out, `,"next_cursor":`...), last.Cursor())
 	}
-	if !view.Rows(catalog.List).All() {
+	if limited {
 		out = append(out, `,"rows_limited":true`...)
 	}
 	return r.finish(out, view, call)
@@ -133,7 +134,7 @@ func readQuery(view *policy.View, call *toolbox.Call) (query tables.Query, err e
 		if err != nil {
 			return query, toolbox.Blame("fields", err)
 		}
-		if !slices.Contains(query.Fields, field) {
+		if !slices.ContainsFunc(query.Fields, field.Same) {
 			query.Fields = append(query.Fields, field)
 		}
 	}

@@ -21,6 +21,9 @@ func (s scope) exprScope() expr.Scope {
 		if s.checking() {
 			return expr.Field{Kind: v.kind(), Enum: column.Values, Order: column.Order()}, nil
 		}
+		if s.lenient && column.Type.Is().Document {
+			return expr.Part(v.Value), nil // a condition reads a row's JSON as a filter does
+		}
 		constant, err := expr.FromJSON(v.kind(), v.Value)
 		return policy.Constant(column, constant), err
 	}}
@@ -69,6 +72,9 @@ func (s scope) holds(source string) (bool, error) {
 	}
 	s.lenient = true
 	v, err := s.expression(source)
+	if v.shape != nil && v.column != nil && v.column.Type.Is().Document {
+		return v.Text == "true", err
+	}
 	if kind := v.kind(); err == nil && ((kind != expr.Bool && kind != expr.Null) || (v.Given() && v.Kind != exactjson.Bool)) {
 		err = fault.New(fault.Invalid, "must be a condition such as answer = 'yes'")
 	}

@@ -104,8 +104,10 @@ func (s scope) each(list value, path []string, walked string) (value, error) {
 func (s scope) inRow(v value, path []string, walked string) (value, error) {
 	// A list may have read a field through a reference already.
 	name, rest := path[0], path[1:]
-	if joined := strings.Join(path[:min(2, len(path))], "."); slices.Contains(v.fields, joined) {
-		name, rest = joined, path[min(2, len(path)):]
+	for length := range path {
+		if joined := strings.Join(path[:length+1], "."); slices.Contains(v.fields, joined) {
+			name, rest = joined, path[length+1:]
+		}
 	}
 	field, err := v.row.Field(name)
 	reference := catalog.Named(v.row.Followable(), name+"_uid")

@@ -85,7 +85,7 @@ func TestFollowingAReferenceNeedsTheRightToReadThere(t *testing.T) {
 	b.add("invoices", `{"number":"A","vendor_uid":%q}`, b.add("vendors", `{"name":"Acme"}`))
 	const query = `{"fields":["vendor.name"],"filter":"vendor.name = 'Acme'","sort":"vendor.name"}`
 	b.robot.Call("invoices_list", query).Want(200, `"rows":[{"vendor.name":"Acme"}]`)
-	b.robot.Call("payments_list", `{"fields":["invoice.vendor.name"]}`).Want(422, "more than one reference")
+	b.robot.Call("payments_list", `{"fields":["invoice.vendor.name"]}`).Want(200)
 	b.change(func(a *catalog.App) { a.Table("vendors").Locks = []catalog.Op{catalog.List, catalog.Get} })
 	b.robot.Call("invoices_list", query).Want(422)
 }

@@ -1,0 +1,35 @@
+package expr
+
+import (
+	"slices"
+	"time"
+)
+
+// Formula is a checked expression that PostgreSQL computes for each row.
+type Formula struct {
+	Kind Kind
+	tree Condition
+}
+
+// Formula looks up an expression's names and checks its types. A bare part of JSON is read as the given kind.
+func (e *Expr) Formula(scope Scope, part Kind) (*Formula, error) {
+	root, err := (&checker{Scope: scope}).check(e.root)
+	if err != nil {
+		return nil, err
+	}
+	root = root.as(part)
+	return &Formula{root.Kind, Condition{root: root, location: scope.Location}}, nil
+}
+
+// SQL compiles the formula, as Condition.SQL does a condition. A quotient loses the zeros that it ends in.
+func (f *Formula) SQL(now time.Time, column func(path []string) string, bind func(text string) string) string {
+	sql := f.tree.SQL(now, column, bind)
+	if f.Kind == Number && f.tree.root.divides() {
+		return "trim_scale" + sql
+	}
+	return sql
+}
+
+func (n *node) divides() bool {
+	return n.op == "/" || n.op == "-" && n.args[1].Kind == Timestamp || n.op != opRound && slices.ContainsFunc(n.args, (*node).divides)
+}
