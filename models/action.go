@@ -117,9 +117,14 @@ type Action struct {
 	RunUID   *uuid.UUID
 	Step     string
 	Bindings []Binding `gorm:"serializer:json"`
-	// Recipients are those of an outbound call, and SendAt is when its message may leave, if it is delayed.
+	// Recipients are those of an outbound call, and SendAt is when its message may leave, if it is delayed. A changeset
+	// has those of each of its messages, one after another.
 	Recipients []string `gorm:"serializer:json"`
 	SendAt     *time.Time
+	// ChangesetUID is set on a message that was a step of that changeset.
+	ChangesetUID *uuid.UUID
+	// Messages are those of a changeset that has committed, as they stood when it was read.
+	Messages []*Action `gorm:"-" db:"-"`
 	// Graduation names the one under which the call ran.
 	Graduation string
 

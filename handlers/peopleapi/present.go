@@ -46,6 +46,8 @@ type action struct {
 	OutputTokens      int                  `json:"output_tokens,omitempty"`
 	Changes           []change             `json:"changes"`
 	Facts             []fact               `json:"facts,omitempty"`
+	Messages          []actionlog.Message  `json:"messages,omitempty"`
+	Changeset         *uuid.UUID           `json:"changeset_uid,omitempty"`
 	Pruned            bool                 `json:"pruned,omitempty"`
 	PartHidden        bool                 `json:"part_hidden,omitempty"`
 	Edits             []actionlog.Edit     `json:"edits,omitempty"`
@@ -71,6 +73,9 @@ type change struct {
 type fact struct {
 	Label string `json:"label"`
 	Text  string `json:"text"`
+	// Step, counted from 1, and Tool say which of a changeset's messages it is about.
+	Step int    `json:"step,omitempty"`
+	Tool string `json:"tool,omitempty"`
 }
 
 func actionOf(card *actionlog.Card) action {
@@ -81,7 +86,7 @@ func actionOf(card *actionlog.Card) action {
 		CreatedAt: a.CreatedAt.UTC(), DecidedBy: orNull(a.DecidedBy), Note: a.Note, Undoes: a.UndoesUID, UndoneBy: a.UndoneByUID,
 		InputTokens: a.InputTokens, OutputTokens: a.OutputTokens, Changes: []change{}, PartHidden: card.PartHidden, Pruned: a.PrunedAt != nil,
 		Rules: a.Ruling.Names(), Approvals: append([]actionlog.Approval{}, card.Approvals...), Needed: card.Missing,
-		Edits: card.Edits, Outdated: card.Outdated, RowCount: a.RowCount, next: card.Next,
+		Messages: card.Messages, Changeset: a.ChangesetUID, Edits: card.Edits, Outdated: card.Outdated, RowCount: a.RowCount, next: card.Next,
 		// Of a held action, it says beforehand whether it could be undone.
 		Undoable: card.Undoable || (a.Status == models.Pending && card.NoUndo == ""),
 	}
@@ -111,7 +116,7 @@ func actionOf(card *actionlog.Card) action {
 		out.Changes = append(out.Changes, c)
 	}
 	for _, f := range card.Facts {
-		out.Facts = append(out.Facts, fact{f.Label, f.Text})
+		out.Facts = append(out.Facts, fact{f.Label, f.Text, f.Step, f.Tool})
 	}
 	return out
 }

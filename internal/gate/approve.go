@@ -136,7 +136,7 @@ func (r *review) approved(ctx context.Context, again *retrial, t trial) error {
 	switch {
 	case last:
 		r.settle(models.Approve)
-		return again.keep(t)
+		return again.keep(ctx, r.tx, t)
 	case err == nil:
 		r.record(models.Approve).Note = r.Note
 	case fault.From(err).Transient():

@@ -85,7 +85,8 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 
 // finished gives work outside Remit some time to end, and returns the action as it then stands.
 func (g *Gate) finished(ctx context.Context, action *models.Action) *models.Action {
-	if action.Status != models.Running || actionlog.Delayed(action) {
+	sending := action.Status == models.Running || (action.Status == models.Executed && actionlog.HasMessages(action))
+	if !sending || actionlog.Delayed(action) {
 		return action
 	}
 	latest, err := g.log.Settled(ctx, action.UID.String(), g.patience, func(*models.Action) bool { return true })

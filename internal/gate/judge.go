@@ -19,7 +19,7 @@ func (c *call) judge(ctx context.Context, tx *database.Tx, t trial) (verdict pol
 	c.action.Recipients = t.outcome.Recipients
 	judged := policy.Case{
 		Risk: cmp.Or(t.outcome.Risk, c.tool.Risk), Rows: max(len(t.preview.Effect), t.outcome.Rows) + t.unrecorded,
-		Kind: c.tool.Kind, OtherSender: t.outcome.OtherSender,
+		Kind: c.tool.Kind, Messages: len(t.outcome.Messages) > 0, OtherSender: t.outcome.OtherSender,
 		Rules: t.rules.Names(), OverBudget: len(t.preview.Overruns) > 0, Unrecorded: t.preview.Lasting(),
 	}
 	if t.outcome.Question != nil {
@@ -48,7 +48,7 @@ func deedOf(action *models.Action, whole toolbox.Step, steps []toolbox.Step, rec
 		deed.Foreign, deed.Aliases = true, remote.Aliases
 	}
 	for _, step := range steps {
-		deed.Steps = append(deed.Steps, deedOf(action, step, nil, nil))
+		deed.Steps = append(deed.Steps, deedOf(action, step, nil, step.Recipients))
 	}
 	return deed
 }

@@ -117,14 +117,14 @@ func (c *call) conclude(ctx context.Context, tx *database.Tx, t trial) (*models.
 	if c.action.Reason = t.verdict.Reason; !keeps {
 		return c.hold(ctx, tx, t)
 	}
-	if err := c.keep(t); err != nil {
+	if err := c.keep(ctx, tx, t); err != nil {
 		return nil, err
 	}
 	return c.action, actionlog.Insert(ctx, tx, c.action)
 }
 
-// keep records on the action that a trial stands.
-func (c *call) keep(t trial) error {
+// keep records on the action that a trial stands, and lets a changeset's messages go with it.
+func (c *call) keep(ctx context.Context, tx *database.Tx, t trial) error {
 	action := c.action
 	action.Status, action.Result, action.Sight = models.Executed, string(t.outcome.Result), c.rights.Sight()
 	if c.tool.Kind.Is().Outside {
@@ -135,6 +135,9 @@ func (c *call) keep(t trial) error {
 	}
 	if t.verdict.Delay > 0 {
 		action.SendAt = new(action.CreatedAt.Add(t.verdict.Delay))
+	}
+	if err := actionlog.Release(ctx, tx, action, t.outcome.Messages); err != nil {
+		return err
 	}
 	return c.describe(t)
 }
@@ -166,6 +169,9 @@ func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (*models.Acti
 	}
 	if err != nil {
 		return nil, err
+	}
+	if action.Ruling != nil {
+		actionlog.Reword(action) // a draft's reason names no rule yet
 	}
 	if twin, err := actionlog.ReserveInbox(ctx, tx, action); twin != nil || err != nil {
 		return twin, err

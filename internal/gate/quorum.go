@@ -55,8 +55,9 @@ func (r *review) rule(ctx context.Context, t trial, sameAsApproved bool) (err er
 	if r.action.Ruling != nil && !sameAsApproved {
 		r.action.Ruling.Approvals = nil
 	}
-	if r.action.Ruling, err = t.rules.Ruling(ctx, r.tx, r.app, r.action, t.preview, r.decisions); r.action.Ruling != nil {
-		r.action.Reason = t.verdict.Reason
+	ruled := r.action.Ruling != nil
+	if r.action.Ruling, err = t.rules.Ruling(ctx, r.tx, r.app, r.action, t.preview, r.decisions); ruled || r.action.Ruling != nil {
+		actionlog.Reword(r.action)
 	}
 	return err
 }

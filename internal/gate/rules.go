@@ -102,7 +102,7 @@ func rebindOne(ctx context.Context, tx *database.Tx, authority *policy.Access, d
 	if err != nil || (ruling == nil && action.Ruling == nil) {
 		return err
 	}
-	return actionlog.SetRuling(ctx, tx, uid, ruling)
+	return actionlog.Rerule(ctx, tx, action, ruling)
 }
 
 // stopUnruled fails work that has yet to leave, if a rule matches it under which it was not approved.

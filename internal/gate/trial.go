@@ -130,7 +130,7 @@ func takeBack(ctx context.Context, tx *database.Tx) error {
 func (c *call) describe(t trial) error {
 	action := c.action
 	action.Risk, action.UndoesUID = t.verdict.Risk, t.outcome.Undoes
-	action.Summary = fault.Shorten(cmp.Or(t.outcome.Summary, actionlog.Summarize(c.rights.App, t.preview.Effect)), maxLabel)
+	action.Summary = fault.Shorten(cmp.Or(t.outcome.Summary, actionlog.WithMessages(actionlog.Summarize(c.rights.App, t.preview.Effect), t.preview.Facts)), maxLabel)
 	err := actionlog.SetPreview(action, t.preview)
 	action.RowCount += t.outcome.Unloaded
 	return err

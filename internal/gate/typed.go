@@ -29,6 +29,9 @@ type cell struct {
 func (e *edit) typed(app *catalog.App, ran []toolbox.Step, formulas []models.Binding) *typed {
 	t := &typed{cells: map[cell]catalog.Cell{}}
 	for i, step := range e.now {
+		if step.Tool.Kind.Is().Outbound {
+			continue // the words of a message vouch for no cell
+		}
 		earlier := e.was
 		if len(e.was) == len(e.now) {
 			earlier = e.was[i : i+1]

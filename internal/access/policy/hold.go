@@ -23,6 +23,8 @@ type Case struct {
 	OverBudget bool
 	// Unrecorded means that it reaches rows of which Remit keeps no record.
 	Unrecorded bool
+	// Messages means that it is a changeset that ends with outbound steps.
+	Messages bool
 	// OtherSender means that it is an email from a sender whom no admin named.
 	OtherSender bool
 	// Touching are the graduations that can tighten it, and Covering those in force that let it run.
@@ -71,6 +73,8 @@ func (a *Access) Judge(call Case) Verdict {
 		return verdict(false, "It reaches rows beyond the app's tables, which no undo can put back.")
 	case len(hold) > 0:
 		return verdict(false, "The graduation of "+hold[0].String()+" holds it, at the tier draft_and_approve.")
+	case call.Messages:
+		return verdict(false, "Its messages leave the building, and no graduation covers a changeset.")
 	case risk == models.Low:
 		return verdict(true, why+".")
 	case guardrails.RiskTier == catalog.DraftAndApprove:

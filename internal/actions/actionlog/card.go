@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
@@ -49,6 +51,17 @@ type Card struct {
 	// Options are those of a question, and Outcome says why a message has not been delivered. Neither holds a row.
 	Options []string
 	Outcome string
+	// Messages are those of a changeset that has committed.
+	Messages []Message
+}
+
+// Message says what has become of one of a changeset's messages. Its own card says the rest.
+type Message struct {
+	UID    uuid.UUID     `json:"uid"`
+	Tool   string        `json:"tool"`
+	Status models.Status `json:"status"`
+	// Undelivered means that it stays in the Outbox for want of a provider.
+	Undelivered bool `json:"undelivered,omitempty"`
 }
 
 // MayApprove reports whether the viewer can approve the action now.
@@ -158,6 +171,9 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		result, _ := exactjson.Parse([]byte(action.Result)) // no result says nothing
 		card.Outcome = result.Get("message").Text
 	}
+	for _, message := range action.Messages {
+		card.Messages = append(card.Messages, Message{message.UID, message.Tool, message.Status, Undelivered(message)})
+	}
 	if Recallable(action, viewer.App) {
 		card.NoUndo, card.Undoable = "", MayRecall(action, viewer)
 	}
@@ -168,13 +184,16 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		shown = nil // the summary counts all of it
 	}
 	card.Headline = headline(action, viewer, shown, card.PartHidden || (card.Partial && !everything))
+	if len(shown) > 0 {
+		card.Headline = WithMessages(card.Headline, preview.Facts)
+	}
 	return card, nil
 }
 
 // quotesHidden reports whether a playbook has put a column that is hidden from the viewer into a call that shows its
-// arguments in place of rows.
+// arguments in place of rows, or beside them.
 func quotesHidden(action *models.Action, viewer *policy.Access) bool {
-	return action.RowCount == 0 && action.Playbook != "" && action.Named != nil && !viewer.SeesColumns(action)
+	return (action.RowCount == 0 || HasMessages(action)) && action.Playbook != "" && action.Named != nil && !viewer.SeesColumns(action)
 }
 
 // seesArguments reports whether an action's arguments name only what the viewer may see. That goes by ids, which were
@@ -189,7 +208,7 @@ func seesArguments(action *models.Action, viewer *policy.Access) bool {
 
 func (c *Card) withhold(seesEverything bool) {
 	a := &c.Action
-	a.Preview, a.Fingerprint = nil, nil
+	a.Preview, a.Fingerprint, a.Messages = nil, nil, nil
 	if !c.Partial || !seesEverything {
 		a.RowCount = len(c.Changes)
 	}

@@ -16,7 +16,7 @@ import (
 func Decided(db *gorm.DB, app uuid.UUID, since time.Time, limit int) (actions []*models.Action, err error) {
 	err = db.Select("uid", "tool", "playbook", "agent", "recipients", "status", "summary", "row_count", "created_at", "decided_at",
 		"CASE WHEN length(arguments) < 65536 THEN arguments END AS arguments", "left(original_arguments, 1) AS original_arguments").
-		Where("app_uid = ? AND decided_at > ? AND status <> 'pending' AND ruling IS NULL AND agent_uid IS NOT NULL", app, since).
+		Where("app_uid = ? AND decided_at > ? AND status <> 'pending' AND ruling IS NULL AND changeset_uid IS NULL AND agent_uid IS NOT NULL", app, since).
 		Order("decided_at DESC").Limit(limit).Find(&actions).Error
 	if err != nil {
 		return nil, err

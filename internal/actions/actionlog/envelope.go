@@ -102,6 +102,9 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 		e.Result = outline(result).Append(nil)
 		e.Message = "The result may hold what is hidden from you, so it shows only uids and counts."
 	}
+	if len(action.Messages) > 0 {
+		l.tellMessages(&e, action, reader)
+	}
 	return e
 }
 

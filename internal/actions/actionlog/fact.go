@@ -13,6 +13,9 @@ type Fact struct {
 	Text  string `json:"text"`
 	// Lasting means that no undo can take back what Text tells of.
 	Lasting bool `json:"lasting,omitempty"`
+	// Step, counted from 1, and Tool are set on the facts of a changeset's message.
+	Step int    `json:"step,omitempty"`
+	Tool string `json:"tool,omitempty"`
 	// From lists, by table, the columns from which Text was computed, if any.
 	From map[catalog.ID][]catalog.ID `json:"from,omitempty"`
 }

@@ -66,10 +66,11 @@ type Figures struct {
 	Periods []Tally
 }
 
-// calls are the agents' calls of a query since a time. A question is nobody's approval, so none is among them.
+// calls are the agents' calls of a query since a time. A question is nobody's approval, so none is among them,
+// and a changeset's messages are no calls of their own.
 func (l *Log) calls(ctx context.Context, q Query, since time.Time) *gorm.DB {
 	// The uid holds the time too, and it is in the index.
-	return l.scope(ctx, q).Where("agent_uid IS NOT NULL AND kind <> 'question' AND uid >= ? AND created_at >= ?", models.UIDAt(since.Add(-time.Minute)), since)
+	return l.scope(ctx, q).Where("agent_uid IS NOT NULL AND kind <> 'question' AND changeset_uid IS NULL AND uid >= ? AND created_at >= ?", models.UIDAt(since.Add(-time.Minute)), since)
 }
 
 // Figures counts the calls of a query over a span.

@@ -98,5 +98,8 @@ func (l *Log) get(ctx context.Context, uid string, e extent) (*models.Action, er
 		}
 		return e.take(l.db.Gorm(ctx), parsed)
 	}
+	if err == nil && e != header {
+		err = addMessages(l.db.Gorm(ctx), action)
+	}
 	return action, err
 }

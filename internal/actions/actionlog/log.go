@@ -7,6 +7,7 @@ package actionlog
 import (
 	"context"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -67,7 +68,9 @@ func (l *Log) Await(ctx context.Context, caller *policy.Access, uid string, pati
 }
 
 // Settled is Await for any action that known accepts. It comes as Answered gives it, and only its header is read meanwhile.
+// A changeset's messages are waited for too.
 func (l *Log) Settled(ctx context.Context, uid string, patience time.Duration, known func(*models.Action) bool) (*models.Action, error) {
+	deadline := time.Now().Add(min(patience, MaxWait))
 	err := l.signals.Wait(ctx, uid, min(patience, MaxWait), func() (bool, error) {
 		action, err := l.Header(ctx, uid)
 		if err != nil {
@@ -81,7 +84,11 @@ func (l *Log) Settled(ctx context.Context, uid string, patience time.Duration, k
 	if err != nil {
 		return nil, err
 	}
-	return l.Answered(ctx, uid)
+	action, err := l.Answered(ctx, uid)
+	if err == nil && patience > 0 && slices.ContainsFunc(action.Messages, Leaving) {
+		return l.awaitMessages(ctx, action, deadline)
+	}
+	return action, err
 }
 
 // Overdue reports whether a held action has waited too long, whether or not Expire has got to it.

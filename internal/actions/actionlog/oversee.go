@@ -63,8 +63,9 @@ func (c *Card) reveal(action *models.Action) {
 // conceal leaves the rows, and the arguments that they vouch for.
 func (c *Card) conceal() {
 	a := &c.Action
+	sends := HasMessages(a) // rows do not vouch for a message
 	a.Reasoning, a.Note, a.Conversation, a.Summary, a.Recipients, a.Bindings, c.Options = "", "", "", "", nil, nil, nil
-	if !a.Kind.Is().WritesRows || len(c.Changes) == 0 {
+	if !a.Kind.Is().WritesRows || len(c.Changes) == 0 || sends {
 		c.PartHidden, c.CallHidden, c.Facts = c.PartHidden || len(c.Facts) > 0, true, nil
 		a.Arguments, a.OriginalArguments = "", ""
 	}

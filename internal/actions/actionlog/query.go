@@ -77,7 +77,7 @@ func (l *Log) narrow(ctx context.Context, q Query, query *gorm.DB) *gorm.DB {
 		query = query.Where("(row_count > 0 OR graduation <> '') AND agent_uid IS NOT NULL AND decided_at IS NULL AND status IN ('executed', 'running', 'undone')")
 	}
 	if q.Outbox {
-		query = query.Where("recipients IS NOT NULL AND status NOT IN ('pending', 'refused', 'skipped', 'expired')")
+		query = query.Where("recipients IS NOT NULL AND kind <> 'changeset' AND status NOT IN ('pending', 'refused', 'skipped', 'expired')")
 	}
 	if !q.After.IsZero() {
 		query = query.Where("created_at > ? OR status = 'pending' AND (ruling->>'widened')::timestamptz > ?", q.After, q.After)

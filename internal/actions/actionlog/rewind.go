@@ -11,13 +11,16 @@ import (
 )
 
 // ReachSQL names as reach the actions of the agent $2 in the app $1 that ran since $3 or are still open, and those
-// of the runs that their writes set off, however many playbooks away. A write that has been undone may still have set one off.
+// of the runs that their writes set off, however many playbooks away, with their changesets' messages.
+// A write that has been undone may still have set one off.
 const ReachSQL = `
 	WITH RECURSIVE reach (uid) AS (
 		SELECT uid FROM remit.actions
 		WHERE app_uid = $1 AND agent_uid = $2 AND status <> 'refused' AND (coalesce(decided_at, created_at) >= $3 OR status IN ('pending', 'running'))
 		UNION
-		SELECT a.uid FROM reach JOIN remit.runs r ON r.action_uid = reach.uid JOIN remit.actions a ON a.run_uid = r.uid AND a.status <> 'refused')`
+		SELECT next.uid FROM reach, LATERAL (
+			SELECT a.uid FROM remit.runs r JOIN remit.actions a ON a.run_uid = r.uid AND a.status <> 'refused' WHERE r.action_uid = reach.uid
+			UNION ALL SELECT uid FROM remit.actions WHERE changeset_uid = reach.uid) next)`
 
 // RunsInReachSQL follows ReachSQL, and selects the runs that made those actions.
 const RunsInReachSQL = "SELECT run_uid FROM reach JOIN remit.actions USING (uid)"

@@ -3,7 +3,9 @@ package actionlog
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -81,6 +83,32 @@ func SetRuling(ctx context.Context, tx *database.Tx, action uuid.UUID, ruling *m
 	return err
 }
 
+// heldBy finds, in the reason for which an action waits, the sentence about rules.
+var heldBy = regexp.MustCompile(`^(The rules? .+? holds? it|` + noLongerHeld + `)\.`)
+
+const noLongerHeld = "A rule held it and no longer does, but what has been held waits for a person"
+
+// Reword makes the reason for which an action waits follow its ruling. Any other reason stays, after that.
+func Reword(action *models.Action) {
+	others := strings.TrimSpace(heldBy.ReplaceAllString(action.Reason, ""))
+	switch {
+	case action.Ruling != nil:
+		action.Reason = strings.TrimSpace(policy.HeldBy(action.Ruling.Names()) + " " + others)
+	case others == "" || strings.HasPrefix(others, restoredWarning):
+		action.Reason = strings.TrimSpace(noLongerHeld + ". " + others)
+	default:
+		action.Reason = others
+	}
+}
+
+// Rerule is SetRuling for a ruling that may name other rules than before.
+func Rerule(ctx context.Context, tx *database.Tx, action *models.Action, ruling *models.Ruling) error {
+	action.Ruling = ruling
+	Reword(action)
+	_, err := tx.Exec(ctx, "UPDATE remit.actions SET ruling = $2, reason = $3 WHERE uid = $1 AND status = 'pending'", action.UID, ruling, action.Reason)
+	return err
+}
+
 // VoidApprovals takes a person's approvals off every held action.
 func VoidApprovals(ctx context.Context, tx *database.Tx, person uuid.UUID) error {
 	var held []*models.Action
@@ -111,7 +139,7 @@ const WritersSQL = `SELECT uid, coalesce(decided_at, created_at) AS at, agent_ui
 func EachCall(ctx context.Context, db database.Querier, app uuid.UUID, tools []string, since time.Time, visit func(*models.Action)) error {
 	rows, _ := db.Query(ctx, `
 		SELECT uid, agent_uid, tool, kind, arguments, recipients, created_at FROM remit.actions
-		WHERE app_uid = $1 AND uid >= $3 AND status <> 'refused' AND pruned_at IS NULL
+		WHERE app_uid = $1 AND uid >= $3 AND status <> 'refused' AND pruned_at IS NULL AND changeset_uid IS NULL
 			AND (tool = ANY($2) OR kind = 'changeset' AND EXISTS (SELECT FROM unnest($2::text[]) name WHERE strpos(arguments, '"' || name || '"') > 0))
 		ORDER BY uid`, app, tools, models.UIDAt(since)) // ForEachRow reports the error
 	var a models.Action

@@ -20,14 +20,26 @@ func HoldSteps(ctx context.Context, tx *database.Tx, app uuid.UUID, playbook str
 	return tx.Lock(ctx, stepsLock(app, playbook))
 }
 
-// CheckRate refuses a playbook's call if it has already made as many as rate allows that meet a condition. Messages
-// that were skipped, recalled or never sent do not count, and a simulation counts only its own.
-func CheckRate(ctx context.Context, tx *database.Tx, call *models.Action, guardrail string, rate catalog.Rate, condition string, value any) error {
-	var made int64
-	err := tx.Gorm(ctx).Model(&models.Action{}).
+// CheckOwnerRate refuses a playbook's message if its owner has had as many to decide as rate allows. A changeset is one.
+func CheckOwnerRate(ctx context.Context, tx *database.Tx, call *models.Action, rate catalog.Rate) error {
+	return checkRate(ctx, tx, call, "rate_limit_per_user", rate, 0, "count(*) FILTER (WHERE owner_uid = ? AND changeset_uid IS NULL)", call.OwnerUID)
+}
+
+// CheckRecipientRate refuses a playbook's message if a recipient has had as many as rate allows, counting some that go
+// with it. A changeset stands for its messages until they are actions of their own.
+func CheckRecipientRate(ctx context.Context, tx *database.Tx, call *models.Action, rate catalog.Rate, recipient string, with int) error {
+	return checkRate(ctx, tx, call, "rate_limit_per_recipient", rate, with, `coalesce(sum((SELECT count(*) FROM jsonb_array_elements_text(recipients) one WHERE one = ?))
+		FILTER (WHERE kind <> 'changeset' OR status = 'pending'), 0)::bigint`, recipient)
+}
+
+// checkRate takes SQL that counts over the playbook's messages. Those that were skipped, recalled or never sent are not
+// among them, and a simulation counts only its own.
+func checkRate(ctx context.Context, tx *database.Tx, call *models.Action, guardrail string, rate catalog.Rate, more int, count string, value any) error {
+	var made int
+	err := tx.Gorm(ctx).Model(&models.Action{}).Select(count, value).
 		Where("app_uid = ? AND playbook = ? AND recipients IS NOT NULL AND created_at > ?", call.AppUID, call.Playbook, call.CreatedAt.Add(-rate.Period)).
-		Where("status IN ('pending', 'running', 'executed', 'unknown') AND via = ?", call.Via).Where(condition, value).Count(&made).Error
-	if err != nil || int(made) < rate.Count {
+		Where("status IN ('pending', 'running', 'executed', 'unknown') AND via = ?", call.Via).Scan(&made).Error
+	if err != nil || made+more < rate.Count {
 		return err
 	}
 	return &fault.Error{Code: fault.RateLimited, RetryAfter: int(rate.Period.Seconds()), Message: "This would pass the playbook's " + guardrail + " of " + rate.String() + "."}

@@ -35,7 +35,7 @@ func UndoObstacle(viewer *policy.Access, action *models.Action, effect delta.Eff
 	if action.PrunedAt != nil {
 		return fault.New(fault.Conflict, "Its rows have been pruned from the log, which ends undo.")
 	}
-	if action.Kind.Is().Outbound {
+	if action.Kind.Is().Outbound || (HasMessages(action) && len(effect) == 0) {
 		return fault.New(fault.Conflict, "What has been sent cannot be recalled.")
 	}
 	if len(effect) == 0 && !action.Kind.Is().Revocable {
@@ -75,7 +75,7 @@ func MarkUndone(ctx context.Context, tx *database.Tx, action *models.Action, by 
 func RecentWrites(ctx context.Context, tx *database.Tx, call *models.Action, since time.Time, limit int) (writes []*models.Action, err error) {
 	query := tx.Gorm(ctx).Select("uid", "tool", "summary", "status", "created_at").
 		Where("app_uid = ? AND agent_uid = ? AND person_uid IS NOT DISTINCT FROM ?", call.AppUID, call.AgentUID, call.PersonUID).
-		Where("(status IN ('executed', 'pending') OR send_at > now() AND status = 'running') AND undoes_uid IS NULL AND pruned_at IS NULL AND coalesce(decided_at, created_at) >= ?", since)
+		Where("(status IN ('executed', 'pending') OR send_at > now() AND status = 'running') AND undoes_uid IS NULL AND changeset_uid IS NULL AND pruned_at IS NULL AND coalesce(decided_at, created_at) >= ?", since)
 	if call.Conversation == "" {
 		query = query.Where("row_count > 0")
 	} else {

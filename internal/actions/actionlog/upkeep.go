@@ -11,11 +11,13 @@ const BacklogSQL = `SELECT held.n, held.age, doubtful.n FROM
 	(SELECT count(*), coalesce(extract(epoch FROM now() - min(created_at)), 0) FROM remit.actions WHERE status = 'pending') held (n, age),
 	(SELECT count(*) FROM remit.actions WHERE app_uid = ANY(ARRAY(SELECT uid FROM remit.apps)) AND status = 'unknown') doubtful (n)`
 
+const restoredWarning = "It was restored from a backup, so it may have been approved and sent since."
+
 // RestoredSQL marks all running work as sent, and warns on the held actions that would leave the database. It runs on
 // a backup as it is restored, before any migration, so it must suit the tables of every release.
 const RestoredSQL = `
 INSERT INTO remit.sends (action_uid) SELECT uid FROM remit.actions WHERE status = 'running' ON CONFLICT DO NOTHING;
-UPDATE remit.actions SET reason = reason || ' It was restored from a backup, so it may have been approved and sent since.'
+UPDATE remit.actions SET reason = reason || ' ` + restoredWarning + `'
 	WHERE status = 'pending' AND row_count = 0 AND owner_uid IS NULL AND risk <> 'low' OR status = 'pending' AND recipients IS NOT NULL;`
 
 // Measure counts the log's entries, and says in words how much disk the log and some other tables of Remit's take.

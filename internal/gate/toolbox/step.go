@@ -16,6 +16,8 @@ type Step struct {
 	Arguments exactjson.Value
 	// Effect is what the step alone wrote, once it has run.
 	Effect delta.Effect
+	// Recipients are those of an outbound step.
+	Recipients []string
 }
 
 // Same reports whether two steps are one call, however their arguments are ordered.

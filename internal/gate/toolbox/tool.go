@@ -78,6 +78,8 @@ type Call struct {
 	Compact bool
 	// Resumed means that the call was held, and is being run again for a decision.
 	Resumed bool
+	// Preceding are the recipients of the messages that go before this one in its changeset.
+	Preceding []string
 	// Hold puts another of the caller's calls in the inbox, and returns its uid. It is nil for a tool that only reads.
 	Hold func(context.Context, Draft) (uuid.UUID, error)
 
@@ -127,6 +129,8 @@ type Outcome struct {
 	InputTokens, OutputTokens int
 	// Recipients are those of an outbound call.
 	Recipients []string
+	// Messages are the actions that a changeset's outbound steps become if it is kept.
+	Messages []*models.Action
 	// OtherSender means that an email is from neither the organization's sender nor one that an admin wrote.
 	OtherSender bool
 	// Question, if set, makes the call wait for that person's answer.

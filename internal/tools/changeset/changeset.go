@@ -1,4 +1,4 @@
-// Package changeset is applyChanges: several table writes and script endpoints as one action.
+// Package changeset is applyChanges: several table writes and script endpoints as one action, which may end with messages.
 package changeset
 
 import (
@@ -39,8 +39,13 @@ func Tools(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 	if risk == "" {
 		return nil
 	}
+	tools, messages := "One of your tools that creates, updates or deletes rows, or an endpoint's that runs a script.", ""
+	if slices.ContainsFunc(held, sends) {
+		risk, tools = models.High, tools+" After those, one that sends."
+		messages = " It may end with messages, such as an email: a person then approves the whole, and they leave only if the writes commit."
+	}
 	step := toolbox.Object(
-		toolbox.String("tool", "One of your tools that creates, updates or deletes rows, or an endpoint's that runs a script.").Needed(),
+		toolbox.String("tool", tools).Needed(),
 		toolbox.Free("arguments", `As that tool takes them. In place of a uid, "$name" is the row of the earlier step with that name.`).Needed(),
 		toolbox.String("as", "A name by which later steps refer to this one's row."),
 	)
@@ -48,7 +53,7 @@ func Tools(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 		Name:  Name,
 		Title: "Apply several changes at once",
 		Description: "Make several writes together as one atomic action: all of them commit, or none. It is one approval and one undo, " +
-			"at the risk of its worst step with the rows of all steps summed. Steps run in order, and each sees what those before it wrote.",
+			"at the risk of its worst step with the rows of all steps summed. Steps run in order, and each sees what those before it wrote." + messages,
 		// Each step is checked under its own authority, so what is left to check of the whole is locks.
 		Risk: risk, Destructive: true, Kind: models.KindChangeset, OwnAuthority: true,
 		Input: toolbox.Object(toolbox.List("steps", "The writes, in order.", step, toolbox.MaxSteps).Needed()),
@@ -77,8 +82,11 @@ func stepsOf(access *policy.Access, held *toolbox.Set, arguments exactjson.Value
 		if step.Tool == nil {
 			return nil, fault.New(fault.NotFound, "There is no tool %s.", fault.Quote(name)).At(at(i) + ".tool")
 		}
-		if !fits(step.Tool) {
-			return nil, fault.Field(at(i)+".tool", "%s cannot be a step: only a table's create, update and delete can, and endpoints that run a script", name)
+		if i > 0 && fits(step.Tool) && sends(steps[i-1].Tool) {
+			return nil, fault.Field(at(i)+".tool", "%s cannot follow %s: messages come after all the writes, and leave once those have committed", name, steps[i-1].Tool.Name)
+		}
+		if !fits(step.Tool) && !sends(step.Tool) {
+			return nil, fault.Field(at(i)+".tool", "%s cannot be a step: only a table's create, update and delete can, endpoints that run a script, and then tools that send", name)
 		}
 		if step.Arguments, err = exactjson.ParseObject(raw); err != nil {
 			return nil, blame(i, err)
@@ -87,6 +95,9 @@ func stepsOf(access *policy.Access, held *toolbox.Set, arguments exactjson.Value
 		values += step.Arguments.Count()
 		if err := toolbox.CheckCount(values); err != nil {
 			return nil, err
+		}
+		if sends(step.Tool) {
+			step.Recipients = recipientsOf(access.App, step)
 		}
 		steps = append(steps, step)
 	}
@@ -110,6 +121,8 @@ type run struct {
 	call    *toolbox.Call
 	outcome toolbox.Outcome
 	results names
+	// original are the steps as they were asked for, if a person has edited them.
+	original []exactjson.Value
 	// written counts the writes in the journal so far, and named the rows that steps have spelled out.
 	written, named int
 }
@@ -121,8 +134,8 @@ func apply(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 		return toolbox.Outcome{}, err
 	}
 	original, _ := exactjson.Parse([]byte(call.Action.OriginalArguments)) // there are none unless a person has edited the call
-	r := &run{call: call, results: names{}}
-	places := placesIn(original.Get("steps").Items, items)
+	r := &run{call: call, results: names{}, original: original.Get("steps").Items}
+	places := placesIn(r.original, items)
 	deadline := time.Now().Add(timeLimit)
 
 	results := exactjson.Value{Kind: exactjson.Array}
@@ -141,12 +154,15 @@ func apply(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 		r.results[name], results.Items = result, append(results.Items, result)
 	}
 	r.outcome.Result = exactjson.Value{}.With("results", results).Append(nil)
-	r.outcome.Basis = basis(call.Access.App, slices.Concat(original.Get("steps").Items, items))
+	r.outcome.Basis = basis(call.Access.App, slices.Concat(r.original, items))
 	return r.outcome, nil
 }
 
 // take runs one step, and checks what it wrote as the gate would had it been called alone.
 func (r *run) take(ctx context.Context, step toolbox.Step, place, maxBytes int) (result exactjson.Value, err error) {
+	if sends(step.Tool) {
+		return r.draft(ctx, step, place)
+	}
 	if step.Arguments, err = r.results.fill(step.Tool.Input, "", step.Arguments); err != nil {
 		return result, err
 	}

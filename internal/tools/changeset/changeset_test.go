@@ -75,7 +75,7 @@ func TestARefusalNamesItsStepAndWritesNothing(t *testing.T) {
 		{"too many rows in all", []string{newBills, thousand}, "too_large", "steps.1"},
 		{"a tool that is not held", []string{raise, step("vendors_create", `{"values": {"name": "x"}}`)}, "not_found", "steps.1.tool"},
 		{"a read", []string{raise, step("invoices_list", `{}`)}, "invalid", "steps.1.tool"},
-		{"a message", []string{raise, step("send_slack", `{"channel": "#a", "text": "b"}`)}, "invalid", "steps.1.tool"},
+		{"a write after a message", []string{step("send_slack", `{"channel": "#a", "text": "b"}`), raise}, "invalid", "steps.1.tool"},
 		{"an undo", []string{raise, step("revertChanges", `{}`)}, "invalid", "steps.1.tool"},
 		{"a changeset", []string{step(changeset.Name, steps(raise))}, "invalid", "steps.0.tool"},
 		{"a folded tool's table", []string{step("createRecord", `{"table": "vendors"}`)}, "invalid", "steps.0.arguments.table"},

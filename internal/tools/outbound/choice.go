@@ -54,6 +54,9 @@ func (s *Service) Choose(ctx context.Context, viewer *policy.Access, uid uuid.UU
 		action.Error, action.Result = nil, ""
 		switch choice {
 		case SendAgain:
+			if err := actionlog.ChangesetStands(ctx, tx, action); err != nil {
+				return err
+			}
 			if err := obeyRules(ctx, tx, viewer, action); err != nil {
 				return err
 			}

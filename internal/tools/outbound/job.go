@@ -85,6 +85,9 @@ func (s *Service) deliver(working context.Context, job sendJob) error {
 
 // clear checks again, at the moment of sending, that the message may leave.
 func (s *Service) clear(ctx context.Context, tx *database.Tx, action *models.Action) (Message, error) {
+	if err := actionlog.ChangesetStands(ctx, tx, action); err != nil {
+		return nil, err
+	}
 	app, err := s.apps.Current(ctx, tx, *action.AppUID)
 	if err != nil {
 		return nil, err

@@ -3,12 +3,12 @@ package registry
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"remit/internal/access/catalog"
 	"remit/internal/actions/actionlog"
 	"remit/internal/gate/toolbox"
-	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/internal/tools/outbound"
 	"remit/models"
@@ -86,9 +86,9 @@ func checkRates(ctx context.Context, call *toolbox.Call, recipients []string) er
 	if playbook == nil || call.Resumed {
 		return nil
 	}
-	if owner := call.Action.OwnerUID; owner != nil {
+	if call.Action.OwnerUID != nil {
 		rate, _ := playbook.Guardrails.PerUser() // it was checked when it was saved
-		if err := actionlog.CheckRate(ctx, call.State, call.Action, "rate_limit_per_user", rate, "owner_uid = ?", *owner); err != nil {
+		if err := actionlog.CheckOwnerRate(ctx, call.State, call.Action, rate); err != nil {
 			return err
 		}
 	}
@@ -98,7 +98,8 @@ func checkRates(ctx context.Context, call *toolbox.Call, recipients []string) er
 		if shared && playbook.Guardrails.RateLimitPerRecipient == "" {
 			continue
 		}
-		if err := actionlog.CheckRate(ctx, call.State, call.Action, "rate_limit_per_recipient", rate, "recipients @> ?::text::jsonb", exactjson.Texts([]string{recipient}).String()); err != nil {
+		with := slices.DeleteFunc(slices.Clone(call.Preceding), func(other string) bool { return other != recipient })
+		if err := actionlog.CheckRecipientRate(ctx, call.State, call.Action, rate, recipient, len(with)); err != nil {
 			return err
 		}
 	}

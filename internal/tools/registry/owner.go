@@ -42,7 +42,7 @@ func giveOwner(ctx context.Context, call *toolbox.Call) error {
 		return err
 	}
 	if drafts := call.Action.OwnerUID; drafts != nil && *drafts != *owner {
-		return fault.Field("owner", "is not the draft's owner; name only one")
+		return fault.Field("owner", "is not the owner that the call already names; name only one")
 	}
 	call.Action.OwnerUID = owner
 	return nil

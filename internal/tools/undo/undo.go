@@ -14,6 +14,7 @@ import (
 	"remit/internal/actions/actionlog"
 	"remit/internal/data/journal"
 	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/models"
 )
@@ -45,8 +46,23 @@ func byPerson(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome,
 	return outcome, err
 }
 
-// takeBack writes the inverse of a locked action.
+// takeBack undoes a locked action. Those of a changeset's messages that have not left go with its writes.
 func takeBack(ctx context.Context, call *toolbox.Call, target *models.Action, needsNoGrant bool) (toolbox.Outcome, error) {
+	outcome, err := invert(ctx, call, target, needsNoGrant)
+	if err != nil || !actionlog.HasMessages(target) {
+		return outcome, err
+	}
+	gone, err := actionlog.RecallMessages(ctx, call.State, target)
+	if gone > 0 {
+		outcome.Facts = append(outcome.Facts, actionlog.Fact{Label: "Not recalled", Text: "What has been sent stays sent: " + catalog.Count(gone, "message") + "."})
+		told, _ := exactjson.Parse(outcome.Result) // result wrote it
+		outcome.Result = told.With("not_recalled", exactjson.Integer(gone)).Append(nil)
+	}
+	return outcome, err
+}
+
+// invert writes the inverse of a locked action.
+func invert(ctx context.Context, call *toolbox.Call, target *models.Action, needsNoGrant bool) (toolbox.Outcome, error) {
 	if target.Status == models.Running && (target.SendAt != nil || actionlog.HeldBack(target, call.Access.App)) {
 		outcome := toolbox.Outcome{Risk: models.Low, Result: result(0, target.UID), Undoes: &target.UID, Summary: "recall a message before it is sent"}
 		if err := actionlog.Unsent(ctx, call.State, target); err != nil {

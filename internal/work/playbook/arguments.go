@@ -22,9 +22,9 @@ import (
 type call struct {
 	scope
 	tool *toolbox.Tool
-	// sender is the tool that would send: the step's own, or the one that it drafts for. view is the table that it is about.
-	sender *toolbox.Tool
-	view   *policy.View
+	// messages are those that it would send or draft, and view is the table that it is about.
+	messages []sending
+	view     *policy.View
 
 	arguments exactjson.Value
 	bindings  []models.Binding
@@ -41,14 +41,11 @@ func (s scope) prepare(playbook *catalog.Playbook, tools *toolbox.Set, step *cat
 	if tools.Withheld(step.Tool) != nil {
 		return nil, fault.Field("tool", "the server of %s has changed it, so it is withheld until an admin accepts the difference", step.Tool)
 	}
-	c.sender = c.tool
 	if c.tool == nil {
 		return nil, fault.Field("tool", "%s holds no tool %s within this playbook's scope; its roles must grant it", playbook.Agent, fault.Quote(step.Tool))
 	}
-	if step.Tool == catalog.DraftForApproval {
-		if c.sender = tools.Get(written.Get("underlying").Text); c.sender == nil || !c.sender.Kind.Is().Outbound {
-			return nil, fault.Field("underlying", "must be an outbound tool that %s holds", playbook.Agent)
-		}
+	if c.findMessages(tools, written); step.Tool == catalog.DraftForApproval && len(c.messages) == 0 {
+		return nil, fault.Field("underlying", "must be an outbound tool that %s holds", playbook.Agent)
 	}
 	if err := c.findTable(written); err != nil {
 		return nil, err
@@ -79,14 +76,14 @@ func (c *call) lists() bool {
 
 // complete adds what a step may leave unsaid, and takes away the template_id that is only the step's own.
 func (c *call) complete(written exactjson.Value, guardrails catalog.Guardrails) (exactjson.Value, error) {
-	var message []string
-	if c.sender != c.tool {
-		message = []string{"payload"}
-	}
-	if c.sender.Name != catalog.SendEmail {
-		written = written.WithAt(message, written.At(message...).Without("template_id"))
-	} else if !written.At(message...).Get("body").Given() && c.template != "" {
-		written = written.WithAt(append(message, "body"), exactjson.Text("{{ rendered_template }}"))
+	for _, m := range c.messages {
+		switch arguments := written.At(m.at...); {
+		case arguments.Kind != exactjson.Object: // its tool says what is wrong with that
+		case m.tool.Name != catalog.SendEmail:
+			written = written.WithAt(m.at, arguments.Without("template_id"))
+		case !arguments.Get("body").Given() && cmp.Or(arguments.Get("template_id").Text, c.template) != "":
+			written = written.WithAt(append(m.at, "body"), exactjson.Text("{{ rendered_template }}"))
+		}
 	}
 	if c.tool.Name != catalog.SendEmail {
 		written = written.Without("template_id")
@@ -97,13 +94,16 @@ func (c *call) complete(written exactjson.Value, guardrails catalog.Guardrails) 
 	return written, nil
 }
 
-// schemaOf is the schema of an object's member, which for set and payload depends on the other arguments.
+// schemaOf is the schema of an object's member, which for set and a message depends on the other arguments.
 func (c *call) schemaOf(path []string, parent *toolbox.Schema, key string) *toolbox.Schema {
+	for _, m := range c.messages {
+		if slices.Equal(m.at, append(slices.Clip(path), key)) {
+			return m.tool.Input
+		}
+	}
 	switch {
 	case len(path) == 0 && key == "set" && c.tool.Name == catalog.UpdateRecords:
 		return records.RowSchema(c.view, key, "", false)
-	case len(path) == 0 && key == "payload" && c.sender != c.tool:
-		return c.sender.Input
 	case parent == nil:
 		return nil
 	}
@@ -120,6 +120,7 @@ func (c *call) render(path []string, written exactjson.Value, schema *toolbox.Sc
 			c.bindings = append(c.bindings, models.Binding{Path: path, Parts: []models.Part{{Text: out.Text}}})
 		}
 	} else {
+		defer c.inTemplate(path, written)()
 		out.Items = slices.Clone(written.Items)
 		for i, item := range out.Items {
 			key := cmp.Or(item.Key, strconv.Itoa(i))
@@ -137,7 +138,7 @@ func (c *call) render(path []string, written exactjson.Value, schema *toolbox.Sc
 
 func (c *call) text(path []string, text string, schema *toolbox.Schema) (exactjson.Value, error) {
 	// Whom a call is for is no part of what they are shown.
-	if len(path) == 1 && slices.Contains([]string{"user_id", "owner", "assignee"}, path[0]) {
+	if _, rest := c.within(path); len(rest) == 1 && slices.Contains([]string{"user_id", "owner", "assignee"}, rest[0]) {
 		defer func(known int) { *c.quoted = (*c.quoted)[:known] }(len(*c.quoted))
 	}
 	if slices.Equal(path, []string{"filter"}) && schema != nil && schema.Column == nil {
@@ -175,7 +176,7 @@ func (c *call) text(path []string, text string, schema *toolbox.Schema) (exactjs
 
 // isAdminsSender reports whether text is an email's sender that takes nothing from a row, a webhook or a model.
 func (c *call) isAdminsSender(path []string, text string) bool {
-	if c.sender.Name != catalog.SendEmail || strings.TrimPrefix(strings.Join(path, "."), "payload.") != "from" {
+	if !c.is(path, catalog.SendEmail, "from") {
 		return false
 	}
 	pieces, err := expr.Split(text)
@@ -184,9 +185,7 @@ func (c *call) isAdminsSender(path []string, text string) bool {
 	})
 }
 
-func (c *call) isURL(path []string) bool {
-	return c.sender.Name == catalog.CallExternal && strings.TrimPrefix(strings.Join(path, "."), "payload.") == "url"
-}
+func (c *call) isURL(path []string) bool { return c.is(path, catalog.CallExternal, "url") }
 
 func (c *call) filter(source string) (string, error) {
 	if !c.checking() {

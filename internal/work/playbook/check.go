@@ -132,11 +132,9 @@ func (c *checker) call(step *catalog.Step, s scope) (*shape, error) {
 	arguments := prepared.arguments
 	_, err = prepared.tool.Input.Check(arguments)
 	problems.Take("", err)
-	for _, key := range []string{"set", "payload"} {
-		if schema := prepared.schemaOf(nil, nil, key); schema != nil && arguments.Get(key).Given() {
-			_, err := schema.Check(arguments.Get(key))
-			problems.Take(key, err)
-		}
+	if schema := prepared.schemaOf(nil, nil, "set"); schema != nil && arguments.Get("set").Given() {
+		_, err := schema.Check(arguments.Get("set"))
+		problems.Take("set", err)
 	}
 	if view := prepared.view; view != nil {
 		_, err := tables.ParseSort(view, strings.TrimPrefix(arguments.Get("sort").Text, "1")) // 1 stands for a template
@@ -147,9 +145,15 @@ func (c *checker) call(step *catalog.Step, s scope) (*shape, error) {
 		}
 	}
 	written, _ := exactjson.ParseObject([]byte(step.Arguments)) // prepare has read them
-	address := cmp.Or(written.Get("url").Text, written.At("payload", "url").Text)
-	if len(prepared.bindings) > 0 && prepared.sender.Name == catalog.CallExternal && !literalHost.MatchString(address) {
-		problems.Add("url", "a call that carries a secret must have its host written out")
+	for _, m := range prepared.messages {
+		if len(m.at) > 0 && arguments.At(m.at...).Given() {
+			_, err := m.tool.Input.Check(arguments.At(m.at...))
+			problems.Take(strings.Join(m.at, "."), err)
+		}
+		bound := slices.ContainsFunc(prepared.bindings, func(b models.Binding) bool { return slices.Equal(b.Path[:min(len(m.at), len(b.Path))], m.at) })
+		if bound && m.tool.Name == catalog.CallExternal && !literalHost.MatchString(written.At(m.at...).Get("url").Text) {
+			problems.Add(strings.Join(append(m.at, "url"), "."), "a call that carries a secret must have its host written out")
+		}
 	}
 	return prepared.result(), problems.Err()
 }

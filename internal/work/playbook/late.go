@@ -26,6 +26,7 @@ var literalHost = regexp.MustCompile(`^https?://[^/?#{]+([/?#]|$)`)
 
 func (c *call) bind(path []string, pieces []expr.Piece, schema *toolbox.Schema, escape func(string) string) (exactjson.Value, error) {
 	binding := models.Binding{Path: path}
+	sender, _ := c.within(path)
 	for _, piece := range pieces {
 		var part models.Part
 		var err error
@@ -34,7 +35,7 @@ func (c *call) bind(path []string, pieces []expr.Piece, schema *toolbox.Schema, 
 			part.Text, err = c.join([]expr.Piece{piece}, escape)
 		case c.tool.Name == catalog.UpdateRecords && path[0] == "set":
 			part, err = c.formula(piece)
-		case c.sender.Name != catalog.CallExternal || (c.sender != c.tool && path[0] != "payload") || len(piece.Expr.Path()) != 2:
+		case sender != catalog.CallExternal || len(piece.Expr.Path()) != 2:
 			err = fault.New(fault.Invalid, "a secret counts only as {{ secrets.name }} in a call_external, and record only in what update_records sets")
 		default:
 			part.Secret = piece.Expr.Path()[1]

@@ -46,7 +46,8 @@ type SimulatedRun struct {
 // SimulatedStep is a step with the card of what it would do, if that is more than reading.
 type SimulatedStep struct {
 	models.RunStep
-	Card  *actionlog.Card
+	Card *actionlog.Card
+	// Waits means that it would be held. Its card then says why, naming any rule.
 	Waits bool
 }
 

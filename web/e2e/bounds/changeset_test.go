@@ -48,7 +48,6 @@ func TestAChangesetWhoseLastStepFailsWritesNothing(t *testing.T) {
 		{step("bills_update", `{"uid": %q, "values": {"notes": "x"}}`, bill(9)), 404, "no row"},
 		{step("bills_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, bill(1)), 403, "steps.3"},
 		{step("mend", `{"transfer_uid": "$paid"}`), 403, "lock"},
-		{step("send_email", `{"to": "a@example.com", "subject": "s", "body": "b"}`), 422, "cannot be a step"},
 		{step("bills_list", `{}`), 422, "cannot be a step"},
 		{step("applyChanges", "%s", steps(pay(2, "1"))), 422, "cannot be a step"},
 		{step("revertChanges", `{}`), 422, "cannot be a step"},
