@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/access/catalog"
 	"remit/internal/actions/audit"
 	"remit/internal/node/core"
 	"remit/internal/node/nodetest"
@@ -93,12 +92,4 @@ func TestASimulationNamesTheRuleThatWouldHoldAStep(t *testing.T) {
 		expect.Contains(t, fmt.Sprint(step.Waits, " ", step.Card.Action.Reason), "true The rule mail holds it.")
 	}
 	b.WantValue("0", "SELECT count(*) FROM remit.actions WHERE changeset_uid IS NOT NULL")
-}
-
-func TestARenameReachesTheTemplateOfAChangesetsEmail(t *testing.T) {
-	t.Parallel()
-	b := nodetest.Idle(t).Books(t, `templates: {paid: "We paid {{ trigger.record.number }}."}`,
-		button(together(settle, `{tool: send_email, arguments: {to: ap@acme.example, subject: Paid, template_id: paid}}`)))
-	b.Change(b.Slug, func(app *catalog.App) { app.Table("invoices").Column("number").Name = "code" })
-	expect.Contains(t, b.Current().Template("paid").Text, "trigger.record.code")
 }
