@@ -1,9 +1,15 @@
 package expr
 
 import (
+	"regexp"
 	"slices"
 	"time"
 )
+
+var namePattern = regexp.MustCompile(`^[\pL_][\pL\d_.]*$`)
+
+// IsName reports whether a source is just a name such as vendor.name, whatever keyword it may also spell.
+func IsName(source string) bool { return namePattern.MatchString(source) }
 
 // Formula is a checked expression that PostgreSQL computes for each row.
 type Formula struct {

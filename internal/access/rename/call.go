@@ -124,16 +124,25 @@ func (c caller) aggregate(table *catalog.Table, arguments exactjson.Value) (exac
 	arguments = member(arguments, "metrics", func(metrics exactjson.Value) exactjson.Value {
 		return each(metrics, func(metric exactjson.Value) exactjson.Value {
 			return texts(metric, "column", func(name string) string {
-				op := metric.Get("op").Text + "_"
-				keys[op+name] = op + c.field(table, name)
+				if !expr.IsName(name) {
+					return outsideBraces(c.within(rowOf(table))).Filter(name)
+				}
+				if op := metric.Get("op").Text + "_"; metric.Get("as").Text == "" {
+					keys[op+name] = op + c.field(table, name)
+				}
 				return c.field(table, name)
 			})
 		})
 	})
-	arguments = texts(arguments, "sort", func(sort string) string {
-		return sortKeys(sort, func(key string) string { return cmp.Or(keys[key], key) })
-	})
+	key := func(key string) string { return cmp.Or(keys[key], key) }
+	arguments = texts(arguments, "sort", func(sort string) string { return sortKeys(sort, key) })
+	arguments = texts(arguments, "having", outsideBraces(func(path []string) []string { return strings.Split(key(strings.Join(path, ".")), ".") }).Filter)
 	return arguments, &shape{members: map[string]*shape{"rows": {items: &shape{keys: keys}}}}
+}
+
+// outsideBraces leaves a step's templates to be respelled with those of its other arguments.
+func outsideBraces(respell func([]string) []string) expr.Respelling {
+	return expr.Respelling{Path: respell, Filled: func(path []string) []string { return path }}
 }
 
 func (c caller) changeset(arguments exactjson.Value) (exactjson.Value, *shape) {

@@ -35,6 +35,8 @@ func TestCallsAreRewrittenByTheirStructure(t *testing.T) {
 		{"invoices_list", `{"sort":"-amount, vendor.name desc","fields":["name","vendor.name"]}`, `{"sort":"-total, seller.title desc","fields":["name","seller.title"]}`},
 		{"chartData", `{"table":"invoices","metrics":[{"op":"sum","column":"amount"}],"group_by":["due:month"],"sort":"sum_amount desc, due_month","title":"amount"}`,
 			`{"table":"bills","metrics":[{"op":"sum","column":"total"}],"group_by":["ends:month"],"sort":"sum_total desc, ends_month","title":"amount"}`},
+		{"aggregateRecords", `{"table":"invoices","filter":"'a' IN data.amount","metrics":[{"op":"sum","column":"round(amount * vendor.amount, 2)"},{"op":"sum","column":"amount","as":"sum_amount"},{"op":"max","column":"due"}],"group_by":["vendor.name"],"having":"sum_amount > sum AND max_due < today AND vendor.name != 'amount'"}`,
+			`{"table":"bills","filter":"'a' IN data.amount","metrics":[{"op":"sum","column":"round(total * seller.amount, 2)"},{"op":"sum","column":"total","as":"sum_amount"},{"op":"max","column":"ends"}],"group_by":["seller.title"],"having":"sum_amount > sum AND max_ends < today AND seller.title != 'amount'"}`},
 		{"applyChanges", `{"steps":[{"tool":"createRecord","as":"a","arguments":{"table":"invoices","values":"{\"amount\":1}"}},{"tool":"invoices_update","arguments":{"uid":"$a","values":{"vendor_uid":"$a.row.vendor_uid"}}}]}`,
 			`{"steps":[{"tool":"createRecord","as":"a","arguments":{"table":"bills","values":"{\"total\":1}"}},{"tool":"bills_update","arguments":{"uid":"$a","values":{"seller_uid":"$a.row.seller_uid"}}}]}`},
 		{"notify_user", `{"title":"invoices","link":"/invoices/1"}`, `{"title":"invoices","link":"/bills/1"}`},

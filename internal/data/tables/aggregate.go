@@ -2,6 +2,8 @@ package tables
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/expr"
 	"remit/internal/access/policy"
+	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 )
 
@@ -19,19 +22,12 @@ type Question struct {
 	// GroupBy holds fields, each with an optional period: "status", "due_date:month".
 	GroupBy  []string `json:"group_by,omitempty"`
 	Timezone string   `json:"timezone,omitempty"`
-	Sort     string   `json:"sort,omitempty"`
+	// Having is a condition on the keys of the answer.
+	Having string `json:"having,omitempty"`
+	Sort   string `json:"sort,omitempty"`
 	// ByPosition means that the answer is not read by name, so that two of its columns may share one.
 	ByPosition bool `json:"-"`
 }
-
-// Metric is one figure. Column is empty for a count of rows.
-type Metric struct {
-	Op     string `json:"op"`
-	Column string `json:"column,omitempty"`
-}
-
-// MetricOps lists what a metric can compute.
-func MetricOps() []string { return []string{"count", "sum", "avg", "min", "max", "count_distinct"} }
 
 // Periods lists the periods by which dates and timestamps can be grouped.
 func Periods() []string { return []string{"day", "week", "month", "quarter", "year"} }
@@ -46,19 +42,24 @@ type Aggregation struct {
 	// Limit is the most groups to give, and Clip, if set, the most characters of a text, plus one.
 	Limit, Clip int
 
-	order []string
+	zone   *time.Location
+	having *expr.Condition
+	order  []string
 }
 
 // Output is a column of an aggregation's answer.
 type Output struct {
 	Name string
 	Type catalog.Type
-	// From is what it is computed from. Its Column is nil for a count of rows.
+	// From is what it is computed from. Its Column is nil for a count of rows, and for a formula.
 	From policy.Field
 	// Op is a metric's operation or a group's period.
 	Op string
 
-	sql func(field string) string
+	formula *expr.Formula
+	// named are the formula's fields, by their paths.
+	named map[string]policy.Field
+	sql   func(field string) string
 	// order is that of its values, where they are a column's own.
 	order *expr.Order
 }
@@ -72,13 +73,13 @@ func Plan(view *policy.View, question Question) (*Aggregation, error) {
 			return nil, fault.Field("timezone", "%v", err)
 		}
 	}
-	a := &Aggregation{Groups: len(question.GroupBy)}
+	a := &Aggregation{Groups: len(question.GroupBy), zone: zone}
 	add := func(path string, output Output, err error) error {
 		if err != nil {
 			return fault.From(err).At(path)
 		}
 		if !question.ByPosition && a.position(output.Name) >= 0 {
-			return fault.Field(path, "would give a second column called %s", output.Name)
+			return fault.Field(path, "would give a second column called %s; a metric takes another key by as", output.Name)
 		}
 		a.Outputs = append(a.Outputs, output)
 		return nil
@@ -97,6 +98,9 @@ func Plan(view *policy.View, question Question) (*Aggregation, error) {
 		if err := add("metrics."+strconv.Itoa(i), output, err); err != nil {
 			return nil, err
 		}
+	}
+	if err := a.planHaving(view, question.Having); err != nil {
+		return nil, fault.Field("having", "%v", err)
 	}
 	if err := a.planOrder(question.Sort); err != nil {
 		return nil, fault.From(err).At("sort")
@@ -140,53 +144,79 @@ func planGroup(view *policy.View, source string, zone *time.Location) (Output, e
 	}}, nil
 }
 
-func planMetric(view *policy.View, metric Metric) (Output, error) {
-	op := metric.Op
-	switch {
-	case !slices.Contains(MetricOps(), op):
-		return Output{}, fault.New(fault.Invalid, "there is no op %s; use one of %s", fault.Quote(op), strings.Join(MetricOps(), ", "))
-	case op == "count" && (metric.Column == "" || metric.Column == "*"):
-		return Output{Name: op, Type: catalog.TypeInteger, Op: op, sql: func(string) string { return "count(*)" }}, nil
-	case metric.Column == "":
-		return Output{}, fault.New(fault.Invalid, "%s needs a column", op)
+// key finds a column of the answer. A column of the table is not offered in its place, as it would be another question.
+func (a *Aggregation) key(name string) (int, error) {
+	if i := a.position(name); i >= 0 {
+		return i, nil
 	}
-	field, err := view.Field(metric.Column)
-	if err != nil {
-		return Output{}, err
-	}
-	t := field.Column.Type
-	if !Supports(op, t) {
-		return Output{}, fault.New(fault.Invalid, "%s is of type %s, which has no %s", metric.Column, t, op)
-	}
-	output, order := Output{Name: op + "_" + metric.Column, Type: t, From: field, Op: op}, field.Column.Order()
-	if order != nil && (op == "min" || op == "max") {
-		output.order, output.sql = order, func(field string) string { return order.Extreme(op, field) }
-		return output, nil
-	}
-	before, after := op+"(", ")"
-	switch op {
-	case "count":
-		t = catalog.TypeInteger
-	case "count_distinct":
-		t, before = catalog.TypeInteger, "count(DISTINCT "
-	case "sum":
-		t, before, after = catalog.TypeDecimal, "coalesce(sum(", "), 0)"
-	case "avg":
-		t, before, after = catalog.TypeDecimal, "trim_scale(avg(", "))"
-	}
-	output.Type, output.sql = t, func(field string) string { return before + order.SQL(field) + after }
-	return output, nil
+	names := mapped(a.Outputs, func(o Output) string { return o.Name })
+	return 0, fault.New(fault.Invalid, "the answer has no column %s%s", fault.Quote(name), fault.Hint(name, names))
 }
 
-// Supports reports whether a metric can be computed over a column of a type.
-func Supports(op string, t catalog.Type) bool {
-	switch op {
-	case "sum", "avg":
-		return t.Is().Numeric
-	case "min", "max":
-		return t.Is().Ranged
+func (a *Aggregation) planHaving(view *policy.View, source string) error {
+	if strings.TrimSpace(source) == "" {
+		return nil
 	}
-	return true
+	if a.Groups == 0 {
+		return fault.New(fault.Invalid, "chooses among groups, so it needs group_by")
+	}
+	parsed, err := expr.Parse(source)
+	if err != nil {
+		return err
+	}
+	a.having, err = parsed.Check(expr.Scope{Location: a.zone, Resolve: func(path []string) (expr.Field, error) {
+		i, err := a.key(strings.Join(path, "."))
+		if err != nil {
+			if _, _, unknown := view.Reach(path); unknown == nil {
+				err = fmt.Errorf("%w. To choose the rows that go into the groups, use filter", err)
+			}
+			return expr.Field{}, err
+		}
+		output := a.Outputs[i]
+		if output.From.Column != nil && output.From.Column.Type == output.Type && output.Type.Is().Kind == expr.Text {
+			return policy.Describe(output.From.Column), nil
+		}
+		return expr.Field{Kind: output.Type.Is().Kind}, nil
+	}})
+	return err
+}
+
+// PlanFilter checks the filter on the rows that go into the figures.
+func (a *Aggregation) PlanFilter(view *policy.View, source string) (err error) {
+	if a.Filter, err = view.Filter(source); err == nil {
+		return nil
+	}
+	parsed, unreadable := expr.Parse(source)
+	if unreadable != nil {
+		return err
+	}
+	for _, path := range parsed.Paths() {
+		name := strings.Join(path, ".")
+		if _, _, unknown := view.Reach(path); unknown != nil && (a.position(name) >= 0 || namesMetric(view, name)) {
+			return fmt.Errorf("%s is a key of the answer, and a filter chooses rows before they are grouped; test it in having", fault.Quote(name))
+		}
+	}
+	return err
+}
+
+// namesMetric reports whether a name is the key that some metric would have.
+func namesMetric(view *policy.View, name string) bool {
+	return name == "count" || slices.ContainsFunc(MetricOps(), func(op string) bool {
+		column, prefixed := strings.CutPrefix(name, op+"_")
+		_, err := view.Field(column)
+		return prefixed && err == nil
+	})
+}
+
+// Named lists every field that the figures come from.
+func (a *Aggregation) Named() []policy.Field {
+	fields := a.Filter.Named()
+	for _, output := range a.Outputs {
+		if fields = slices.AppendSeq(fields, maps.Values(output.named)); output.From.Column != nil {
+			fields = append(fields, output.From)
+		}
+	}
+	return fields
 }
 
 // planOrder sorts as asked, and then by the groups, so that no two rows tie.
@@ -196,13 +226,9 @@ func (a *Aggregation) planOrder(source string) error {
 		return err
 	}
 	for _, key := range keys {
-		i := a.position(strings.Replace(key.Name, ":", "_", 1))
-		if i < 0 {
-			var names []string
-			for _, output := range a.Outputs {
-				names = append(names, output.Name)
-			}
-			return fault.New(fault.Invalid, "the answer has no column %s%s", fault.Quote(key.Name), fault.Hint(key.Name, names))
+		i, err := a.key(strings.Replace(key.Name, ":", "_", 1))
+		if err != nil {
+			return err
 		}
 		direction := " ASC"
 		if key.Descending {
@@ -221,10 +247,7 @@ func (s Session) Aggregate(ctx context.Context, view *policy.View, a *Aggregatio
 	st := s.on(view)
 	var computed, texts, groups []string
 	for i, output := range a.Outputs {
-		field, alias := "", "o"+strconv.Itoa(i)
-		if output.From.Column != nil {
-			field = st.field(output.From)
-		}
+		field, alias := st.operand(output), "o"+strconv.Itoa(i)
 		computed = append(computed, output.sql(field)+" AS "+alias)
 		texts = append(texts, clipped(output.Type, "a."+alias, a.Clip))
 		if i < a.Groups && output.order != nil {
@@ -238,6 +261,15 @@ func (s Session) Aggregate(ctx context.Context, view *policy.View, a *Aggregatio
 		where += " GROUP BY " + strings.Join(groups, ", ")
 		tail = " ORDER BY " + strings.Join(a.order, ", ") + " LIMIT " + strconv.Itoa(a.Limit)
 	}
+	if a.having != nil {
+		// With an OFFSET, PostgreSQL does not try the condition on single rows, of which some are hidden.
+		where += " OFFSET 0"
+		tail = " WHERE " + a.having.SQL(s.Now, func(path []string) string { return "a.o" + strconv.Itoa(a.position(strings.Join(path, "."))) }, st.bind) + tail
+	}
 	sql := "SELECT " + strings.Join(texts, ", ") + " FROM (SELECT " + strings.Join(computed, ", ") + st.from() + " WHERE " + where + ") a" + tail
-	return st.all(ctx, sql)
+	rows, err := st.all(ctx, sql)
+	if state := database.State(err); strings.HasPrefix(state, badData) {
+		err = fault.New(fault.Invalid, "A figure comes to a value that its type cannot hold (SQLSTATE %s).", state)
+	}
+	return rows, err
 }

@@ -51,6 +51,14 @@ func TestAggregates(t *testing.T) {
 				{"", "min:due max:received", "", "2025-12-31|2026-03-15T12:00:00.000001Z"},
 				{"", "min:status max:status max:vendor.name", "", "draft|closed|Dusk"},
 				{"", "count sum:amount avg:amount min:due max:status", "amount > 1000", "0|0|NULL|NULL|NULL"},
+				{"", "median:amount median:units", "", "250.05|6.5"},
+				{"", "median:amount median:units", "units > 3", "0.1|4503599627370501.5"},
+				{"owner", "median:units", "", "ann|3 bob|6.5 NULL|9007199254740993"},
+				{"", "median:amount", "amount > 0", "500"},
+				{"", "median:amount", "amount > 1000", "NULL"},
+				{"", "sum:amount*units avg:today-due max:due+1_month min:now-received", "", "3001.00|25.75|2026-04-15|-14.51041666667824074074"},
+				{"", "sum:amount/(units-3) max:units*units median:round(amount/3,2)", "", "0.01428571428571428571|81129638414606699710187514626049|83.35"},
+				{"", "sum:details.a count:details.b", "", "1|0"},
 				{"owner", "count sum:amount", "", "ann|2|495.00 bob|2|500.10 NULL|1|0"},
 				{"status", "", "", "draft|1 open|2 closed|1 NULL|1"},
 				{"sent", "", "", "false|2 true|2 NULL|1"},
@@ -84,6 +92,27 @@ func TestAggregates(t *testing.T) {
 				w.want(w.figures(view(w.admin, "invoices"), q, "", 2), want)
 			}
 		},
+		"having chooses groups before they are cut": func(w *world) {
+			for having, want := range map[string]string{
+				"total > 1": "open|Acme|3000.00", "total / count < 5 AND vendor.name != 'Dusk'": "closed|Bolt|1.00", "status > 'open'": "closed|Bolt|1.00", "total < 0": "",
+			} {
+				q := question("status vendor.name", "sum:amount*units count")
+				q.Metrics[0].As, q.Having = "total", having
+				w.want(strings.TrimSuffix(strings.TrimSuffix(w.figures(view(w.admin, "invoices"), q, "", 1), "|1"), "|2"), want)
+			}
+		},
+		"arithmetic does not fail on a hidden row": func(w *world) {
+			w.exec("UPDATE $schema.invoices SET due = '5874897-12-31', amount = 1e100000 WHERE owner = 'bob'")
+			q := question("due:month", "max:due+1_year sum:amount*amount")
+			q.Having = "due_month + 1_year > today"
+			w.want(w.figures(view(w.ann(), "invoices"), q, "", 9), "2026-01-01|2027-01-31|250000.0000")
+			w.want(w.list(w.ann(), "invoices", "amount * amount > 100 OR due + 1_year < today"), "I-1")
+			plan, err := tables.Plan(view(w.admin, "invoices"), q)
+			w.must(err)
+			plan.Limit = 9
+			_, err = w.session().Aggregate(w.Context(), view(w.admin, "invoices"), plan)
+			w.refused(err, fault.Invalid, "cannot hold")
+		},
 		"hidden rows add nothing": func(w *world) {
 			w.want(w.figures(view(w.ann(), "invoices"), question("", "count sum:amount max:owner"), "true OR true", 1), "2|495.00|ann")
 			invoices := view(w.limited("vendors", "region != 'secret'"), "invoices")
@@ -101,7 +130,16 @@ func TestAggregates(t *testing.T) {
 				{question("owner amount:month", ""), "group_by.1", "no periods"},
 				{question("due:fortnight", ""), "group_by.0", "no period"},
 				{question("owner owner", ""), "group_by.1", "second column"},
-				{question("", "median:amount"), "metrics.0", "no op"},
+				{question("", "mode:amount"), "metrics.0", "no op"},
+				{question("", "median:due"), "metrics.0", "has no median"},
+				{question("", "sum:amount*notes"), "metrics.0", "has no column"},
+				{question("", "sum:amount*"), "metrics.0", "expected a column"},
+				{question("", "count:amount>1"), "metrics.0", "belongs in filter"},
+				{question("", "sum:amount*2 sum:amount*3"), "metrics.1", "another key by as"},
+				{tables.Question{Metrics: []tables.Metric{{Op: "count", As: "a b"}}}, "metrics.0", "as must be"},
+				{tables.Question{Having: "count > 1"}, "having", "needs group_by"},
+				{tables.Question{GroupBy: []string{"owner"}, Having: "amount > 1"}, "having", "use filter"},
+				{tables.Question{GroupBy: []string{"owner"}, Having: "count > 'x'"}, "having", "not a number"},
 				{question("", "sum"), "metrics.0", "needs a column"},
 				{question("", "sum:owner"), "metrics.0", "has no sum"},
 				{question("", "avg:due"), "metrics.0", "has no avg"},

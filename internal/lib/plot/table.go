@@ -33,7 +33,7 @@ func ReadTable(text string) (table *Table, err error) {
 
 // Heading is a column's name in words: "Sum of amount" for sum_amount.
 func Heading(name string) string {
-	for _, op := range [][2]string{{"count_distinct_", "distinct "}, {"count_", "count of "}, {"sum_", "sum of "}, {"avg_", "average "}, {"min_", "lowest "}, {"max_", "highest "}} {
+	for _, op := range [][2]string{{"count_distinct_", "distinct "}, {"count_", "count of "}, {"sum_", "sum of "}, {"avg_", "average "}, {"median_", "median "}, {"min_", "lowest "}, {"max_", "highest "}} {
 		if rest, found := strings.CutPrefix(name, op[0]); found {
 			return catalog.Words(op[1] + rest)
 		}

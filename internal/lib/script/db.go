@@ -134,7 +134,7 @@ func (r *run) aggregate(c call) (starlark.Value, error) {
 	var where *starlark.Dict
 	var limit starlark.Value
 	if err := c.unpack("table", &q.Table, "metrics", &metrics, "group_by??", &groups, "where??", &where,
-		"filter??", &q.Filter, "sort??", &q.Sort, "limit??", &limit, "timezone??", &q.Timezone); err != nil {
+		"filter??", &q.Filter, "sort??", &q.Sort, "limit??", &limit, "timezone??", &q.Timezone, "having??", &q.Having); err != nil {
 		return nil, err
 	}
 	for item := range starlark.Elements(metrics) {
@@ -143,7 +143,7 @@ func (r *run) aggregate(c call) (starlark.Value, error) {
 			return nil, errors.New(`db.aggregate: metrics must be a list such as [{"op": "sum", "column": "amount"}]`)
 		}
 		var metric Metric
-		if err := starlark.UnpackArgs("db.aggregate: metric", nil, dict.Items(), "op", &metric.Op, "column??", &metric.Column); err != nil {
+		if err := starlark.UnpackArgs("db.aggregate: metric", nil, dict.Items(), "op", &metric.Op, "column??", &metric.Column, "as??", &metric.As); err != nil {
 			return nil, err
 		}
 		q.Metrics = append(q.Metrics, metric)

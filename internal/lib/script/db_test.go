@@ -72,8 +72,8 @@ func TestCallsReachTheHost(t *testing.T) {
 		{`db.delete("t", "u")`, "delete t u restrict", "1"},
 		{`db.delete("t", "u", strategy = "cascade")`, "delete t u cascade", "1"},
 		{
-			`db.aggregate("t", [{"op": "sum", "column": "a"}, {"op": "count"}], group_by = ["b"], timezone = "UTC")`,
-			`aggregate t [] "" "" 10001 [{sum a} {count }] [b] "UTC"`, "[]",
+			`db.aggregate("t", [{"op": "sum", "column": "a", "as": "n"}, {"op": "count"}], group_by = ["b"], timezone = "UTC")`,
+			`aggregate t [] "" "" 10001 [{sum a n} {count  }] [b] "UTC"`, "[]",
 		},
 	} {
 		host := &fakeHost{}

@@ -60,13 +60,14 @@ type Query struct {
 }
 
 // Metric is one figure of an aggregation. Column is empty for a count of rows.
-type Metric struct{ Op, Column string }
+type Metric struct{ Op, Column, As string }
 
 // Aggregation asks for figures over the rows of a Query, whose Sort and Limit apply to the groups.
 type Aggregation struct {
 	Query
 	Metrics []Metric
 	GroupBy []string
+	Having  string
 	// Timezone is empty for the app's own.
 	Timezone string
 }

@@ -42,8 +42,8 @@ const (
 )
 
 type question struct {
-	Op                                           operation
-	Table, UID, Filter, Sort, Strategy, Timezone string
+	Op                                                   operation
+	Table, UID, Filter, Sort, Strategy, Timezone, Having string
 	// Dict is the values of a write or the where of a read, as JSON.
 	Dict    []byte
 	Limit   int
@@ -53,9 +53,9 @@ type question struct {
 
 // size is about as many bytes as the question would take as JSON.
 func (q question) size() int {
-	size := len(q.Table) + len(q.UID) + len(q.Filter) + len(q.Sort) + len(q.Timezone) + len(q.Dict)
+	size := len(q.Table) + len(q.UID) + len(q.Filter) + len(q.Sort) + len(q.Timezone) + len(q.Having) + len(q.Dict)
 	for _, metric := range q.Metrics {
-		size += len(metric.Op) + len(metric.Column) + len(`{"op":""},`)
+		size += len(metric.Op) + len(metric.Column) + len(metric.As) + len(`{"op":""},`)
 	}
 	for _, group := range q.GroupBy {
 		size += len(group) + len(`"",`)
@@ -131,7 +131,7 @@ func (q question) putTo(ctx context.Context, host Host) (reply answer, err error
 	case opDelete:
 		reply.Count, err = host.Delete(ctx, q.Table, q.UID, q.Strategy)
 	case opAggregate:
-		rows, err = host.Aggregate(ctx, Aggregation{Query: query, Metrics: q.Metrics, GroupBy: q.GroupBy, Timezone: q.Timezone})
+		rows, err = host.Aggregate(ctx, Aggregation{Query: query, Metrics: q.Metrics, GroupBy: q.GroupBy, Having: q.Having, Timezone: q.Timezone})
 	default:
 		err = fmt.Errorf("script: unknown operation %d", q.Op)
 	}

@@ -47,13 +47,16 @@ func Tools(store *charts.Store) toolbox.Family {
 }
 
 func querySchema(table *toolbox.Schema, more ...*toolbox.Schema) *toolbox.Schema {
-	metric := toolbox.Object(toolbox.String("op", "", tables.MetricOps()...).Needed(), toolbox.String("column", "Leave it out to count rows."))
+	metric := toolbox.Object(toolbox.String("op", "", tables.MetricOps()...).Needed(),
+		toolbox.String("column", `A column, or arithmetic such as "unit_price * quantity" or "closed_on - opened_on" (days). Leave it out to count rows.`),
+		toolbox.String("as", "Its key in the answer, such as revenue."))
 	metrics := toolbox.List("metrics", "The figures to compute, keyed like sum_amount or count. Default: a count of rows.", metric, 20)
 	groups := toolbox.List("group_by", `Columns such as "status" or "vendor.name". A date takes :day, :week, :month, :quarter or :year, `+
 		`so that "due_date:month" is keyed due_date_month.`, toolbox.String("", ""), 8)
 	metrics.Min, groups.Min = 0, 0
 	return toolbox.Object(append([]*toolbox.Schema{
 		table, metrics, groups, records.FilterSchema("Which rows to take in"),
+		toolbox.String("having", `Which groups to keep, by the keys of the answer, such as "sum_amount > 1000".`),
 		toolbox.String("timezone", "Where days begin, such as Europe/Berlin. Default: the app's."),
 		toolbox.String("sort", `By the keys of the answer, such as "sum_amount desc". Default: by the groups.`),
 		toolbox.Integer("limit", "The most groups to return.", 1, charts.MaxGroups),
@@ -63,8 +66,9 @@ func querySchema(table *toolbox.Schema, more ...*toolbox.Schema) *toolbox.Schema
 func aggregateTool(table *toolbox.Schema) *toolbox.Tool {
 	return &toolbox.Tool{
 		Name: Aggregate, Title: "Count, total or average rows",
-		Description: "Compute counts, sums, averages, minimums and maximums over a table, exactly, grouped by columns or by period. " +
-			"Use it for totals, how many, how much, top and most, breakdowns and trends, in place of listing rows.",
+		Description: "Compute counts, sums, averages, medians, minimums and maximums over a table, exactly, grouped by columns or by period. " +
+			"Use it for totals, how many, how much, top and most, breakdowns and trends, in place of listing rows. " +
+			"A group with no rows is absent, so the answer to who has none or too little also needs the list of everyone.",
 		Risk: models.Low, Kind: models.KindRead, Input: querySchema(table),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			view, _, figures, err := compute(ctx, call)
@@ -107,10 +111,10 @@ func compute(ctx context.Context, call *toolbox.Call) (view *policy.View, query 
 	}
 	given := call.Arguments
 	query = charts.Query{Filter: given.Get("filter").Text, Limit: given.Get("limit").Int(0), Question: tables.Question{
-		GroupBy: given.Get("group_by").Strings(), Timezone: given.Get("timezone").Text, Sort: given.Get("sort").Text,
+		GroupBy: given.Get("group_by").Strings(), Timezone: given.Get("timezone").Text, Having: given.Get("having").Text, Sort: given.Get("sort").Text,
 	}}
 	for _, metric := range given.Get("metrics").Items {
-		query.Metrics = append(query.Metrics, tables.Metric{Op: metric.Get("op").Text, Column: metric.Get("column").Text})
+		query.Metrics = append(query.Metrics, tables.Metric{Op: metric.Get("op").Text, Column: metric.Get("column").Text, As: metric.Get("as").Text})
 	}
 	figures, err = charts.Compute(ctx, call.Session, view, query)
 	return view, query, figures, err

@@ -32,6 +32,7 @@ func TestAggregates(t *testing.T) {
 		{"trusted", `"group_by": ["due:year"], "timezone": "Pacific/Honolulu", "filter": "due IS NOT NULL"`, `[{"due_year":"2026-01-01","count":3}]`},
 		{"trusted", `"group_by": ["status"], "sort": "count desc", "limit": 1`, `[{"status":"open","count":3}],"more_groups":true`},
 		{"trusted", `"group_by": ["status"], "limit": 2`, `[{"status":"open","count":3},{"status":"paid","count":1}]`},
+		{"trusted", `"group_by": ["status"], "metrics": [{"op": "median", "column": "amount * 2", "as": "twice"}], "having": "twice > 400"`, `[{"status":"paid","twice":600}]`},
 		{"limited", sum, `[{"sum_amount":600}],"rows_limited":true`},
 		{"limited", sum + `, "filter": "amount > 5000 OR true"`, `[{"sum_amount":600}],"rows_limited":true`},
 		{"limited", `"group_by": ["vendor.name"]`, `[{"vendor.name":"Acme","count":2},{"vendor.name":null,"count":1}],"rows_limited":true`},
@@ -40,13 +41,17 @@ func TestAggregates(t *testing.T) {
 	}
 
 	for arguments, blamed := range map[string]string{
-		`"metrics": [{"op": "sum", "column": "number"}]`: "metrics",
-		`"metrics": [{"op": "sum"}]`:                     "metrics",
-		`"metrics": [{"op": "max", "column": "note"}]`:   `no column "note"`,
-		`"group_by": ["amount:month"]`:                   "group_by",
-		`"group_by": ["due:hour"]`:                       "group_by",
-		`"sort": "amount"`:                               "sort",
-		`"timezone": "Mars/Olympus"`:                     "timezone",
+		`"metrics": [{"op": "sum", "column": "number"}]`:     "metrics",
+		`"metrics": [{"op": "sum"}]`:                         "metrics",
+		`"metrics": [{"op": "max", "column": "note"}]`:       `no column "note"`,
+		`"group_by": ["amount:month"]`:                       "group_by",
+		`"group_by": ["due:hour"]`:                           "group_by",
+		sum + `, "filter": "sum_amount > 1"`:                 "test it in having",
+		`"filter": "avg_amount > 1"`:                         "test it in having",
+		`"filter": "max_note > 1"`:                           `no column "max_note"`,
+		`"metrics": [{"op": "count", "column": "note + 1"}]`: `no column "note"`,
+		`"sort": "amount"`:                                   "sort",
+		`"timezone": "Mars/Olympus"`:                         "timezone",
 	} {
 		b.Agent("limited").Call(analysis.Aggregate, `{"table": "invoices", `+arguments+`}`).Want("invalid", blamed)
 	}

@@ -63,7 +63,7 @@ func summarizeTool(table *toolbox.Schema) *toolbox.Tool {
 }
 
 func summarize(ctx context.Context, call *toolbox.Call, view *policy.View) ([]byte, error) {
-	s := summary{RowsLimited: !view.Rows(catalog.List).All()}
+	s := summary{}
 	for columns := range slices.Chunk(view.Columns[1:], columnsAtOnce) { // the first is uid
 		if err := s.measure(ctx, call, view, columns); err != nil {
 			return nil, err
@@ -119,7 +119,7 @@ func (s *summary) measure(ctx context.Context, call *toolbox.Call, view *policy.
 		return err
 	}
 	cells, at := figures.Rows[0], 0
-	s.RowCount = json.Number(*cells[0])
+	s.RowCount, s.RowsLimited = json.Number(*cells[0]), figures.Limited
 	for _, column := range columns {
 		c := &columnSummary{Name: column.Name, Type: column.Type}
 		var count json.RawMessage

@@ -37,7 +37,7 @@ func (q Query) Plan(view *policy.View) (*tables.Aggregation, error) {
 		return nil, err
 	}
 	if strings.TrimSpace(q.Filter) != "" {
-		plan.Filter, err = view.Filter(q.Filter)
+		err = plan.PlanFilter(view, q.Filter)
 	}
 	return plan, toolbox.Blame("filter", err)
 }
@@ -56,7 +56,7 @@ func Compute(ctx context.Context, session tables.Session, view *policy.View, que
 	}
 	limit := cmp.Or(query.Limit, MaxGroups)
 	plan.Limit, plan.Clip = limit+1, maxLabel
-	f := &Figures{Table: plot.Table{Groups: plan.Groups, Limited: !view.Rows(catalog.List).All()}, plan: plan}
+	f := &Figures{Table: plot.Table{Groups: plan.Groups, Limited: view.Limited(plan.Named()...)}, plan: plan}
 	if f.Rows, err = session.Aggregate(ctx, view, plan); err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (f *Figures) nameReferences(ctx context.Context, session tables.Session, vi
 
 // findRest works out what a pie's groups past the limit come to, without which its shares would be wrong.
 func (f *Figures) findRest(ctx context.Context, session tables.Session, view *policy.View, query Query) error {
-	if f.Kind != plot.Pie || !f.More || f.plan.Outputs[1].Op != "sum" && f.plan.Outputs[1].Op != "count" {
+	if f.Kind != plot.Pie || !f.More || strings.TrimSpace(query.Having) != "" || f.plan.Outputs[1].Op != "sum" && f.plan.Outputs[1].Op != "count" {
 		return nil
 	}
 	query.GroupBy, query.Sort = nil, ""
@@ -131,7 +131,7 @@ func (f *Figures) findRest(ctx context.Context, session tables.Session, view *po
 // sources lists, by table, the columns from which the figures come.
 func (f *Figures) sources(view *policy.View) map[catalog.ID][]catalog.ID {
 	from := map[catalog.ID][]catalog.ID{view.Table.ID: {catalog.UIDColumn}}
-	add := func(field policy.Field) {
+	for _, field := range f.plan.Named() {
 		table := view.Table
 		for _, via := range field.Via {
 			from[table.ID] = append(from[table.ID], via.ID)
@@ -139,21 +139,12 @@ func (f *Figures) sources(view *policy.View) map[catalog.ID][]catalog.ID {
 		}
 		from[table.ID] = append(from[table.ID], field.Column.ID)
 	}
-	for i, output := range f.plan.Outputs {
-		if output.From.Column == nil {
-			continue
-		}
-		add(output.From)
-		if i < f.Groups && output.Type == catalog.TypeReference {
+	for _, output := range f.plan.Outputs[:f.Groups] {
+		if output.Type == catalog.TypeReference {
 			target := view.Target(output.From.Column)
 			if label := catalog.LabelColumn(target.Columns); label != nil && target.Readable() {
 				from[target.Table.ID] = append(from[target.Table.ID], label.ID)
 			}
-		}
-	}
-	if f.plan.Filter != nil {
-		for _, field := range f.plan.Filter.Fields {
-			add(field)
 		}
 	}
 	return from

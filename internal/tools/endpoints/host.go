@@ -3,8 +3,6 @@ package endpoints
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"strings"
 
 	"remit/internal/access/catalog"
@@ -101,7 +99,7 @@ func (h *host) selection(ctx context.Context, query script.Query) (view *policy.
 	if filter, err = view.Filter(query.Filter); err != nil {
 		return nil, nil, nil, toolbox.Blame("filter", err)
 	}
-	return view, filter, equal, h.claims.takeFollowed(ctx, slices.Collect(maps.Values(filter.Fields))...)
+	return view, filter, equal, h.claims.takeFollowed(ctx, filter.Named()...)
 }
 
 func (h *host) List(ctx context.Context, query script.Query) (rows []script.Row, err error) {
@@ -147,7 +145,7 @@ func (h *host) Aggregate(ctx context.Context, asked script.Aggregation) ([]scrip
 	if err != nil {
 		return nil, err
 	}
-	question := tables.Question{GroupBy: asked.GroupBy, Timezone: asked.Timezone, Sort: asked.Sort}
+	question := tables.Question{GroupBy: asked.GroupBy, Timezone: asked.Timezone, Having: asked.Having, Sort: asked.Sort}
 	for _, metric := range asked.Metrics {
 		question.Metrics = append(question.Metrics, tables.Metric(metric))
 	}
@@ -159,9 +157,9 @@ func (h *host) Aggregate(ctx context.Context, asked script.Aggregation) ([]scrip
 	columns := make([]*catalog.Column, len(plan.Outputs))
 	for i, output := range plan.Outputs {
 		columns[i] = &catalog.Column{Name: output.Name, Type: output.Type}
-		if err := h.claims.takeFollowed(ctx, output.From); err != nil {
-			return nil, err
-		}
+	}
+	if err := h.claims.takeFollowed(ctx, plan.Named()...); err != nil {
+		return nil, err
 	}
 	groups, err := h.call.Aggregate(ctx, view, plan)
 	rows := make([]script.Row, len(groups))
