@@ -121,3 +121,30 @@ func TestJSONInFiltersAndLimits(t *testing.T) {
 		},
 	})
 }
+
+func TestATeamsArraysAndKeys(t *testing.T) {
+	onAttached(t, `
+		CREATE TABLE languages (code text PRIMARY KEY);
+		CREATE TABLE films (id serial PRIMARY KEY, title text, features text[], prices numeric[], shown timestamp[], raw json, language_id text REFERENCES languages);
+		INSERT INTO films (title, features, prices, shown, raw) VALUES
+			('A', '{Trailers,"Deleted Scenes",5}', '{1.50}', '{2026-03-01 12:00}', '{"cut": true}'), ('B', '{trailers,NULL}', '{15}', '{}', '{}'), ('C', NULL, NULL, NULL, NULL)`,
+		[]string{"languages", "films"}, cases{
+			"an array holds a value of its own type": func(w *world) {
+				for filter, want := range map[string]string{
+					"'Trailers' IN features": "A", "'Trailers' NOT IN features": "B C", "'5' IN features": "A", "'Deleted' IN features": "", "features[0] = 'trailers'": "B",
+					"1.5 IN prices": "A", "'1.5' IN prices": "A", "'2026-03-01T13:00:00+01:00' IN shown": "A", "raw.cut": "A",
+				} {
+					w.want(filter+": "+w.list(w.admin, "films", filter), filter+": "+want)
+				}
+				access := w.limited("films", "'Trailers' IN features")
+				w.update(access, "films", "A", set{"features": `["Trailers"]`}).ok()
+				w.update(access, "films", "A", set{"features": `["Other"]`}).refused(fault.Forbidden, "outside the rows")
+			},
+			"a foreign key's own name leads to the key that it holds, if that is visible": func(w *world) {
+				_, err := view(w.admin, "films").Filter("language_id = 'en'")
+				w.refused(err, fault.Invalid, `did you mean "language.code"`)
+				_, err = view(w.without("languages", "code"), "films").Filter("language_id = 'en'")
+				w.hides(err, "code")
+			},
+		})
+}
