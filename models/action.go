@@ -90,6 +90,8 @@ type Action struct {
 	Reason string
 	// RowCount is the number of rows in the effect.
 	RowCount int
+	// KnownRows is how many of them the caller of a call that was held may know of.
+	KnownRows *int
 	// Result is JSON. It is kept unless the call only read, and had no idempotency key.
 	Result string
 	// Sight stands for what the caller could see when Result was made.

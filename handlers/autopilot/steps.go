@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
+	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
@@ -34,15 +35,33 @@ type editedStep struct {
 // tool's alternative arguments is used.
 func inputsOf(viewer *policy.Access, tool *toolbox.Tool, value exactjson.Value) page.Arguments {
 	arguments := page.Arguments{Schema: tool.VisibleInput(viewer), Value: value}
-	for _, name := range []string{"uid", "uids", "filter", "values", "rows"} {
-		if tool.Table != nil && (name == "uid" || name == "uids" || !value.Get(name).Given()) {
+	for _, name := range []string{"uid", "uids", "table", "match", "filter", "values", "compute", "rows"} {
+		chooses := slices.Contains([]string{"uid", "uids", "table", "match"}, name)
+		if (tool.Table != nil || tool.TableArgument != "") && (chooses || !value.Get(name).Given()) {
 			arguments.Fixed = append(arguments.Fixed, name)
 		}
+	}
+	if formulas := value.Get("compute"); tool.Table != nil && formulas.Given() {
+		arguments.Schema = withFormulas(arguments.Schema, tool.Table, formulas)
 	}
 	if tool.Kind == models.KindMessage {
 		arguments.Fixed = append(arguments.Fixed, "template_id")
 	}
 	return arguments
+}
+
+// withFormulas gives each formula of an update's compute an input, which follows its column as that of a value does.
+func withFormulas(input *toolbox.Schema, table *catalog.Table, formulas exactjson.Value) *toolbox.Schema {
+	compute := &toolbox.Schema{Name: "compute", Type: "object", Row: true}
+	for _, member := range formulas.Items {
+		if column := table.Column(member.Key); column != nil {
+			formula := toolbox.String(member.Key, "")
+			formula.Column = &catalog.Column{ID: column.ID, Name: column.Name + "_formula", Type: catalog.TypeText, Description: "Computed for each row, from what it holds now."}
+			compute.Properties = append(compute.Properties, formula)
+		}
+	}
+	others := slices.DeleteFunc(slices.Clone(input.Properties), func(p *toolbox.Schema) bool { return p.Name == "compute" })
+	return toolbox.Object(append(others, compute)...)
 }
 
 func editingOf(viewer *policy.Access, tool *toolbox.Tool, value exactjson.Value, steps []toolbox.Step) editing {

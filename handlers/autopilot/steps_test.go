@@ -61,10 +61,10 @@ func TestEditingAChangeset(t *testing.T) {
 func TestAnEditCannotChooseOtherRows(t *testing.T) {
 	tool := &toolbox.Tool{Table: &catalog.Table{}, Input: toolbox.Object()}
 	for arguments, want := range map[string][]string{
-		`{"uid":"x","values":{}}`:    {"uid", "uids", "filter", "rows"},
-		`{"uids":["x"],"values":{}}`: {"uid", "uids", "filter", "rows"},
-		`{"filter":"a","values":{}}`: {"uid", "uids", "rows"},
-		`{"rows":[{}]}`:              {"uid", "uids", "filter", "values"},
+		`{"uid":"x","values":{}}`:    {"uid", "uids", "table", "match", "filter", "compute", "rows"},
+		`{"uids":["x"],"values":{}}`: {"uid", "uids", "table", "match", "filter", "compute", "rows"},
+		`{"filter":"a","values":{}}`: {"uid", "uids", "table", "match", "compute", "rows"},
+		`{"rows":[{}]}`:              {"uid", "uids", "table", "match", "filter", "values", "compute"},
 	} {
 		value, _ := exactjson.Parse([]byte(arguments))
 		ht.Same(t, inputsOf(adminOf("books"), tool, value).Fixed, want)

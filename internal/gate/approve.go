@@ -83,6 +83,9 @@ func (r *review) rerun(ctx context.Context, approve bool) (err error) {
 		if lost := takeBack(ctx, r.tx); lost != nil {
 			return lost
 		}
+		if again.edit != nil && again.edit.probes(again.call) && !database.Explain(err).Transient() {
+			return errPartHidden
+		}
 		return r.cannotRun(again, err)
 	}
 	return r.conclude(ctx, again, t)

@@ -23,6 +23,8 @@ type edit struct {
 	was, now []toolbox.Step
 	// moved means that the call, had it been left alone, would no longer do what was shown.
 	moved bool
+	// computesLimited means that it computes in a table of which its editor reads only some rows.
+	computesLimited bool
 }
 
 // loadEdit gives the call its stored arguments, and returns the person's edit if theirs differ. An edit runs with the
@@ -50,6 +52,9 @@ func (r *review) loadEdit(c *call) (_ *edit, err error) {
 	if !r.viewer.SeesColumns(&models.Action{Named: c.named(e.now)}) {
 		return e, errPartHidden
 	}
+	if e.computesLimited, err = r.checkComputes(e.now); err != nil {
+		return e, err
+	}
 	return e, r.checkFilters(e.was, e.now)
 }
 
@@ -57,7 +62,7 @@ func (r *review) loadEdit(c *call) (_ *edit, err error) {
 // was: only then is it known that whatever differs from the card follows from the edit.
 func (e *edit) apply(ctx context.Context, r *review, c *call, shown actionlog.Preview, approve bool) error {
 	computes := c.tool.Steps != nil || (c.tool.Kind.Is().WritesRows && e.now[0].Table(r.app) == nil)
-	if approve && computes && !e.moved && !e.onlyDrops() {
+	if (approve && computes || e.computesLimited) && !e.moved && !e.onlyDrops() {
 		same := func(t trial) bool { return shown.Same(t.preview, r.action, r.viewer) }
 		t, err := c.passAgain(ctx, r.tx, shown, same)
 		if err != nil && database.Explain(err).Transient() {
@@ -78,16 +83,18 @@ func (e *edit) onlyDrops() bool {
 	return len(e.now) < len(e.was) && !slices.ContainsFunc(e.now, func(step toolbox.Step) bool { return !slices.ContainsFunc(e.was, step.Same) })
 }
 
+// chooser spells the arguments by which a table's write chooses its rows.
+func chooser(arguments exactjson.Value) string {
+	return arguments.Without("values").Without("set").Without("compute").Sorted()
+}
+
 // admits reports whether the edited call, run as t, does nothing that its editor has neither seen nor typed.
 func (e *edit) admits(r *review, c *call, shown actionlog.Preview, t trial) bool {
-	chooser := func(arguments exactjson.Value) string {
-		return arguments.Without("values").Without("set").Sorted()
-	}
 	// Rows that were chosen as before must all still be there.
 	if c.tool.Steps == nil && e.now[0].Table(r.app) != nil && chooser(e.before) == chooser(e.after) && len(t.preview.Effect) != len(shown.Effect) {
 		return false
 	}
-	typed := e.typed(r.app, c.steps(t), toolbox.Bound(r.action, e.after))
+	typed := e.typed(r.viewer, c.steps(t), toolbox.Bound(r.action, e.after))
 	return !e.moved && shown.Admits(t.preview, r.action, r.viewer, func(change delta.Change, id catalog.ID) bool {
 		column := r.app.TableByID(change.Table).ColumnByID(id)
 		return column != nil && typed.has(change, column)

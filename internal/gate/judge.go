@@ -19,6 +19,7 @@ func (c *call) judge(ctx context.Context, tx *database.Tx, t trial) (verdict pol
 	c.action.Recipients = t.outcome.Recipients
 	judged := policy.Case{
 		Risk: cmp.Or(t.outcome.Risk, c.tool.Risk), Rows: max(len(t.preview.Effect), t.outcome.Rows) + t.unrecorded,
+		Idle: t.outcome.Idle && len(t.preview.Effect)+t.unrecorded == 0,
 		Kind: c.tool.Kind, Messages: len(t.outcome.Messages) > 0, OtherSender: t.outcome.OtherSender,
 		Rules: t.rules.Names(), OverBudget: len(t.preview.Overruns) > 0, Unrecorded: t.preview.Lasting(),
 	}

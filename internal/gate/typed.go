@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
+	"remit/internal/access/policy"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/exactjson"
 	"remit/models"
@@ -26,7 +27,7 @@ type cell struct {
 }
 
 // typed finds them, given the edited call's steps as they have run.
-func (e *edit) typed(app *catalog.App, ran []toolbox.Step, formulas []models.Binding) *typed {
+func (e *edit) typed(editor *policy.Access, ran []toolbox.Step, formulas []models.Binding) *typed {
 	t := &typed{cells: map[cell]catalog.Cell{}}
 	for i, step := range e.now {
 		if step.Tool.Kind.Is().Outbound {
@@ -40,7 +41,7 @@ func (e *edit) typed(app *catalog.App, ran []toolbox.Step, formulas []models.Bin
 		isNew := func(read func(toolbox.Step) string) bool {
 			return !slices.ContainsFunc(earlier, func(old toolbox.Step) bool { return old.Tool == step.Tool && read(old) == read(step) })
 		}
-		table := step.Table(app)
+		table := step.Table(editor.App)
 		if table == nil {
 			for _, input := range step.Arguments.Items {
 				if isNew(func(s toolbox.Step) string { return s.Arguments.Get(input.Key).Sorted() }) {
@@ -51,6 +52,9 @@ func (e *edit) typed(app *catalog.App, ran []toolbox.Step, formulas []models.Bin
 		}
 		for _, column := range table.Columns {
 			computed := slices.ContainsFunc(formulas, func(b models.Binding) bool { return slices.Contains(b.Path, column.Name) })
+			if formula := step.Arguments.At("compute", column.Name); formula.Given() {
+				computed = !followsFromCard(formula.Text, editor.View(table))
+			}
 			if !computed && isNew(func(s toolbox.Step) string { return given(s, column.Name) }) {
 				t.addCells(ran[i], table, column)
 			}
@@ -66,6 +70,9 @@ func given(step toolbox.Step, column string) string {
 		if row.Has(column) {
 			values.Items = append(values.Items, row.Get(column))
 		}
+	}
+	if formula := step.Arguments.At("compute", column); formula.Given() {
+		return "compute " + formula.Text
 	}
 	return values.Sorted()
 }

@@ -28,5 +28,16 @@ func (a *App) Displaces(name string) bool {
 	return a.EndpointOfTool(name) != nil || len(servers) == 1 && !servers[0].Server.Tool(name).Late
 }
 
+// AnyTable returns, for a tool that writes to whichever table an argument names, that argument and the operation.
+func (a *App) AnyTable(tool string) (argument string, op Op) {
+	switch {
+	case tool == UpdateRecords:
+		return "collection", Update
+	case tool == DeleteWhere && a.Offers(tool):
+		return "table", Delete
+	}
+	return "", ""
+}
+
 // Offers reports whether a name is that of a tool of Remit's that yields, and that the app has not displaced.
 func (a *App) Offers(name string) bool { return Yields(name) && !a.Displaces(name) }

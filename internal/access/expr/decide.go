@@ -29,17 +29,22 @@ func (e *Expr) Decides(scope Scope, now time.Time) (bool, error) {
 // Decides is the same for a condition that is checked once, and tried on many rows. So is a part of JSON that is there,
 // but not of the kind that it is compared with.
 func (c *Condition) Decides(now time.Time, value func(path []string) (Value, error)) (holds bool, err error) {
+	result, err := c.strictly(now, value)
+	return result.truth, err
+}
+
+func (c *Condition) strictly(now time.Time, value func(path []string) (Value, error)) (result Value, err error) {
 	if c.NeedsDatabase {
-		return false, errors.New("compares in a way that only the database can")
+		return Value{}, errors.New("compares in a way that only the database can")
 	}
 	e := c.evaluator(now, func(path []string) Value {
 		found, failure := value(path)
 		err = cmp.Or(err, failure)
 		return found
 	})
-	holds = e.eval(c.root).truth
+	result = e.eval(c.root)
 	if trouble := cmp.Or(e.trouble.undefined, e.trouble.unreadable); trouble != nil {
-		return false, trouble
+		return Value{}, trouble
 	}
-	return holds, err
+	return result, err
 }

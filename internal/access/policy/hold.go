@@ -17,6 +17,8 @@ type Case struct {
 	Risk models.Risk
 	Rows int
 	Kind models.Kind
+	// Idle means that it is a write which addresses no row.
+	Idle bool
 	// Rules names those that hold it.
 	Rules []string
 	// OverBudget means that it would pass one of the agent's budgets.
@@ -63,6 +65,8 @@ func (a *Access) Judge(call Case) Verdict {
 		guardrails = a.Playbook.Guardrails
 	}
 	switch hold := atTier(call.Touching, catalog.DraftAndApprove); {
+	case call.Idle:
+		return verdict(true, "It addresses no row.")
 	case len(call.Rules) > 0:
 		return verdict(false, HeldBy(call.Rules))
 	case a.Agent == nil:

@@ -118,6 +118,8 @@ type matcher struct {
 	// op is set if a graduation's tool stands for an operation on rows: those of table or, if that is nil, of any table.
 	table *catalog.Table
 	op    catalog.Op
+	// tableArgument is the one that names the table, where the tool takes any.
+	tableArgument string
 	// rule is set for a rule on a table, with the rows that it reads through references.
 	rule    *Rule
 	related Related
@@ -127,8 +129,8 @@ func newMatcher(app *catalog.App, g *catalog.Graduation, deed Deed) *matcher {
 	m := &matcher{app: app, deed: deed, source: g.When, own: g.Tool == deed.Tool}
 	if table, op := app.TableOfTool(g.Tool); table != nil {
 		m.table, m.op = table, op
-	} else if g.Tool == catalog.UpdateRecords {
-		m.op = catalog.Update
+	} else {
+		m.tableArgument, m.op = app.AnyTable(g.Tool)
 	}
 	return m
 }
@@ -197,7 +199,7 @@ func (m *matcher) resolve(change *delta.Change, path []string) (expr.Field, erro
 		return m.value(table, change.Row(), path[2:])
 	case root == "uid":
 		return constant(change.UID.String())
-	case root == "collection":
+	case root == "collection" || root == m.tableArgument:
 		return constant(table.Name)
 	}
 	return m.argument(path)

@@ -62,8 +62,11 @@ type caller struct {
 
 // subject returns the table that a call is about, or nil, and the argument that names it, if one does.
 func (m *Map) subject(tool string, arguments exactjson.Value) (*catalog.Table, string) {
+	if argument, _ := m.before.AnyTable(tool); argument != "" {
+		return m.before.Table(arguments.Get(argument).Text), argument
+	}
 	switch tool {
-	case catalog.QueryCollection, catalog.UpdateRecords:
+	case catalog.QueryCollection:
 		return m.before.Table(arguments.Get("collection").Text), "collection"
 	case "aggregateRecords", "chartData", "summarize", "semanticAnalyze", "digest", "extractFields",
 		"listRecords", "getRecord", "createRecord", "updateRecord", "deleteRecord":
@@ -93,8 +96,12 @@ func (c caller) call(tool string, arguments exactjson.Value) (exactjson.Value, *
 	for _, key := range []string{"fields", "column", "columns"} {
 		arguments = texts(arguments, key, field)
 	}
+	arguments = member(arguments, "match", func(names exactjson.Value) exactjson.Value { return respelled(names, field) })
+	arguments = member(arguments, "compute", func(formulas exactjson.Value) exactjson.Value {
+		return respelled(formulas, outsideBraces(c.within(rowOf(table))).Filter)
+	})
 	row, rows := rowOf(table), &shape{items: rowOf(table)}
-	for key, s := range map[string]*shape{"values": row, "set": row, "rows": rows} {
+	for key, s := range map[string]*shape{"values": row, "set": row, "compute": row, "rows": rows} {
 		arguments = member(arguments, key, func(v exactjson.Value) exactjson.Value { return c.value(s, v) })
 	}
 	if tool == "extractFields" {
@@ -208,16 +215,21 @@ func member(object exactjson.Value, key string, change func(exactjson.Value) exa
 
 // texts changes the string under a key, or each string of the list there.
 func texts(object exactjson.Value, key string, change func(string) string) exactjson.Value {
+	if key == "" || !object.Has(key) {
+		return object
+	}
+	return object.With(key, respelled(object.Get(key), change))
+}
+
+// respelled changes a string, or each string of a list or an object.
+func respelled(v exactjson.Value, change func(string) string) exactjson.Value {
 	one := func(v exactjson.Value) exactjson.Value {
 		if v.Kind == exactjson.String {
 			v.Text = change(v.Text)
 		}
 		return v
 	}
-	if key == "" || !object.Has(key) {
-		return object
-	}
-	return object.With(key, each(one(object.Get(key)), one))
+	return each(one(v), one)
 }
 
 // each changes the items of a list, or the members of an object.

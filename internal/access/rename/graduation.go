@@ -14,6 +14,9 @@ func (m *Map) when(g *catalog.Graduation) string {
 	if table := tableOf(m.before, g.Tool); table != nil {
 		return m.condition(table, g.When)
 	}
+	if argument, op := m.before.AnyTable(g.Tool); op == catalog.Delete {
+		return expr.Respelling{Text: m.tablesBeside(argument)}.Expression(g.When)
+	}
 	if g.Tool != catalog.UpdateRecords {
 		return g.When
 	}
@@ -53,21 +56,26 @@ func (m *Map) whenSet(g *catalog.Graduation) string {
 func (m *Map) condition(table *catalog.Table, source string) string {
 	row := rowOf(table)
 	return expr.Respelling{
-		Path: m.within(&shape{members: map[string]*shape{"values": row, "set": row, "rows": {items: row}}}),
-		Text: func(subject []string, text string) string {
-			if slices.Equal(subject, []string{"collection"}) {
-				return m.table(text)
-			}
-			return text
-		},
+		Path: m.within(&shape{members: map[string]*shape{"values": row, "set": row, "compute": row, "rows": {items: row}}}),
+		Text: m.tablesBeside("collection"),
 	}.Expression(source)
+}
+
+// tablesBeside respells the names of the tables with which an argument is compared.
+func (m *Map) tablesBeside(argument string) func(subject []string, text string) string {
+	return func(subject []string, text string) string {
+		if slices.Equal(subject, []string{argument}) {
+			return m.table(text)
+		}
+		return text
+	}
 }
 
 // tablesOf lists the tables for which a graduation of update_records can hold: the one that it names, or else those
 // that have one of its columns.
 func tablesOf(app *catalog.App, g *catalog.Graduation) []*catalog.Table {
-	name, named := collectionOf(g)
-	columns := columnsOf(g)
+	name, named := collectionOf(app, g)
+	columns := columnsOf(app, g)
 	return slices.DeleteFunc(slices.Clone(app.Tables), func(table *catalog.Table) bool {
 		if named {
 			return table.Name != name
@@ -76,23 +84,25 @@ func tablesOf(app *catalog.App, g *catalog.Graduation) []*catalog.Table {
 	})
 }
 
-func collectionOf(g *catalog.Graduation) (string, bool) {
+func collectionOf(app *catalog.App, g *catalog.Graduation) (string, bool) {
+	argument, _ := app.AnyTable(g.Tool)
 	condition, err := expr.ParseTemplate(g.When)
-	if err != nil || g.Tool != catalog.UpdateRecords {
+	if err != nil || argument == "" {
 		return "", false
 	}
-	return condition.Requires("collection")
+	return condition.Requires(argument)
 }
 
-// pathsOf lists the paths in a graduation's condition, and the tables that it compares collection with.
-func pathsOf(g *catalog.Graduation) (paths [][]string, collections []string) {
+// pathsOf lists the paths in a graduation's condition, and the tables that it compares the argument for one with.
+func pathsOf(app *catalog.App, g *catalog.Graduation) (paths [][]string, collections []string) {
+	argument, _ := app.AnyTable(g.Tool)
 	expr.Respelling{
 		Path: func(path []string) []string {
 			paths = append(paths, path)
 			return path
 		},
 		Text: func(subject []string, text string) string {
-			if g.Tool == catalog.UpdateRecords && slices.Equal(subject, []string{"collection"}) && !strings.Contains(text, "%") {
+			if slices.Equal(subject, []string{argument}) && !strings.Contains(text, "%") {
 				collections = append(collections, text)
 			}
 			return text
@@ -101,10 +111,10 @@ func pathsOf(g *catalog.Graduation) (paths [][]string, collections []string) {
 	return paths, collections
 }
 
-func columnsOf(g *catalog.Graduation) (columns []string) {
-	paths, _ := pathsOf(g)
+func columnsOf(app *catalog.App, g *catalog.Graduation) (columns []string) {
+	paths, _ := pathsOf(app, g)
 	for _, path := range paths {
-		if len(path) > 1 && (path[0] == "values" || path[0] == "set") {
+		if len(path) > 1 && (path[0] == "values" || path[0] == "set" || path[0] == "compute") {
 			columns = append(columns, path[1])
 		}
 	}
@@ -114,7 +124,7 @@ func columnsOf(g *catalog.Graduation) (columns []string) {
 // Dangling says what a graduation names that the app does not have: a table, a column or an endpoint's input. Whether
 // its tool exists is not asked. It goes by the definition alone, so a lock or drift makes no difference.
 func Dangling(app *catalog.App, g *catalog.Graduation) error {
-	paths, collections := pathsOf(g)
+	paths, collections := pathsOf(app, g)
 	if endpoint := app.EndpointOfTool(g.Tool); endpoint != nil {
 		for _, path := range paths {
 			if catalog.Named(endpoint.Input, path[0]) == nil && path[0] != "values" && path[0] != "set" {
@@ -133,7 +143,7 @@ func Dangling(app *catalog.App, g *catalog.Graduation) error {
 	} else if tables[0] == nil {
 		return nil
 	}
-	for _, name := range columnsOf(g) {
+	for _, name := range columnsOf(app, g) {
 		if !slices.ContainsFunc(tables, func(table *catalog.Table) bool { return catalog.Named(table.AllColumns(), name) != nil }) {
 			return fault.Field("when", "there is no column %s", fault.Quote(name))
 		}
@@ -148,6 +158,6 @@ func Defines(app *catalog.App, tool string) bool {
 
 // OnlyFor reports whether a graduation can cover no writes but those to one table.
 func OnlyFor(app *catalog.App, g *catalog.Graduation, table *catalog.Table) bool {
-	name, _ := collectionOf(g)
+	name, _ := collectionOf(app, g)
 	return name == table.Name || tableOf(app, g.Tool) == table
 }

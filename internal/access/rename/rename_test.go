@@ -39,6 +39,10 @@ func TestCallsAreRewrittenByTheirStructure(t *testing.T) {
 			`{"table":"bills","filter":"'a' IN data.amount","metrics":[{"op":"sum","column":"round(total * seller.amount, 2)"},{"op":"sum","column":"total","as":"sum_amount"},{"op":"max","column":"ends"}],"group_by":["seller.title"],"having":"sum_amount > sum AND max_ends < today AND seller.title != 'amount'"}`},
 		{"applyChanges", `{"steps":[{"tool":"createRecord","as":"a","arguments":{"table":"invoices","values":"{\"amount\":1}"}},{"tool":"invoices_update","arguments":{"uid":"$a","values":{"vendor_uid":"$a.row.vendor_uid"}}}]}`,
 			`{"steps":[{"tool":"createRecord","as":"a","arguments":{"table":"bills","values":"{\"total\":1}"}},{"tool":"bills_update","arguments":{"uid":"$a","values":{"seller_uid":"$a.row.seller_uid"}}}]}`},
+		{"invoices_update", `{"filter":"amount > 1","compute":{"amount":"round(amount * vendor.amount, 2)","name":"'amount'"}}`,
+			`{"filter":"total > 1","compute":{"total":"round(total * seller.amount, 2)","name":"'amount'"}}`},
+		{"createRecord", `{"table":"invoices","match":"[\"amount\"]","rows":[{"amount":1}]}`, `{"table":"bills","match":"[\"total\"]","rows":[{"total":1}]}`},
+		{"deleteWhere", `{"table":"invoices","filter":"amount > 1"}`, `{"table":"bills","filter":"total > 1"}`},
 		{"notify_user", `{"title":"invoices","link":"/invoices/1"}`, `{"title":"invoices","link":"/bills/1"}`},
 		{"remote_tool", `{"table": "invoices", "values": {"amount": 1}}`, `{"table": "invoices", "values": {"amount": 1}}`},
 	} {

@@ -22,6 +22,8 @@ type Envelope struct {
 	Message   string        `json:"message,omitempty"`
 	Error     *fault.Error  `json:"error,omitempty"`
 	Revision  int           `json:"revision,omitempty"`
+	// RowCount is how many rows a pending call would write, of those that its reader may know of.
+	RowCount *int `json:"row_count,omitempty"`
 	// Rules name those that hold a pending call, and Needed is how many approvals it lacks.
 	Rules  []string `json:"rules,omitempty"`
 	Needed int      `json:"approvals_needed,omitempty"`
@@ -56,6 +58,7 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 	switch action.Status {
 	case models.Pending:
 		e.URL, e.Revision = l.publicURL.JoinPath(Path(action.UID)).String(), action.Revision
+		e.RowCount = rowsKnownTo(action, reader)
 		e.Needed, e.Message = 1, "Not run yet: a person must approve it. Do not repeat the call; wait for the decision with awaitApproval."
 		if action.Kind.Is().Answered {
 			e.Needed, e.Message = 0, "Not answered yet. Do not repeat the call; wait for the answer with awaitApproval."
@@ -108,6 +111,19 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 	return e
 }
 
+// rowsKnownTo counts the rows of a held action for a reader, or is nil if the count that was made is not for them.
+func rowsKnownTo(action *models.Action, reader *policy.Access) *int {
+	switch {
+	case action.Kind.Is().Answered:
+		return nil
+	case MadeBy(action, reader) && action.KnownRows != nil:
+		return action.KnownRows
+	case reader.SeesEverything():
+		return &action.RowCount
+	}
+	return nil
+}
+
 // Clash stands in for the words of a conflict, which can count or name rows that only the action's caller sees.
 const Clash = "The call clashes with the data as it now is. Only someone who sees all of the app's data is told how."
 
@@ -124,8 +140,10 @@ func failureFor(action *models.Action, reader *policy.Access) *models.Failure {
 func outline(result exactjson.Value) exactjson.Value {
 	uidOf := func(row exactjson.Value) exactjson.Value { return exactjson.Value{}.With("uid", row.Get("uid")) }
 	kept := exactjson.Value{Kind: exactjson.Object}
-	if count := result.Get("count"); count.Kind == exactjson.Number {
-		kept = kept.With("count", count)
+	for _, name := range []string{"count", "created", "updated"} {
+		if count := result.Get(name); count.Kind == exactjson.Number && result.Has("count") {
+			kept = kept.With(name, count)
+		}
 	}
 	if steps := result.Get("results"); steps.Kind == exactjson.Array {
 		for i, step := range steps.Items {

@@ -50,6 +50,7 @@ type entry struct {
 	Decisions    []decision     `json:"decisions,omitempty"`
 	Ruling       *models.Ruling `json:"ruling,omitempty"`
 	ChangesetUID *uuid.UUID     `json:"changeset_uid,omitempty"`
+	KnownRows    *int           `json:"known_rows,omitempty"`
 }
 
 type decision struct {
@@ -70,7 +71,7 @@ func entryOf(a *models.Action, decided []*models.Decision) entry {
 		a.UID, a.CreatedAt.UTC(), a.AppUID, a.AgentUID, a.Agent, a.PersonUID, a.Person, a.Via, a.Conversation, a.Tool, a.Summary, a.Risk,
 		a.Reason, a.RowCount, a.Revision, a.OriginalArguments != "", a.Sight, a.OwnerUID, utc(a.ExpiresAt), a.DecidedByUID, a.DecidedBy,
 		utc(a.DecidedAt), a.Playbook, a.RunUID, a.Step, utc(a.SendAt), a.Graduation, a.InputTokens, a.OutputTokens, a.UndoesUID, a.Named,
-		decisions, a.Ruling, a.ChangesetUID,
+		decisions, a.Ruling, a.ChangesetUID, a.KnownRows,
 	}
 }
 

@@ -54,14 +54,14 @@ func (s Session) removeAll(ctx context.Context, own, doomed []batch) error {
 		if left, err := st.column(ctx, "SELECT 1"+st.from()+" WHERE "+st.rowsIn(b.uids)+" LIMIT 1"); err != nil {
 			return err
 		} else if len(left) > 0 {
-			return errKept(b.view, "deleted")
+			return ErrKept(b.view, "deleted")
 		}
 	}
 	return nil
 }
 
-// errKept refuses a write that the database passed over without an error.
-func errKept(view *policy.View, done string) error {
+// ErrKept refuses a write that the database passed over without an error.
+func ErrKept(view *policy.View, done string) error {
 	return fault.New(fault.Conflict, "A trigger or policy of the database kept %s from being %s. Nothing was written.", rowsOf(view), done)
 }
 

@@ -117,7 +117,7 @@ func explainAttached(view *policy.View, op catalog.Op, err error) error {
 	case dangling && op == catalog.Delete && table == nil:
 		return fault.New(fault.Conflict, "The row is referred to by rows of a table that is not attached, or by a foreign key that Remit cannot follow. Nothing was deleted.")
 	case dangling && op == catalog.Delete:
-		return errReferred("other rows")
+		return errReferred("The row is", "other rows")
 	case dangling:
 		return refuse(fault.Invalid, "refers to a row that does not exist", "A row would be left referring to one that does not exist.")
 	case pg.Routine == "exec_stmt_raise" || class == raised:

@@ -24,7 +24,21 @@ func textValue(cell catalog.Cell) json.RawMessage { return catalog.TypeText.Appe
 // recordSet is a FROM item called x that holds records, and the SQL for each of their columns. PostgreSQL reads the
 // values as it would literals: one that is too long is refused, where a cast would cut it.
 func (s *statement) recordSet(table *catalog.Table, names []string, records []record) (from string, values []string) {
-	var definitions []string
+	definitions, values := recordColumns(table, names)
+	if len(names) == 0 {
+		return "jsonb_array_elements(" + s.json(records) + ") x", nil
+	}
+	return "jsonb_to_recordset(" + s.json(records) + ") x (" + strings.Join(definitions, ", ") + ")", values
+}
+
+// json binds records, in a list or a map.
+func (s *statement) json(records any) string {
+	encoded, _ := json.Marshal(records) // each value is JSON already
+	return s.bind(string(encoded)) + "::text::jsonb"
+}
+
+// recordColumns defines the columns of a record called x, and gives the SQL for their values.
+func recordColumns(table *catalog.Table, names []string) (definitions, values []string) {
 	for _, name := range names {
 		a := table.Source.Relation.Attribute(name)
 		read, value := a.Type, "x."+quote(name)
@@ -37,11 +51,7 @@ func (s *statement) recordSet(table *catalog.Table, names []string, records []re
 		}
 		definitions, values = append(definitions, quote(name)+" "+read), append(values, value)
 	}
-	encoded, _ := json.Marshal(records) // each value is JSON already
-	if len(names) == 0 {
-		return "jsonb_array_elements(" + s.bind(string(encoded)) + "::text::jsonb) x", nil
-	}
-	return "jsonb_to_recordset(" + s.bind(string(encoded)) + "::text::jsonb) x (" + strings.Join(definitions, ", ") + ")", values
+	return definitions, values
 }
 
 // records turns rows into records, looking up the key behind each reference.

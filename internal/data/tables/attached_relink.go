@@ -52,10 +52,8 @@ func (r reversal) relink(ctx context.Context) error {
 			if len(exact) == 0 {
 				continue
 			}
-			if count, err := r.updateAttached(ctx, t.view, []string{uid}, nil, nil, exact); err != nil {
+			if err := r.UpdateAll(ctx, t.view, []Edit{{UID: uid, exact: exact}}); err != nil {
 				return err
-			} else if count == 0 {
-				return errKept(t.view, "changed")
 			}
 		}
 	}

@@ -191,6 +191,7 @@ func (r reversal) settle(ctx context.Context, pass int) (settled bool, err error
 		if err != nil {
 			return false, err
 		}
+		var edits []Edit
 		for _, change := range t.changes {
 			now := present[change.UID.String()]
 			if (now == nil) != (change.Before == nil) && (pass > 0 || now == nil) {
@@ -208,9 +209,10 @@ func (r reversal) settle(ctx context.Context, pass int) (settled bool, err error
 			}
 			settled = false
 			exact := takeExact(t.view.Table, values, r.earliest[change.UID.String()])
-			if _, err := r.updateAttached(ctx, t.view, []string{change.UID.String()}, values, needed, exact); err != nil {
-				return false, err
-			}
+			edits = append(edits, Edit{change.UID.String(), values, needed, exact})
+		}
+		if _, err := r.updateEachAttached(ctx, t.view, edits); err != nil {
+			return false, err
 		}
 	}
 	return settled, nil

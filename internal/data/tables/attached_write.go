@@ -70,33 +70,37 @@ func (s *statement) insertSQL(table *catalog.Table, records []record) string {
 	return fmt.Sprintf("INSERT INTO %s AS t%s SELECT %s FROM %s", storedName(s.view.Access.App, table), list, strings.Join(values, ", "), from)
 }
 
-// updateAttached sets values in rows, and returns how many the database wrote. Those in given count as the caller's own.
-// exact has further columns, spelled as the table stores them.
-func (s Session) updateAttached(ctx context.Context, view *policy.View, uids []string, values, given catalog.Row, exact record) (int, error) {
+// updateAttached sets values in rows, and returns how many the database wrote.
+func (s Session) updateAttached(ctx context.Context, view *policy.View, uids []string, values catalog.Row) (int, error) {
 	records, err := s.records(ctx, view, []catalog.Row{values})
 	if err != nil {
 		return 0, err
 	}
-	r := records[0]
-	maps.Copy(r, exact)
-	if err := s.keepKey(ctx, view, uids, r); err != nil || len(r) == 0 {
+	if err := s.keepKey(ctx, view, uids, records[0]); err != nil || len(records[0]) == 0 {
 		return len(uids), err
 	}
+	st, names := s.on(view), records[0].names()
+	from, read := st.recordSet(view.Table, names, records)
+	err = st.assign(ctx, uids, names, from, read, values, nil)
+	return st.affected, err
+}
+
+// assign sets the named columns of rows to values, which read the one record of from. given and exact are an Edit's.
+func (s *statement) assign(ctx context.Context, uids, names []string, from string, values []string, given catalog.Row, exact record) error {
 	if err := s.announce(ctx, given); err != nil {
-		return 0, err
+		return err
 	}
-	st, names := s.on(view), r.names()
-	from, assigned := st.recordSet(view.Table, names, records)
+	table, assigned := s.view.Table, make([]string, len(names))
 	for i, name := range names {
-		value, old := "(SELECT "+assigned[i]+" FROM "+from+")", "t."+quote(name)
+		value, old := "(SELECT "+values[i]+" FROM "+from+")", "t."+quote(name)
 		// A list does not tell all of an array, such as its bounds or which nulls are JSON's, so one that reads the same stays.
-		if view.Table.Source.Relation.Attribute(name).Array && exact[name] == nil {
+		if table.Source.Relation.Attribute(name).Array && exact[name] == nil {
 			value = fmt.Sprintf("CASE WHEN to_jsonb(%s)::text = to_jsonb(%s)::text THEN %[1]s ELSE %[2]s END", old, value)
 		}
 		assigned[i] = quote(name) + " = " + value
 	}
-	_, err = st.column(ctx, "UPDATE "+storedName(view.Access.App, view.Table)+" t SET "+strings.Join(assigned, ", ")+" WHERE "+st.storedRowsIn(view.Table, uids))
-	return st.affected, explainAttached(view, catalog.Update, err)
+	_, err := s.column(ctx, "UPDATE "+storedName(s.view.Access.App, table)+" t SET "+strings.Join(assigned, ", ")+" WHERE "+s.storedRowsIn(table, uids))
+	return explainAttached(s.view, catalog.Update, err)
 }
 
 // keepKey takes from a record the parts of the rows' own key, which a reference may share but must not change.

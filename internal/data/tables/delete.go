@@ -32,19 +32,27 @@ func (s Session) Delete(ctx context.Context, view *policy.View, uid string, stra
 	if err != nil {
 		return 0, err
 	}
-	d, row := deletion{Session: s, access: view.Access, touched: map[string]bool{uid: true}}, batch{view, locked}
+	return s.DeleteAll(ctx, view, locked, strategy)
+}
+
+// DeleteAll is Delete for rows that are locked. References among them are no obstacle.
+func (s Session) DeleteAll(ctx context.Context, view *policy.View, uids []string, strategy Strategy) (count int, err error) {
+	d, rows := deletion{Session: s, access: view.Access, touched: map[string]bool{}}, batch{view, uids}
+	for _, uid := range uids {
+		d.touched[uid] = true
+	}
 	switch strategy {
 	case Cascade:
-		return d.cascade(ctx, row)
+		return d.cascade(ctx, rows)
 	case Nullify:
-		err = d.nullify(ctx, row)
+		err = d.nullify(ctx, rows)
 	default:
-		err = d.refuseIfReferred(ctx, view, uid)
+		err = d.refuseIfReferred(ctx, rows)
 	}
 	if err != nil {
 		return 0, err
 	}
-	return 1, d.removeAlone(ctx, row, strategy)
+	return len(uids), d.removeAlone(ctx, rows, strategy)
 }
 
 type deletion struct {
@@ -58,7 +66,15 @@ type batch struct {
 	uids []string
 }
 
-// cascade deletes a row and all that refers to it. Its count takes in what the database's own rules and triggers delete.
+// subject starts a sentence about what refers to the batch.
+func (b batch) subject() string {
+	if len(b.uids) == 1 {
+		return "The row is"
+	}
+	return "Some of the rows are"
+}
+
+// cascade deletes rows and all that refers to them. Its count takes in what the database's own rules and triggers delete.
 func (d deletion) cascade(ctx context.Context, row batch) (count int, err error) {
 	written, err := d.counted(ctx, func() error {
 		if row.view.Table.Attached() {
@@ -106,7 +122,7 @@ func (d deletion) reach(ctx context.Context, reference catalog.Reference, doomed
 	return batch{st.view, uids}, err
 }
 
-// nullify empties the references to a row, before any rule of the database can do something else with them.
+// nullify empties the references to rows, before any rule of the database can do something else with them.
 func (d deletion) nullify(ctx context.Context, row batch) error {
 	for _, reference := range d.access.App.ReferencesTo(row.view.Table) {
 		if ruleOf(reference.Column) == catalog.RuleSetNull {
@@ -114,12 +130,12 @@ func (d deletion) nullify(ctx context.Context, row batch) error {
 		}
 		st := d.on(d.access.View(reference.Table))
 		uids, err := st.lock(ctx, st.pointingAt(reference.Column, row.uids))
-		switch uids = slices.DeleteFunc(uids, func(uid string) bool { return uid == row.uids[0] }); {
+		switch uids = slices.DeleteFunc(uids, func(uid string) bool { return d.touched[uid] }); {
 		case err != nil || len(uids) == 0:
 		case reference.Table.Locked(catalog.Update):
 			err = errLocked(st.view, catalog.Update)
 		case reference.Column.Required:
-			err = d.cannotNullify(ctx, reference, row.uids[0])
+			err = d.cannotNullify(ctx, reference, row)
 		default:
 			err = d.Update(ctx, st.view, uids, catalog.Row{reference.Column.ID: nil})
 		}
@@ -130,22 +146,22 @@ func (d deletion) nullify(ctx context.Context, row batch) error {
 	return nil
 }
 
-func (d deletion) cannotNullify(ctx context.Context, reference catalog.Reference, uid string) error {
-	_, what, err := d.referrers(ctx, reference, uid)
+func (d deletion) cannotNullify(ctx context.Context, reference catalog.Reference, rows batch) error {
+	_, what, err := d.referrers(ctx, reference, rows)
 	if err != nil {
 		return err
 	}
 	if what == "" {
 		what = "other rows"
 	}
-	return fault.New(fault.Conflict, "The row is referred to by %s, where the reference is required and cannot be emptied. Nothing was deleted.", what)
+	return fault.New(fault.Conflict, "%s referred to by %s, where the reference is required and cannot be emptied. Nothing was deleted.", rows.subject(), what)
 }
 
-func (d deletion) refuseIfReferred(ctx context.Context, view *policy.View, uid string) error {
+func (d deletion) refuseIfReferred(ctx context.Context, rows batch) error {
 	var visible []string
 	referred, required := false, false
-	for _, reference := range d.access.App.ReferencesTo(view.Table) {
-		exist, what, err := d.referrers(ctx, reference, uid)
+	for _, reference := range d.access.App.ReferencesTo(rows.view.Table) {
+		exist, what, err := d.referrers(ctx, reference, rows)
 		if err != nil {
 			return err
 		}
@@ -163,22 +179,23 @@ func (d deletion) refuseIfReferred(ctx context.Context, view *policy.View, uid s
 	}
 	by := strings.Join(visible, " and ")
 	if required {
-		return fault.New(fault.Conflict, `The row is referred to by %s. Nothing was deleted. Use deleteStrategy "cascade" to delete those too; a required reference cannot be emptied.`, by)
+		return fault.New(fault.Conflict, `%s referred to by %s. Nothing was deleted. Use deleteStrategy "cascade" to delete those too; a required reference cannot be emptied.`, rows.subject(), by)
 	}
-	return errReferred(by)
+	return errReferred(rows.subject(), by)
 }
 
-func errReferred(by string) *fault.Error {
-	return fault.New(fault.Conflict, `The row is referred to by %s. Nothing was deleted. Use deleteStrategy "cascade" to delete those too, or "nullify" to empty their references.`, by)
+func errReferred(subject, by string) *fault.Error {
+	return fault.New(fault.Conflict, `%s referred to by %s. Nothing was deleted. Use deleteStrategy "cascade" to delete those too, or "nullify" to empty their references.`, subject, by)
 }
 
-// referrers reports whether other rows refer to uid, and describes those of them that the caller may see.
-func (d deletion) referrers(ctx context.Context, reference catalog.Reference, uid string) (exist bool, visible string, err error) {
+// referrers reports whether other rows refer to a batch, and describes those of them that the caller may see.
+func (d deletion) referrers(ctx context.Context, reference catalog.Reference, rows batch) (exist bool, visible string, err error) {
 	from := d.access.View(reference.Table)
 	st := d.on(from)
-
-	sql := fmt.Sprintf("SELECT count(*), count(*) FILTER (WHERE %s)%s WHERE %s AND t.uid <> %s",
-		st.limit(from.ReadRows(), "t"), st.from(), st.pointingAt(reference.Column, []string{uid}), st.value(catalog.TypeUID, &uid))
+	sql := fmt.Sprintf("SELECT count(*), count(*) FILTER (WHERE %s)%s WHERE %s", st.limit(from.ReadRows(), "t"), st.from(), st.pointingAt(reference.Column, rows.uids))
+	if reference.Table.ID == rows.view.Table.ID {
+		sql += " AND t.uid NOT IN (SELECT unnest(" + st.param(rows.uids) + "::text[]::uuid[]))"
+	}
 	err = st.each(ctx, sql, func(counts []catalog.Cell) bool {
 		exist = *counts[0] != "0"
 		if seen, _ := strconv.Atoi(*counts[1]); seen > 0 && from.Sees(reference.Column.ID) {

@@ -31,12 +31,16 @@ func (s Session) CheckEffect(ctx context.Context, access *policy.Access, effect 
 		case !view.May(op), !within[i].before:
 			return fault.New(fault.Forbidden, "This would %s %s that you may not %[1]s. Nothing was written.", op, rows)
 		case !within[i].after:
-			return fault.New(fault.Forbidden, "This would leave a row of %s outside the rows that you may %s. Nothing was written.", table.Name, op)
+			return errLeftOutside(table, op)
 		case op == catalog.Update && slices.ContainsFunc(change.Deliberate(), func(id catalog.ID) bool { return !view.Sets(id) }):
 			return fault.New(fault.Forbidden, "This would change a column of %s that you may not set. Nothing was written.", table.Name)
 		}
 	}
 	return nil
+}
+
+func errLeftOutside(table *catalog.Table, op catalog.Op) error {
+	return fault.New(fault.Forbidden, "This would leave a row of %s outside the rows that you may %s. Nothing was written.", table.Name, op)
 }
 
 // Readable reports for each change whether the viewer may read its row, both as it was and as it would be.

@@ -45,11 +45,12 @@ func (s Session) keysTo(ctx context.Context, view *policy.View) ([]foreignKey, e
 
 // referring is the FROM and WHERE for the other rows, called c, that refer by a key to some rows, called t.
 func (s *statement) referring(key foreignKey, uids []string) string {
-	return " FROM " + storedName(s.view.Access.App, s.view.Table) + " t JOIN " + quote(key.Schema) + "." + quote(key.Table) + " c ON " + key.Join +
-		" WHERE " + s.storedRowsIn(s.view.Table, uids) + " AND (c.tableoid, c.ctid) <> (t.tableoid, t.ctid)"
+	from, named := " FROM "+storedName(s.view.Access.App, s.view.Table)+" t", " WHERE "+s.storedRowsIn(s.view.Table, uids)
+	return from + " JOIN " + quote(key.Schema) + "." + quote(key.Table) + " c ON " + key.Join + named +
+		" AND (c.tableoid, c.ctid) NOT IN (SELECT t.tableoid, t.ctid" + from + named + ")"
 }
 
-// removeAlone deletes one row, and refuses if a rule of the database would take a row with it that the strategy keeps:
+// removeAlone deletes a batch, and refuses if a rule of the database would take a row with it that the strategy keeps:
 // restrict lets none refer to it, and nullify lets none be deleted. Rows that Remit may not read are judged by what the
 // delete does to their table.
 func (d deletion) removeAlone(ctx context.Context, row batch, strategy Strategy) error {
@@ -70,7 +71,7 @@ func (d deletion) removeAlone(ctx context.Context, row batch, strategy Strategy)
 		if found, err := st.column(ctx, "SELECT 1"+st.referring(key, row.uids)+" LIMIT 1"); err != nil {
 			return err
 		} else if len(found) > 0 {
-			return d.errKeyRefers(key)
+			return d.errKeyRefers(row, key)
 		}
 	}
 	if len(unseen) == 0 {
@@ -83,10 +84,10 @@ func (d deletion) removeAlone(ctx context.Context, row batch, strategy Strategy)
 	for _, key := range unseen {
 		t := written.of(key.RelationName)
 		if d.access.App.AttachedAs(key.RelationName) == row.view.Table {
-			t.Deleted--
+			t.Deleted -= len(row.uids)
 		}
 		if t.Deleted > 0 || t.Uncounted || strategy == Restrict && t.Updated > 0 {
-			return d.errKeyRefers(key)
+			return d.errKeyRefers(row, key)
 		}
 	}
 	return nil
@@ -104,7 +105,7 @@ func (s Session) counted(ctx context.Context, write func() error) (tallies, erro
 	return s.since(ctx, start)
 }
 
-func (d deletion) errKeyRefers(key foreignKey) error {
+func (d deletion) errKeyRefers(rows batch, key foreignKey) error {
 	by := "rows of a table that is not attached"
 	if table := d.access.App.AttachedAs(key.RelationName); table != nil {
 		by = "other rows"
@@ -115,7 +116,7 @@ func (d deletion) errKeyRefers(key foreignKey) error {
 	if key.Cascades {
 		advice = ` Only deleteStrategy "cascade" can delete it, and those rows with it.`
 	}
-	return fault.New(fault.Conflict, "The row is referred to by %s. Nothing was deleted.%s", by, advice)
+	return fault.New(fault.Conflict, "%s referred to by %s. Nothing was deleted.%s", rows.subject(), by, advice)
 }
 
 // referredByKeys finds the created rows that a row of an attached table refers to by a key that is no reference, and

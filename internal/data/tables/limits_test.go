@@ -24,10 +24,10 @@ func TestLimits(t *testing.T) {
 		"a write reaches at most 10,000 rows": func(w *world) {
 			addInvoices(w, delta.MaxRows)
 			invoices := view(w.admin, "invoices")
-			uids, err := w.session().LockMatching(w.Context(), invoices, w.query(invoices, "number LIKE 'N%'", "").Filter)
+			uids, err := w.session().LockMatching(w.Context(), invoices, catalog.Update, w.query(invoices, "number LIKE 'N%'", "").Filter)
 			w.must(err)
 			w.want(len(uids), delta.MaxRows)
-			_, err = w.session().LockMatching(w.Context(), invoices, w.query(invoices, "vendor.name = 'Bolt'", "").Filter)
+			_, err = w.session().LockMatching(w.Context(), invoices, catalog.Update, w.query(invoices, "vendor.name = 'Bolt'", "").Filter)
 			w.refused(err, fault.TooLarge, "10,000 rows")
 			w.delete(w.admin, "vendors", "Bolt", tables.Cascade).refused(fault.TooLarge, "10,000 rows")
 			w.delete(w.admin, "vendors", "Bolt", tables.Nullify).refused(fault.TooLarge, "10,000 rows")

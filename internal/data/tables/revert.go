@@ -72,27 +72,36 @@ func inverseWrites(writes []delta.Change, effect delta.Effect) []delta.Change {
 	return inverse
 }
 
-// writeInverse makes one statement of each run of creates or deletes in one table.
+// writeInverse writes each run of creates, updates or deletes in one table together.
 func (s Session) writeInverse(ctx context.Context, viewer *policy.Access, inverse []delta.Change) (err error) {
 	for len(inverse) > 0 && err == nil {
-		first := inverse[0]
-		var rows []catalog.Row
-		var uids []string
-		for _, change := range inverse {
-			if change.Table != first.Table || change.Op() != first.Op() || (len(rows) > 0 && first.Op() == catalog.Update) {
-				break
-			}
-			rows, uids = append(rows, change.After), append(uids, change.UID.String())
-		}
-		inverse = inverse[len(rows):]
-		switch view := viewer.View(viewer.App.TableByID(first.Table)); first.Op() {
+		view := viewer.View(viewer.App.TableByID(inverse[0].Table))
+		run := inverse[:runLength(view.Table, inverse)]
+		inverse = inverse[len(run):]
+		switch run[0].Op() {
 		case catalog.Create:
-			err = s.Insert(ctx, view, rows)
+			err = s.Insert(ctx, view, mapped(run, func(c delta.Change) catalog.Row { return c.After }))
 		case catalog.Delete:
-			err = s.Remove(ctx, view, uids)
+			err = s.Remove(ctx, view, mapped(run, func(c delta.Change) string { return c.UID.String() }))
 		default:
-			err = s.Update(ctx, view, uids, first.After)
+			err = s.UpdateAll(ctx, view, mapped(run, func(c delta.Change) Edit { return Edit{UID: c.UID.String(), Values: c.After} }))
 		}
 	}
 	return err
+}
+
+// runLength counts the first changes that can be written in any order. An update of a unique column goes alone.
+func runLength(table *catalog.Table, changes []delta.Change) int {
+	seen := map[uuid.UUID]bool{}
+	for i, change := range changes {
+		ordered := change.Op() == catalog.Update && slices.ContainsFunc(table.Columns, func(column *catalog.Column) bool {
+			_, set := change.After[column.ID]
+			return set && column.Unique
+		})
+		if change.Table != table.ID || change.Op() != changes[0].Op() || seen[change.UID] || ordered {
+			return max(i, 1)
+		}
+		seen[change.UID] = true
+	}
+	return len(changes)
 }

@@ -214,7 +214,7 @@ func TestWhatMayBeWritten(t *testing.T) {
 			invoices := view(w.as(
 				catalog.Role{Grants: []string{"invoices:list"}, Rows: map[string]string{"invoices": "owner = 'bob'"}},
 				catalog.Role{Grants: []string{"invoices:update"}, Rows: map[string]string{"invoices": "status = 'open'"}}), "invoices")
-			uids, err := w.session().LockMatching(w.Context(), invoices, w.query(invoices, "amount > 0", "").Filter)
+			uids, err := w.session().LockMatching(w.Context(), invoices, catalog.Update, w.query(invoices, "amount > 0", "").Filter)
 			w.must(err)
 			w.want(w.namesOf(uids), "I-4")
 		},

@@ -23,7 +23,7 @@ func ErrNoRow(table *catalog.Table) *fault.Error {
 func (s Session) Update(ctx context.Context, view *policy.View, uids []string, values catalog.Row) error {
 	count, err := s.UpdateSome(ctx, view, uids, values)
 	if err == nil && count < len(uids) {
-		return errKept(view, "changed")
+		return ErrKept(view, "changed")
 	}
 	return err
 }
@@ -35,7 +35,7 @@ func (s Session) UpdateSome(ctx context.Context, view *policy.View, uids []strin
 		return 0, database.ErrEffectTooLarge
 	}
 	if view.Table.Attached() {
-		return s.updateAttached(ctx, view, uids, values, values, nil)
+		return s.updateAttached(ctx, view, uids, values)
 	}
 	now := s.stamp()
 	st := s.on(view)
@@ -87,10 +87,10 @@ func (s Session) Lock(ctx context.Context, view *policy.View, op catalog.Op, uid
 	return nil, fault.New(fault.Forbidden, "You may read the %s %s but not %s it.", view.Table.Noun(), others[0], op)
 }
 
-// LockMatching holds the rows that pass a filter, among those that the caller may both list and update.
-func (s Session) LockMatching(ctx context.Context, view *policy.View, filter *policy.Filter) ([]string, error) {
+// LockMatching holds the rows that pass a filter, among those that the caller may list and that op may touch.
+func (s Session) LockMatching(ctx context.Context, view *policy.View, op catalog.Op, filter *policy.Filter) ([]string, error) {
 	st := s.on(view)
-	return st.lock(ctx, st.matching(filter, nil)+" AND "+st.limit(view.Rows(catalog.Update), "t"))
+	return st.lock(ctx, st.matching(filter, nil)+" AND "+st.limit(view.Rows(op), "t"))
 }
 
 func (s *statement) lock(ctx context.Context, where string) ([]string, error) {

@@ -29,6 +29,8 @@ func (s *Schema) Check(arguments exactjson.Value) (exactjson.Value, error) {
 type checker struct {
 	fault.Problems
 	tooLarge error
+	// partial is set within a list whose objects may lack required members.
+	partial bool
 }
 
 func (c *checker) value(s *Schema, path string, v exactjson.Value) exactjson.Value {
@@ -120,7 +122,9 @@ func (c *checker) object(s *Schema, path string, v exactjson.Value) exactjson.Va
 			c.unknown(s, at(key), key)
 			continue
 		case member.Given():
-			member = c.value(property, at(key), member)
+			outer := c.partial
+			c.partial = outer || property.PartialBeside != "" && v.Get(property.PartialBeside).Given()
+			member, c.partial = c.value(property, at(key), member), outer
 		case !s.Row:
 			continue
 		case property.Column.Required:
@@ -130,7 +134,7 @@ func (c *checker) object(s *Schema, path string, v exactjson.Value) exactjson.Va
 		checked.Items = append(checked.Items, member)
 	}
 	for _, property := range s.Properties {
-		if property.Required && v.Given() && !checked.Get(property.Name).Given() {
+		if property.Required && !c.partial && v.Given() && !checked.Get(property.Name).Given() {
 			c.Add(at(property.Name), "is required")
 		}
 	}

@@ -25,8 +25,8 @@ func fold(tools []*Tool) []*Tool {
 	about := map[catalog.Op][2]string{
 		catalog.List:   {"List rows", "List or search the rows of a table, a page at a time."},
 		catalog.Get:    {"Get a row", "Get one row of a table by its uid."},
-		catalog.Create: {"Create a row", "Create one row from values, or several from rows: all of them, or none."},
-		catalog.Update: {"Update rows", "Change rows of a table, chosen by one of uid, uids or filter."},
+		catalog.Create: {"Create a row", "Create one row from values, or several from rows: all of them, or none. With match, those that are already there are updated."},
+		catalog.Update: {"Update rows", "Change rows of a table, chosen by one of uid, uids or filter. Set values, or compute them from each row."},
 		catalog.Delete: {"Delete a row", "Delete one row by its uid. If other rows refer to it, deleteStrategy restrict (the default) refuses, cascade deletes them too, and nullify empties their reference."},
 	}
 	for _, op := range catalog.Ops() {

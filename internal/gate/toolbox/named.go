@@ -65,6 +65,10 @@ func (s Step) names(bindings []models.Binding) (names []string) {
 	if filter := s.Arguments.Get("filter"); filter.Given() {
 		add(filter.Text, "")
 	}
+	for _, member := range s.Arguments.Get("compute").Items {
+		names = append(names, member.Key)
+		add(member.Text, "")
+	}
 	for _, binding := range bindings {
 		for _, part := range binding.Parts {
 			add(part.Formula, "record.")

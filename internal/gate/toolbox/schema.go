@@ -32,6 +32,8 @@ type Schema struct {
 	// Column is set where the value is one of a column's, and Row where the object's members are: there, null is a value.
 	Column *catalog.Column
 	Row    bool
+	// PartialBeside names an argument. Where that is given, the objects of this list may lack required members.
+	PartialBeside string
 	// Unwritable are visible columns that a Row cannot take.
 	Unwritable []string
 	// Nullable values may be null, Others describes an object's members that are not among Properties, and AnyOf lists

@@ -118,6 +118,8 @@ type Outcome struct {
 	Risk models.Risk
 	// OwnAuthority is as the tool's, for one whose arguments decide that.
 	OwnAuthority bool
+	// Idle means that it is a write which addressed no row, and did nothing else.
+	Idle bool
 	// Steps are the calls that it wrapped, and Rows the sum of the rows that each touched.
 	Steps []Step
 	Rows  int

@@ -138,7 +138,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 		return nil, err
 	}
 	c.Toolbox = toolbox.Toolbox{
-		records.Tools, c.Endpoints.Tools, registry.Tools(c.Apps, c.Outbound), analysis.Tools(c.Charts), language.Tools(c.Models),
+		records.Tools, records.DeleteWhere, c.Endpoints.Tools, registry.Tools(c.Apps, c.Outbound), analysis.Tools(c.Charts), language.Tools(c.Models),
 		c.Remote.Tools, toolbox.CallCapability,
 		changeset.Tools, undo.Tools, undo.Acts, notices.Acts, approvals.Tools(c.Log), discovery.Tools(c.Models, c.Logger),
 	}

@@ -62,7 +62,7 @@ func Tools(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 }
 
 func fits(tool *toolbox.Tool) bool {
-	return tool.Kind == models.KindScript || (tool.Kind == models.KindWrite && tool.Table != nil)
+	return tool.Kind == models.KindScript || (tool.Kind == models.KindWrite && (tool.Table != nil || tool.Name == catalog.DeleteWhere))
 }
 
 func at(i int) string { return "steps." + strconv.Itoa(i) }
@@ -86,7 +86,7 @@ func stepsOf(access *policy.Access, held *toolbox.Set, arguments exactjson.Value
 			return nil, fault.Field(at(i)+".tool", "%s cannot follow %s: messages come after all the writes, and leave once those have committed", name, steps[i-1].Tool.Name)
 		}
 		if !fits(step.Tool) && !sends(step.Tool) {
-			return nil, fault.Field(at(i)+".tool", "%s cannot be a step: only a table's create, update and delete can, endpoints that run a script, and then tools that send", name)
+			return nil, fault.Field(at(i)+".tool", "%s cannot be a step: only a table's create, update and delete can, deleteWhere, endpoints that run a script, and then tools that send", name)
 		}
 		if step.Arguments, err = exactjson.ParseObject(raw); err != nil {
 			return nil, blame(i, err)
@@ -135,6 +135,7 @@ func apply(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 	}
 	original, _ := exactjson.Parse([]byte(call.Action.OriginalArguments)) // there are none unless a person has edited the call
 	r := &run{call: call, results: names{}, original: original.Get("steps").Items}
+	r.outcome.Idle = !sends(steps[len(steps)-1].Tool) // until a step addresses a row
 	places := placesIn(r.original, items)
 	deadline := time.Now().Add(timeLimit)
 
@@ -194,7 +195,7 @@ func (r *run) take(ctx context.Context, step toolbox.Step, place, maxBytes int) 
 	}
 	r.outcome.Risk = r.outcome.Risk.AtLeast(step.Tool.Risk).AtLeast(outcome.Risk)
 	r.outcome.Facts = append(r.outcome.Facts, outcome.Facts...)
-	step.Effect = effect
+	r.outcome.Idle, step.Effect = r.outcome.Idle && outcome.Idle, effect
 	r.outcome.Steps = append(r.outcome.Steps, step)
 	return exactjson.Parse(outcome.Result)
 }

@@ -1,9 +1,10 @@
 package records
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
-	"strconv"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
@@ -15,73 +16,133 @@ import (
 )
 
 func createTool(view *policy.View) *toolbox.Tool {
-	return &toolbox.Tool{
+	rows := toolbox.List("rows", "In place of values: several new rows.", RowSchema(view, "", "", true), MaxRows)
+	tool := &toolbox.Tool{
 		Title:       "Create a row in " + view.Table.Name,
 		Description: "Create one " + view.Table.Noun() + " from values, or several from rows: all of them, or none.",
 		Risk:        models.Moderate,
-		Input: toolbox.Object(
-			RowSchema(view, "values", "The new row.", true),
-			toolbox.List("rows", "In place of values: several new rows.", RowSchema(view, "", "", true), MaxRows),
-		),
+		Input:       toolbox.Object(RowSchema(view, "values", "The new row.", true), rows),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			result, err := create(ctx, view, call)
 			return toolbox.Outcome{Result: result}, err
 		},
 	}
+	if keys := tables.UniqueKeys(view); len(keys) > 0 {
+		rows.PartialBeside, tool.Destructive = "match", view.May(catalog.Update)
+		tool.Description += " match takes " + keysInWords(keys) + "."
+		tool.Input.Properties = append(tool.Input.Properties, toolbox.List("match",
+			"With rows: the columns of one unique key. A row whose key is already there updates that row, if you may, and needs only the columns to change.",
+			toolbox.String("", ""), maxKeyColumns))
+	}
+	return tool
 }
 
 func create(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte, error) {
 	values, objects := call.Arguments.Get("values"), call.Arguments.Get("rows").Items
-	if values.Given() == (len(objects) > 0) {
+	switch {
+	case values.Given() == (len(objects) > 0):
 		return nil, fault.Field("values", "give either values or rows")
+	case values.Given() && call.Arguments.Has("match"):
+		return nil, fault.Field("match", "goes with rows; give the one row in a list")
+	case values.Given():
+		objects = []exactjson.Value{values}
 	}
-	path := func(row int, column string) string { return "rows." + strconv.Itoa(row) + "." + column }
-	if values.Given() {
-		objects, path = []exactjson.Value{values}, valuesPath
-	}
-	if slices.ContainsFunc(view.Table.Columns, func(c *catalog.Column) bool { return c.Needed() && !view.Sets(c.ID) }) {
-		return nil, fault.New(fault.Forbidden, "A new row of %s needs a value that you may not set.", view.Table.Name)
-	}
-
 	rows, uids := make([]catalog.Row, len(objects)), make([]string, len(objects))
 	for i, object := range objects {
 		rows[i], uids[i] = toolbox.RowOf(view.Writable, object), call.NewUID().String()
 		rows[i][catalog.UIDColumn] = &uids[i]
 	}
-	if values.Given() && !view.Table.Attached() {
-		readable, err := call.InsertOne(ctx, call.Data, view, rows[0], path)
+	if values.Given() {
+		readable, err := createOne(ctx, view, call, rows[0])
 		if err != nil {
 			return nil, err
 		}
-		return written(view, call, uids, readable, true)
+		return written(view, call, countResult(1), uids, readable, true)
 	}
-	if err := call.CheckReferences(ctx, view.Access, view.Writable, rows, path); err != nil {
-		return nil, err
-	}
-	if err := call.Insert(ctx, view, rows); err != nil {
-		if clash := fault.From(err); !values.Given() && len(clash.Fields) > 0 {
-			return nil, clash.Within("values", "rows")
-		}
+	created, err := createMany(ctx, view, call, rows)
+	if err != nil {
 		return nil, err
 	}
 	readable, err := call.Readback(ctx, view, uids)
 	if err != nil {
 		return nil, err
 	}
-	return written(view, call, uids, readable, values.Given())
+	counts := countResult(len(rows))
+	if call.Arguments.Has("match") {
+		counts = fmt.Appendf(counts, `,"created":%d,"updated":%d`, created, len(rows)-created)
+	}
+	return written(view, call, counts, uids, readable, false)
+}
+
+// createOne writes a row, and returns it if the caller may read it.
+func createOne(ctx context.Context, view *policy.View, call *toolbox.Call, row catalog.Row) ([][]catalog.Cell, error) {
+	if err := mayFill(view); err != nil {
+		return nil, err
+	}
+	if !view.Table.Attached() {
+		return call.InsertOne(ctx, call.Data, view, row, valuesPath)
+	}
+	if err := call.CheckReferences(ctx, view.Access, view.Writable, []catalog.Row{row}, valuesPath); err != nil {
+		return nil, err
+	}
+	if err := call.Insert(ctx, view, []catalog.Row{row}); err != nil {
+		return nil, err
+	}
+	return call.Readback(ctx, view, []string{*row[catalog.UIDColumn]})
+}
+
+// createMany writes rows, and returns how many of them are new: with match, the others update.
+func createMany(ctx context.Context, view *policy.View, call *toolbox.Call, rows []catalog.Row) (created int, err error) {
+	if err := call.CheckReferences(ctx, view.Access, view.Writable, rows, rowPath); err != nil {
+		return 0, err
+	}
+	places := make([]int, len(rows))
+	for i := range places {
+		places[i] = i
+	}
+	if match := call.Arguments.Get("match"); match.Given() {
+		key, err := Key(view, match.Strings())
+		if err != nil {
+			return 0, err
+		}
+		if places, err = updateMatching(ctx, view, call, key, rows); err != nil || len(places) == 0 {
+			return 0, err
+		}
+	}
+	var fresh []catalog.Row
+	var problems fault.Problems
+	for _, place := range places {
+		fresh = append(fresh, rows[place])
+		for _, column := range view.Writable {
+			if column.Needed() && rows[place][column.ID] == nil {
+				problems.Add(rowPath(place, column.Name), "is required")
+			}
+		}
+	}
+	if err := cmp.Or(mayFill(view), problems.Err()); err != nil {
+		return 0, err
+	}
+	return len(fresh), writeRows(ctx, view, call, catalog.Create, rows, places, func(from, to int) error { return call.Insert(ctx, view, fresh[from:to]) })
+}
+
+func mayFill(view *policy.View) error {
+	if slices.ContainsFunc(view.Table.Columns, func(c *catalog.Column) bool { return c.Needed() && !view.Sets(c.ID) }) {
+		return fault.New(fault.Forbidden, "A new row of %s needs a value that you may not set.", view.Table.Name)
+	}
+	return nil
 }
 
 func valuesPath(_ int, column string) string { return "values." + column }
 
-// written is the result of a write that returns its rows. A row that the caller may not read, or for which the
+// written is the result of a write that returns its rows, after its counts. A row that the caller may not read, or for which the
 // result has no room, is only its uid.
-func written(view *policy.View, call *toolbox.Call, uids []string, rows [][]catalog.Cell, single bool) ([]byte, error) {
+func written(view *policy.View, call *toolbox.Call, counts []byte, uids []string, rows [][]catalog.Cell, single bool) ([]byte, error) {
 	readable := map[string][]catalog.Cell{}
 	for _, cells := range rows {
 		readable[*cells[0]] = cells
 	}
 	r := newRenderer(tables.FieldsOf(view.Columns...), call.MaxBytes/2, call.MaxBytes/4)
-	out, opening, closing := countResult(len(uids)), `,"rows":[`, "]"
+	out, opening, closing := counts, `,"rows":[`, "]"
 	if single {
 		opening, closing = `,"row":`, ""
 	}

@@ -20,11 +20,18 @@ func deleteTool(view *policy.View) *toolbox.Tool {
 		Description: "Delete one " + view.Table.Noun() + " by its uid. If other rows refer to it, deleteStrategy restrict (the default) " +
 			"refuses, cascade deletes them too, and nullify empties their reference." + rules,
 		Risk: models.High, Destructive: true, Idempotent: true,
-		Input: toolbox.Object(toolbox.UID("uid", "").Needed(), toolbox.String("deleteStrategy", "", tables.Strategies()...).Defaults(string(tables.Restrict))),
+		Input: toolbox.Object(toolbox.UID("uid", "").Needed(), strategySchema()),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
-			strategy := cmp.Or(tables.Strategy(call.Arguments.Get("deleteStrategy").Text), tables.Restrict)
-			deleted, err := call.Delete(ctx, view, call.Arguments.Get("uid").Text, strategy)
-			return toolbox.Outcome{Result: append(countResult(deleted), '}')}, err
+			deleted, err := call.Delete(ctx, view, call.Arguments.Get("uid").Text, strategyOf(call))
+			return counted(deleted), err
 		},
 	}
+}
+
+func strategySchema() *toolbox.Schema {
+	return toolbox.String("deleteStrategy", "", tables.Strategies()...).Defaults(string(tables.Restrict))
+}
+
+func strategyOf(call *toolbox.Call) tables.Strategy {
+	return cmp.Or(tables.Strategy(call.Arguments.Get("deleteStrategy").Text), tables.Restrict)
 }

@@ -1,4 +1,4 @@
-// Package records is the five tools that each table gives: list, get, create, update and delete.
+// Package records is the five tools that each table gives: list, get, create, update and delete; and deleteWhere.
 package records
 
 import (
@@ -103,10 +103,13 @@ func Listable(access *policy.Access) *toolbox.Schema {
 }
 
 // Listed returns the table that a call's Listable argument names.
-func Listed(call *toolbox.Call) (*policy.View, error) {
+func Listed(call *toolbox.Call) (*policy.View, error) { return tableFor(call, catalog.List) }
+
+// tableFor returns the table that a call's argument table names, if the caller may do op there.
+func tableFor(call *toolbox.Call, op catalog.Op) (*policy.View, error) {
 	name := call.Arguments.Get("table").Text
-	if table := call.Access.App.Table(name); table != nil && call.Access.View(table).May(catalog.List) {
+	if table := call.Access.App.Table(name); table != nil && call.Access.View(table).May(op) {
 		return call.Access.View(table), nil
 	}
-	return nil, fault.Field("table", "there is no table %s that you may list%s", fault.Quote(name), fault.Hint(name, call.Access.TableNames(catalog.List)))
+	return nil, fault.Field("table", "there is no table %s that you may %s%s", fault.Quote(name), op, fault.Hint(name, call.Access.TableNames(op)))
 }

@@ -48,7 +48,7 @@ func TestWhatASchemaTells(t *testing.T) {
 		{limited, "invoices_create", `"amount"`, "note"},
 		{limited, "invoices_update", `"filter"`, `"status"`},
 		{"", "vendors_create", `"required":["name"]`, "created_at"},
-		{"", "vendors_update", `"required":["values"]`, `"required":["name"]`},
+		{"", "vendors_update", `"compute"`, `"required"`},
 		{"grants: [invoices:update]", "invoices_update", `"uids"`, "filter"},
 		{"grants: [invoices:list]", "invoices_list", `"offset"`, "vendor.name"},
 	} {
@@ -77,7 +77,7 @@ func TestAWriteThatIsUnclearOrPartlyWrongWritesNothing(t *testing.T) {
 		{"invoices_create", `{"values": {}, "rows": [{}]}`, "invalid", "either values or rows"},
 		{"invoices_create", `{"rows": [{"number": "B-1"}, {"due": "2026-02-30"}]}`, "invalid", "rows.1.due"},
 		{"invoices_create", `{"rows": [{"number": "B-1"}, {"vendor_uid": "<99>"}]}`, "invalid", "rows.1.vendor_uid"},
-		{"invoices_create", `{"rows": [{"number": "B-1"}, {"number": "B-1"}]}`, "conflict", "rows"},
+		{"invoices_create", `{"rows": [{"number": "B-1"}, {"number": "B-1"}]}`, "conflict", "rows.1.number"},
 		{"invoices_create", `{"rows": [` + strings.Repeat("{},", 1000) + `{}]}`, "too_large", "1000"},
 		{"vendors_create", `{"values": {"iban": "x"}}`, "forbidden", "may not set"},
 		{"vendors_delete", `{"uid": "<1>"}`, "conflict", "invoices"},

@@ -1,10 +1,12 @@
 package records
 
 import (
+	"cmp"
 	"context"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/fault"
 	"remit/models"
@@ -20,61 +22,74 @@ func updateTool(view *policy.View) *toolbox.Tool {
 		input.Properties = append(input.Properties, FilterSchema("In place of uid: the rows that match"))
 		choices = "uid, uids or filter"
 	}
-	input.Properties = append(input.Properties, RowSchema(view, "values", "The columns to set. null empties one; the rest stay as they are.", false).Needed())
+	input.Properties = append(input.Properties, RowSchema(view, "values", "The columns to set. null empties one; the rest stay as they are.", false),
+		toolbox.Free("compute", `Beside or in place of values: columns to set from what each row holds, as {"price": "round(price * 1.05, 2)"}. Text goes in single quotes.`))
 	return &toolbox.Tool{
 		Title:       "Update rows of " + view.Table.Name,
 		Description: "Change " + view.Table.Plural() + ", chosen by one of " + choices + ".",
-		Risk:        models.Moderate, Destructive: true, Idempotent: true, Input: input,
+		Risk:        models.Moderate, Destructive: true, Input: input,
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
-			result, err := update(ctx, view, call, choices)
-			return toolbox.Outcome{Result: result}, err
+			return update(ctx, view, call, choices)
 		},
 	}
 }
 
-func update(ctx context.Context, view *policy.View, call *toolbox.Call, choices string) ([]byte, error) {
-	// Beside values, exactly one argument must choose the rows.
-	if len(call.Arguments.Items) != 2 {
-		return nil, fault.Field("uid", "give exactly one of %s", choices)
+func update(ctx context.Context, view *policy.View, call *toolbox.Call, choices string) (outcome toolbox.Outcome, err error) {
+	if len(call.Arguments.Without("values").Without("compute").Items) != 1 {
+		return outcome, fault.Field("uid", "give exactly one of %s", choices)
 	}
 	values := toolbox.RowOf(view.Writable, call.Arguments.Get("values"))
-	if len(values) == 0 {
-		return nil, fault.Field("values", "must name at least one column")
+	computation, err := ComputationOf(view, call.Arguments)
+	if err != nil || (len(values) == 0 && computation == nil) {
+		return outcome, cmp.Or(err, error(fault.Field("values", "must name at least one column, unless compute does")))
 	}
-	uids, err := lockChosen(ctx, view, call)
+	uids, err := LockChosen(ctx, view, call, catalog.Update)
 	if err != nil {
-		return nil, err
+		return outcome, err
 	}
-	if err := call.CheckReferences(ctx, view.Access, view.Writable, []catalog.Row{values}, valuesPath); err != nil {
-		return nil, err
+	if err := call.CheckReferences(ctx, view.Access, view.Writable, []catalog.Row{values}, valuesPath); err != nil || len(uids) == 0 {
+		return NoRows(), err
 	}
-	if !call.Arguments.Get("uid").Given() {
-		count, err := call.UpdateSome(ctx, view, uids, values)
-		return append(countResult(count), '}'), err
+	var count int
+	if computation != nil {
+		count, err = computation.update(ctx, call, uids, values)
+	} else {
+		count, err = call.UpdateSome(ctx, view, uids, values)
 	}
-	if err := call.Update(ctx, view, uids, values); err != nil {
-		return nil, err
+	if err != nil || !call.Arguments.Has("uid") {
+		return counted(count), err
+	}
+	if count == 0 {
+		return outcome, tables.ErrKept(view, "changed")
 	}
 	readable, err := call.Readback(ctx, view, uids)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		outcome.Result, err = written(view, call, countResult(1), uids, readable, true)
 	}
-	return written(view, call, uids, readable, true)
+	return outcome, err
 }
 
-func lockChosen(ctx context.Context, view *policy.View, call *toolbox.Call) ([]string, error) {
+// LockChosen holds, for op, the rows that a call chooses by uid, uids or filter.
+func LockChosen(ctx context.Context, view *policy.View, call *toolbox.Call, op catalog.Op) ([]string, error) {
 	if uid := call.Arguments.Get("uid"); uid.Given() {
-		return call.Lock(ctx, view, catalog.Update, uid.Text)
+		return call.Lock(ctx, view, op, uid.Text)
 	}
 	if uids := call.Arguments.Get("uids"); uids.Given() {
-		return call.Lock(ctx, view, catalog.Update, uids.Strings()...)
+		return call.Lock(ctx, view, op, uids.Strings()...)
+	}
+	if !view.May(catalog.List) {
+		return nil, fault.New(fault.Forbidden, "you may not list %s, so you cannot choose its rows by filter", view.Table.Name).At("filter")
 	}
 	filter, err := Filter(view, call)
-	if err != nil {
-		return nil, err
+	if err != nil || filter == nil {
+		return nil, cmp.Or(err, error(fault.Field("filter", "must not be empty")))
 	}
-	if filter == nil {
-		return nil, fault.Field("filter", "must not be empty")
-	}
-	return call.LockMatching(ctx, view, filter)
+	return call.LockMatching(ctx, view, op, filter)
 }
+
+func counted(rows int) toolbox.Outcome {
+	return toolbox.Outcome{Result: append(countResult(rows), '}')}
+}
+
+// NoRows is the outcome of a write that addresses none.
+func NoRows() toolbox.Outcome { return toolbox.Outcome{Result: counted(0).Result, Idle: true} }

@@ -1,7 +1,6 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -92,13 +91,9 @@ func update(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, e
 	if len(formulas) == 0 {
 		return delegate(ctx, call, view, catalog.Update, call.Arguments.Without("collection").Without("set").With("values", set))
 	}
-	filter, err := records.Filter(view, call)
-	if err != nil || filter == nil {
-		return outcome, cmp.Or(err, error(fault.Field("filter", "must not be empty")))
-	}
-	uids, err := call.LockMatching(ctx, view, filter)
-	if err != nil {
-		return outcome, err
+	uids, err := records.LockChosen(ctx, view, call, catalog.Update)
+	if err != nil || len(uids) == 0 {
+		return records.NoRows(), err
 	}
 	count := 0
 	for _, uid := range uids {

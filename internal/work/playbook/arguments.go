@@ -25,6 +25,8 @@ type call struct {
 	// messages are those that it would send or draft, and view is the table that it is about.
 	messages []sending
 	view     *policy.View
+	// writes are the paths to the arguments of its writes to a table: its own, or its steps'.
+	writes [][]string
 
 	arguments exactjson.Value
 	bindings  []models.Binding
@@ -54,7 +56,11 @@ func (s scope) prepare(playbook *catalog.Playbook, tools *toolbox.Set, step *cat
 	if written, err = c.complete(written, playbook.Guardrails); err != nil {
 		return nil, err
 	}
+	c.findWrites(tools, written)
 	c.arguments = c.render(nil, written, c.tool.Input)
+	if c.checking() {
+		c.checkMany(written)
+	}
 	return c, c.problems.Err()
 }
 
@@ -64,6 +70,10 @@ func (c *call) findTable(written exactjson.Value) (err error) {
 		c.view, err = registry.Collection(c.access, name, catalog.List)
 	case c.tool.Name == catalog.UpdateRecords:
 		c.view, err = registry.Collection(c.access, name, catalog.Update)
+	case c.tool.TableArgument != "":
+		if table := c.access.App.Table(written.Get(c.tool.TableArgument).Text); table != nil {
+			c.view = c.access.View(table)
+		}
 	case c.tool.Table != nil:
 		c.view = c.access.View(c.tool.Table)
 	}
@@ -145,6 +155,10 @@ func (c *call) text(path []string, text string, schema *toolbox.Schema) (exactjs
 		filter, err := c.filter(text)
 		return exactjson.Text(filter), err
 	}
+	if c.isExpression(path) {
+		filled, err := c.fill(text)
+		return exactjson.Text(filled), err
+	}
 	pieces, err := expr.Split(text)
 	if err != nil || !slices.ContainsFunc(pieces, func(p expr.Piece) bool { return p.Expr != nil }) {
 		return exactjson.Text(text), err
@@ -188,19 +202,21 @@ func (c *call) isAdminsSender(path []string, text string) bool {
 func (c *call) isURL(path []string) bool { return c.is(path, catalog.CallExternal, "url") }
 
 func (c *call) filter(source string) (string, error) {
-	if !c.checking() {
-		return expr.FillFilter(source, func(e *expr.Expr) (exactjson.Value, error) {
-			v, err := c.evaluate(e)
-			return v.Value, err
-		})
-	}
+	filled, err := c.fill(source)
 	// With every template null, what is left to check is the filter's own words.
-	filled, err := expr.FillFilter(source, func(e *expr.Expr) (exactjson.Value, error) {
-		_, err := c.evaluate(e)
-		return exactjson.Value{}, err
-	})
-	if err == nil && c.view != nil && strings.Count(filled, "IN ()") == strings.Count(source, "{{") {
+	if err == nil && c.checking() && c.view != nil && strings.Count(filled, "IN ()") == strings.Count(source, "{{") {
 		_, err = c.view.Filter(filled)
 	}
 	return filled, err
+}
+
+// fill puts a value in place of each template in an expression, so that none can become syntax.
+func (c *call) fill(source string) (string, error) {
+	return expr.FillFilter(source, func(e *expr.Expr) (exactjson.Value, error) {
+		v, err := c.evaluate(e)
+		if c.checking() {
+			return exactjson.Value{}, err
+		}
+		return v.Value, err
+	})
 }

@@ -33,7 +33,7 @@ func checkArguments(app *catalog.App, tool *toolbox.Tool, when string) error {
 	}
 	kind, err := condition.Kind(expr.Scope{Location: app.Location(), Resolve: func(path []string) (expr.Field, error) {
 		schema := tool.Input
-		if tool.TableArgument != "" && path[0] == "values" {
+		if tool.Name == catalog.UpdateRecords && path[0] == "values" {
 			return expr.Field{}, nil
 		}
 		for _, key := range path {
