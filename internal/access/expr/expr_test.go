@@ -137,6 +137,8 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"ref = 'x'":                    "not a uid",
 		"data = '1'":                   "IS NULL",
 		"'a' IN name":                  "or a JSON list",
+		"data->>'a' = 'b'":             "meta.plan = 'pro'",
+		"data @> '[1]'":                "'x' IN tags",
 		"data[*] = 1":                  "one key or position",
 		"data.a = data":                "cannot compare",
 		"data.a + 1_day > today":       "move what it is compared with",

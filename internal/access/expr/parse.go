@@ -72,14 +72,22 @@ func parse(source string, templates bool) (*Expr, error) {
 	}
 	tokens, err := lex(source)
 	if err != nil {
-		return nil, err
+		return nil, withJSONHint(err, source)
 	}
 	p := &parser{source: strings.TrimSpace(source), tokens: tokens, templates: templates}
 	root := p.either()
 	if p.tokens[0].kind != tokenEnd {
 		p.expected("an operator, AND or OR")
 	}
-	return &Expr{root}, p.err
+	return &Expr{root}, withJSONHint(p.err, source)
+}
+
+// withJSONHint answers those who try PostgreSQL's operators.
+func withJSONHint(err error, source string) error {
+	if err == nil || !strings.Contains(source, "->") && !strings.Contains(source, "@>") {
+		return err
+	}
+	return fmt.Errorf("%w; JSON is tested as in meta.plan = 'pro' or 'x' IN tags", err)
 }
 
 // parser descends by precedence. After its first error it sees only the end of the source, and so unwinds.

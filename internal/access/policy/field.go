@@ -38,7 +38,7 @@ func (f Field) Same(other Field) bool {
 func (v *View) Field(name string) (Field, error) {
 	field, inside, err := v.Reach(strings.Split(name, "."))
 	if err == nil && len(inside) > 0 {
-		return Field{}, fault.New(fault.Invalid, "%s is a part of JSON, which only a filter or a metric can name; %s is the whole", fault.Quote(name), field.Name())
+		return Field{}, fault.New(fault.Invalid, "%s is a part of JSON, which only a filter, a metric or a group with no period can name; %s is the whole", fault.Quote(name), field.Name())
 	}
 	return field, err
 }

@@ -114,6 +114,11 @@ func (a *Aggregation) position(name string) int {
 
 func planGroup(view *policy.View, source string, zone *time.Location) (Output, error) {
 	name, period, byPeriod := strings.Cut(strings.TrimSpace(source), ":")
+	if _, inside, _ := view.Reach(strings.Split(name, ".")); len(inside) > 0 && !byPeriod && expr.IsName(name) {
+		output, err := planOperand(view, name, expr.Text)
+		output.Name, output.sql = name, func(part string) string { return part }
+		return output, err
+	}
 	field, err := view.Field(name)
 	if err != nil {
 		return Output{}, err

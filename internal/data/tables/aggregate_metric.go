@@ -48,8 +48,15 @@ func planMetric(view *policy.View, metric Metric) (output Output, err error) {
 	case metric.Column == "":
 		return output, fault.New(fault.Invalid, "%s needs a column", op)
 	default:
-		if output, err = planOperand(view, metric); err != nil {
+		part := expr.Number
+		if strings.HasPrefix(op, "count") {
+			part = expr.Text
+		}
+		if output, err = planOperand(view, metric.Column, part); err != nil {
 			return output, err
+		}
+		if output.Name = op; expr.IsName(metric.Column) {
+			output.Name += "_" + metric.Column
 		}
 		if !Supports(op, output.Type) {
 			return output, fault.New(fault.Invalid, "%s is of type %s, which has no %s", fault.Shorten(metric.Column, 80), output.Type, op)
@@ -62,23 +69,19 @@ func planMetric(view *policy.View, metric Metric) (output Output, err error) {
 	return output, nil
 }
 
-// planOperand finds what a metric is computed over, and gives the output its type.
-func planOperand(view *policy.View, metric Metric) (Output, error) {
-	output := Output{Name: metric.Op}
-	if expr.IsName(metric.Column) {
-		output.Name += "_" + metric.Column
+// planOperand finds what an output is computed from, and gives it that type. A bare part of JSON is read as part.
+func planOperand(view *policy.View, source string, part expr.Kind) (output Output, err error) {
+	name := source
+	parsed, unparsed := expr.Parse(source)
+	if !expr.IsName(source) && unparsed == nil {
+		name = strings.Join(parsed.Path(), ".") // a column in quotes or brackets still has its own order
 	}
-	if field, err := view.Field(metric.Column); err == nil {
+	if field, err := view.Field(name); err == nil {
 		output.From, output.Type, output.order = field, field.Column.Type, field.Column.Order()
 		return output, nil
 	}
-	parsed, err := expr.Parse(metric.Column)
-	if err != nil {
-		return output, fault.New(fault.Invalid, "column: %v", err)
-	}
-	part := expr.Number
-	if strings.HasPrefix(metric.Op, "count") {
-		part = expr.Text
+	if unparsed != nil {
+		return output, fault.New(fault.Invalid, "column: %v", unparsed)
 	}
 	output.named = map[string]policy.Field{}
 	if output.formula, err = parsed.Formula(view.Scope(output.named), part); err != nil {
@@ -86,7 +89,7 @@ func planOperand(view *policy.View, metric Metric) (Output, error) {
 	}
 	types := map[expr.Kind]catalog.Type{expr.Number: catalog.TypeDecimal, expr.Date: catalog.TypeDate, expr.Timestamp: catalog.TypeTimestamp, expr.Text: catalog.TypeText}
 	if output.Type = types[output.formula.Kind]; output.Type == "" || len(output.named) == 0 && output.formula.Kind != expr.Number {
-		return output, fault.New(fault.Invalid, "%s is neither a column nor arithmetic such as price * quantity; a condition belongs in filter", fault.Quote(metric.Column))
+		return output, fault.New(fault.Invalid, "%s is neither a column nor arithmetic such as price * quantity; a condition belongs in filter", fault.Quote(source))
 	}
 	return output, nil
 }

@@ -49,7 +49,7 @@ func TestAggregates(t *testing.T) {
 				{"", "sum:amount avg:amount min:amount", "", "995.10|248.775|-5"},
 				{"", "sum:units max:units", "", "9007199254741009|9007199254740993"},
 				{"", "min:due max:received", "", "2025-12-31|2026-03-15T12:00:00.000001Z"},
-				{"", "min:status max:status max:vendor.name", "", "draft|closed|Dusk"},
+				{"", "min:status max:`status` max:vendor.name", "", "draft|closed|Dusk"},
 				{"", "count sum:amount avg:amount min:due max:status", "amount > 1000", "0|0|NULL|NULL|NULL"},
 				{"", "median:amount median:units", "", "250.05|6.5"},
 				{"", "median:amount median:units", "units > 3", "0.1|4503599627370501.5"},

@@ -101,6 +101,7 @@ func TestJSONInFiltersAndLimits(t *testing.T) {
 			} {
 				w.want(filter+": "+w.list(w.admin, "invoices", filter), filter+": "+want)
 			}
+			w.want(w.figures(view(w.admin, "invoices"), question("details.plan", "count sum:details.seats"), "", 9), "free|1|0 pro|1|12 NULL|3|0")
 			w.want(w.list(w.admin, "lines", "invoice.details.for[1] = 'bob'"), "L-1 L-2")
 		},
 		"a limit judges a write as it does a read": func(w *world) {
@@ -117,7 +118,7 @@ func TestJSONInFiltersAndLimits(t *testing.T) {
 			_, hidden := invoices.Filter("details.plan = 'pro'")
 			w.refused(hidden, fault.Invalid, `no reference "details"`)
 			_, err := view(w.admin, "invoices").Field("details.plan")
-			w.refused(err, fault.Invalid, "only a filter or a metric")
+			w.refused(err, fault.Invalid, "is a part of JSON")
 		},
 	})
 }

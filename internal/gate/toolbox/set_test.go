@@ -181,6 +181,8 @@ func TestAnEditorIsOfferedNoColumnThatIsHiddenFromThem(t *testing.T) {
 
 func TestWhatAStepNames(t *testing.T) {
 	app := shop()
+	app.Tables[0].Columns = append(app.Tables[0].Columns, &catalog.Column{ID: 13, Name: "meta", Type: catalog.TypeJSON},
+		&catalog.Column{ID: 14, Name: "parent_uid", Type: catalog.TypeReference, Table: "vendors"})
 	update, byName := tableTool(app.Tables[1], catalog.Update), &Tool{Kind: models.KindWrite, TableArgument: "collection"}
 	script := &Tool{Kind: models.KindScript}
 	wrote := delta.Effect{{Table: 10, After: catalog.Row{11: new("abc"), 12: new("DE-1234")}}}
@@ -194,6 +196,7 @@ func TestWhatAStepNames(t *testing.T) {
 		{tool: update, arguments: `{"rows": [{"note": null}, {"amount": 1}]}`, want: []catalog.ID{21, 22}},
 		{tool: update, arguments: `{"filter": "amount > 1 AND 'note' = 'x'"}`, want: []catalog.ID{21}},
 		{tool: update, arguments: `{"filter": "vendor.iban = 'x'"}`, want: []catalog.ID{10, 12, 23}},
+		{tool: update, arguments: `{"filter": "'x' IN vendor.parent.meta.tags"}`, want: []catalog.ID{10, 13, 14, 23}},
 		{tool: byName, arguments: `{"collection": "invoices", "set": {"note": ""}}`, formula: "record.amount * rate", want: []catalog.ID{21, 22}},
 		{tool: script, arguments: `{"iban": 1, "vendor": 2}`, want: []catalog.ID{12, 23}},
 		{tool: script, arguments: `{"account": "DE-1234", "short": "abc"}`, effect: wrote, want: []catalog.ID{12}},

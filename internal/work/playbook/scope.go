@@ -121,9 +121,9 @@ func (s scope) inRow(v value, path []string, walked string) (value, error) {
 	case len(v.fields) > 0 && !slices.Contains(v.fields, field.Name()):
 		return value{}, fault.New(fault.Invalid, "%s is not among the fields that were read for %s", field.Name(), walked)
 	}
-	next := value{v.Get(field.Name()), &shape{column: field.Column}}
+	next := value{v.Get(field.Name()), &shape{column: field.Column, from: slices.Concat(v.from, idsOf(field.Via...))}}
 	if follows {
-		next.shape = (&shape{row: v.row.Target(reference)})
+		next.shape = &shape{row: v.row.Target(reference), from: slices.Concat(v.from, idsOf(reference))}
 		if next.Given() && !s.checking() {
 			if next.Value, err = s.fetch(next.row, next.Text); err != nil {
 				return value{}, err

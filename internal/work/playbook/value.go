@@ -20,7 +20,7 @@ type shape struct {
 	column  *catalog.Column
 	// fields, if there are any, are all that was read of a row.
 	fields []string
-	// from lists the columns out of which a value was computed.
+	// from lists the columns out of which a value was computed, or through which it was reached.
 	from []int32
 }
 
@@ -36,7 +36,7 @@ func (s *shape) sources() (ids []int32) {
 		}
 		for _, name := range names {
 			if field, err := s.row.Field(name); err == nil {
-				ids = append(ids, int32(field.Column.ID))
+				ids = append(append(ids, int32(field.Column.ID)), idsOf(field.Via...)...)
 			}
 		}
 	case s.items != nil:
@@ -48,6 +48,13 @@ func (s *shape) sources() (ids []int32) {
 		ids = append(ids, member.sources()...)
 	}
 	return slices.DeleteFunc(append(ids, s.from...), func(id int32) bool { return id < int32(catalog.FirstID) })
+}
+
+func idsOf(columns ...*catalog.Column) (ids []int32) {
+	for _, column := range columns {
+		ids = append(ids, int32(column.ID))
+	}
+	return ids
 }
 
 func listOf(items *shape) *shape { return &shape{items: &items} }
