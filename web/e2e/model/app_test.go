@@ -14,7 +14,7 @@ import (
 var (
 	tables = []string{"vendors", "invoices", "payments"}
 	// renamable gives each column's table.
-	renamable = map[string]string{"iban": "vendors", "amount": "invoices", "code": "invoices", "note": "invoices", "paid": "payments", "account": "payments"}
+	renamable = map[string]string{"iban": "vendors", "amount": "invoices", "code": "invoices", "serial": "invoices", "note": "invoices", "paid": "payments", "account": "payments"}
 	// figures names the column of a table on which conditions are.
 	figures = map[string]string{"invoices": "amount", "payments": "paid"}
 )
@@ -123,6 +123,7 @@ tables:
       private: boolean
       amount: {type: integer, default: 500}
       code: integer
+      serial: {type: integer, unique: true}
       note: text
       status: {type: enum, values: [open, paid], default: open}
       vendor_uid: {type: reference, table: vendors}
@@ -203,7 +204,7 @@ func (r *role) entry(grants string) string {
 
 // changeApp renames a table or a column, or retypes one, as its page would. Only the scripts are mended by hand.
 func (w *world) changeApp() {
-	a, what := w.app, pick(w.random, "vendors", "invoices", "payments", "iban", "amount", "note", "paid", "account", "retype amount", "retype code")
+	a, what := w.app, pick(w.random, "vendors", "invoices", "payments", "iban", "amount", "serial", "note", "paid", "account", "retype amount", "retype code")
 	w.note("the admin changes %s", what)
 	w.Change("m", func(stored *catalog.App) {
 		column := func(name string) *catalog.Column {

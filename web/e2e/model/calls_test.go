@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -46,11 +47,14 @@ func (w *world) filter() string {
 		"vendor.label = '"+vendor["label"]+"'", "label = '"+invoice["label"]+"'")
 }
 
+// raise is the formula of the calls that compute.
+const raise = "$amount + %[1]d"
+
 // drawWrite returns a call that can be a step of a changeset.
 func (w *world) drawWrite() call {
 	vendor, _ := w.some("vendors")
 	invoice, _ := w.some("invoices")
-	other, _ := w.some("invoices")
+	other, otherRow := w.some("invoices")
 	payment, _ := w.some("payments")
 	private, strategy := w.chance(15), pick(w.random, "restrict", "cascade", "nullify")
 	newInvoice := func(more string) string {
@@ -65,6 +69,12 @@ func (w *world) drawWrite() call {
 		call{"${invoices}_update", `{"uid": "` + invoice + `", "values": {"$amount": %[1]d}}`},
 		call{"${invoices}_update", `{"uids": ["` + invoice + `", "` + other + `"], "values": {"status": "paid", "$code": "%[1]d"}}`},
 		call{"${invoices}_update", `{"filter": "` + w.filter() + `", "values": {"$code": "%[1]d"}}`},
+		call{"${invoices}_update", `{"filter": "` + w.filter() + `", "compute": {"$amount": "` + raise + `"}}`},
+		call{"${invoices}_update", `{"uids": ["` + invoice + `", "` + other + `"], "compute": {"$amount": "` + raise + `"}, "values": {"status": "open"}}`},
+		call{"${invoices}_create", `{"match": ["$serial"], "rows": [{"$serial": ` + cmp.Or(otherRow["serial"], "0") + `, "$amount": %[1]d}, ` +
+			newInvoice(fmt.Sprintf(`, "$serial": %d`, w.next())) + `]}`},
+		call{"deleteWhere", `{"table": "$invoices", ` + pick(w.random, `"uids": ["`+invoice+`", "`+other+`"]`, `"filter": "label = '`+otherRow["label"]+`' OR $amount < 60"`) +
+			`, "deleteStrategy": "` + strategy + `"}`},
 		call{"${invoices}_delete", `{"uid": "` + invoice + `", "deleteStrategy": "` + strategy + `"}`},
 		call{"${payments}_update", `{"uid": "` + payment + `", "values": {"$paid": %[1]d}}`},
 		call{"pay", `{"invoice_uid": "` + invoice + `", "memo": "%[1]d"}`},
@@ -139,10 +149,20 @@ func (w *world) ended(agent *caller, c call, status, uid string) []change {
 	}
 	if len(changes) > 0 {
 		w.seen[ranUnattended]++
+		w.sawMany(c)
 		w.checkCleared(agent, c, changes)
 		w.done = append(w.done, &done{uid, agent, changes, w.changes})
 	}
 	return changes
+}
+
+// sawMany counts a call that has written, if it is one for many rows.
+func (w *world) sawMany(c call) {
+	for event, mark := range map[string]string{computed: `"compute"`, matched: `"match"`, deletedMany: "deleteWhere"} {
+		if strings.Contains(c.tool+c.arguments, mark) {
+			w.seen[event]++
+		}
+	}
 }
 
 // checkCleared looks for what let a write run.
@@ -152,7 +172,8 @@ func (w *world) checkCleared(agent *caller, c call, changes []change) {
 			!slices.ContainsFunc(changes, func(c change) bool { return !g.about(c) || (g.over > 0 && g.above(c)) })
 	}
 	// A changeset is as risky as its worst step.
-	low := w.app.lowRisk && !strings.Contains(c.tool+c.arguments, "}_") && c.tool != "update_records" && c.tool != "revertChanges"
+	low := w.app.lowRisk && !strings.Contains(c.tool+c.arguments, "}_") && !strings.Contains(c.tool+c.arguments, "deleteWhere") &&
+		c.tool != "update_records" && c.tool != "revertChanges"
 	if !agent.auto && (len(changes) > 25 || !low && !slices.ContainsFunc(w.app.graduations, covers)) {
 		w.T.Errorf("nothing lets %s write %v unattended", agent.name, changes)
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shopspring/decimal"
+
 	"remit/internal/access/catalog"
 	"remit/web/webtest"
 )
@@ -156,6 +158,7 @@ func (w *world) committed(h *held, shown card, typed string) {
 		for column, now := range change.after {
 			value, visible := card.after[column]
 			own := typed != "" && strings.TrimPrefix(now, "IBAN-") == typed && h.mayType(column)
+			own = own || typed != "" && column == "amount" && strings.Contains(h.arguments, raise) && raisedBy(change, typed)
 			if now != change.before[column] && (!visible || value != now) && !own {
 				w.T.Errorf("%s became %q, which was neither shown nor typed: %v; the card had %v", column, now, change, card)
 			}
@@ -168,8 +171,18 @@ func (w *world) committed(h *held, shown card, typed string) {
 		w.seen[approvedEdited]++
 	}
 	if len(changes) > 0 {
+		w.sawMany(h.call)
 		w.done = append(w.done, &done{h.uid, h.agent, changes, w.changes})
 	}
+}
+
+// raisedBy reports whether an amount is what it was, or what an earlier step made it, raised by a number in one step or two.
+func raisedBy(c change, typed string) bool {
+	by := decimal.RequireFromString(typed)
+	return slices.ContainsFunc([]decimal.Decimal{c.before.figure("amount"), by, decimal.NewFromInt(500)}, func(from decimal.Decimal) bool {
+		rise := c.after.figure("amount").Sub(from)
+		return rise.Equal(by) || rise.Equal(by.Add(by))
+	})
 }
 
 // mayType reports whether the gap in a call's arguments leads to a column. A script's copy of it counts.

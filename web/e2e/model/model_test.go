@@ -65,7 +65,8 @@ func TestPromisesHoldOnRandomApps(t *testing.T) {
 	for _, event := range slices.Sorted(maps.Keys(total)) {
 		t.Log(total[event], event)
 	}
-	for _, event := range []string{ranUnattended, heldByAHold, approved, approvedEdited, returned, undone, undoRefused, renamed, retyped, hiddenFromDecider, heldByARule, approvedByTwo} {
+	for _, event := range []string{ranUnattended, heldByAHold, approved, approvedEdited, returned, undone, undoRefused, renamed, retyped, hiddenFromDecider, heldByARule, approvedByTwo,
+		computed, matched, deletedMany} {
 		if total[event] == 0 && *appCount >= 8 {
 			t.Errorf("this never happened: %s", event)
 		}
@@ -85,6 +86,9 @@ const (
 	retyped           = "a column was retyped"
 	heldByARule       = "a rule held a call"
 	approvedByTwo     = "two controllers approved a call"
+	computed          = "compute wrote"
+	matched           = "match wrote"
+	deletedMany       = "deleteWhere wrote"
 	hiddenFromDecider = "a change was hidden from a decider"
 )
 

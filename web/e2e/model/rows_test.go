@@ -139,8 +139,8 @@ func (w *world) insertVendor(invoices int) {
 	w.Exec(w.app.spell("INSERT INTO app_m.$vendors (uid, label, private, $iban)")+" VALUES ($1, $2, $3, $4)", vendor, w.label("vendors", private), private, fmt.Sprint("IBAN-", w.next()))
 	for range invoices {
 		private := w.chance(20)
-		w.Exec(w.app.spell("INSERT INTO app_m.$invoices (label, private, $amount, $note, $code, vendor_uid)")+" VALUES ($1, $2, $3::integer, $4, '7', $5)",
-			w.label("invoices", private), private, w.random.IntN(1000), fmt.Sprint("NOTE-", w.next()), vendor)
+		w.Exec(w.app.spell("INSERT INTO app_m.$invoices (label, private, $amount, $note, $code, vendor_uid, $serial)")+" VALUES ($1, $2, $3::integer, $4, '7', $5, $6)",
+			w.label("invoices", private), private, w.random.IntN(1000), fmt.Sprint("NOTE-", w.next()), vendor, w.serial)
 	}
 }
 
