@@ -4,17 +4,16 @@ import (
 	"encoding/gob"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"syscall"
 	"time"
+
+	"remit/internal/platform/child"
 )
 
 const (
-	// childMarker is the only variable in a child's environment.
-	childMarker = "REMIT_SCRIPT_CHILD"
+	role = "script"
 	// outOfMemory is what the Go runtime prints when it is refused memory, and what a child prints at MemoryLimit.
 	outOfMemory = "out of memory"
 
@@ -28,11 +27,9 @@ const (
 // ServeIfChild runs scripts and never returns, if a Pool started this process. Call it first in main, and in the
 // TestMain of any package whose tests use a Pool.
 func ServeIfChild() {
-	if os.Getenv(childMarker) == "" {
+	if !child.Become(role) {
 		return
 	}
-	// A signal to the whole group must leave the parent to finish its calls.
-	signal.Ignore(syscall.SIGINT, syscall.SIGTERM)
 	runtime.GOMAXPROCS(2) // the script, and what watches it
 	debug.SetMemoryLimit(MemoryLimit * 3 / 4)
 	debug.SetMaxStack(MemoryLimit / 2)

@@ -40,7 +40,7 @@ func (p *Pool) Close() {
 	p.idle = nil
 	p.mu.Unlock()
 	for _, child := range idle {
-		_ = child.stop() // reports the kill
+		_ = child.Stop() // reports the kill
 	}
 	p.busy.Wait()
 }
@@ -79,7 +79,7 @@ func (p *Pool) runIn(ctx context.Context, child *process, work job, host Host) (
 	limited, cancel := context.WithTimeout(ctx, p.timeLimit)
 	defer cancel()
 	defer context.AfterFunc(p.open, cancel)()
-	spare := context.AfterFunc(limited, func() { _ = child.stop() })
+	spare := context.AfterFunc(limited, func() { _ = child.Stop() })
 	reusable := false
 	defer func() { p.release(child, reusable) }() // also if host panics
 
@@ -146,6 +146,6 @@ func (p *Pool) release(child *process, reusable bool) {
 	}
 	p.mu.Unlock()
 	if !keep {
-		_ = child.stop() // reports the kill
+		_ = child.Stop() // reports the kill
 	}
 }

@@ -37,7 +37,7 @@ func TestAChildIsReusedAndInheritsNoEnvironment(t *testing.T) {
 	if warmChild(t, pool) != child {
 		t.Error("a sound child was replaced")
 	}
-	if environment := child.cmd.Environ(); !slices.Equal(environment, []string{childMarker + "=1"}) {
+	if environment := child.Cmd.Environ(); !slices.Equal(environment, []string{"REMIT_CHILD=script"}) {
 		t.Errorf("the child's environment is %q", environment)
 	}
 }
@@ -94,7 +94,7 @@ func TestGarbageDoesNotCountAsMemory(t *testing.T) {
 
 func TestACrashFailsOneRun(t *testing.T) {
 	pool := newPool(t)
-	_, err := pool.Run(t.Context(), endless(), &fakeHost{during: warmChild(t, pool).cmd.Process.Kill})
+	_, err := pool.Run(t.Context(), endless(), &fakeHost{during: warmChild(t, pool).Cmd.Process.Kill})
 	if shown, _ := failureOf(t, err); shown.Code != fault.Internal {
 		t.Errorf("got %+v, want a crash", shown)
 	}
@@ -103,7 +103,7 @@ func TestACrashFailsOneRun(t *testing.T) {
 
 func TestAChildThatDiedIdleIsReplaced(t *testing.T) {
 	pool := newPool(t)
-	_ = warmChild(t, pool).stop()
+	_ = warmChild(t, pool).Stop()
 	wantWorking(t, pool)
 }
 
@@ -134,7 +134,7 @@ func TestCloseEndsRunsAndRefusesMore(t *testing.T) {
 	}})
 	closing.Wait()
 	_, after := pool.Run(t.Context(), endless(), nil)
-	if !fault.Is(during, fault.Unavailable) || !fault.Is(after, fault.Unavailable) || child.cmd.ProcessState == nil {
-		t.Errorf("got %v, then %v, and the child is in state %v", during, after, child.cmd.ProcessState)
+	if !fault.Is(during, fault.Unavailable) || !fault.Is(after, fault.Unavailable) || child.Cmd.ProcessState == nil {
+		t.Errorf("got %v, then %v, and the child is in state %v", during, after, child.Cmd.ProcessState)
 	}
 }

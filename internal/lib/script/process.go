@@ -2,51 +2,20 @@ package script
 
 import (
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
-	"sync"
 
+	"remit/internal/platform/child"
 	"remit/internal/platform/fault"
 )
 
 // process is the parent's end of one child.
-type process struct {
-	cmd    *exec.Cmd
-	out    *gob.Encoder
-	in     *gob.Decoder
-	stderr head
-	// stop kills the child and waits for it. It may be called again, and from any goroutine.
-	stop func() error
-}
+type process struct{ *child.Process }
 
 func startProcess() (*process, error) {
-	if os.Getenv(childMarker) != "" {
-		return nil, errors.New("this program does not call script.ServeIfChild")
-	}
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	p := &process{cmd: exec.Command(self)}
-	p.cmd.Env, p.cmd.Dir, p.cmd.Stderr = []string{childMarker + "=1"}, "/", &p.stderr
-	stdin, err := p.cmd.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	stdout, err := p.cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	p.out, p.in = gob.NewEncoder(stdin), gob.NewDecoder(stdout)
-	p.stop = sync.OnceValue(func() error {
-		_ = p.cmd.Process.Kill() // fails only if it has ended already
-		return p.cmd.Wait()
-	})
-	return p, p.cmd.Start()
+	started, err := child.Start(role)
+	return &process{started}, err
 }
 
 // errUnreached means that a child was gone before it could be given its job.
@@ -55,20 +24,20 @@ var errUnreached = errors.New("the process was not running")
 // converse gives the child a job and answers its questions until it ends. A nil outcome means that the child is
 // lost. The error is errUnreached or the host's.
 func (p *process) converse(ctx context.Context, work job, host Host) (*outcome, error) {
-	if err := p.out.Encode(toChild{Job: work}); err != nil {
+	if err := p.Out.Encode(toChild{Job: work}); err != nil {
 		return nil, errUnreached
 	}
 	var hostErr error
 	for {
 		var message toParent
-		if p.in.Decode(&message) != nil || message.Question == nil {
+		if p.In.Decode(&message) != nil || message.Question == nil {
 			return message.Outcome, hostErr
 		}
 		var reply answer
 		if reply, hostErr = message.Question.putTo(ctx, host); hostErr != nil {
 			reply = answer{Failed: true}
 		}
-		if p.out.Encode(toChild{Answer: reply}) != nil {
+		if p.Out.Encode(toChild{Answer: reply}) != nil {
 			return nil, hostErr
 		}
 	}
@@ -76,8 +45,8 @@ func (p *process) converse(ctx context.Context, work job, host Host) (*outcome, 
 
 // autopsy explains why a child ended of itself.
 func (p *process) autopsy() error {
-	exit := p.stop()
-	said := string(p.stderr)
+	exit := p.Stop()
+	said := p.Said()
 	// When Go's collector is refused memory it does not say so, but faults: that is the last of these signs.
 	for _, sign := range []string{outOfMemory, "cannot allocate memory", "stack overflow", "pthread_create failed", "segmentation violation\nPC="} {
 		if strings.Contains(said, sign) {
@@ -114,12 +83,4 @@ func (o *outcome) err() error {
 	}
 	shown.Cause = &o.Failure
 	return shown
-}
-
-// head keeps the start of what is written to it.
-type head []byte
-
-func (h *head) Write(data []byte) (int, error) {
-	*h = append(*h, data[:min(len(data), maxMessage-len(*h))]...)
-	return len(data), nil
 }
