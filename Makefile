@@ -38,6 +38,7 @@ FUZZ = go test -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x -fuzz
 
 fuzz:
 	$(FUZZ) FuzzCondition ./internal/access/expr
+	$(FUZZ) FuzzCheck ./internal/lib/query
 	$(FUZZ) FuzzParse ./internal/apps/appfile
 	$(FUZZ) FuzzArguments ./web/e2e/arguments
 
