@@ -12,7 +12,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"remit/internal/lib/script"
 	"remit/internal/node/core"
 	"remit/internal/platform/postgres"
 )
@@ -41,7 +40,7 @@ type commands struct {
 
 func main() {
 	postgres.WatchIfAsked()
-	script.ServeIfChild()
+	core.ServeIfChild()
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "remit:", err)
 		os.Exit(1)

@@ -19,7 +19,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/lib/script"
+	"remit/internal/node/core"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/postgres/pgtest"
 	"remit/web/webtest"
@@ -46,7 +46,7 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
-	script.ServeIfChild()
+	core.ServeIfChild()
 	pgtest.Main(m)
 }
 

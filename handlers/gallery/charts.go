@@ -52,7 +52,7 @@ func (h Handler) Gallery(c echo.Context) error {
 }
 
 func saved(c echo.Context, chart *charts.Chart) views.Saved {
-	return views.Saved{Chart: chart.Chart, Table: chart.View.Table.Name, Filter: chart.Query.Filter, MayDelete: chart.ManagedBy(handlers.Who(c).Viewer)}
+	return views.Saved{Chart: chart.Chart, Table: chart.Tables(), Filter: chart.Query.Filter, SQL: chart.Select.SQL, MayDelete: chart.ManagedBy(handlers.Who(c).Viewer)}
 }
 
 func (h Handler) chart(c echo.Context) (*charts.Chart, error) {
@@ -69,7 +69,7 @@ func (h Handler) figures(c echo.Context) (figures *charts.Figures, err error) {
 	err = h.Gate.Look(c.Request().Context(), asked, "view a chart", func(ctx context.Context, call *toolbox.Call) error {
 		chart, err := h.Charts.Get(ctx, call.Access, c.Param("uid"))
 		if err == nil {
-			figures, err = chart.Figures(ctx, call.Session)
+			figures, err = h.Charts.Figures(ctx, call.Session, chart)
 		}
 		return err
 	})

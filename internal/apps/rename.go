@@ -8,8 +8,10 @@ import (
 
 	"github.com/google/uuid"
 
+	"remit/internal/access/catalog"
 	"remit/internal/access/rename"
 	"remit/internal/platform/database"
+	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 )
 
@@ -54,7 +56,7 @@ func (s *Store) follow(ctx context.Context, tx *database.Tx, plan *Plan, options
 	return nil
 }
 
-// mentions warns of each script that still holds a name which the change replaces.
+// mentions warns of each script and query that still holds a name which the change replaces.
 func (p *Plan) mentions() (warnings []string) {
 	if !p.renames.Any() {
 		return nil
@@ -64,5 +66,18 @@ func (p *Plan) mentions() (warnings []string) {
 			warnings = append(warnings, "the script of the endpoint "+endpoint.Name+" mentions "+strings.Join(names, ", ")+", and a rename does not change scripts")
 		}
 	}
+	for _, playbook := range p.After.Playbooks {
+		if names := p.renames.Mentions(sqlIn(playbook.Steps)); len(names) > 0 {
+			warnings = append(warnings, "the SQL in the playbook "+playbook.Name+" mentions "+strings.Join(names, ", ")+", and a rename does not change SQL")
+		}
+	}
 	return warnings
+}
+
+func sqlIn(steps []*catalog.Step) (sql string) {
+	for _, step := range steps {
+		arguments, _ := exactjson.ParseObject([]byte(step.Arguments)) // a loop has none
+		sql += " " + arguments.Get("sql").Text + sqlIn(step.Steps)
+	}
+	return sql
 }

@@ -147,7 +147,7 @@ func (c *call) attempt(ctx context.Context) (*models.Action, error) {
 // readOrWrite does a prepared call once it has a connection, and logs it.
 func (c *call) readOrWrite(ctx context.Context) (*models.Action, error) {
 	if c.tool.Kind.Is().ReadOnly {
-		outcome, err := withConnection(ctx, c, func() (toolbox.Outcome, error) { return c.run(ctx, nil) })
+		outcome, err := c.read(ctx)
 		return c.logRead(ctx, outcome, err)
 	}
 	if c.tool.ExtendApp != nil {
@@ -161,6 +161,17 @@ func (c *call) readOrWrite(ctx context.Context) (*models.Action, error) {
 	}
 	defer leave()
 	return withConnection(ctx, c, func() (*models.Action, error) { return c.write(ctx) })
+}
+
+func (c *call) read(ctx context.Context) (toolbox.Outcome, error) {
+	if c.tool.Queue != nil {
+		leave, err := c.tool.Queue(ctx, c.rights.App)
+		if err != nil {
+			return toolbox.Outcome{}, err
+		}
+		defer leave()
+	}
+	return withConnection(ctx, c, func() (toolbox.Outcome, error) { return c.run(ctx, nil) })
 }
 
 // write takes a call that changes something along the path in path.go, in a transaction of its own.

@@ -15,7 +15,7 @@ import (
 
 // explain answers for an action, or for a tool by the action behind it.
 func (h Handler) explain(rights *gate.Rights, asked string) (can bool, lines []string) {
-	actions := map[string]string{analysis.Share: policy.ShareCharts}
+	actions := map[string]string{analysis.Share: policy.ShareCharts, catalog.RunQuery: policy.RunSQL}
 	for _, table := range rights.App.Tables {
 		for _, op := range catalog.Ops() {
 			actions[table.Tool(op)] = policy.TableAction(table, op)

@@ -72,6 +72,9 @@ func (c compiler) sql(n *node) string {
 		return fmt.Sprintf("(div(%s::numeric * 1e%d, nullif(%s::numeric, 0)) * 1e-%[2]d)", left, divisionPlaces, right)
 	case n.Kind == Number && operands == Number:
 		left += "::numeric"
+	case n.Kind == Timestamp && operands == Timestamp:
+		// Months are added as in UTC, whatever the session's zone.
+		return "(((" + left + " AT TIME ZONE 'UTC') " + string(n.op) + " " + right + ") AT TIME ZONE 'UTC')"
 	case n.Kind == Date:
 		return "(" + left + " " + string(n.op) + " " + right + ")::date"
 	case operands == Text && strings.ContainsAny(string(n.op), "<>"):

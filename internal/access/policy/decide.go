@@ -73,7 +73,7 @@ func Grants(role *catalog.Role, action string) bool {
 
 // OtherGrants lists what a role can grant in app besides the operations on tables.
 func OtherGrants(app *catalog.App) []string {
-	grants := []string{DecideApprovals, ReadLog, ShareCharts}
+	grants := []string{DecideApprovals, ReadLog, ShareCharts, RunSQL}
 	for _, endpoint := range app.Endpoints {
 		if !slices.Contains(grants, endpoint.Action) {
 			grants = append(grants, endpoint.Action)

@@ -15,6 +15,7 @@ const (
 	DecideApprovals = "approvals:decide"
 	ReadLog         = "log:read"
 	ShareCharts     = "charts:share"
+	RunSQL          = "analysis:sql"
 )
 
 // ChatWith is the grant that lets a person chat with an agent.

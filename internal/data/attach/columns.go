@@ -66,7 +66,7 @@ func checkOnly(source *catalog.Source, columns []*catalog.Column) error {
 
 func plainColumn(relation *catalog.Relation, a *catalog.Attribute) *catalog.Column {
 	column := &catalog.Column{
-		Name: columnName(a), Type: a.ShownAs(), Description: fault.Shorten(a.Comment, maxComment), Required: a.NotNull, Values: a.Values,
+		Name: ColumnName(a), Type: a.ShownAs(), Description: fault.Shorten(a.Comment, maxComment), Required: a.NotNull, Values: a.Values,
 		Stored: &catalog.Stored{In: []string{a.Name}, Made: a.Filled, Generated: a.Generated || a.Always, Fixed: slices.Contains(relation.Key, a.Name)},
 		Unique: slices.ContainsFunc(relation.Constraints, func(c catalog.Constraint) bool { return c.Unique && slices.Equal(c.Columns, []string{a.Name}) }),
 	}

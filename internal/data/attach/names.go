@@ -34,8 +34,8 @@ func TableName(app *catalog.App, relation catalog.RelationName) string {
 	return sheet.Distinct(sheet.LatinName(relation.Schema+"_"+name, "table"), taken)
 }
 
-// columnName is a column's own name if every client accepts that.
-func columnName(a *catalog.Attribute) string {
+// ColumnName is a column's own name if every client accepts that.
+func ColumnName(a *catalog.Attribute) string {
 	switch {
 	case strings.EqualFold(a.Name, "uid"):
 		return "source_uid"

@@ -20,13 +20,14 @@ func storedName(app *catalog.App, table *catalog.Table) string {
 	return quote(app.Schema()) + "." + quote(table.Name)
 }
 
-func attachedRelation(app *catalog.App, table *catalog.Table) string {
+// attachedRelation is that subquery. Besides the keys, it gives any more columns as they are stored.
+func attachedRelation(app *catalog.App, table *catalog.Table, more ...*catalog.Attribute) string {
 	var selected []string
 	for _, column := range table.AllColumns() {
 		selected = append(selected, valueSQL(app, table, column, "s")+" AS "+quote(column.Name))
 	}
 	for _, a := range table.Source.Relation.Attributes {
-		if slices.Contains(table.Source.Relation.Key, a.Name) || slices.ContainsFunc(table.Columns, func(c *catalog.Column) bool {
+		if slices.Contains(more, a) || slices.Contains(table.Source.Relation.Key, a.Name) || slices.ContainsFunc(table.Columns, func(c *catalog.Column) bool {
 			return c.Type == catalog.TypeReference && slices.Contains(c.Stored.In, a.Name)
 		}) {
 			selected = append(selected, "s."+quote(a.Name)+" AS "+quote(rawName(a)))
@@ -134,13 +135,16 @@ func joinSQL(app *catalog.App, reference *catalog.Column, from, to string) strin
 	}
 	keys := raw(target, to, target.Source.Relation.Key)
 	if reference.Stored != nil {
-		table := app.Tables[slices.IndexFunc(app.Tables, func(t *catalog.Table) bool { return t.ColumnByID(reference.ID) != nil })]
-		return "(" + strings.Join(keys, ", ") + ") = (" + strings.Join(raw(table, from, reference.Stored.In), ", ") + ")"
+		return "(" + strings.Join(keys, ", ") + ") = (" + strings.Join(raw(tableOf(app, reference), from, reference.Stored.In), ", ") + ")"
 	}
 	if k := keyOf(target); k.lead >= 0 {
 		return keys[k.lead] + " = " + k.leadOf(uid) + " AND " + to + ".uid = " + uid
 	}
 	return to + ".uid = " + uid
+}
+
+func tableOf(app *catalog.App, column *catalog.Column) *catalog.Table {
+	return app.Tables[slices.IndexFunc(app.Tables, func(t *catalog.Table) bool { return t.ColumnByID(column.ID) != nil })]
 }
 
 // forUpdate locks a statement's rows, unless Remit never writes the table and so may lack the privilege.

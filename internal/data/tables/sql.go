@@ -70,6 +70,9 @@ type statement struct {
 	filtered bool
 	// affected is how many rows the statement wrote, once it has run.
 	affected int
+	// zoned means that it runs in another time zone than UTC. unzoned is then a limit's column that cannot be read so.
+	zoned   bool
+	unzoned *catalog.Column
 }
 
 func (s Session) on(view *policy.View) *statement {
@@ -165,7 +168,7 @@ func (s *statement) limit(limit policy.Limit, alias string) string {
 	app := s.view.Access.App
 	return s.limitOn(limit, func(f policy.Field) string {
 		if f.Via == nil {
-			return alias + "." + quote(f.Column.Name)
+			return s.inUTC(f.Column, alias+"."+quote(f.Column.Name))
 		}
 		var relations, joins []string
 		from := alias
@@ -173,7 +176,7 @@ func (s *statement) limit(limit policy.Limit, alias string) string {
 			to := "x" + strconv.Itoa(step)
 			relations, joins, from = append(relations, relation(app, app.Table(via.Table))+" "+to), append(joins, joinSQL(app, via, from, to)), to
 		}
-		return fmt.Sprintf("(SELECT %s.%s FROM %s WHERE %s)", from, quote(f.Column.Name), strings.Join(relations, ", "), strings.Join(joins, " AND "))
+		return fmt.Sprintf("(SELECT %s FROM %s WHERE %s)", s.inUTC(f.Column, from+"."+quote(f.Column.Name)), strings.Join(relations, ", "), strings.Join(joins, " AND "))
 	})
 }
 

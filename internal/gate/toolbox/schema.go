@@ -34,6 +34,8 @@ type Schema struct {
 	Row    bool
 	// PartialBeside names an argument. Where that is given, the objects of this list may lack required members.
 	PartialBeside string
+	// Code marks a text that is run as it stands, so that nothing may be pasted into it.
+	Code bool
 	// Unwritable are visible columns that a Row cannot take.
 	Unwritable []string
 	// Nullable values may be null, Others describes an object's members that are not among Properties, and AnyOf lists

@@ -18,6 +18,7 @@ import (
 	"remit/internal/gate"
 	"remit/internal/gate/toolbox"
 	"remit/internal/lib/llm"
+	"remit/internal/lib/query"
 	"remit/internal/lib/script"
 	"remit/internal/org/auth"
 	"remit/internal/org/openid"
@@ -111,6 +112,7 @@ type Core struct {
 
 	queue   *jobs.Queue
 	scripts *script.Pool
+	parser  *query.Parser
 }
 
 // New returns a node on db. It starts nothing: a server must also call Run.
@@ -118,7 +120,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	config.Patience = cmp.Or(config.Patience, actionlog.MaxWait)
 	c := &Core{
 		Config: config, DB: db, Apps: apps.NewStore(db), Auth: auth.New(db), Secrets: secrets.NewStore(db, config.Keys),
-		Charts: charts.NewStore(db, config.PublicURL), Signals: database.NewSignals(db), scripts: script.NewPool(),
+		parser: query.NewParser(), Signals: database.NewSignals(db), scripts: script.NewPool(),
 		Metrics: metrics.New(db, Version(), config.Logger, actionlog.BacklogSQL),
 	}
 	if c.queue, err = jobs.New(db, logs.Sparse(c.Logger)); err != nil {
@@ -130,6 +132,8 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	if c.IdentityProvider, err = openid.New(config.OpenID, c.PublicURL); err != nil {
 		return nil, err
 	}
+	c.Charts = charts.NewStore(db, c.PublicURL, c.parser)
+	queries := analysis.NewQueries(c.parser, int(db.Pool.Config().MaxConns))
 	c.OAuth = oauth.New(db, c.Apps, c.PublicURL, c.ClientDocuments)
 	c.Log = actionlog.New(db, c.Signals, c.PublicURL)
 	c.Endpoints = endpoints.New(db, c.scripts, c.Secrets, c.queue)
@@ -138,7 +142,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 		return nil, err
 	}
 	c.Toolbox = toolbox.Toolbox{
-		records.Tools, records.DeleteWhere, c.Endpoints.Tools, registry.Tools(c.Apps, c.Outbound), analysis.Tools(c.Charts), language.Tools(c.Models),
+		records.Tools, records.DeleteWhere, c.Endpoints.Tools, registry.Tools(c.Apps, c.Outbound), analysis.Tools(c.Charts, queries), language.Tools(c.Models),
 		c.Remote.Tools, toolbox.CallCapability,
 		changeset.Tools, undo.Tools, undo.Acts, notices.Acts, approvals.Tools(c.Log), discovery.Tools(c.Models, c.Logger),
 	}
@@ -193,11 +197,12 @@ func (c *Core) Run(ctx context.Context) {
 	running.Wait()
 }
 
-// Close waits for imports and deliveries, and ends the node's script processes and its sessions with tool servers.
+// Close waits for imports and deliveries, and ends the node's child processes and its sessions with tool servers.
 func (c *Core) Close() {
 	c.Uploads.Wait()
 	c.Webhooks.Wait()
 	c.scripts.Close()
+	c.parser.Close()
 	c.Remote.Close()
 }
 

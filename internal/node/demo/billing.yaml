@@ -32,7 +32,7 @@ tables:
 roles:
   analyst:
     description: Reads the books, without bank details.
-    grants: [invoices:list, invoices:get, vendors:list, vendors:get, payments:list, payments:get, charts:share]
+    grants: [invoices:list, invoices:get, vendors:list, vendors:get, payments:list, payments:get, analysis:sql, charts:share]
     redact: {vendors: [iban]}
   clerk:
     description: Keeps invoices under 10,000 up to date, and cannot mark one paid.
@@ -45,7 +45,7 @@ roles:
     grants: [invoices:pay]
   approver:
     description: Decides in the inbox, and chats with the agents.
-    grants: [approvals:decide, "invoices:*", "vendors:*", "payments:*", invoices:pay, agents:bookkeeper, agents:reporter]
+    grants: [approvals:decide, "invoices:*", "vendors:*", "payments:*", invoices:pay, analysis:sql, agents:bookkeeper, agents:reporter]
   controller:
     description: Approves what the rules hold.
     grants: ["invoices:*", "vendors:*", "payments:*"]

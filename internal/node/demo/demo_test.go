@@ -7,14 +7,13 @@ import (
 	"testing"
 
 	"remit/internal/actions/audit"
-	"remit/internal/lib/script"
 	"remit/internal/node/core"
 	"remit/internal/node/demo"
 	"remit/internal/platform/postgres/pgtest"
 )
 
 func TestMain(m *testing.M) {
-	script.ServeIfChild()
+	core.ServeIfChild()
 	pgtest.Main(m)
 }
 

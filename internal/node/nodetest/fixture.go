@@ -14,7 +14,6 @@ import (
 	"remit/internal/actions/audit"
 	"remit/internal/apps"
 	"remit/internal/apps/appfile"
-	"remit/internal/lib/script"
 	"remit/internal/node/core"
 	"remit/internal/org/secrets"
 	"remit/internal/platform/database"
@@ -25,7 +24,7 @@ import (
 
 // Main is the body of a TestMain.
 func Main(m *testing.M) {
-	script.ServeIfChild()
+	core.ServeIfChild()
 	pgtest.Main(m)
 }
 

@@ -65,7 +65,7 @@ func (db *DB) Ready(ctx context.Context) error {
 	if len(results) > 0 && len(results[0].Rows) > 0 && string(results[0].Rows[0][0]) == "on" {
 		return errReadOnly
 	}
-	if State(err) == configuredLimit { // temp_file_limit
+	if State(err) == ConfiguredLimit { // temp_file_limit
 		return nil
 	}
 	return err

@@ -32,11 +32,12 @@ const (
 	NotSupported          = "0A000"
 	InsufficientPrivilege = "42501"
 	LimitExceeded         = "54000"
+	OutOfMemory           = "53200"
+	ConfiguredLimit       = "53400"
 	lockNotAvailable      = "55P03"
 	queryCanceled         = "57014"
 	readOnly              = "25006"
 	diskFull              = "53100"
-	configuredLimit       = "53400"
 	// These are raised by Remit's own functions.
 	effectTooLarge = "RM001"
 	commitTooLate  = "RM002"

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
+
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/data/tables"
@@ -25,11 +27,16 @@ const (
 	Share     = "shareChart"
 )
 
-// Tools offers analysis to a caller that can list a table, and sharing to one that is granted it.
-func Tools(store *charts.Store) toolbox.Family {
+// Tools offers analysis to a caller that can list a table, and SQL and sharing to one that is granted them.
+func Tools(store *charts.Store, queries *Queries) toolbox.Family {
 	return func(access *policy.Access, _ []*toolbox.Tool) (tools []*toolbox.Tool) {
 		if table := records.Listable(access); table != nil {
-			tools = append(tools, aggregateTool(table), summarizeTool(table), chartTool(table, store))
+			chart := chartTool(table, store)
+			if decision := decideSQL(access); decision.Allowed {
+				tools = append(tools, queries.tool(access, decision.Roles))
+				queries.extendChart(chart, access, store)
+			}
+			tools = append(tools, aggregateTool(table), summarizeTool(table), chart)
 		}
 		if decision := access.Decide(policy.ShareCharts); decision.Allowed {
 			tools = append(tools, &toolbox.Tool{
@@ -99,10 +106,14 @@ func chartTool(table *toolbox.Schema, store *charts.Store) *toolbox.Tool {
 			figures.Title = call.Arguments.Get("title").Text
 			figures.Kind = plot.Kind(call.Arguments.Get("type").Text)
 			uid, address, err := store.Save(ctx, call, view, query, figures)
-			out := exactjson.AppendString([]byte(`{"chart_uid":"`+uid.String()+`","url":`), address)
-			return toolbox.Outcome{Result: appendFigures(append(out, ','), figures, call.MaxBytes), Summary: "draw a chart of " + view.Table.Plural()}, err
+			return toolbox.Outcome{Result: drawn(call, uid, address, figures), Summary: "draw a chart of " + view.Table.Plural()}, err
 		},
 	}
+}
+
+func drawn(call *toolbox.Call, chart uuid.UUID, address string, figures *charts.Figures) []byte {
+	out := exactjson.AppendString([]byte(`{"chart_uid":"`+chart.String()+`","url":`), address)
+	return appendFigures(append(out, ','), figures, call.MaxBytes)
 }
 
 func compute(ctx context.Context, call *toolbox.Call) (view *policy.View, query charts.Query, figures *charts.Figures, err error) {

@@ -6,6 +6,8 @@ import (
 	"context"
 	"encoding/json"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 	"gorm.io/gorm"
@@ -17,6 +19,7 @@ import (
 	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
 	"remit/internal/lib/plot"
+	"remit/internal/lib/query"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/models"
@@ -31,11 +34,12 @@ var ErrNoChart = fault.New(fault.NotFound, "There is no such chart.")
 type Store struct {
 	db        *database.DB
 	publicURL *url.URL
+	parser    *query.Parser
 }
 
 // NewStore returns the charts in db.
-func NewStore(db *database.DB, publicURL *url.URL) *Store {
-	return &Store{db: db, publicURL: publicURL}
+func NewStore(db *database.DB, publicURL *url.URL, parser *query.Parser) *Store {
+	return &Store{db: db, publicURL: publicURL, parser: parser}
 }
 
 // Path is the page of a chart.
@@ -48,6 +52,8 @@ type Chart struct {
 	*models.Chart
 	View  *policy.View
 	Query Query
+	// Select takes the place of Query, if it has SQL. View is then the first table that it reads.
+	Select Select
 }
 
 // open returns nil if the chart's query names what the caller cannot see, or what is no longer there.
@@ -57,11 +63,11 @@ func open(stored *models.Chart, viewer *policy.Access) *Chart {
 		return nil
 	}
 	chart := &Chart{Chart: stored, View: viewer.View(table)}
-	if json.Unmarshal([]byte(stored.Query), &chart.Query) != nil {
+	if json.Unmarshal([]byte(stored.Query), &chart.Query) != nil || json.Unmarshal([]byte(stored.Query), &chart.Select) != nil {
 		return nil
 	}
 	// An admin is shown a chart that the schema has left behind, to learn why and to delete it.
-	if _, err := chart.Query.Plan(chart.View); err != nil && !viewer.Admin() {
+	if _, err := chart.Query.Plan(chart.View); (err != nil || !chart.Select.Names.VisibleTo(viewer)) && !viewer.Admin() {
 		return nil
 	}
 	return chart
@@ -77,8 +83,27 @@ func (c *Chart) ManagedBy(viewer *policy.Access) bool {
 	return viewer.Admin() || (c.PersonUID != nil && *c.PersonUID == viewer.Person.UID)
 }
 
-// Figures runs the chart's query.
-func (c *Chart) Figures(ctx context.Context, session tables.Session) (*Figures, error) {
+// Tables names what the chart reads.
+func (c *Chart) Tables() string {
+	names := []string{c.View.Table.Name}
+	for _, named := range c.Select.Names {
+		if table := c.View.Access.App.TableByID(named.ID); table != nil && table != c.View.Table {
+			names = append(names, table.Name)
+		}
+	}
+	slices.Sort(names[1:])
+	return strings.Join(names, ", ")
+}
+
+// Figures runs a chart's query.
+func (s *Store) Figures(ctx context.Context, session tables.Session, c *Chart) (*Figures, error) {
+	if c.Select.SQL != "" {
+		selected, err := Run(ctx, session, s.parser, c.Select.Names.Schema(c.View.Access), c.Select.SQL, selectedBytes)
+		if err != nil {
+			return nil, err
+		}
+		return selected.figures(c.Title, plot.Kind(c.Kind))
+	}
 	figures, err := Compute(ctx, session, c.View, c.Query)
 	if err != nil {
 		return nil, err
@@ -95,13 +120,17 @@ func (s *Store) Save(ctx context.Context, call *toolbox.Call, view *policy.View,
 	if err := drawable(figures); err != nil {
 		return uuid.Nil, "", err
 	}
-	action := call.Action
 	stored, _ := json.Marshal(query) // strings and a number cannot fail
+	return s.save(ctx, call, view.Table.ID, stored, figures)
+}
+
+func (s *Store) save(ctx context.Context, call *toolbox.Call, table catalog.ID, stored []byte, figures *Figures) (uuid.UUID, string, error) {
+	action := call.Action
 	chart := models.Chart{
 		UID: call.NewUID(), AppUID: *action.AppUID, AgentUID: action.AgentUID, PersonUID: action.PersonUID, Maker: actionlog.Who(action),
-		Title: figures.Title, Kind: string(figures.Kind), TableID: int32(view.Table.ID), Query: string(stored),
+		Title: figures.Title, Kind: string(figures.Kind), TableID: int32(table), Query: string(stored),
 	}
-	return chart.UID, s.publicURL.JoinPath(Path(view.Access.App, chart.UID)).String(), call.State.Gorm(ctx).Create(&chart).Error
+	return chart.UID, s.publicURL.JoinPath(Path(call.Access.App, chart.UID)).String(), call.State.Gorm(ctx).Create(&chart).Error
 }
 
 func drawable(f *Figures) error {

@@ -54,7 +54,7 @@ func seen(b *nodetest.Books, viewer nodetest.Caller, uid string) string {
 	if err != nil {
 		return err.Error()
 	}
-	figures, err := chart.Figures(b.T.Context(), tables.Session{DB: b.DB.Pool})
+	figures, err := b.Charts.Figures(b.T.Context(), tables.Session{DB: b.DB.Pool}, chart)
 	if err != nil {
 		return err.Error()
 	}

@@ -45,7 +45,9 @@ func (q Query) Plan(view *policy.View) (*tables.Aggregation, error) {
 // Figures are the answer to a query.
 type Figures struct {
 	plot.Table
+	// plan is that of an aggregate. The figures of a SELECT have from, which sources returns.
 	plan *tables.Aggregation
+	from map[catalog.ID][]catalog.ID
 }
 
 // Compute answers a query over the rows that the caller may list.
@@ -130,6 +132,9 @@ func (f *Figures) findRest(ctx context.Context, session tables.Session, view *po
 
 // sources lists, by table, the columns from which the figures come.
 func (f *Figures) sources(view *policy.View) map[catalog.ID][]catalog.ID {
+	if f.plan == nil {
+		return f.from
+	}
 	from := map[catalog.ID][]catalog.ID{view.Table.ID: {catalog.UIDColumn}}
 	for _, field := range f.plan.Named() {
 		table := view.Table

@@ -26,7 +26,7 @@ func (s *Store) Share(ctx context.Context, call *toolbox.Call, uid string) (tool
 	if err != nil {
 		return toolbox.Outcome{}, err
 	}
-	figures, err := chart.Figures(ctx, call.Session)
+	figures, err := s.Figures(ctx, call.Session, chart)
 	if err != nil {
 		return toolbox.Outcome{}, err
 	}

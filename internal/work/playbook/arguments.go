@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -162,6 +163,9 @@ func (c *call) text(path []string, text string, schema *toolbox.Schema) (exactjs
 	pieces, err := expr.Split(text)
 	if err != nil || !slices.ContainsFunc(pieces, func(p expr.Piece) bool { return p.Expr != nil }) {
 		return exactjson.Text(text), err
+	}
+	if schema != nil && schema.Code {
+		return exactjson.Value{}, errors.New("cannot hold a template, whose value could change what it means")
 	}
 	escape := func(text string) string { return text }
 	if c.isURL(path) {

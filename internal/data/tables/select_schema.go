@@ -1,0 +1,202 @@
+package tables
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/expr"
+	"remit/internal/access/policy"
+	"remit/internal/data/attach"
+	"remit/internal/lib/query"
+)
+
+// Schema is the tables that a caller may list, as their own SQL sees them. It is for one goroutine.
+type Schema struct {
+	access *policy.Access
+	// naming, if set, takes the place of today's names.
+	naming  Naming
+	tables  map[string]*query.Table
+	views   map[*query.Table]*policy.View
+	columns map[*query.Column]offered
+}
+
+// offered is a column of a Schema: one that the tools show, or an attached table's key or foreign key.
+type offered struct {
+	name   string
+	column *catalog.Column
+	// attribute is what is stored, if the table is attached and the column is neither its uid nor a reference.
+	attribute *catalog.Attribute
+}
+
+// SchemaOf returns a caller's schema.
+func SchemaOf(access *policy.Access) *Schema {
+	return &Schema{access: access, tables: map[string]*query.Table{}, views: map[*query.Table]*policy.View{}, columns: map[*query.Column]offered{}}
+}
+
+// Names lists the tables.
+func (s *Schema) Names() []string { return s.access.TableNames(catalog.List) }
+
+// Table returns a table that the caller may list, or nil.
+func (s *Schema) Table(name string) *query.Table {
+	if s.tables[name] != nil {
+		return s.tables[name]
+	}
+	view, columns := s.find(name)
+	if view == nil {
+		return nil
+	}
+	table := &query.Table{Name: name, Limited: !view.Rows(catalog.List).All()}
+	var key []*query.Column
+	for _, o := range columns {
+		column := o.describe()
+		table.Columns, s.columns[column] = append(table.Columns, column), o
+		switch source := view.Table.Source; {
+		case o.column != nil && o.column.ID == catalog.UIDColumn && (source == nil || source.Keyed()):
+			table.Keys = append(table.Keys, []*query.Column{column})
+		case o.attribute != nil && slices.Contains(source.Relation.Key, o.attribute.Name) && keyShown(view, o.attribute, 0) == always:
+			if key = append(key, column); len(key) == len(source.Relation.Key) {
+				table.Keys = append(table.Keys, key)
+			}
+		}
+	}
+	s.tables[name], s.views[table] = table, view
+	return table
+}
+
+func (s *Schema) find(name string) (*policy.View, []offered) {
+	if s.naming != nil {
+		return s.naming[name].find(s.access)
+	}
+	if table := s.access.App.Table(name); table != nil && s.access.View(table).May(catalog.List) {
+		return s.access.View(table), offeredBy(s.access.View(table))
+	}
+	return nil, nil
+}
+
+// offeredBy lists a view's columns and, where it is attached, its keys, each in its stored place.
+func offeredBy(view *policy.View) (columns []offered) {
+	if !view.Table.Attached() {
+		return mapped(view.Columns, func(c *catalog.Column) offered { return offered{name: c.Name, column: c} })
+	}
+	columns = []offered{{name: "uid", column: catalog.UID()}}
+	for _, a := range view.Table.Source.Relation.Attributes {
+		for _, c := range view.Columns {
+			if c.Stored != nil && c.Stored.In[0] == a.Name && c.Type == catalog.TypeReference {
+				columns = append(columns, offered{name: c.Name, column: c})
+			} else if c.Stored != nil && c.Stored.In[0] == a.Name {
+				columns = append(columns, offered{c.Name, c, a})
+			}
+		}
+		if name := attach.ColumnName(a); plainColumn(view.Table, a) == nil && view.Table.Column(name) == nil && keyShown(view, a, 0) != never {
+			columns = append(columns, offered{name: name, attribute: a})
+		}
+	}
+	return columns
+}
+
+var classes = map[expr.Kind]query.Class{
+	expr.Number: query.Exact, expr.Text: query.Text, expr.Date: query.Moment, expr.Timestamp: query.Moment,
+	expr.Bool: query.ClassOf("bool"), expr.UID: query.ClassOf("uuid"),
+}
+
+func (o offered) describe() *query.Column {
+	a, column := o.attribute, &query.Column{Name: o.name}
+	if a == nil {
+		column.Class = classes[o.column.Type.Is().Kind]
+		return column
+	}
+	column.Ungroupable, column.OwnOrder = a.Family == "json" || a.Family == "xml", a.Family == "citext" || a.Family == "ltree"
+	switch {
+	case a.Array:
+	case a.Family == "enum" || a.Family == "citext" || a.Collation != "":
+		column.Class = query.Class(a.Base + " " + a.Collation)
+	default:
+		column.Class = query.ClassOf(a.Family)
+	}
+	return column
+}
+
+// Describe lists a table's columns for a model, with their types in SQL and what each reference points at.
+func (s *Schema) Describe(name string) string {
+	table := s.Table(name)
+	view := s.views[table]
+	return name + "(" + strings.Join(mapped(table.Columns, func(c *query.Column) string {
+		o, shown := s.columns[c], c.Name
+		if shown != strings.ToLower(shown) {
+			shown = quote(shown)
+		}
+		switch {
+		case o.column == nil:
+			for _, reference := range referencesHolding(view.Table, o.attribute) {
+				return shown + " -> " + reference.Table + "." + attach.ColumnName(targetKey(view, reference, o.attribute))
+			}
+		case o.column.ID == catalog.UIDColumn:
+			return shown
+		case o.column.Type == catalog.TypeReference && view.Target(o.column).May(catalog.List):
+			return shown + " -> " + o.column.Table + ".uid"
+		case o.column.Type == catalog.TypeEnum:
+			return shown + " " + strings.Join(mapped(o.column.Values, literal), "|")
+		case o.attribute == nil:
+			return shown + " " + o.column.Type.SQL()
+		}
+		if o.attribute.Array {
+			return shown + " " + o.attribute.Family + "[]"
+		}
+		return shown + " " + o.attribute.Family
+	}), ", ") + ")"
+}
+
+// rows is the SELECT for what the caller sees of a table.
+func (s *Schema) rows(st *statement, table *query.Table) string {
+	view := s.views[table]
+	var stored []*catalog.Attribute
+	selected := mapped(table.Columns, func(c *query.Column) string {
+		o := s.columns[c]
+		if o.attribute == nil {
+			return "t." + quote(o.column.Name) + " AS " + quote(c.Name)
+		}
+		stored = append(stored, o.attribute)
+		return st.keyValue(view, o.attribute, "t") + " AS " + quote(c.Name)
+	})
+	from := storedName(s.access.App, view.Table)
+	if view.Table.Attached() {
+		from = attachedRelation(s.access.App, view.Table, stored...)
+	}
+	return "SELECT " + strings.Join(selected, ", ") + " FROM " + from + " t WHERE " + st.limit(view.Rows(catalog.List), "t")
+}
+
+// Sources lists, by table, the columns from which a query's answer may come.
+func (s *Schema) Sources(q *query.Query) map[catalog.ID][]catalog.ID {
+	from := map[catalog.ID][]catalog.ID{}
+	add := func(table *catalog.Table, column *catalog.Column) {
+		if id := cmp.Or(column, catalog.UID()).ID; !slices.Contains(from[table.ID], id) {
+			from[table.ID] = append(from[table.ID], id)
+		}
+	}
+	var addKey func(*policy.View, *catalog.Attribute)
+	addKey = func(view *policy.View, a *catalog.Attribute) {
+		add(view.Table, plainColumn(view.Table, a))
+		for _, reference := range referencesHolding(view.Table, a) {
+			add(view.Table, reference)
+			addKey(view.Target(reference), targetKey(view, reference, a))
+		}
+	}
+	for _, table := range q.Tables {
+		view := s.views[table]
+		add(view.Table, nil)
+		for _, c := range table.Columns {
+			if o := s.columns[c]; q.Used[c] && o.column != nil {
+				add(view.Table, o.column)
+			} else if q.Used[c] {
+				addKey(view, o.attribute)
+			}
+		}
+	}
+	return from
+}
+
+// Zone is the time zone in which the caller's SQL runs.
+func (s *Schema) Zone() *time.Location { return s.access.App.Location() }
