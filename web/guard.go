@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -137,6 +138,9 @@ func (s *Server) byToken(c echo.Context) (*handlers.Identity, error) {
 	person, err := s.Auth.TokenPerson(c.Request().Context(), bearer(c))
 	if err != nil {
 		return nil, err
+	}
+	if !strings.Contains(c.Path(), ":app") {
+		return &handlers.Identity{Person: person}, nil
 	}
 	return s.inApp(c, person)
 }

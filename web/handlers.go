@@ -61,7 +61,7 @@ func (s *Server) agentapiHandler() agentapi.Handler {
 func (s *Server) peopleapiHandler() peopleapi.Handler {
 	return peopleapi.Handler{
 		Auth: s.Auth, Gate: s.Gate, Log: s.Log, Playbooks: s.Playbooks, Rewinds: s.Rewinds,
-		Undoer: s.Undoer, Patience: s.Patience,
+		Undoer: s.Undoer, Patience: s.Patience, Apps: s.Apps, PublicURL: s.PublicURL,
 	}
 }
 

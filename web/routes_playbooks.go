@@ -8,9 +8,6 @@ func (s *Server) playbookRoutes() []Route {
 	setting := s.settingsHandler()
 	return []Route{
 		post("/:app/hooks/:playbook", Anyone, api.Webhook),
-		post("/api/apps/:app/actions/:uid/answer", Token, api.Answer),
-		post("/api/apps/:app/playbooks/:name/run", Token, api.Start),
-		get("/api/apps/:app/runs/:uid", Token, api.RunStatus),
 
 		get("/autopilot/bulk", SignedIn, inbox.BulkPage),
 		post("/autopilot/bulk", SignedIn, inbox.Bulk),

@@ -18,16 +18,12 @@ func (s *Server) programRoutes() []Route {
 		{Method: http.MethodHead, Path: "/readyz", Guard: Anyone, Handle: s.ready},
 		get("/static/:file", Anyone, staticFile),
 
-		get("/api/apps/:app/actions", Token, people.List),
-		get("/api/apps/:app/actions/:uid", Token, people.Get),
-		post("/api/apps/:app/actions/:uid/approve", Token, people.Approve),
-		post("/api/apps/:app/actions/:uid/skip", Token, people.Skip),
-		post("/api/apps/:app/actions/:uid/undo", Token, people.Undo),
-
-		post("/api/apps/:app/agents/:agent/rewind", Token, people.Rewind),
-		get("/api/apps/:app/rewinds/:uid", Token, people.RewindReport),
+		get("/api/openapi.json", Token, people.OpenAPI),
 		post("/:app/endpoints/:name", AgentOrToken, agents.Endpoint),
 		post("/endpoints/:name", Agent, agents.Endpoint),
+	}
+	for _, route := range people.Routes() {
+		routes = append(routes, Route{Method: route.Method, Path: route.Path, Guard: Token, Handle: route.Handle})
 	}
 	// A key names its app, so an agent may leave that out.
 	for _, app := range []string{"/:app", ""} {

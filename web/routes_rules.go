@@ -13,6 +13,5 @@ func (s *Server) ruleRoutes() []Route {
 		post("/apps/:app/stand-in/end", Member, rule.EndStandIn),
 		post("/apps/:app/stand-in/answer", Member, rule.AnswerStandIn),
 		post("/autopilot/actions/:uid/withdraw", SignedIn, s.autopilotHandler().Withdraw),
-		post("/api/apps/:app/actions/:uid/withdraw", Token, s.peopleapiHandler().Withdraw),
 	}
 }

@@ -15,6 +15,13 @@ const (
 	pageBytes = 256 << 10
 )
 
+// page is some envelopes.
+type page[Envelope any] struct {
+	OK      bool       `json:"ok"`
+	Actions []Envelope `json:"actions"`
+	Next    string     `json:"next_cursor,omitempty"`
+}
+
 // Actions gives a page of the agent's held and written actions, newest first.
 func (h Handler) Actions(c echo.Context) error {
 	rights, err := h.rights(c)
@@ -26,11 +33,7 @@ func (h Handler) Actions(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := struct {
-		OK      bool              `json:"ok"`
-		Actions []json.RawMessage `json:"actions"`
-		Next    string            `json:"next_cursor,omitempty"`
-	}{OK: true, Actions: []json.RawMessage{}}
+	page := page[json.RawMessage]{OK: true, Actions: []json.RawMessage{}}
 	size := 0
 	for i, uid := range uids {
 		if i == pageSize || size > pageBytes {

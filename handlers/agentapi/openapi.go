@@ -1,22 +1,22 @@
 package agentapi
 
 import (
-	_ "embed"
-	"encoding/json"
+	"net/http"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
+	"remit/handlers/openapi"
+	"remit/internal/actions/actionlog"
 	"remit/internal/gate/toolbox"
 )
 
-// skeleton is the part of the document that is the same for every agent.
-//
-//go:embed openapi.json
-var skeleton []byte
-
-type object = map[string]any
+var labels = []*toolbox.Schema{
+	toolbox.String("Idempotency-Key", "For 24 hours, a repeat gets the first action. At most 200 characters."),
+	toolbox.String("Remit-Conversation", "Your own label for a series of calls. At most 200 characters."),
+	toolbox.String("Remit-Reasoning", "Why you make the call. The approver reads it."),
+}
 
 // OpenAPI describes the agent's toolbox as OpenAPI 3.1.
 func (h Handler) OpenAPI(c echo.Context) error {
@@ -24,29 +24,39 @@ func (h Handler) OpenAPI(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	var document object
-	if err := json.Unmarshal(skeleton, &document); err != nil {
-		return err
-	}
-	document["info"] = object{"title": rights.App.Name + ": the tools of " + rights.Agent.Name, "version": strconv.FormatInt(rights.App.Version, 10)}
-	document["servers"] = []object{{"url": h.PublicURL.String()}}
-	prefix, paths := "/"+rights.App.Slug, object{}
-	for path, item := range document["paths"].(object) {
-		paths[prefix+path] = item
-	}
+	app, envelope := rights.App, actionlog.Envelope{}
+	document := openapi.New(app.Name+": the tools of "+rights.Agent.Name, strconv.FormatInt(app.Version, 10), h.PublicURL, "agentKey")
+	root := "/" + app.Slug + "/agent/"
+	document.Add(openapi.Operation{
+		Method: http.MethodGet, Path: root + "actions", ID: "action.list", Summary: "List your held and written actions, newest first",
+		Query: []*toolbox.Schema{openapi.Status(), openapi.Cursor()}, Answer: page[actionlog.Envelope]{},
+	})
+	document.Add(openapi.Operation{
+		Method: http.MethodGet, Path: root + "actions/:uid", ID: "action.get", Summary: "Get the outcome of one of your actions",
+		Query: []*toolbox.Schema{openapi.Wait()}, Answer: envelope,
+	})
+	document.Add(openapi.Operation{Method: http.MethodDelete, Path: root + "actions/:uid", ID: "action.cancel", Summary: "Cancel one of your held actions", Answer: envelope})
 	for _, tool := range rights.Tools().Listed {
-		paths[prefix+"/agent/tools/"+tool.Name] = object{"post": operation(tool)}
+		input, result := schemasOf(document, tool)
+		document.Add(openapi.Operation{
+			Method: http.MethodPost, Path: root + "tools/" + tool.Name, ID: tool.Name, Summary: tool.Title, Description: tool.Description, Risk: tool.Risk,
+			Headers: labels, Body: input, Answer: openapi.Envelope(result), Accepted: envelope,
+		})
 	}
-	document["paths"] = paths
 	return handlers.JSON(c, document)
 }
 
-func operation(tool *toolbox.Tool) object {
-	ref := func(to string) object { return object{"$ref": "#/components/" + to} }
-	return object{
-		"operationId": tool.Name, "summary": tool.Title, "description": tool.Description, "x-remit-risk": tool.Risk,
-		"parameters":  []object{ref("parameters/IdempotencyKey"), ref("parameters/Conversation"), ref("parameters/Reasoning")},
-		"requestBody": object{"required": true, "content": object{"application/json": object{"schema": tool.Input}}},
-		"responses":   object{"200": ref("responses/Action"), "202": ref("responses/Waiting"), "default": ref("responses/Refused")},
+// schemasOf returns a tool's two, with what a tool server wrote of them made part of the document.
+func schemasOf(document *openapi.Document, tool *toolbox.Tool) (input, result *toolbox.Schema) {
+	input, result = tool.Input, toolbox.Any("", "What the tool returned.")
+	if tool.Result != nil {
+		result = tool.Result()
 	}
+	if input.Foreign != nil {
+		input = document.Embed(tool.Name+".input", input.Foreign.JSON)
+	}
+	if tool.Remote != nil && tool.Remote.OutputSchema != nil {
+		result.Property(toolbox.Structured).Foreign = document.Embed(tool.Name+".output", tool.Remote.OutputSchema).Foreign
+	}
+	return input, result
 }

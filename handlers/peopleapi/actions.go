@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -13,8 +14,10 @@ import (
 	"remit/handlers"
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
+	"remit/internal/apps"
 	"remit/internal/gate"
 	"remit/internal/org/auth"
+	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/internal/work/playbook"
 	"remit/internal/work/rewind"
@@ -31,6 +34,7 @@ const (
 
 // Handler serves the routes.
 type Handler struct {
+	Apps      *apps.Store
 	Auth      *auth.Service
 	Gate      *gate.Gate
 	Log       *actionlog.Log
@@ -38,6 +42,22 @@ type Handler struct {
 	Rewinds   *rewind.Service
 	Undoer    rewind.Undoer
 	Patience  time.Duration
+	PublicURL *url.URL
+}
+
+// body is a request's, once it has been checked.
+type body = exactjson.Value
+
+// listing is a page of actions.
+type listing[Action any] struct {
+	Actions []Action `json:"actions"`
+	Next    string   `json:"next_cursor,omitempty"`
+}
+
+// oneAction has a cursor if the action's changes go on.
+type oneAction struct {
+	Action *action `json:"action"`
+	Next   string  `json:"next_cursor,omitempty"`
 }
 
 // List gives a page of the actions that the person may see, newest first.
@@ -53,10 +73,7 @@ func (h Handler) List(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := struct {
-		Actions []json.RawMessage `json:"actions"`
-		Next    string            `json:"next_cursor,omitempty"`
-	}{[]json.RawMessage{}, next}
+	page := listing[json.RawMessage]{[]json.RawMessage{}, next}
 	size := 0
 	for i, entry := range listed {
 		whole, err := h.presentTo(c.Request().Context(), handlers.Who(c).Viewer, entry.UID.String(), 0)
@@ -87,10 +104,11 @@ func (h Handler) Get(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return handlers.JSON(c, struct {
-		Action *action `json:"action"`
-		Next   int64   `json:"next_cursor,omitempty,string"`
-	}{out, out.next})
+	answer := oneAction{Action: out}
+	if out.next > 0 {
+		answer.Next = strconv.FormatInt(out.next, 10)
+	}
+	return handlers.JSON(c, answer)
 }
 
 func (h Handler) presentTo(ctx context.Context, viewer *policy.Access, uid string, from int64) (*action, error) {

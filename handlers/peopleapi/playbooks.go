@@ -8,35 +8,24 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
-	"remit/internal/access/expr"
-	"remit/internal/gate"
-	"remit/internal/gate/toolbox"
 	"remit/models"
 )
 
-// Answer settles a question.
-func (h Handler) Answer(c echo.Context) error {
-	body, err := handlers.Checked(c, (&toolbox.Schema{Name: "answer"}).Needed(), toolbox.String("note", ""))
-	if err != nil {
-		return err
-	}
-	who := handlers.Who(c)
-	decision := gate.Decision{Person: who.Person, App: who.Viewer.App.UID, Action: c.Param("uid"), Note: body.Get("note").Text}
-	envelope, err := h.Gate.Answer(c.Request().Context(), decision, expr.Words(body.Get("answer")))
-	return handlers.Answer(c, envelope, err)
+type started struct {
+	Run uuid.UUID `json:"run_uid"`
 }
 
-// Start fires a playbook.
-func (h Handler) Start(c echo.Context) error {
-	body, err := handlers.Checked(c, toolbox.UID("record_uid", ""))
-	if err != nil {
-		return err
-	}
+// start fires a playbook.
+func (h Handler) start(c echo.Context, body body) error {
 	run, err := h.Playbooks.Start(c.Request().Context(), handlers.Who(c).Viewer, c.Param("name"), body.Get("record_uid").Text)
 	if err != nil {
 		return err
 	}
-	return handlers.JSON(c, map[string]uuid.UUID{"run_uid": run})
+	return handlers.JSON(c, started{run})
+}
+
+type oneRun struct {
+	Run run `json:"run"`
 }
 
 type run struct {
@@ -49,11 +38,12 @@ type run struct {
 }
 
 type step struct {
-	Path      string        `json:"path"`
-	Tool      string        `json:"tool"`
-	Status    models.Status `json:"status"`
-	ActionUID *uuid.UUID    `json:"action_uid,omitempty"`
-	Message   string        `json:"message,omitempty"`
+	Path string `json:"path"`
+	Tool string `json:"tool"`
+	// Status is that of its action, unless its guard has left it out.
+	Status    string     `json:"status"`
+	ActionUID *uuid.UUID `json:"action_uid,omitempty"`
+	Message   string     `json:"message,omitempty"`
 }
 
 // RunStatus gives a run, step by step.
@@ -64,9 +54,9 @@ func (h Handler) RunStatus(c echo.Context) error {
 	}
 	out := run{stored.UID, stored.Playbook, stored.Status, stored.Message, stored.CreatedAt.UTC(), []step{}}
 	for _, s := range steps {
-		out.Steps = append(out.Steps, step{s.Path, s.Tool, s.Status, s.ActionUID, s.Message})
+		out.Steps = append(out.Steps, step{s.Path, s.Tool, string(s.Status), s.ActionUID, s.Message})
 	}
-	return handlers.JSON(c, map[string]run{"run": out})
+	return handlers.JSON(c, oneRun{out})
 }
 
 // Webhook takes a signed delivery, from anyone. A replay is answered as a success, so that its sender stops.

@@ -62,7 +62,7 @@ func TestAListCutsLongPartsAndSaysWhich(t *testing.T) {
 		"just within":           {action{Changes: []change{half, half}, Arguments: bytes(maxListed)}, 2, 0, maxListed, nil},
 		"one change too many":   {action{Changes: []change{half, half, {Was: bytes(1)}}}, 2, 0, 0, []string{"changes"}},
 		"changes that were cut": {action{Changes: []change{half, half, half}, Cut: []string{"changes"}}, 2, 0, 0, []string{"changes"}},
-		"a long fact":           {action{Facts: []fact{{"To", "a"}, {"Message", string(bytes(maxListed))}}}, 0, 1, 0, []string{"facts"}},
+		"a long fact":           {action{Facts: []fact{{Label: "To", Text: "a"}, {Label: "Message", Text: string(bytes(maxListed))}}}, 0, 1, 0, []string{"facts"}},
 		"arguments and an edit": {action{Arguments: bytes(maxListed), OriginalArguments: bytes(1)}, 0, 0, 0, []string{"arguments"}},
 	} {
 		t.Run(name, func(t *testing.T) {

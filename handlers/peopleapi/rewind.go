@@ -13,14 +13,21 @@ import (
 	"remit/models"
 )
 
-// Rewind previews a rewind, or begins one and gives it some time to end.
-func (h Handler) Rewind(c echo.Context) error {
-	body, err := handlers.Checked(c,
+// rewound is a rewind's report. OK means that it is a preview, or complete.
+type rewound struct {
+	OK bool `json:"ok"`
+	*models.RewindReport
+}
+
+func rewindBody() []*toolbox.Schema {
+	return []*toolbox.Schema{
 		toolbox.ForColumn(&catalog.Column{Name: "since", Type: catalog.TypeTimestamp, Required: true}),
-		toolbox.ForColumn(&catalog.Column{Name: "dry_run", Type: catalog.TypeBoolean}))
-	if err != nil {
-		return err
+		toolbox.ForColumn(&catalog.Column{Name: "dry_run", Type: catalog.TypeBoolean, Description: "Only say what it would do."}),
 	}
+}
+
+// rewind previews a rewind, or begins one and gives it some time to end.
+func (h Handler) rewind(c echo.Context, body body) error {
 	since, err := time.Parse(time.RFC3339Nano, body.Get("since").Text)
 	if err != nil {
 		return fault.Field("since", "must be a time in RFC 3339")
@@ -56,8 +63,5 @@ func answerRewind(c echo.Context, report *models.RewindReport, err error) error 
 	if report.Status == models.Working {
 		status = http.StatusAccepted
 	}
-	return c.JSON(status, struct {
-		OK bool `json:"ok"`
-		*models.RewindReport
-	}{report.DryRun || report.Status == models.Completed, report})
+	return c.JSON(status, rewound{report.DryRun || report.Status == models.Completed, report})
 }

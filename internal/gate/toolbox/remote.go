@@ -28,6 +28,15 @@ type Remote struct {
 	Aliases []string
 }
 
+// Structured names the member of such a result that its OutputSchema describes.
+const Structured = "structuredContent"
+
+// RemoteResult describes the result of a tool server's tool.
+func RemoteResult() *Schema {
+	block := Object(String("type", "").Needed(), String("text", "If type is text.")).AndMore()
+	return Object(Many("content", "", block), Any(Structured, ""), Flag("isError", "")).AndMore()
+}
+
 // Foreign is a schema that a tool server wrote. It is published and enforced as it is; the Schema that holds it only
 // outlines it, for forms and for search.
 type Foreign struct {
@@ -72,7 +81,7 @@ func CallCapability(_ *policy.Access, held []*Tool) []*Tool {
 		Name: callCapability, Title: "Call a tool that is not listed",
 		Description: "You hold more tools than are listed. Find one with findCapability, then call it here by its name. " +
 			"The call has that tool's risk, and its answer.",
-		Risk: worst, Destructive: worst == models.High, Kind: models.KindRemote,
+		Risk: worst, Destructive: worst == models.High, Kind: models.KindRemote, Result: RemoteResult,
 		Input: Object(
 			String("name", "The tool's name, as findCapability gave it.").Needed(),
 			&Schema{Name: "arguments", Description: "As the tool's inputSchema asks.", Foreign: &Foreign{

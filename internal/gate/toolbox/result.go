@@ -1,6 +1,9 @@
 package toolbox
 
-import "remit/internal/platform/exactjson"
+import (
+	"remit/internal/platform/exactjson"
+	"remit/models"
+)
 
 // Returns makes a Tool's Result of an object's properties. Those that are always there are Needed.
 func Returns(properties ...*Schema) func() *Schema {
@@ -40,6 +43,21 @@ func (s *Schema) As(name, description string) *Schema {
 func (s *Schema) OrNull() *Schema {
 	s.Nullable = true
 	return s
+}
+
+// AndMore lets an object have members besides its properties.
+func (s *Schema) AndMore() *Schema {
+	s.Open = true
+	return s
+}
+
+// Status describes an action's.
+func Status(name, description string) *Schema {
+	status := String(name, description)
+	for _, one := range models.Statuses() {
+		status.Enum = append(status.Enum, string(one))
+	}
+	return status
 }
 
 // widen adds to a rendered schema what only a result's can have.

@@ -50,7 +50,7 @@ func summarizeTool(table *toolbox.Schema) *toolbox.Tool {
 		Name: "summarize", Title: "Summarize a table",
 		Description: "Get an overview or profile of a table: its row count and, for each column, statistics that suit its type, " +
 			"such as nulls, distinct values, range, mean and commonest values.",
-		Risk: models.Low, Kind: models.KindRead, Input: toolbox.Object(table, records.FilterSchema("Which rows to take in")),
+		Risk: models.Low, Kind: models.KindRead, Result: summaryResult, Input: toolbox.Object(table, records.FilterSchema("Which rows to take in")),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			view, err := records.Listed(call)
 			if err != nil {

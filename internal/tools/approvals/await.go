@@ -39,6 +39,7 @@ func Tools(log *actionlog.Log) toolbox.Family {
 				toolbox.UID("action_uid", "From the answer that said pending.").Needed(),
 				toolbox.Integer("wait", "How many seconds to wait at most. Default: 25", 0, most),
 			),
+			Result: func() *toolbox.Schema { return toolbox.Any("", "That of the action's own tool.") },
 			Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 				patience := time.Duration(call.Arguments.Get("wait").Int(most)) * time.Second
 				action, err := log.Await(ctx, call.Access, call.Arguments.Get("action_uid").Text, patience)

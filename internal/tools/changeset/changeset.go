@@ -56,8 +56,8 @@ func Tools(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 			"at the risk of its worst step with the rows of all steps summed. Steps run in order, and each sees what those before it wrote." + messages,
 		// Each step is checked under its own authority, so what is left to check of the whole is locks.
 		Risk: risk, Destructive: true, Kind: models.KindChangeset, OwnAuthority: true,
-		Input: toolbox.Object(toolbox.List("steps", "The writes, in order.", step, toolbox.MaxSteps).Needed()),
-		Steps: stepsOf, Run: apply,
+		Input:  toolbox.Object(toolbox.List("steps", "The writes, in order.", step, toolbox.MaxSteps).Needed()),
+		Result: resultOf(held), Steps: stepsOf, Run: apply,
 	}}
 }
 

@@ -49,12 +49,18 @@ func findTool(run func(context.Context, *toolbox.Call) (toolbox.Outcome, error))
 	return &toolbox.Tool{
 		Name: "findCapability", Title: "Find a tool",
 		Description: "Say in plain words what you want to do, and get the best matches among your tools, with their schemas, ready to call. " + Advice,
-		Risk:        models.Low, Kind: models.KindRead, Run: run,
+		Risk:        models.Low, Kind: models.KindRead, Run: run, Result: result,
 		Input: toolbox.Object(
 			toolbox.String("query", `Such as "get rid of a bill".`).Needed(),
 			toolbox.Integer("limit", "The most tools to return. Default: 5", 1, 50),
 		),
 	}
+}
+
+func result() *toolbox.Schema {
+	definition := toolbox.Object(toolbox.String("name", "").Needed(), toolbox.String("title", "").Needed(), toolbox.String("description", "").Needed(),
+		toolbox.Free("inputSchema", "").Needed(), toolbox.Free("outputSchema", ""), toolbox.Free("annotations", "").Needed(), toolbox.Free("_meta", "").Needed())
+	return toolbox.Object(toolbox.Many("tools", "The best match first.", definition).Needed(), toolbox.String("tools_cut", "Says that weaker matches had no room."))
 }
 
 func describe(access *policy.Access, tools []*toolbox.Tool) []capability.Document {

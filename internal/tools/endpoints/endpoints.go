@@ -16,6 +16,7 @@ import (
 	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/jobs"
+	"remit/internal/tools/outbound"
 	"remit/models"
 )
 
@@ -52,7 +53,7 @@ func (s *Service) Tools(access *policy.Access, _ []*toolbox.Tool) []*toolbox.Too
 func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 	tool := &toolbox.Tool{
 		Name: endpoint.Name, Title: catalog.Words(endpoint.Name), Risk: models.Moderate, Input: toolbox.Object(),
-		Kind: models.KindForward, Endpoint: endpoint.Name, PeopleOnly: endpoint.Expose == nil, Destructive: true, OwnAuthority: true,
+		Result: outbound.Reply, Kind: models.KindForward, Endpoint: endpoint.Name, PeopleOnly: endpoint.Expose == nil, Destructive: true, OwnAuthority: true,
 	}
 	if expose := endpoint.Expose; expose != nil {
 		tool.Name, tool.Description, tool.Risk = expose.Tool, expose.Description, expose.Risk
@@ -61,7 +62,7 @@ func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 		tool.Input.Properties = append(tool.Input.Properties, toolbox.ForColumn(input))
 	}
 	if endpoint.Forward == nil {
-		tool.Kind = models.KindScript
+		tool.Kind, tool.Result = models.KindScript, func() *toolbox.Schema { return toolbox.Any("", "What its script returns.") }
 		tool.Queue = func(ctx context.Context, app *catalog.App) (func(), error) {
 			return s.lines.join(ctx, lineID{app.UID, endpoint.Name})
 		}

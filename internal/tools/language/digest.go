@@ -23,6 +23,7 @@ func digestTool(table *toolbox.Schema) *toolbox.Tool {
 		Name: "digest", Title: "Describe rows in prose",
 		Description: "Have a model read a set of rows and write a short summary, recap or briefing of them in prose. For exact figures, use aggregateRecords.",
 		Input:       toolbox.Object(table, columns, toolbox.String("focus", "What the reader wants to know."), records.FilterSchema("Which rows to read")),
+		Result:      returns(toolbox.String("text", "").Needed()),
 	}
 }
 

@@ -26,6 +26,8 @@ func extractTool(table *toolbox.Schema) *toolbox.Tool {
 		toolbox.String("type", "", "text", "integer", "decimal", "boolean", "date", "timestamp").Needed(),
 		toolbox.String("description", "What to look for."),
 	)
+	row := toolbox.Object(toolbox.String("uid", "With table."), toolbox.Many("_rejected", "The values that were not of their type.", toolbox.String("", "")))
+	row.Others = toolbox.Any("", "One of the fields, or null.")
 	return &toolbox.Tool{
 		Name: "extractFields", Title: "Extract values from text",
 		Description: "Have a model pull or parse typed values out of free text: a column of some rows, or a text that you give. " +
@@ -34,6 +36,7 @@ func extractTool(table *toolbox.Schema) *toolbox.Tool {
 			toolbox.String("column", "With table: the column to read."), records.FilterSchema("With table: which rows to read"),
 			toolbox.String("text", "In place of table: the text to read."),
 			toolbox.List("fields", "The values to find.", field, 20).Needed()),
+		Result: returns(toolbox.Many("rows", "", row).Needed()),
 	}
 }
 

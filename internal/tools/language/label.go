@@ -19,6 +19,7 @@ const (
 )
 
 func labelTool(table *toolbox.Schema) *toolbox.Tool {
+	counts := &toolbox.Schema{Name: "counts", Type: "object", Description: "By label.", Others: toolbox.Count("", "")}
 	return &toolbox.Tool{
 		Name: "semanticAnalyze", Title: "Label rows by their text",
 		Description: "Have a model classify rows by what a text column says: by sentiment, by theme or topic, or into given categories. " +
@@ -28,6 +29,7 @@ func labelTool(table *toolbox.Schema) *toolbox.Tool {
 			toolbox.String("kind", "", "sentiment", "theme", "category").Needed(),
 			toolbox.List("labels", "The labels to choose from. Needed for category.", toolbox.String("", ""), maxLabels),
 			records.FilterSchema("Which rows to read")),
+		Result: returns(counts.Needed(), toolbox.Count("rows_empty", "How many rows had no text to label.").Needed()),
 	}
 }
 

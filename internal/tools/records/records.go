@@ -29,7 +29,7 @@ func Tools(access *policy.Access, _ []*toolbox.Tool) []*toolbox.Tool {
 			tool := build(view)
 			tool.Name = view.Table.Tool(op)
 			tool.Table = view.Table
-			tool.Op = op
+			tool.Op, tool.Result = op, resultOf(view, op)
 			tool.Kind = cmp.Or(tool.Kind, models.KindWrite)
 			tool.Roles = access.Decide(policy.TableAction(view.Table, op)).Roles
 			if about := view.Table.Description; about != "" {

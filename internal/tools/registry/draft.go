@@ -20,7 +20,8 @@ func draftTool(kit) *toolbox.Tool {
 		Input: toolbox.Object(toolbox.String("underlying", "The tool that would send it, which you must hold.", catalog.OutboundTools()...).Needed(),
 			ownerSchema(), toolbox.Free("payload", "That tool's arguments.").Needed(),
 			long(toolbox.String("reasoning", "Why it should be sent."))),
-		Run: draft,
+		Result: toolbox.Returns(toolbox.String("draft_uid", "The uid of the held action.").Needed()),
+		Run:    draft,
 	}
 }
 

@@ -58,6 +58,9 @@ func requestTool(k kit) *toolbox.Tool {
 // sending completes an outbound tool. verb starts its summary, before the recipients.
 func (k kit) sending(verb string, tool *toolbox.Tool) *toolbox.Tool {
 	tool.Risk, tool.Input = models.High, toolbox.Object(append(tool.Input.Properties, ownerSchema())...)
+	if tool.Result = outbound.Delivery; tool.Kind == models.KindRequest {
+		tool.Result = outbound.Reply
+	}
 	tool.Description += " A person approves it first, unless an admin has graduated it."
 	tool.Run = func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 		return send(ctx, call, k.sender, verb)

@@ -40,6 +40,7 @@ func notifyTool(kit) *toolbox.Tool {
 		Risk:        models.Low,
 		Input: toolbox.Object(personSchema("user_id", "Whom to tell").Needed(), toolbox.String("title", "").Needed(), long(toolbox.String("body", "")),
 			toolbox.String("link", "A path on this site. /<table>/<uid> opens that row.")),
+		Result: toolbox.Returns(toolbox.String("notification_uid", "").Needed()),
 		Run: func(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, err error) {
 			note := models.Notification{UID: call.NewUID(), AppUID: call.Access.App.UID, Agent: call.Action.Agent, Body: call.Arguments.Get("body").Text}
 			reader, err := addressee(ctx, call, "user_id")
@@ -86,6 +87,7 @@ func askTool(kit) *toolbox.Tool {
 		Risk: models.Low, Kind: models.KindQuestion,
 		Input: toolbox.Object(personSchema("user_id", "Whom to ask (in a chat, by default the person talking)"), long(toolbox.String("question", "")).Needed(), options,
 			toolbox.String("timeout", `How long to wait, such as "24h".`)),
+		Result: toolbox.Returns(toolbox.String("answer", "Null if the time ran out.").OrNull().Needed()),
 		Run: func(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcome, err error) {
 			asked, err := addressee(ctx, call, "user_id")
 			if err != nil {

@@ -50,6 +50,9 @@ func queryTool(k kit) *toolbox.Tool {
 	return &toolbox.Tool{
 		Title: "Query a table", Description: "List or search the rows of a table, a page at a time.",
 		Risk: models.Low, Kind: models.KindRead, Input: toolbox.Object(append([]*toolbox.Schema{collectionSchema(k.access, catalog.List)}, records.ListSchemas()...)...),
+		Result: func() *toolbox.Schema {
+			return records.ListResult(toolbox.Free("", "As the table's own list gives it."))
+		},
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			view, err := Collection(call.Access, call.Arguments.Get("collection").Text, catalog.List)
 			if err != nil {
@@ -66,6 +69,7 @@ func updateTool(k kit) *toolbox.Tool {
 		Risk: models.Moderate, Destructive: true, Kind: models.KindWrite, TableArgument: "collection",
 		Input: toolbox.Object(collectionSchema(k.access, catalog.Update), records.FilterSchema("Which rows to change").Needed(),
 			toolbox.Free("set", "The columns to set, by name. null empties one.").Needed()),
+		Result: toolbox.Returns(records.RowCount()),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			outcome, err := update(ctx, call)
 			if refusal := fault.From(err); err != nil && len(refusal.Fields) > 0 {

@@ -55,7 +55,8 @@ func taskTool(k kit) *toolbox.Tool {
 			}
 			return err
 		},
-		Run: createTask,
+		Result: toolbox.Returns(toolbox.String("task_uid", "").Needed()),
+		Run:    createTask,
 	}
 }
 

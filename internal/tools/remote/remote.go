@@ -71,7 +71,7 @@ func (s *Service) tool(bound Bound) *toolbox.Tool {
 	}
 	return &toolbox.Tool{
 		Name: bound.As, Title: cmp.Or(definition.Title, catalog.Words(bound.Name)), Description: definition.Description,
-		Risk: risk, Input: inputOf(definition.InputSchema), Remote: remote,
+		Risk: risk, Input: inputOf(definition.InputSchema), Remote: remote, Result: toolbox.RemoteResult,
 		Destructive: definition.Destructive || risk == models.High, Idempotent: definition.Idempotent, Kind: models.KindRemote,
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			return s.enqueue(ctx, bound, call)

@@ -38,7 +38,9 @@ func Tools(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 			"by its action_uid. The inverse writes need their own grants and may wait for approval. A call that still waits is cancelled.",
 		Risk: risk, Destructive: true, Kind: models.KindUndo,
 		Input: toolbox.Object(toolbox.UID("action_uid", "The write to undo. Default: the latest of this conversation.")),
-		Run:   revert,
+		Result: toolbox.Returns(toolbox.Count("count", "How many rows were written back.").Needed(), toolbox.String("reverted_action_uid", "").Needed(),
+			toolbox.Count("not_recalled", "How many of a changeset's messages had already left.")),
+		Run: revert,
 	}}
 }
 
