@@ -698,7 +698,7 @@ func Shared(path string, figures *plot.Table, made time.Time) templ.Component {
 func metricChoices(view *policy.View) []ui.Option {
 	options := []ui.Option{ui.Opt("count", "Number of rows")}
 	for _, column := range view.Columns {
-		for _, op := range []string{"sum", "avg", "min", "max"} {
+		for _, op := range []string{"sum", "avg", "median", "min", "max"} {
 			if ui.Numeric(column) {
 				options = append(options, ui.Opt(op+":"+column.Name, plot.Heading(op+"_"+column.Name)))
 			}

@@ -21,7 +21,7 @@ var grammar = map[byte][]string{
 		"<s> <o> <s>", "<d> <o> <s>", "<n> IS NULL", "<d> IS NOT NULL", "(<b>) = (<b>)", "(<b>) IS NULL", "<t> LIKE <p>", "<t> NOT ILIKE <p>",
 		"n IN (0, 1.5, -1)", "status NOT IN ('open')", "<n> BETWEEN <n> AND <n>", "ref <o> '00000000-0000-0000-0000-00000000000A'", "(<b>) IN (false)",
 		"due <o> 'infinity'", "at <o> '0044-03-16 BC'",
-		"<j>", "<j> IS NULL", "<j> <o> <n>", "<t> <o> <j>", "<j> <o> <j>", "<j> <o> <d>", "<s> <o> <j>", "<j> = done", "<j> = ref", "<j> LIKE <p>", "<j> IN ('a', '3')",
+		"<j>", "<j> IS NULL", "<j> <o> <n>", "<t> <o> <j>", "<j> <o> <j>", "<j> <o> <d>", "<s> <o> <j>", "<j> = done", "<j> = <t>", "<j> = ref", "<j> LIKE <p>", "<j> IN ('a', '3')",
 		"<j> IN (3, -1.5)", "<j> * 2 > <n>", "today - <j> > 0", "<t> IN <l>", "<n> NOT IN <l>", "'3' IN <l>", "<d> IN <l>", "<j> IN <l>", "(<b>) IN <l>", "<j> AND <b>"},
 	'j': {"data.a", "data.b", "data[0]", "data.a[1]", "data.b.a", "`data.-1`", "data.a", "data.b"},
 	'l': {"data", "data.a", "data.b"},
@@ -89,16 +89,22 @@ func TestTheEvaluatorAndItsSQLAgree(t *testing.T) {
 		t.Fatal(err)
 	}
 	outcomes := map[bool]int{}
-	for range 1500 {
+	for round := range 1500 {
 		source := draw(random, 'b', 4)
 		condition, err := check(expr.Parse, source)
 		if err != nil {
 			t.Fatalf("%s: %v", source, err)
 		}
 		var args []any
-		sql := condition.SQL(now, func(path []string) string { return strconv.Quote(path[0]) }, func(text string) string {
+		sql := condition.SQLThrough(now, func(path []string) string { return strconv.Quote(path[0]) }, func(text string) string {
 			args = append(args, text)
 			return fmt.Sprint("$", len(args))
+		}, func(path []string, test func(string) string) string {
+			if round%2 == 0 {
+				return ""
+			}
+			// Each value is as if in a row of its own, which is missing where it is null.
+			return fmt.Sprintf("EXISTS (SELECT WHERE %q IS NOT NULL AND %s)", path[0], test(strconv.Quote(path[0])))
 		})
 		var matched []bool
 		if err := db.Pool.QueryRow(t.Context(), "SELECT array_agg("+sql+" IS TRUE ORDER BY i) FROM t", args...).Scan(&matched); err != nil {

@@ -139,10 +139,15 @@ func (c *checker) checkHolding(n *node) error {
 	}
 	test := &node{op: "=", args: []*node{{op: opItem, path: list.path, Field: Field{Kind: JSON, part: true}}, wanted}, Field: Field{Kind: Bool}}
 	n.args = []*node{list, test}
-	if text := wanted.value.text; wanted.op == opLiteral && wanted.Kind == Text && !spellings[Number].MatchString(text) && !spellings[Bool].MatchString(text) {
-		n.value = wanted.value // only a string can have this text
+	if wanted.onlyString() {
+		n.value = wanted.value
 	}
 	return c.checkComparison(test)
+}
+
+// onlyString reports whether a node is a text that, in JSON, only a string can have. It can be looked for as it stands.
+func (n *node) onlyString() bool {
+	return n.op == opLiteral && n.Kind == Text && !spellings[Number].MatchString(n.value.text) && !spellings[Bool].MatchString(n.value.text)
 }
 
 // json evaluates a name that holds JSON, down to the part that it names.

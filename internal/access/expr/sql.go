@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"remit/internal/platform/exactjson"
 )
 
 // SQL compiles the condition. It is true for just the rows for which Holds is, and false or null for the others.
 // column gives the SQL for a path, and bind the placeholder for a text parameter. The session's zone must be UTC.
 func (c *Condition) SQL(now time.Time, column func(path []string) string, bind func(text string) string) string {
-	return "(" + compiler{c, now, column, bind}.sql(c.root) + ")"
+	return c.SQLThrough(now, column, bind, nil)
 }
 
 // ZoneSQL names a zone for AT TIME ZONE. The colon makes PostgreSQL read a name such as CET as the zone, and not as a
@@ -18,9 +20,10 @@ func ZoneSQL(zone *time.Location) string { return ":" + zone.String() }
 
 type compiler struct {
 	*Condition
-	now    time.Time
-	column func(path []string) string
-	bind   func(text string) string
+	now     time.Time
+	column  func(path []string) string
+	bind    func(text string) string
+	through Through
 }
 
 func (c compiler) sql(n *node) string {
@@ -40,7 +43,7 @@ func (c compiler) sql(n *node) string {
 	case opAnd, opOr:
 		return "(" + c.join(n.args, " "+string(n.op)+" ") + ")"
 	case opNot:
-		return "(" + c.sql(n.args[0]) + " IS NOT TRUE)"
+		return "(" + c.truth(n.args[0]) + " IS NOT TRUE)"
 	case opIsNull:
 		if n.args[0].part {
 			return "(nullif(" + c.sql(n.args[0]) + ", 'null') IS NULL)"
@@ -59,6 +62,9 @@ func (c compiler) sql(n *node) string {
 			items[i] = c.ordered(n.Order, arg)
 		}
 		return "(" + items[0] + " IN (" + strings.Join(items[1:], ", ") + "))"
+	}
+	if n.op == "=" && n.Order == nil && n.args[0].op == opRead && n.args[1].onlyString() {
+		return "(" + c.sql(n.args[0].args[0]) + " = " + c.bind(exactjson.Text(n.args[1].value.text).String()) + "::jsonb)"
 	}
 	left, right, operands := c.ordered(n.Order, n.args[0]), c.ordered(n.Order, n.args[1]), n.args[0].Kind
 	switch {
@@ -111,7 +117,7 @@ func (c compiler) operand(n *node) string {
 func (c compiler) join(nodes []*node, separator string) string {
 	parts := make([]string, len(nodes))
 	for i, n := range nodes {
-		parts[i] = c.sql(n)
+		parts[i] = c.truth(n)
 	}
 	return strings.Join(parts, separator)
 }

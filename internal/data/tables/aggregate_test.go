@@ -107,6 +107,9 @@ func TestAggregates(t *testing.T) {
 			q.Having = "due_month + 1_year > today"
 			w.want(w.figures(view(w.ann(), "invoices"), q, "", 9), "2026-01-01|2027-01-31|250000.0000")
 			w.want(w.list(w.ann(), "invoices", "amount * amount > 100 OR due + 1_year < today"), "I-1")
+			w.want(w.list(w.limited("invoices", "vendor.region IS NULL OR vendor.region = 'secret'"), "invoices", "due + 1_year > today"), "I-5")
+			w.want(w.list(w.limited("invoices", "vendor.region = 'secret'"), "invoices", "amount * amount > 0"), "I-3")
+			w.want(w.list(w.ann(), "lines", "invoice.due + 1_year > today"), "L-1 L-2")
 			plan, err := tables.Plan(view(w.admin, "invoices"), q)
 			w.must(err)
 			plan.Limit = 9

@@ -78,6 +78,15 @@ func TestThreeReferences(t *testing.T) {
 			w.act(access, func(s tables.Session) (int, error) {
 				return 0, errors.Join(w.change(s, view(access, "invoices"), "I-3", set{"vendor_uid": "@Bolt"}), w.change(s, view(access, "lines"), "L-3", set{"item": "x"}))
 			}).refused(fault.Forbidden, "may not update")
+			for limit, want := range map[string]string{
+				far + " != 'south'": "L-3 N", "NOT " + far + " IN ('south', 'secret')": "N", far + " IS NULL": "N", far + " = 'secret' OR item = 'L-1'": "L-1 L-3",
+				"invoice.vendor.name < invoice.replaces.vendor.name": "L-1 L-2 L-3", "invoice.replaces.sent = false": "L-1 L-2",
+			} {
+				w.try(limit, func(w *world) {
+					w.update(w.admin, "lines", "N", set{"invoice_uid": "@I-5"}).ok()
+					w.want(w.list(w.limited("lines", limit), "lines", ""), want)
+				})
+			}
 			// The invoice is gone by the time that its lines are judged.
 			w.want(w.delete(access, "invoices", "I-1", tables.Cascade).ok().count, 4)
 		},
@@ -140,6 +149,10 @@ func TestATeamsArraysAndKeys(t *testing.T) {
 				access := w.limited("films", "'Trailers' IN features")
 				w.update(access, "films", "A", set{"features": `["Trailers"]`}).ok()
 				w.update(access, "films", "A", set{"features": `["Other"]`}).refused(fault.Forbidden, "outside the rows")
+			},
+			"a hidden row's json cannot fail a filter": func(w *world) {
+				w.exec(`UPDATE films SET raw = '"\u0000"' WHERE title = 'B'; INSERT INTO languages VALUES ('en'); UPDATE films SET language_id = 'en' WHERE title = 'A'`)
+				w.want(w.list(w.limited("films", "language.code = 'en'"), "films", "raw.cut"), "A")
 			},
 			"a foreign key's own name leads to the key that it holds, if that is visible": func(w *world) {
 				_, err := view(w.admin, "films").Filter("language_id = 'en'")

@@ -95,7 +95,7 @@ func (s Session) List(ctx context.Context, view *policy.View, q Query, visit fun
 	}
 	tail += at.offset()
 	if q.Lock {
-		tail += st.forUpdate()
+		where, tail = forLocking(where), tail+st.forUpdate()
 	}
 	return st.each(ctx, "SELECT "+strings.Join(selected, ", ")+st.learning()+st.from()+" WHERE "+where+tail, func(cells []catalog.Cell) bool {
 		n := len(q.Fields)

@@ -126,10 +126,13 @@ func (s *statement) table() string { return relation(s.view.Access.App, s.view.T
 // from must be called after every field has been named.
 func (s *statement) from() string { return " FROM " + s.table() + " t" + s.joins.String() }
 
-// field is the SQL for a field that the caller named. At each reference, a hidden row reads as a missing one.
-func (s *statement) field(f policy.Field) string {
+// field is the SQL for a field that the caller named.
+func (s *statement) field(f policy.Field) string { return s.join(f.Via) + "." + quote(f.Column.Name) }
+
+// join returns the alias of the row to which references lead. At each of them, a hidden row reads as a missing one.
+func (s *statement) join(references []*catalog.Column) string {
 	app, alias, route := s.view.Access.App, "t", "r"
-	for step, via := range f.Via {
+	for step, via := range references {
 		from := alias
 		route += "_" + strconv.Itoa(int(via.ID))
 		if alias = route; slices.Contains(s.joined, alias) {
@@ -141,57 +144,11 @@ func (s *statement) field(f policy.Field) string {
 		target := s.view.Target(via)
 		fmt.Fprintf(&s.joins, " LEFT JOIN %s %s ON %s AND %s", relation(app, target.Table), alias, joinSQL(app, via, from, alias), s.limit(target.ReadRows(), alias))
 	}
-	return alias + "." + quote(f.Column.Name)
+	return alias
 }
 
 // ordered is the SQL by which a field sorts and groups.
 func (s *statement) ordered(f policy.Field) string { return f.Column.Order().SQL(s.field(f)) }
-
-// where is the condition for the rows of a limit that also pass a caller's filter, if there is one.
-func (s *statement) where(limit policy.Limit, filter *policy.Filter) string {
-	condition := s.limit(limit, "t")
-	if filter != nil {
-		s.filtered = true
-		condition += " AND " + filter.Condition.SQL(s.Now, func(path []string) string { return s.field(filter.Field(path)) }, s.bind)
-		for _, pin := range filter.Condition.Pins() {
-			if field := filter.Field(pin.Path); field.Via == nil {
-				condition += s.pinned(field.Column, pin.UIDs)
-			}
-		}
-	}
-	return condition
-}
-
-// limit is the condition for the rows of a limit, in the table called alias. An admin wrote its filters, so they
-// follow references without regard to the caller.
-func (s *statement) limit(limit policy.Limit, alias string) string {
-	app := s.view.Access.App
-	return s.limitOn(limit, func(f policy.Field) string {
-		if f.Via == nil {
-			return s.inUTC(f.Column, alias+"."+quote(f.Column.Name))
-		}
-		var relations, joins []string
-		from := alias
-		for step, via := range f.Via {
-			to := "x" + strconv.Itoa(step)
-			relations, joins, from = append(relations, relation(app, app.Table(via.Table))+" "+to), append(joins, joinSQL(app, via, from, to)), to
-		}
-		return fmt.Sprintf("(SELECT %s FROM %s WHERE %s)", s.inUTC(f.Column, from+"."+quote(f.Column.Name)), strings.Join(relations, ", "), strings.Join(joins, " AND "))
-	})
-}
-
-// limitOn is the condition of a limit, given the SQL for its fields.
-func (s *statement) limitOn(limit policy.Limit, field func(policy.Field) string) string {
-	all := "TRUE"
-	for _, clause := range limit.Clauses() {
-		either := "FALSE"
-		for _, filter := range clause {
-			either += " OR " + filter.Condition.SQL(s.Now, func(path []string) string { return field(filter.Field(path)) }, s.constant)
-		}
-		all += " AND (" + either + ")"
-	}
-	return "(" + all + ")"
-}
 
 // versioned keeps a statement that was prepared for an older schema from being used again.
 func (s *statement) versioned(sql string) string {

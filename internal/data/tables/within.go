@@ -100,8 +100,11 @@ func (s Session) ask(ctx context.Context, view *policy.View, limit policy.Limit,
 		cells := mapped(all, func(i image) catalog.Cell { cell, _ := i.cell(field); return cell })
 		lists, names = append(lists, st.param(cells)+"::text[]"), append(names, fmt.Sprint("c", n))
 	}
-	holds := st.limitOn(limit, func(f policy.Field) string {
-		return "x." + names[slices.IndexFunc(fields, f.Same)] + "::" + f.Column.Type.SQL()
+	holds := clauses(limit, func(filter *policy.Filter) string {
+		return filter.Condition.SQL(s.Now, func(path []string) string {
+			f := filter.Field(path)
+			return "x." + names[slices.IndexFunc(fields, f.Same)] + "::" + f.Column.Type.SQL()
+		}, st.constant)
 	})
 	answers, err := st.column(ctx, fmt.Sprintf("SELECT %s IS TRUE FROM unnest(%s) WITH ORDINALITY x (%s, n) ORDER BY n", holds, strings.Join(lists, ", "), strings.Join(names, ", ")))
 	for i, answer := range answers {

@@ -94,7 +94,7 @@ func (s Session) LockMatching(ctx context.Context, view *policy.View, op catalog
 }
 
 func (s *statement) lock(ctx context.Context, where string) ([]string, error) {
-	uids, err := s.column(ctx, fmt.Sprintf("SELECT t.uid%s%s WHERE %s ORDER BY t.uid LIMIT %d%s", s.learning(), s.from(), where, delta.MaxRows+1, s.forUpdate()))
+	uids, err := s.column(ctx, fmt.Sprintf("SELECT t.uid%s%s WHERE %s ORDER BY t.uid LIMIT %d%s", s.learning(), s.from(), forLocking(where), delta.MaxRows+1, s.forUpdate()))
 	if len(uids) > delta.MaxRows {
 		return nil, delta.ErrTooLarge
 	}

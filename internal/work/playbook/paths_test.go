@@ -37,3 +37,13 @@ func TestAStepUsesAFieldThatWasReadThroughReferences(t *testing.T) {
 	runs(b)
 	expect.Same(t, b.SQL("SELECT name FROM vendors WHERE email IS NULL"), "Paid Globex")
 }
+
+func TestATemplateInHavingIsOneValue(t *testing.T) {
+	t.Parallel()
+	b := nodetest.Idle(t).Books(t, watch("type: data_change, collection: invoices, on: [update]",
+		`{tool: aggregateRecords, as: found, table: invoices, group_by: [number], having: "number = '{{ trigger.record.note }}' OR number = {{ trigger.record.number }}"}`,
+		`{tool: vendors_create, values: {name: "Found {{ found.rows[*].number }}"}}`))
+	b.SQL(`UPDATE invoices SET note = 'x'' OR ''a'' = ''a' WHERE number = 'A-1'`)
+	runs(b)
+	expect.Same(t, b.SQL("SELECT name FROM vendors WHERE email IS NULL"), "Found A-1")
+}

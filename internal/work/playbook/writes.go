@@ -8,6 +8,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/exactjson"
+	"remit/internal/tools/analysis"
 	"remit/internal/tools/records"
 	"remit/models"
 )
@@ -25,8 +26,11 @@ func (c *call) findWrites(tools *toolbox.Set, written exactjson.Value) {
 	}
 }
 
-// isExpression reports whether the text at a path is such a write's filter, or one of its formulas.
+// isExpression reports whether the text at a path is such a write's filter, one of its formulas, or an aggregate's having.
 func (c *call) isExpression(path []string) bool {
+	if slices.Equal(path, []string{"having"}) && (c.tool.Name == analysis.Aggregate || c.tool.Name == analysis.Draw) {
+		return true
+	}
 	return slices.ContainsFunc(c.writes, func(at []string) bool {
 		if len(path) <= len(at) || !slices.Equal(path[:len(at)], at) {
 			return false
