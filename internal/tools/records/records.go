@@ -59,14 +59,14 @@ func Columns(view *policy.View) string {
 	}
 	text := "Columns: " + strings.Join(columns, ", ") + "."
 	if len(followed) > 0 {
-		text += " Through a reference: " + strings.Join(followed, ", ") + "."
+		text += " Through a reference: " + strings.Join(followed, ", ") + ", and on through up to three."
 	}
 	return text
 }
 
 // FilterSchema describes a filter argument.
 func FilterSchema(purpose string) *toolbox.Schema {
-	return toolbox.String("filter", purpose+", such as: a = 'x' AND (b >= 10 OR c < today - 30_days). Also !=, IN (…), ILIKE '%x%', IS NULL, NOT.")
+	return toolbox.String("filter", purpose+", such as: a = 'x' AND (b >= 10 OR c < today - 30_days). Also !=, IN (…), ILIKE '%x%', IS NULL, NOT; in JSON, meta.plan = 'x' and 'x' IN tags.")
 }
 
 // Filter reads a call's filter. It is nil if the call has none, or a blank one.

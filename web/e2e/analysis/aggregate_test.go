@@ -61,7 +61,7 @@ func TestBadQuestionsNameTheirArgument(t *testing.T) {
 	for arguments, field := range map[string]string{
 		`"metrics": [{"op": "sum", "column": "notes"}]`:     "metrics.0",
 		`"metrics": [{"op": "avg"}]`:                        "metrics.0",
-		`"metrics": [{"op": "median", "column": "amount"}]`: "metrics.0.op",
+		`"metrics": [{"op": "mode", "column": "amount"}]`: "metrics.0.op",
 		`"group_by": ["status", "status"]`:                  "group_by.1",
 		`"group_by": ["amount:month"]`:                      "group_by.0",
 		`"group_by": ["due:eon"]`:                           "group_by.0",

@@ -32,7 +32,7 @@ func (b books) plotted(viewer *policy.Access, uid string) string {
 	b.T.Helper()
 	chart, err := b.Charts.Get(b.T.Context(), viewer, uid)
 	b.Must(err)
-	figures, err := chart.Figures(b.T.Context(), tables.Session{DB: b.DB.Pool})
+	figures, err := b.Charts.Figures(b.T.Context(), tables.Session{DB: b.DB.Pool}, chart)
 	b.Must(err)
 	plot, err := json.Marshal(figures.Plot())
 	b.Must(err)
