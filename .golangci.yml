@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [browser, conformance, limits]
+  build-tags: [browser, conformance, limits, pgbouncer]
 linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, exhaustive, gocritic, misspell, nilerr, unconvert, unparam, usestdlibvars]

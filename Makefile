@@ -5,7 +5,7 @@ SEED ?= $(shell date +%s)
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
-.PHONY: build dist generate test race fuzz faults model speed limits browser conformance lint bench
+.PHONY: build dist generate test race fuzz faults model speed limits browser pgbouncer conformance lint bench
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/remit ./cmd/remit
@@ -64,6 +64,10 @@ limits: build
 browser:
 	go test -tags browser ./web/e2e/browser/
 
+# Needs PgBouncer. Runs the tests that have it in their name, in the packages that have a file with its tag.
+pgbouncer:
+	go test -tags pgbouncer -run PgBouncer $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build pgbouncer' .)))
+
 # Needs Node 22. Runs the official MCP suite and Tasks client against Remit, and npm's reference servers through it.
 conformance:
 	npm install --no-save --prefix $(NPM_DIR) \
@@ -79,7 +83,7 @@ lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go vet ./...
-	go vet -tags browser,conformance,limits ./...
+	go vet -tags browser,conformance,limits,pgbouncer ./...
 	$(GOLANGCI_LINT) run --timeout 10m
 
 # One package at a time, so that benchmarks do not compete for the cores.

@@ -24,9 +24,9 @@ func majorOf(release embedded.PostgresVersion) string {
 	return major
 }
 
-// binaries returns a folder with PostgreSQL of a major version, or of any if that is "": an installed one, or else a
+// Binaries returns a folder with PostgreSQL of a major version, or of any if that is "": an installed one, or else a
 // download that is checked against a checksum in this program.
-func binaries(ctx context.Context, major string) (string, error) {
+func Binaries(ctx context.Context, major string) (string, error) {
 	var wanted embedded.PostgresVersion
 	for _, release := range releases() {
 		if major != "" && major != majorOf(release) {

@@ -30,11 +30,11 @@ log_checkpoints = off
 func (f folder) prepare(ctx context.Context) (bin string, err error) {
 	version, err := os.ReadFile(filepath.Join(f.cluster(), "PG_VERSION"))
 	if err == nil {
-		return binaries(ctx, strings.TrimSpace(string(version)))
+		return Binaries(ctx, strings.TrimSpace(string(version)))
 	} else if !errors.Is(err, os.ErrNotExist) {
 		return "", fmt.Errorf("read the database's version: %w", err)
 	}
-	if bin, err = binaries(ctx, ""); err != nil {
+	if bin, err = Binaries(ctx, ""); err != nil {
 		return "", err
 	}
 	// The cluster gets its name only when it is whole, so a crash here leaves nothing that looks like data.
@@ -49,10 +49,8 @@ func initialize(ctx context.Context, bin, path string) error {
 	if err := os.Mkdir(path, 0o700); err != nil {
 		return err
 	}
-	if os.Geteuid() == 0 {
-		if err := giveAway(path); err != nil {
-			return err
-		}
+	if err := GiveAway(path); err != nil {
+		return err
 	}
 	cluster, err := os.Open(path)
 	if err != nil {
@@ -78,8 +76,11 @@ func initialize(ctx context.Context, bin, path string) error {
 	return errors.Join(err, configuration.Sync(), configuration.Close())
 }
 
-// giveAway hands a folder to an account with no privileges, since PostgreSQL does not run as root.
-func giveAway(path string) error {
+// GiveAway hands root's folder to an account with no privileges, since PostgreSQL does not run as root.
+func GiveAway(path string) error {
+	if os.Geteuid() != 0 {
+		return nil
+	}
 	account, err := user.Lookup("postgres")
 	if err != nil {
 		if account, err = user.Lookup("nobody"); err != nil {
