@@ -132,7 +132,9 @@ func appendNull(words []string, before string) []string {
 	case "!=", "<>":
 		return append(words[:len(words)-1], "NOT IN ()")
 	case "(":
-		return words
+		if len(words) > 1 && strings.EqualFold(words[len(words)-2], string(opIn)) {
+			return words
+		}
 	}
 	return append(words, "(0 / 0)")
 }

@@ -33,3 +33,11 @@ func TestATemplateInAFormulaOrAStepsFilterIsOneValue(t *testing.T) {
 	wantProgress(b, press(b), "completed: 1 executed")
 	expect.Same(t, b.SQL("SELECT note, (SELECT count(*) FROM payments) FROM invoices WHERE uid = '<12>'"), "x' OR 'a' = 'a 1")
 }
+
+func TestAFormulaWithAnEmptyTemplateWritesNothing(t *testing.T) {
+	t.Parallel()
+	b := nodetest.Idle(t).Books(t, button(`steps: [{tool: invoices_update, uid: "<12>", compute: {amount: "round({{ trigger.record.amount }} - 5, 2)"}}]`))
+	b.SQL("UPDATE invoices SET amount = NULL WHERE uid = '<11>'")
+	wantProgress(b, press(b), "failed: 1 refused", "compute.amount")
+	expect.Same(t, b.SQL("SELECT amount FROM invoices WHERE uid = '<12>'"), "200")
+}
