@@ -45,6 +45,10 @@ func TestTwoNamesThatSwapAreEachRewrittenOnce(t *testing.T) {
 	expect.Same(t, swap.Tool("vendors_get")+" "+swap.Tool("invoices_get"), "invoices_get vendors_get")
 	expect.Same(t, swap.Call("vendors_update", `{"filter":"name = 'a' AND amount = 'b'","values":{"name":1,"amount":2}}`), `{"filter":"amount = 'a' AND name = 'b'","values":{"amount":1,"name":2}}`)
 
+	step := &catalog.Step{Tool: "applyChanges", Arguments: `{"steps":[{"tool":"vendors_update","arguments":{"filter":"name = {{ trigger.record.name }}","compute":{"name":"{{ trigger.record.name }}"}}}]}`}
+	swap.Playbook(&catalog.Playbook{Trigger: catalog.Trigger{Collection: "vendors"}, Steps: []*catalog.Step{step}})
+	expect.Contains(t, step.Arguments, `{"filter":"amount = {{ trigger.record.amount }}","compute":{"amount":"{{ trigger.record.amount }}"}}`)
+
 	app := &catalog.App{Roles: []*catalog.Role{{Redact: map[string][]string{"vendors": {"name"}, "invoices": {"due"}}}}}
 	swap.Definition(app)
 	expect.Same(t, fmt.Sprint(app.Roles[0].Redact), "map[invoices:[amount] vendors:[due]]")

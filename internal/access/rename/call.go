@@ -153,6 +153,9 @@ func outsideBraces(respell func([]string) []string) expr.Respelling {
 }
 
 func (c caller) changeset(arguments exactjson.Value) (exactjson.Value, *shape) {
+	if c.filled != nil {
+		c.filled = func(path []string) []string { return path } // the steps' templates are respelled with all the others
+	}
 	named, results := &shape{members: map[string]*shape{}}, &shape{members: map[string]*shape{}}
 	arguments = member(arguments, "steps", func(steps exactjson.Value) exactjson.Value {
 		return each(steps, func(step exactjson.Value) exactjson.Value {
