@@ -41,8 +41,8 @@ roles:
     readonly: {invoices: [status]}
     redact: {vendors: [iban]}
   payer:
-    description: Pays invoices, up to what is owed.
-    grants: [invoices:pay]
+    description: Pays invoices, up to what is owed, and tells the vendor.
+    grants: [invoices:pay, tools:send_email]
   approver:
     description: Decides in the inbox, and chats with the agents.
     grants: [approvals:decide, "invoices:*", "vendors:*", "payments:*", invoices:pay, analysis:sql, agents:bookkeeper, agents:reporter]

@@ -57,4 +57,11 @@ func (s *scene) play(ctx context.Context, b *books) {
 		b.vendors[2]["uid"], b.today.Format(time.DateOnly), b.today.AddDate(0, 0, 30).Format(time.DateOnly))
 	s.call(ctx, "bookkeeper", "pay_invoice", "It is among the oldest open invoices, and it matches the delivery note.",
 		`{"invoice_uid":%q,"amount":%s}`, uid(2), open[2].Get("amount").Text)
+
+	vendor := s.call(ctx, "bookkeeper", "vendors_get", "", `{"uid":%q}`, open[3].Get("vendor_uid").Text).Get("row")
+	number, amount := open[3].Get("invoice_number").Text, open[3].Get("amount").Text
+	s.call(ctx, "bookkeeper", "applyChanges", "The vendor has asked twice when this will be paid.",
+		`{"steps":[{"tool":"pay_invoice","arguments":{"invoice_uid":%q,"amount":%s}},{"tool":"send_email","arguments":{"to":%q,"subject":%q,"body":%q}}]}`,
+		uid(3), amount, vendor.Get("email").Text, "Payment of "+number,
+		"Hello,\n\nWe have paid "+amount+" for your invoice "+number+" today. We are sorry for the delay.\n\nAccounts payable")
 }

@@ -43,7 +43,8 @@ func Tools(store *charts.Store, queries *Queries) toolbox.Family {
 				Name: Share, Kind: models.KindShare, Title: "Share a chart by public link",
 				Description: "Publish one of your charts: make a public link to its figures as they are now, for people who cannot sign in. The link can be revoked.",
 				Risk:        models.High, Roles: decision.Roles,
-				Input: toolbox.Object(toolbox.UID("chart_uid", "From chartData.").Needed()),
+				Input:  toolbox.Object(toolbox.UID("chart_uid", "From chartData.").Needed()),
+				Result: toolbox.Returns(toolbox.String("url", "The public link.").Needed()),
 				Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 					return store.Share(ctx, call, call.Arguments.Get("chart_uid").Text)
 				},
@@ -76,7 +77,7 @@ func aggregateTool(table *toolbox.Schema) *toolbox.Tool {
 		Description: "Compute counts, sums, averages, medians, minimums and maximums over a table, exactly, grouped by columns or by period. " +
 			"Use it for totals, how many, how much, top and most, breakdowns and trends, in place of listing rows. " +
 			"A group with no rows is absent, so the answer to who has none or too little also needs the list of everyone.",
-		Risk: models.Low, Kind: models.KindRead, Input: querySchema(table),
+		Risk: models.Low, Kind: models.KindRead, Input: querySchema(table), Result: figuresResult(),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			view, _, figures, err := compute(ctx, call)
 			if err != nil {
@@ -94,6 +95,7 @@ func chartTool(table *toolbox.Schema, store *charts.Store) *toolbox.Tool {
 	}
 	return &toolbox.Tool{
 		Name: Draw, Kind: models.KindChart, Title: "Draw a chart",
+		Result: figuresResult(toolbox.String("chart_uid", "").Needed(), toolbox.String("url", "Its page.").Needed()),
 		Description: "Draw, plot or graph an aggregate as a bar, line, area or pie chart, and save it to the app's Charts section. " +
 			"The first grouping is the axis; each metric, or each value of a second grouping, is a series.",
 		Risk:  models.Low,

@@ -267,3 +267,14 @@ func TestRowsDoNotVouchForAMessageToSomeoneWhoReadsTheLog(t *testing.T) {
 	expect.Same(t, len(card.Changes), 1)
 	expect.Lacks(t, fmt.Sprint(*card, *b.Bob.Card(card.Messages[0].UID.String())), "DE-ACME", "acme.example")
 }
+
+func TestARestoreWarnsOfWhatMayHaveBeenSentSince(t *testing.T) {
+	t.Parallel()
+	b := nodetest.Idle(t).Books(t, `rules: {mail: {tools: [send_email], approvers: [approver]}}`)
+	held := b.Trusted.Call(changeset.Name, steps(raise, tell)).Held()
+	b.Exec(actionlog.RestoredSQL)
+	b.Amend(`rules: null`)
+	reason := b.Ada.Card(held).Action.Reason
+	expect.Contains(t, reason, "no longer does", "may have been approved and sent since")
+	expect.Lacks(t, reason, "mail")
+}
