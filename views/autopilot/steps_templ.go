@@ -34,7 +34,7 @@ func (s StepInputs) gist() string {
 		if i := slices.IndexFunc(field.Options, func(o ui.Option) bool { return o.Value == *field.Was }); i >= 0 {
 			words = append(words, field.Options[i].Label)
 		} else {
-			words = append(words, *field.Was)
+			words = append(words, strings.Join(strings.Fields(*field.Was), " "))
 		}
 	}
 	return fault.Shorten(strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ", "), 120)
