@@ -155,6 +155,13 @@ func (s scope) call(tool string, arguments exactjson.Value) (exactjson.Value, *s
 			s.render(s.template)
 		}
 	}
+	if tool == "applyChanges" {
+		for _, step := range arguments.Get("steps").Items {
+			if name := step.Get("tool").Text; catalog.IsOutbound(name) {
+				s.call(name, step.Get("arguments")) // for the template that it renders
+			}
+		}
+	}
 	table, _ := s.m.subject(tool, arguments)
 	if table != nil && tool == catalog.UpdateRecords {
 		s = s.with("record", rowOf(table))

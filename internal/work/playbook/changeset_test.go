@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"remit/internal/access/catalog"
 	"remit/internal/actions/audit"
+	"remit/internal/apps"
 	"remit/internal/node/core"
 	"remit/internal/node/nodetest"
 	"remit/internal/platform/expect"
@@ -92,4 +94,12 @@ func TestASimulationNamesTheRuleThatWouldHoldAStep(t *testing.T) {
 		expect.Contains(t, fmt.Sprint(step.Waits, " ", step.Card.Action.Reason), "true The rule mail holds it.")
 	}
 	b.WantValue("0", "SELECT count(*) FROM remit.actions WHERE changeset_uid IS NOT NULL")
+}
+
+func TestARenameReachesTheTemplateOfAChangesetsEmail(t *testing.T) {
+	t.Parallel()
+	b := nodetest.Idle(t).Books(t, `templates: {paid: "We paid {{ trigger.record.number }}."}`,
+		button(together(settle, `{tool: send_email, arguments: {to: ap@acme.example, subject: Paid, template_id: paid}}`)))
+	b.Change(b.Slug, func(app *catalog.App) { apps.RenameColumn(app, app.Table("invoices").Column("number"), "code") })
+	expect.Contains(t, b.Current().Template("paid").Text, "trigger.record.code")
 }
