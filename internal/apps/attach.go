@@ -28,7 +28,9 @@ var (
 type Attachment struct {
 	// Relations are each written schema.table.
 	Relations []string
-	ReadOnly  bool
+	// Source names the one that they are in, if any.
+	Source   string
+	ReadOnly bool
 	// Accept takes the tables that are attached already as they now are, and leaves whether they are read-only.
 	Accept bool
 }
@@ -43,6 +45,7 @@ func (a Attachment) Edit(app *catalog.App) error {
 		if err != nil {
 			return fault.New(fault.Invalid, "%s %v", fault.Quote(text), err)
 		}
+		name.Database = a.Source
 		switch table := app.AttachedAs(name); {
 		case table == nil:
 			app.Tables = append(app.Tables, &catalog.Table{Source: &catalog.Source{RelationName: name, ReadOnly: a.ReadOnly}})
@@ -60,7 +63,9 @@ func Detach(app *catalog.App, names ...string) error {
 	for _, text := range names {
 		table := app.Table(text)
 		if name, err := catalog.ParseRelationName(text); table == nil && err == nil {
-			table = attachedLike(app, name)
+			for _, name.Database = range catalog.Databases(app.Tables) {
+				table = cmp.Or(table, attachedLike(app, name))
+			}
 		}
 		if table == nil || !table.Attached() {
 			var known []string
@@ -79,7 +84,7 @@ func attachedLike(app *catalog.App, name catalog.RelationName) *catalog.Table {
 	if table := app.AttachedAs(name); table != nil {
 		return table
 	}
-	for _, table := range app.AttachedTables() {
+	for _, table := range app.AttachedIn(name.Database) {
 		if strings.EqualFold(table.Source.Schema, name.Schema) && strings.EqualFold(table.Source.Table, name.Table) {
 			return table
 		}
@@ -101,29 +106,68 @@ func (p *Plan) Notices() (notices []string) {
 }
 
 // govern puts Remit's trigger on the attached tables that need it, and takes it off the others. A dry run takes no
-// lock on them.
-func (p *Plan) govern(ctx context.Context, tx *database.Tx, dryRun bool) (err error) {
-	p.SQL = tables.TriggerSQL(p.Before, p.After, p.taken)
-	if len(p.taken) > 0 {
-		if p.Privileges, err = attach.Privileges(ctx, tx, p.taken); err != nil {
+// lock on them. What it does in sources waits for commitSources.
+func (p *Plan) govern(ctx context.Context, tx *database.Tx, dryRun bool) error {
+	all := p.After.AttachedTables()
+	if p.Before != nil {
+		all = append(all, p.Before.AttachedTables()...)
+	}
+	for _, source := range catalog.Databases(all) {
+		statements := tables.TriggerSQL(source, p.Before, p.After, p.taken)
+		taken := slices.DeleteFunc(slices.Clone(p.taken), func(t *catalog.Table) bool { return t.Database() != source })
+		if len(statements)+len(taken) == 0 {
+			continue
+		}
+		there, err := tx.Visit(ctx, source)
+		if err != nil {
+			return err
+		}
+		privileges, err := attach.Privileges(ctx, there, taken)
+		if err != nil {
+			return err
+		}
+		p.SQL, p.Privileges = append(p.SQL, statements...), append(p.Privileges, privileges...)
+		if missing := attach.Missing(privileges); len(missing) > 0 {
+			return &fault.Error{Code: fault.Conflict, Cause: ErrPrivilege, Message: "Remit's database role lacks privileges" + of(source) + ", so nothing was changed. The owner can give them with:\n" +
+				strings.Join(attach.Grants(missing), "\n")}
+		}
+		if dryRun {
+			continue
+		}
+		if err := tables.RunTriggerSQL(ctx, there, statements); err != nil {
+			return err
+		}
+		if there != tx {
+			p.altered = append(p.altered, there)
+		}
+	}
+	return nil
+}
+
+// commitSources is the last step before home commits. Should that then fail, the triggers are not as the app says: a missing
+// one is drift, and a spare one is replaced by the next attempt.
+func (p *Plan) commitSources(ctx context.Context) error {
+	for _, there := range p.altered {
+		if err := there.Commit(ctx); err != nil {
 			return err
 		}
 	}
-	if missing := attach.Missing(p.Privileges); len(missing) > 0 {
-		return &fault.Error{Code: fault.Conflict, Cause: ErrPrivilege, Message: "Remit's database role lacks privileges, so nothing was changed. The owner can give them with:\n" +
-			strings.Join(attach.Grants(missing), "\n")}
+	return nil
+}
+
+// of follows the name of something in a source.
+func of(source string) string {
+	if source == "" {
+		return ""
 	}
-	if dryRun {
-		return nil
-	}
-	return tables.RunTriggerSQL(ctx, tx, p.SQL)
+	return " in the source " + source
 }
 
 // source says what has changed about where a table's rows are.
 func (d *description) source(old, table *catalog.Table) {
 	now := table.Source
 	if old == nil {
-		d.say("attach %s as %s (%s)", now, table.Name, cmp.Or(strings.Join(catalog.Names(table.Columns), ", "), "only its uid"))
+		d.say("attach %s%s as %s (%s)", now, of(table.Database()), table.Name, cmp.Or(strings.Join(catalog.Names(table.Columns), ", "), "only its uid"))
 		d.toggle("make %s read-only", "", table.Name, false, now.ReadOnly)
 		return
 	}

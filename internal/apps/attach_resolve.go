@@ -24,7 +24,7 @@ type resolution struct {
 }
 
 // resolve returns the tables that are newly attached, accepted or made writable.
-func resolve(ctx context.Context, tx *database.Tx, before, app *catalog.App) ([]*catalog.Table, error) {
+func resolve(ctx context.Context, tx *database.Tx, before, app *catalog.App, look string) ([]*catalog.Table, error) {
 	r := &resolution{before: before, app: app}
 	if err := r.identify(ctx, tx); err != nil {
 		return nil, err
@@ -33,12 +33,10 @@ func resolve(ctx context.Context, tx *database.Tx, before, app *catalog.App) ([]
 	if len(attached) == 0 {
 		return nil, nil
 	}
-	found, err := attach.Inspect(ctx, tx, attached)
-	if err != nil {
-		return nil, err
-	}
-	for _, table := range attached {
-		r.compare(table, found[table.Source.RelationName])
+	for _, source := range catalog.Databases(attached) {
+		if err := r.compareAll(ctx, tx, source, source == "" || source == look); err != nil {
+			return nil, err
+		}
 	}
 	if err := r.Err(); err != nil {
 		return nil, err
@@ -47,6 +45,37 @@ func resolve(ctx context.Context, tx *database.Tx, before, app *catalog.App) ([]
 		r.derive(table)
 	}
 	return r.taken, r.Err()
+}
+
+// compareAll compares the tables in one database with it. A source is asked only if it must be, so that one which is down
+// holds up no other change.
+func (r *resolution) compareAll(ctx context.Context, tx *database.Tx, source string, anyway bool) error {
+	attached := r.app.AttachedIn(source)
+	if !anyway && !slices.ContainsFunc(attached, r.takesOn) {
+		for _, table := range attached {
+			old := r.before.TableByID(table.ID).Source
+			table.Source.Relation, table.Source.Drift = old.Relation, old.Drift
+		}
+		return nil
+	}
+	there, err := tx.Visit(ctx, source)
+	if err != nil {
+		return err
+	}
+	found, err := attach.Inspect(ctx, there, attached)
+	if err != nil {
+		return err
+	}
+	for _, table := range attached {
+		r.compare(table, found[table.Source.RelationName])
+	}
+	return nil
+}
+
+// takesOn reports whether the change attaches a table, accepts it or makes it writable.
+func (r *resolution) takesOn(table *catalog.Table) bool {
+	old := r.before.TableByID(table.ID)
+	return old == nil || table.Source.Accept || old.Source.ReadOnly && !table.Source.ReadOnly
 }
 
 // identify makes sure that a table keeps its id only with its rows, and admits the relations that are new to the app.
@@ -71,12 +100,16 @@ func (r *resolution) identify(ctx context.Context, tx *database.Tx) error {
 	if err := tx.QueryRow(ctx, "SELECT secret FROM remit.uid_secret FOR UPDATE").Scan(&secret); err != nil {
 		return err
 	}
-	candidates, err := attach.Candidates(ctx, tx, r.app.UID)
-	if err != nil {
-		return err
-	}
-	for _, table := range added {
-		r.admit(table, candidates, secret)
+	for _, source := range catalog.Databases(added) {
+		candidates, err := attach.Candidates(ctx, tx, source, r.app.UID)
+		if err != nil {
+			return err
+		}
+		for _, table := range added {
+			if table.Database() == source {
+				r.admit(table, candidates, secret)
+			}
+		}
 	}
 	return r.Err()
 }
@@ -97,7 +130,7 @@ func (r *resolution) admit(table *catalog.Table, candidates []attach.Candidate, 
 	} else if twin {
 		r.Add("tables."+table.Name+".attach", "%s is attached twice", name)
 	}
-	salt := sha256.Sum256([]byte(secret + name.String()))
+	salt := sha256.Sum256([]byte(secret + name.Database + name.String()))
 	table.Source.RelationName, table.Source.Salt = name, hex.EncodeToString(salt[:12])
 }
 

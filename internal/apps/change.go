@@ -25,6 +25,7 @@ type Options struct {
 	Then func(tx *database.Tx, app *catalog.App) error
 
 	fromFile bool
+	look     string
 }
 
 // ErrDataLoss is in the chain of the error that refuses a change for what it would destroy. Its plan comes with it.
@@ -77,6 +78,10 @@ func (s *Store) Delete(ctx context.Context, actor audit.Actor, uid uuid.UUID) er
 		if err != nil {
 			return err
 		}
+		plan := &Plan{Before: app, After: &catalog.App{}}
+		if err := plan.govern(ctx, tx, false); err != nil {
+			return err
+		}
 		if err := tables.DropSchema(ctx, tx, app); err != nil {
 			return err
 		}
@@ -86,7 +91,10 @@ func (s *Store) Delete(ctx context.Context, actor audit.Actor, uid uuid.UUID) er
 		if err := tx.Gorm(ctx).Delete(&models.App{UID: uid}).Error; err != nil {
 			return err
 		}
-		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "app.delete", Summary: "delete the app " + app.Slug})
+		if err := actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "app.delete", Summary: "delete the app " + app.Slug}); err != nil {
+			return err
+		}
+		return plan.commitSources(ctx)
 	})
 }
 
@@ -102,7 +110,7 @@ func (s *Store) transact(ctx context.Context, actor audit.Actor, options Options
 		if _, err := tx.Exec(ctx, "SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '60s'"); err != nil {
 			return err
 		}
-		plan = &Plan{Invitations: map[string]string{}, fromFile: options.fromFile}
+		plan = &Plan{Invitations: map[string]string{}, fromFile: options.fromFile, look: options.look}
 		if plan.Before, plan.After, err = prepare(tx); err != nil {
 			return err
 		}
@@ -129,7 +137,7 @@ func (s *Store) transact(ctx context.Context, actor audit.Actor, options Options
 		if options.DryRun {
 			return errDryRun
 		}
-		return nil
+		return plan.commitSources(ctx)
 	})
 	switch {
 	case errors.Is(err, errDryRun):

@@ -30,6 +30,10 @@ type Plan struct {
 	Privileges []attach.Privilege
 
 	taken []*catalog.Table
+	// altered are the transactions in sources whose triggers change.
+	altered []*database.Tx
+	// look names a source whose tables are to be compared with it.
+	look string
 	// Warnings say what is unwise or no longer works. They are logged with the change.
 	Warnings []string
 
@@ -52,7 +56,7 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	if app.Slug != before.Slug {
 		return fault.Field("app", "cannot change, since agents' addresses hold it")
 	}
-	if p.taken, err = resolve(ctx, tx, before, app); err != nil {
+	if p.taken, err = resolve(ctx, tx, before, app, p.look); err != nil {
 		return err
 	}
 	if err := Check(app); err != nil {

@@ -29,11 +29,12 @@ func (r *Rights) toolOf(action *models.Action) *toolbox.Tool {
 	return r.Tools().Get(action.Tool)
 }
 
-// Rights returns what a caller may do as of now. It first looks for drift in the app's attached tables.
+// Rights returns what a caller may do as of now. It first looks for drift in the app's attached tables at home.
+// A source is asked only by the calls that work in it.
 func (g *Gate) Rights(ctx context.Context, caller Caller) (*Rights, error) {
 	app, err := g.apps.Get(ctx, caller.App.String())
 	if err == nil {
-		app, err = g.apps.Notice(ctx, app, app.AttachedTables())
+		app, err = g.apps.Notice(ctx, app, app.AttachedIn(""))
 	}
 	return g.admit(ctx, caller, app, err)
 }

@@ -19,7 +19,7 @@ import (
 
 func (h Handler) AttachPage(c echo.Context) error {
 	app := appedit.App(c)
-	candidates, err := attach.Candidates(c.Request().Context(), h.DB.Pool, app.UID)
+	candidates, err := attach.Candidates(c.Request().Context(), h.DB.Pool, "", app.UID)
 	if err != nil {
 		return err
 	}

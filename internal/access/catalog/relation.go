@@ -6,10 +6,12 @@ import (
 	"strings"
 )
 
-// RelationName names a table or a view of the database.
+// RelationName names a table or a view.
 type RelationName struct {
-	Schema string `json:"schema"`
-	Table  string `json:"table"`
+	// Database is the source that it is in, or empty for Remit's own database.
+	Database string `json:"database,omitempty" db:"-"`
+	Schema   string `json:"schema"`
+	Table    string `json:"table"`
 }
 
 var (
@@ -32,10 +34,10 @@ func ParseRelationName(text string) (RelationName, error) {
 	if parts[1] == "" {
 		parts[1] = "public"
 	}
-	return RelationName{unquote(parts[1]), unquote(parts[2])}, nil
+	return RelationName{Schema: unquote(parts[1]), Table: unquote(parts[2])}, nil
 }
 
-// String is the name as ParseRelationName reads it.
+// String is the name within its database, as ParseRelationName reads it.
 func (n RelationName) String() string {
 	quote := func(part string) string {
 		if plainName.MatchString(part) {

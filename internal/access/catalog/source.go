@@ -1,5 +1,7 @@
 package catalog
 
+import "slices"
+
 // Source is where an attached table's rows are. An admin says the first four fields; the rest follow from the database.
 type Source struct {
 	RelationName
@@ -90,4 +92,32 @@ func (a *App) AttachedTables() (attached []*Table) {
 // AttachedAs returns the table under which a relation is attached, or nil.
 func (a *App) AttachedAs(name RelationName) *Table {
 	return find(a.Tables, func(t *Table) bool { return t.Attached() && t.Source.RelationName == name })
+}
+
+// Database names the source that holds the table's rows. It is empty for Remit's own database.
+func (t *Table) Database() string {
+	if t == nil || t.Source == nil {
+		return ""
+	}
+	return t.Source.Database
+}
+
+// AttachedIn lists the app's attached tables in one database.
+func (a *App) AttachedIn(database string) []*Table {
+	return slices.DeleteFunc(a.AttachedTables(), func(t *Table) bool { return t.Database() != database })
+}
+
+// Writes reports whether the app has a table with Remit's trigger in a database.
+func (a *App) Writes(database string) bool {
+	return slices.ContainsFunc(a.Tables, func(t *Table) bool { return t.Attached() && t.Database() == database && t.Source.Journaled() })
+}
+
+// Databases lists, in order, those that hold some tables.
+func Databases(tables []*Table) []string {
+	databases := make([]string, len(tables))
+	for i, table := range tables {
+		databases[i] = table.Database()
+	}
+	slices.Sort(databases)
+	return slices.Compact(databases)
 }

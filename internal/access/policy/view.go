@@ -113,11 +113,11 @@ func (v *View) Target(reference *catalog.Column) *View {
 	return v.Access.View(v.Access.App.Table(reference.Table))
 }
 
-// Followable lists the visible references whose targets the caller may read.
+// Followable lists the visible references whose targets the caller may read, and are in the same database.
 func (v *View) Followable() []*catalog.Column {
 	var references []*catalog.Column
 	for _, column := range v.Columns {
-		if column.Type == catalog.TypeReference && v.Target(column).Readable() {
+		if column.Type == catalog.TypeReference && v.Target(column).Readable() && v.Target(column).Table.Database() == v.Table.Database() {
 			references = append(references, column)
 		}
 	}

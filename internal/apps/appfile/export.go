@@ -25,7 +25,7 @@ func Export(app *catalog.App) ([]byte, error) {
 
 func writeTable(table *catalog.Table) (string, *yaml.Node) {
 	if source := table.Source; source != nil {
-		return table.Name, block().text("attach", source.String()).flag("read_only", source.ReadOnly).text("description", table.Description).
+		return table.Name, block().text("source", source.Database).text("attach", source.String()).flag("read_only", source.ReadOnly).text("description", table.Description).
 			put("locks", sequence(table.Locks)).put("columns", sequence(source.Only)).put("volatile", sequence(source.Volatile)).Node
 	}
 	return table.Name, block().text("description", table.Description).put("locks", sequence(table.Locks)).

@@ -10,6 +10,7 @@ import (
 func readTable(name string, n node) *catalog.Table {
 	table, source := &catalog.Table{Name: name}, &catalog.Source{}
 	var columns *node
+	var database string
 	n.fields(keys{
 		"attach": func(n node) {
 			var err error
@@ -18,6 +19,7 @@ func readTable(name string, n node) *catalog.Table {
 			}
 			table.Source = source
 		},
+		"source":       text(&database),
 		"read_only":    flag(&source.ReadOnly),
 		"volatile":     list(&source.Volatile),
 		"description":  text(&table.Description),
@@ -25,7 +27,9 @@ func readTable(name string, n node) *catalog.Table {
 		"locks":        list(&table.Locks),
 		"columns":      func(n node) { columns = &n },
 	})
-	switch {
+	switch source.Database = database; {
+	case database != "" && !table.Attached():
+		n.fail("source says where an attached table is; also give attach: schema.table")
 	case source.ReadOnly && !table.Attached():
 		n.fail("read_only is for an attached table; for any other, use locks")
 	case len(source.Volatile) > 0 && !table.Attached():

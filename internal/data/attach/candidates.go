@@ -25,14 +25,24 @@ type Candidate struct {
 	Internal bool
 }
 
-// Candidates lists the database's relations by name, as an app may or may not attach them.
-func Candidates(ctx context.Context, db database.Querier, app uuid.UUID) ([]Candidate, error) {
-	rows, _ := db.Query(ctx, `
+// Candidates lists a database's relations by name, as an app may or may not attach them.
+func Candidates(ctx context.Context, home database.Querier, source string, app uuid.UUID) ([]Candidate, error) {
+	var own []string
+	var held string
+	err := home.QueryRow(ctx, `
+		SELECT ARRAY(SELECT 'app_' || slug FROM remit.apps WHERE $2 = ''), (SELECT coalesce(jsonb_agg(jsonb_build_array(t->'source'->'schema', t->'source'->'table', slug)), '[]')::text
+			FROM remit.apps, jsonb_path_query(definition, '$.tables[*] ? (exists(@.source))') t WHERE uid <> $1 AND coalesce(t->'source'->>'database', '') = $2)`,
+		app, source).Scan(&own, &held)
+	if err != nil {
+		return nil, err
+	}
+	// A source may be the database of a Remit, even of this one.
+	rows, _ := home.At(source).Query(ctx, `
 		WITH RECURSIVE relations AS (
-			SELECT c.*, n.nspname, n.nspname = 'remit' OR n.nspname IN (SELECT 'app_' || slug FROM remit.apps) AS own,
+			SELECT c.*, n.nspname, n.nspname IN ('remit', 'remit_link') OR n.nspname = ANY ($1::text[]) OR $3 AND n.nspname LIKE 'app\_%'
+					AND EXISTS (SELECT FROM pg_class JOIN pg_namespace s ON s.oid = relnamespace WHERE s.nspname = 'remit' AND relname = 'apps') AS own,
 				n.nspname = 'information_schema' OR n.nspname LIKE 'pg\_%' AS system,
-				(SELECT slug FROM remit.apps WHERE uid <> $1 AND definition->'tables' @>
-					jsonb_build_array(jsonb_build_object('source', jsonb_build_object('schema', n.nspname, 'table', c.relname))) LIMIT 1) AS holder
+				(SELECT h->>2 FROM jsonb_array_elements($2::text::jsonb) h WHERE h->>0 = n.nspname AND h->>1 = c.relname LIMIT 1) AS holder
 			FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
 		), revealing (oid) AS (
 			SELECT oid FROM relations WHERE own
@@ -48,8 +58,12 @@ func Candidates(ctx context.Context, db database.Querier, app uuid.UUID) ([]Cand
 				WHEN r.oid IN (SELECT oid FROM revealing) THEN 'it reads tables that belong to Remit or to one of its apps'
 				ELSE '' END,
 			own OR system OR relispartition
-		FROM relations r ORDER BY nspname, relname`, app) // CollectRows reports the error
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Candidate])
+		FROM relations r ORDER BY nspname, relname`, own, held, source != "") // CollectRows reports the error
+	candidates, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Candidate])
+	for i := range candidates {
+		candidates[i].Database = source
+	}
+	return candidates, err
 }
 
 // Find returns the name under which the database has a relation that may be attached. Case matters only where two

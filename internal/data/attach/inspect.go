@@ -27,7 +27,7 @@ type Found struct {
 	Firing []string `json:"firing"`
 }
 
-// Inspect describes those of the tables' relations that exist. db must be a transaction.
+// Inspect describes those of the tables' relations that exist. They are all in one database, and db must be a transaction there.
 func Inspect(ctx context.Context, db database.Querier, tables []*catalog.Table) (map[catalog.RelationName]*Found, error) {
 	// With nothing on the search path, PostgreSQL writes each name with its schema, the same for every role.
 	var path string
@@ -42,7 +42,10 @@ func Inspect(ctx context.Context, db database.Querier, tables []*catalog.Table) 
 	}
 	byName := make(map[catalog.RelationName]*Found, len(all))
 	for _, found := range all {
-		found.Edition = edition
+		found.Database, found.Edition = tables[0].Database(), edition
+		for i := range found.ForeignKeys {
+			found.ForeignKeys[i].Target.Database = found.Database
+		}
 		found.noteWhatTheDatabaseSets()
 		byName[found.RelationName] = found
 	}
@@ -58,10 +61,10 @@ func namesOf(tables []*catalog.Table) (schemas, names []string) {
 }
 
 // Fingerprints returns a text for each table that changes whenever its definition does, and at some other times. It
-// is made of the versions of catalog rows, which is quick enough to ask before every call.
+// is made of the versions of catalog rows, which is quick enough to ask before every call. The tables are all in one database.
 func Fingerprints(ctx context.Context, db database.Querier, tables []*catalog.Table) ([]string, error) {
 	schemas, names := namesOf(tables)
-	rows, _ := db.Query(ctx, `
+	rows, _ := db.At(tables[0].Database()).Query(ctx, `
 		SELECT concat_ws(' ', c.oid, c.xmin,
 			(SELECT sum(a.xmin::text::bigint) FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0),
 			(SELECT sum(k.xmin::text::bigint) FROM pg_constraint k WHERE k.conrelid = c.oid),

@@ -249,7 +249,7 @@ func (a *Aggregation) planOrder(source string) error {
 
 // Aggregate computes the figures over the rows that the caller may list. Each row has a cell for each output.
 func (s Session) Aggregate(ctx context.Context, view *policy.View, a *Aggregation) ([][]catalog.Cell, error) {
-	st := s.on(view)
+	st := s.reading(view)
 	var computed, texts, groups []string
 	for i, output := range a.Outputs {
 		field, alias := st.operand(output), "o"+strconv.Itoa(i)

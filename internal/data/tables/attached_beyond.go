@@ -30,7 +30,10 @@ type Unrecorded struct {
 
 // Cascades must be called before the write. It is nil for an app whose writes can reach no table but its own.
 func (s Session) Cascades(ctx context.Context, access *policy.Access) (b *Cascades, err error) {
-	if !slices.ContainsFunc(access.App.Tables, func(t *catalog.Table) bool { return t.Attached() && t.Source.Journaled() }) {
+	if source := s.source(); !access.App.Writes(source) {
+		if source != "" {
+			return nil, nil
+		}
 		var referred bool
 		err := s.DB.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_constraint k JOIN pg_class c ON c.oid = k.confrelid
 			WHERE k.contype = 'f' AND k.connamespace <> c.relnamespace AND c.relnamespace = to_regnamespace($1))`, quote(access.App.Schema())).Scan(&referred)
@@ -53,7 +56,7 @@ func (b *Cascades) Settle(ctx context.Context) error {
 		return nil
 	}
 	_, err := b.DB.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
-	if attached := b.access.App.AttachedTables(); len(attached) > 0 {
+	if attached := b.access.App.AttachedIn(b.source()); len(attached) > 0 {
 		return explainAttached(b.access.View(attached[0]), "", err)
 	}
 	return err
@@ -73,7 +76,7 @@ func (b *Cascades) Unrecorded(ctx context.Context) (reached []Unrecorded, err er
 	app := b.access.App
 	for _, t := range written {
 		switch table := app.AttachedAs(t.RelationName); {
-		case table == nil && t.Schema == app.Schema():
+		case table == nil && t.Schema == app.Schema() && t.Database == "":
 		case table == nil:
 			reached = append(reached, t.describe()...)
 		case t.Emptied:
@@ -125,12 +128,16 @@ func (s Session) tallies(ctx context.Context) (tallies, error) {
 				CASE WHEN relkind = 'r' AND current_setting('track_counts')::boolean THEN false
 					ELSE oid IN (SELECT relation FROM locks WHERE mode = 'RowExclusiveLock') END AS uncounted
 			FROM pg_class WHERE relkind IN ('r', 'f') AND relpersistence <> 't'
-				AND relnamespace NOT IN ('remit'::regnamespace, 'pg_catalog'::regnamespace))
+				AND relnamespace NOT IN ('`+ownSchema(s.source())+`'::regnamespace, 'pg_catalog'::regnamespace))
 		SELECT n.nspname, c.relname, sum(inserted)::bigint, sum(updated)::bigint, sum(deleted)::bigint, bool_or(emptied), bool_or(uncounted)
 		FROM (SELECT * FROM parts WHERE inserted + updated + deleted > 0 OR emptied OR uncounted OFFSET 0) p
 		JOIN pg_class c ON c.oid = coalesce(pg_partition_root(p.oid), p.oid) JOIN pg_namespace n ON n.oid = c.relnamespace
 		GROUP BY 1, 2 ORDER BY 1, 2`) // CollectRows reports the error
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[tally])
+	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[tally])
+	for i := range all {
+		all[i].Database = s.source()
+	}
+	return all, err
 }
 
 // since returns what has been written since some tallies were taken.

@@ -76,7 +76,7 @@ func explainAttached(view *policy.View, op catalog.Op, err error) error {
 		return err
 	}
 	own := view.Table
-	table := view.Access.App.AttachedAs(catalog.RelationName{Schema: pg.SchemaName, Table: pg.TableName})
+	table := view.Access.App.AttachedAs(catalog.RelationName{Database: own.Database(), Schema: pg.SchemaName, Table: pg.TableName})
 	if table != nil {
 		view = view.Access.View(table)
 	}

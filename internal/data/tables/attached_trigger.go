@@ -26,11 +26,14 @@ func Triggers(app *catalog.App, table *catalog.Table) []string {
 	return []string{journalTrigger}
 }
 
-// TriggerSQL is all that a change of an app does to its attached tables. The trigger of a table in taken is made anew.
-// before is nil for a new app.
-func TriggerSQL(before, after *catalog.App, taken []*catalog.Table) (statements []string) {
+// TriggerSQL is all that a change of an app does to its attached tables in one database. The trigger of a table in taken is
+// made anew. before is nil for a new app.
+func TriggerSQL(database string, before, after *catalog.App, taken []*catalog.Table) (statements []string) {
+	if database != "" && after.Writes(database) && (before == nil || !before.Writes(database)) {
+		statements = append(statements, journal.LinkSQL)
+	}
 	journaled := func(app *catalog.App, id catalog.ID) *catalog.Table {
-		if app != nil && app.TableByID(id) != nil && app.TableByID(id).Attached() && app.TableByID(id).Source.Journaled() {
+		if app != nil && app.TableByID(id) != nil && app.TableByID(id).Attached() && app.TableByID(id).Database() == database && app.TableByID(id).Source.Journaled() {
 			return app.TableByID(id)
 		}
 		return nil
@@ -49,13 +52,16 @@ func TriggerSQL(before, after *catalog.App, taken []*catalog.Table) (statements 
 		}
 		function := attachedFunctionSQL(after, table)
 		if old := journaled(before, table.ID); old == nil || slices.Contains(taken, table) {
+			if old == nil && database != "" {
+				statements = append(statements, "DROP FUNCTION IF EXISTS "+journalFunction(after, table)+", "+watchFunction(after, table)+" CASCADE;")
+			}
 			// The function stays PUBLIC's, or the team could add no partition. No one can name it without rights on its schema.
 			statements = append(statements, function, journalTriggerSQL(after, table)+";")
 		} else if function != attachedFunctionSQL(before, old) || outdated(old, table) {
 			statements = append(statements, function)
 		}
 	}
-	return append(statements, attachedWatchSQL(before, after, taken)...)
+	return append(statements, attachedWatchSQL(database, before, after, taken)...)
 }
 
 // outdated reports whether a table's triggers were made by an earlier edition of Remit than has now read it.
@@ -106,11 +112,11 @@ BEGIN
         old_image := %s;
     END IF;
     IF old_uid IS NOT NULL AND old_uid IS DISTINCT FROM new_uid THEN
-        INSERT INTO remit.journal (action_uid, table_id, row_uid, before) VALUES (action, %d, old_uid, old_image || %s);
+        INSERT INTO %[13]s.journal (action_uid, table_id, row_uid, before) VALUES (action, %[8]d, old_uid, old_image || %s);
         old_image := NULL;
     END IF;%[12]s
     IF new_uid IS NOT NULL THEN
-        INSERT INTO remit.journal (action_uid, table_id, row_uid, before, after) VALUES (action, %[8]d, new_uid, old_image,
+        INSERT INTO %[13]s.journal (action_uid, table_id, row_uid, before, after) VALUES (action, %[8]d, new_uid, old_image,
             %[10]s || %s);
     END IF;
     RETURN NULL;
@@ -123,7 +129,7 @@ END `, literal(journal.ActionSetting), literal(givenSetting), uidSQL(app, table,
 			a := relation.Attribute(c.Stored.In[0])
 			return strconv.FormatBool(a.Rewritten && (a.Counter || c.Type == catalog.TypeTimestamp))
 		}),
-		imageSQL(app, table, "NEW"), extras("NEW", slices.Concat(relation.Key, unshownLinks(table)), func(c *catalog.Column) string { return setByDatabaseSQL(table, c) }), exactSQL(table))
+		imageSQL(app, table, "NEW"), extras("NEW", slices.Concat(relation.Key, unshownLinks(table)), func(c *catalog.Column) string { return setByDatabaseSQL(table, c) }), exactSQL(table), ownSchema(table.Database()))
 	return "CREATE OR REPLACE FUNCTION " + journalFunction(app, table) + "() RETURNS trigger LANGUAGE plpgsql\n" +
 		"SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS " + dollarQuoted(body) + ";"
 }

@@ -191,7 +191,7 @@ func errReferred(subject, by string) *fault.Error {
 // referrers reports whether other rows refer to a batch, and describes those of them that the caller may see.
 func (d deletion) referrers(ctx context.Context, reference catalog.Reference, rows batch) (exist bool, visible string, err error) {
 	from := d.access.View(reference.Table)
-	st := d.on(from)
+	st := d.reading(from)
 	sql := fmt.Sprintf("SELECT count(*), count(*) FILTER (WHERE %s)%s WHERE %s", st.limit(from.ReadRows(), "t"), st.from(), st.pointingAt(reference.Column, rows.uids))
 	if reference.Table.ID == rows.view.Table.ID {
 		sql += " AND t.uid NOT IN (SELECT unnest(" + st.param(rows.uids) + "::text[]::uuid[]))"

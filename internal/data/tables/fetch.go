@@ -47,7 +47,7 @@ func (s Session) fetchSized(ctx context.Context, view *policy.View, within polic
 	if err != nil || !slices.ContainsFunc(rows, cut) {
 		return rows, err
 	}
-	st := s.on(view)
+	st := s.reading(view)
 	sizes := mapped(st.texts(fields, clip), func(text string) string { return "coalesce(sum(octet_length((" + text + ")::text)), 0)" })
 	total, err := st.column(ctx, "SELECT "+strings.Join(sizes, " + ")+st.named(within, uids))
 	if err != nil {
@@ -69,7 +69,7 @@ func cut(row []catalog.Cell) bool {
 }
 
 func (s Session) fetch(ctx context.Context, view *policy.View, within policy.Limit, fields []policy.Field, clip int, uids []string) ([][]catalog.Cell, error) {
-	st := s.on(view)
+	st := s.reading(view)
 	selected := strings.Join(st.texts(fields, clip), ", ") + st.learning()
 	return st.all(ctx, "SELECT "+selected+st.named(within, uids)+" ORDER BY t.uid")
 }

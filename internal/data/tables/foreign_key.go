@@ -26,7 +26,7 @@ type foreignKey struct {
 // keysTo reads the foreign keys to a table or its partitions, but for those that Remit made. Any table of the
 // database may gain one at any time, so they are never remembered.
 func (s Session) keysTo(ctx context.Context, view *policy.View) ([]foreignKey, error) {
-	rows, _ := s.DB.Query(ctx, `
+	rows, _ := s.DB.At(view.Table.Database()).Query(ctx, `
 		SELECT n.nspname, c.relname,
 			(SELECT string_agg(format('t.%I OPERATOR(%s.%s) c.%I', theirs.attname, o.oprnamespace::regnamespace, o.oprname, own.attname), ' AND ')
 				FROM unnest(k.conkey, k.confkey, k.conpfeqop) pair (own, theirs, equals)
@@ -40,7 +40,11 @@ func (s Session) keysTo(ctx context.Context, view *policy.View) ([]foreignKey, e
 		WHERE k.contype = 'f' AND k.conparentid = 0 AND n.nspname <> $2
 			AND k.confrelid = ANY (ARRAY(SELECT to_regclass($1)::oid UNION SELECT relid::oid FROM pg_partition_tree(to_regclass($1))))
 		ORDER BY 1, 2, 3`, storedName(view.Access.App, view.Table), view.Access.App.Schema()) // CollectRows reports the error
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[foreignKey])
+	keys, err := pgx.CollectRows(rows, pgx.RowToStructByPos[foreignKey])
+	for i := range keys {
+		keys[i].Database = view.Table.Database()
+	}
+	return keys, err
 }
 
 // referring is the FROM and WHERE for the other rows, called c, that refer by a key to some rows, called t.

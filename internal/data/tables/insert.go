@@ -54,6 +54,9 @@ func (s *statement) insert(rows []catalog.Row) string {
 // InsertOne is CheckReferences, Insert and Readback for one row of a table that is not attached, as a rule in one
 // statement: where the caller may refer to any row, the foreign key is check enough.
 func (s Session) InsertOne(ctx context.Context, tx *database.Tx, view *policy.View, row catalog.Row, path func(row int, column string) string) ([][]catalog.Cell, error) {
+	if err := s.Require(view.Table); err != nil {
+		return nil, err
+	}
 	limited := slices.DeleteFunc(slices.Clone(view.Writable), func(column *catalog.Column) bool {
 		target := view.Access.App.Table(column.Table)
 		return target == nil || (!target.Attached() && view.Access.View(target).ReachRows().All())

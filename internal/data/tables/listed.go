@@ -16,7 +16,7 @@ func (s Session) Listed(ctx context.Context, authority *policy.Access, path stri
 	if table == nil {
 		return nil, fault.New(fault.NotConfigured, "A list of recipients that the app names no longer exists, so nothing can be sent. An admin must mend that.")
 	}
-	st := s.on(authority.View(table))
+	st := s.reading(authority.View(table))
 	cell := "lower(" + st.field(policy.Field{Column: column}) + `::text COLLATE "default")`
 	spellings := `regexp_split_to_array(` + cell + `, '[\s<>,;"]+|mailto:') || regexp_replace(regexp_replace(` + cell + `, '\(0\)|[^0-9+]', '', 'g'), '^(00|\+)?', '+')`
 	found, err := st.column(ctx, "SELECT DISTINCT spelling"+st.from()+", unnest("+spellings+") spelling WHERE spelling = ANY("+st.param(recipients)+"::text[])")

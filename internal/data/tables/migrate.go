@@ -52,7 +52,7 @@ func DropSchema(ctx context.Context, db database.Querier, app *catalog.App) erro
 	if _, err := Migrate(ctx, db, app, &catalog.App{Slug: app.Slug}, nil, nil); err != nil {
 		return err
 	}
-	m := &migration{db: db, err: RunTriggerSQL(ctx, db, TriggerSQL(app, &catalog.App{}, nil))}
+	m := &migration{db: db}
 	m.exec(ctx, "DROP SCHEMA %s", quote(app.Schema()))
 	return m.err
 }

@@ -67,7 +67,7 @@ func FieldsOf(columns ...*catalog.Column) []policy.Field {
 // List streams the rows of a query to visit, until it returns false.
 func (s Session) List(ctx context.Context, view *policy.View, q Query, visit func(Record) bool) error {
 	orders := keyOrder(view, total(q.Sort, q.Backward))
-	st := s.on(view)
+	st := s.reading(view)
 	selected := st.texts(q.Fields, q.Clip)
 	for _, order := range orders {
 		selected = append(selected, st.text(order.Field, maxKeyLength))
@@ -95,7 +95,7 @@ func (s Session) List(ctx context.Context, view *policy.View, q Query, visit fun
 	}
 	tail += at.offset()
 	if q.Lock {
-		where, tail = forLocking(where), tail+st.forUpdate()
+		where, tail, st.anywhere = forLocking(where), tail+st.forUpdate(), false
 	}
 	return st.each(ctx, "SELECT "+strings.Join(selected, ", ")+st.learning()+st.from()+" WHERE "+where+tail, func(cells []catalog.Cell) bool {
 		n := len(q.Fields)
@@ -106,7 +106,7 @@ func (s Session) List(ctx context.Context, view *policy.View, q Query, visit fun
 
 // Count counts the rows of a query, ignoring its paging, and stops at atMost if that is set.
 func (s Session) Count(ctx context.Context, view *policy.View, q Query, atMost int) (int, error) {
-	st := s.on(view)
+	st := s.reading(view)
 	where := st.matching(q.Filter, q.Equal)
 	if atMost > 0 {
 		where += " LIMIT " + strconv.Itoa(atMost)

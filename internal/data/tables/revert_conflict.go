@@ -154,7 +154,7 @@ func (c *conflicts) referredTo(ctx context.Context, view *policy.View, uids []st
 	}
 	for _, reference := range c.viewer.App.ReferencesTo(view.Table) {
 		from, column := c.viewer.View(reference.Table), "t."+quote(reference.Column.Name)
-		st, reported := c.on(from), map[string]bool{}
+		st, reported := c.reading(from), map[string]bool{}
 		sql := "SELECT t.uid, " + column + ", " + st.limit(from.ReadRows(), "t") + st.from() + " WHERE " + st.pointingAt(reference.Column, created)
 		err := st.each(ctx, sql, func(cells []catalog.Cell) bool {
 			own, target := c.effect[*cells[0]], *cells[1]

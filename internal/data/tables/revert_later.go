@@ -25,7 +25,7 @@ func (s Session) laterSQL(app *catalog.App, entry, condition string) string {
 // overwritten returns, by action and row, the columns that later actions have changed, but for those that are ignored.
 func (s Session) overwritten(ctx context.Context, app *catalog.App, actions, ignored []uuid.UUID) (map[uuid.UUID]map[uuid.UUID][]catalog.ID, error) {
 	// Each row's history is read once, however many of the actions wrote it.
-	rows, _ := s.DB.Query(ctx, `
+	rows, _ := s.DB.At("").Query(ctx, `
 		WITH own AS MATERIALIZED (
 			SELECT action_uid, table_id, row_uid, max(position) AS position FROM remit.journal WHERE action_uid = ANY ($1) GROUP BY 1, 2, 3),
 		later AS MATERIALIZED (

@@ -117,7 +117,7 @@ func (v *PartialUndo) Survey(ctx context.Context, s Session, access *policy.Acce
 	}
 	for table, uids := range created {
 		for _, reference := range app.ReferencesTo(table) {
-			st, column := s.on(access.View(reference.Table)), "t."+quote(reference.Column.Name)
+			st, column := s.reading(access.View(reference.Table)), "t."+quote(reference.Column.Name)
 			err := st.each(ctx, "SELECT t.uid, "+column+st.from()+" WHERE "+st.pointingAt(reference.Column, uids), func(cells []catalog.Cell) bool {
 				v.pointers[*cells[1]] = append(v.pointers[*cells[1]], pointer{reference.Table, *cells[0], reference.Column.ID})
 				return true

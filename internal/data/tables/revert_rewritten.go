@@ -29,7 +29,7 @@ func (s Session) rewrites(ctx context.Context, changes []delta.Change) (rewrites
 	if len(uids) == 0 {
 		return nil, nil
 	}
-	rows, _ := s.DB.Query(ctx, `
+	rows, _ := s.DB.At("").Query(ctx, `
 		SELECT DISTINCT row_uid::text, id::integer, after->>id FROM remit.journal, unnest(string_to_array(after->>$2::integer::text, ',')) id
 		WHERE row_uid = ANY ($1::text[]::uuid[]) AND after->>id IS NOT NULL AND before->>id IS DISTINCT FROM after->>id`,
 		uids, int32(catalog.SetByDatabaseColumns)) // ForEachRow reports the error

@@ -47,6 +47,10 @@ func (s Session) Select(ctx context.Context, schema *Schema, q *query.Query, max
 	if len(q.Outputs) > maxOutputs {
 		return nil, fault.Field("sql", "passes the limit of %d columns in an answer", maxOutputs)
 	}
+	source, err := oneDatabase(mapped(q.Tables, func(t *query.Table) *catalog.Table { return schema.views[t].Table }))
+	if err != nil {
+		return nil, err
+	}
 	zone := schema.Zone()
 	st := s.on(&policy.View{Access: schema.access})
 	st.zoned = zone != time.UTC
@@ -66,7 +70,7 @@ func (s Session) Select(ctx context.Context, schema *Schema, q *query.Query, max
 	if err := memory.Take(ctx, rowCopies*int64(maxBytes)); err != nil {
 		return nil, err
 	}
-	results, err := database.Aside(ctx, s.DB, batch)
+	results, err := database.Aside(ctx, s.DB.At(source), batch)
 	if err != nil {
 		return nil, schema.explain(q, statement, err)
 	}

@@ -66,6 +66,8 @@ type statement struct {
 	farJoins int
 	// learned is how many cells learning added to each row.
 	learned int
+	// anywhere lets it run outside the session's transaction, if its table is in another database.
+	anywhere bool
 	// filtered is whether it has a caller's filter, and so is a read.
 	filtered bool
 	// affected is how many rows the statement wrote, once it has run.
@@ -168,7 +170,11 @@ func (s *statement) each(ctx context.Context, sql string, visit func([]catalog.C
 			err = explainAccess(s.view, err)
 		}
 	}()
-	rows, err := s.DB.Query(ctx, s.versioned(sql), s.args...)
+	db, err := s.querier()
+	if err != nil {
+		return err
+	}
+	rows, err := db.Query(ctx, s.versioned(sql), s.args...)
 	if err != nil {
 		return err
 	}

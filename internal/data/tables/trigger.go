@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,7 +13,17 @@ import (
 const journalTrigger = "remit_journal"
 
 func journalFunction(app *catalog.App, table *catalog.Table) string {
-	return quote(app.Schema()) + "." + constraintName(table.ID, "journal")
+	return triggerFunction(app, table, "journal")
+}
+
+// triggerFunction names the function of one of a table's triggers. In a source the name follows from the relation, so that
+// attaching again finds what an attempt has left behind that failed at home.
+func triggerFunction(app *catalog.App, table *catalog.Table, kind string) string {
+	if table.Database() == "" {
+		return quote(app.Schema()) + "." + constraintName(table.ID, kind)
+	}
+	relation := sha256.Sum256([]byte(table.Source.Salt))
+	return journal.LinkSchema + "." + quote(fmt.Sprintf("%s:%x:%s", app.Slug, relation[:6], kind))
 }
 
 // imageSQL is the SQL for a record of the table as it is stored, as canonical texts keyed by column id. It

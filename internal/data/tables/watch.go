@@ -15,7 +15,7 @@ const Quiet = "SET LOCAL remit.quiet = 'on'"
 func watchTrigger(app *catalog.App) string { return "remit_watch_" + app.Slug }
 
 func watchFunction(app *catalog.App, table *catalog.Table) string {
-	return quote(app.Schema()) + "." + constraintName(table.ID, "watch")
+	return triggerFunction(app, table, "watch")
 }
 
 // watchSQL defines the trigger that queues every writer's changes to a table. It is empty unless a playbook watches it.
@@ -25,6 +25,10 @@ func watchFunction(app *catalog.App, table *catalog.Table) string {
 func watchSQL(app *catalog.App, table *catalog.Table) string {
 	if table == nil || !app.Watches(table) || table.Attached() && !table.Source.Journaled() {
 		return ""
+	}
+	wake := "\n    PERFORM pg_notify('remit', 'playbooks');"
+	if table.Database() != "" {
+		wake = "" // nothing listens in a source
 	}
 	body := fmt.Sprintf(`
 DECLARE
@@ -37,11 +41,10 @@ BEGIN
     EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception THEN
         RETURN NULL;
     END;
-    INSERT INTO remit.events (app_uid, table_id, action_uid, before, after)
-    VALUES (%s, %d, nullif(current_setting(%s, true), '')::uuid, old_image, new_image);
-    PERFORM pg_notify('remit', 'playbooks');
+    INSERT INTO %s.events (app_uid, table_id, action_uid, before, after)
+    VALUES (%s, %d, nullif(current_setting(%s, true), '')::uuid, old_image, new_image);%s
     RETURN NULL;
-END `, imageSQL(app, table, "OLD"), imageSQL(app, table, "NEW"), literal(app.UID.String()), table.ID, literal(journal.ActionSetting))
+END `, imageSQL(app, table, "OLD"), imageSQL(app, table, "NEW"), ownSchema(table.Database()), literal(app.UID.String()), table.ID, literal(journal.ActionSetting), wake)
 	return fmt.Sprintf(`CREATE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER
 SET search_path = pg_catalog, pg_temp SET TimeZone = 'UTC' SET DateStyle = 'ISO' SET IntervalStyle = 'postgres' SET extra_float_digits = 1 AS %s;
 CREATE TRIGGER %s AFTER INSERT OR UPDATE OR DELETE ON %s
@@ -67,7 +70,7 @@ func (m *migration) addWatches(ctx context.Context) {
 
 // attachedWatchSQL does for attached tables what a migration does for Remit's own. The trigger of a table in taken is
 // made anew, since the team may have dropped it with the table.
-func attachedWatchSQL(before, after *catalog.App, taken []*catalog.Table) (statements []string) {
+func attachedWatchSQL(database string, before, after *catalog.App, taken []*catalog.Table) (statements []string) {
 	if before == nil {
 		before = &catalog.App{Slug: after.Slug}
 	}
@@ -75,13 +78,16 @@ func attachedWatchSQL(before, after *catalog.App, taken []*catalog.Table) (state
 		now := after.TableByID(id)
 		return !slices.Contains(taken, now) && !outdated(before.TableByID(id), now) && watchSQL(before, before.TableByID(id)) == watchSQL(after, now)
 	}
-	for _, table := range before.Tables {
-		if table.Attached() && watchSQL(before, table) != "" && !kept(table.ID) {
+	for _, table := range before.AttachedIn(database) {
+		if watchSQL(before, table) != "" && !kept(table.ID) {
 			statements = append(statements, "DROP FUNCTION IF EXISTS "+watchFunction(before, table)+" CASCADE;")
 		}
 	}
-	for _, table := range after.Tables {
-		if watch := watchSQL(after, table); table.Attached() && watch != "" && !kept(table.ID) {
+	for _, table := range after.AttachedIn(database) {
+		if watch := watchSQL(after, table); watch != "" && !kept(table.ID) {
+			if database != "" && watchSQL(before, before.TableByID(table.ID)) == "" {
+				statements = append(statements, "DROP FUNCTION IF EXISTS "+watchFunction(after, table)+" CASCADE;")
+			}
 			statements = append(statements, watch+";")
 		}
 	}

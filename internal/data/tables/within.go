@@ -94,7 +94,7 @@ func (s Session) within(ctx context.Context, access *policy.Access, effect delta
 
 // ask has PostgreSQL judge images by a limit on the team's own columns, whose types and collations only it knows in full.
 func (s Session) ask(ctx context.Context, view *policy.View, limit policy.Limit, all []image) error {
-	st, fields := s.on(view), limit.Fields()
+	st, fields := s.reading(view), limit.Fields()
 	var lists, names []string
 	for n, field := range fields {
 		cells := mapped(all, func(i image) catalog.Cell { cell, _ := i.cell(field); return cell })

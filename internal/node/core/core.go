@@ -24,6 +24,7 @@ import (
 	"remit/internal/org/openid"
 	"remit/internal/org/provider"
 	"remit/internal/org/secrets"
+	"remit/internal/org/sources"
 	"remit/internal/platform/database"
 	"remit/internal/platform/jobs"
 	"remit/internal/platform/logs"
@@ -91,6 +92,7 @@ type Core struct {
 	Toolbox          toolbox.Toolbox
 	Gate             *gate.Gate
 	Secrets          *secrets.Store
+	Sources          *sources.Store
 	Endpoints        *endpoints.Service
 	Remote           *remote.Service
 	Charts           *charts.Store
@@ -134,6 +136,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	}
 	c.Charts = charts.NewStore(db, c.PublicURL, c.parser)
 	queries := analysis.NewQueries(c.parser, int(db.Pool.Config().MaxConns))
+	c.Sources = sources.New(db, c.Secrets)
 	c.OAuth = oauth.New(db, c.Apps, c.PublicURL, c.ClientDocuments)
 	c.Log = actionlog.New(db, c.Signals, c.PublicURL)
 	c.Endpoints = endpoints.New(db, c.scripts, c.Secrets, c.queue)
@@ -169,6 +172,7 @@ func (c *Core) Run(ctx context.Context) {
 	running.Go(func() { c.every(ctx, time.Second, "work on jobs", c.queue.Run) })
 	running.Go(func() { c.every(ctx, time.Second, "resume conversations", c.Chat.Resume) })
 	running.Go(func() { c.every(ctx, time.Second, "discover tools", c.Remote.Sweep) })
+	running.Go(func() { c.every(ctx, time.Second, "follow sources", c.Sources.Refresh) })
 	running.Go(func() { c.every(ctx, 5*time.Second, "look for drift", c.Apps.NoticeAll) })
 	running.Go(func() { c.every(ctx, 5*time.Second, "spread the pause", c.Apps.SpreadPause) })
 	running.Go(func() { c.every(ctx, time.Minute, "expire idempotency keys", c.Log.Sweep) })

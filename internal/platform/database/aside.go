@@ -12,14 +12,25 @@ import (
 // Aside runs a batch in a transaction of its own or, if on is one, under a savepoint that it rolls back. Whatever the
 // batch sets locally ends with it.
 func Aside(ctx context.Context, on Querier, batch *pgconn.Batch) (results []*pgconn.Result, err error) {
-	tx, inside := on.(*Tx)
-	if !inside {
-		err = on.(*pgxpool.Pool).AcquireFunc(ctx, func(conn *pgxpool.Conn) (err error) {
+	switch on := on.(type) {
+	case *Pool:
+		err = on.AcquireFunc(ctx, func(conn *pgxpool.Conn) (err error) {
 			results, err = readAll(conn.Conn().PgConn().ExecBatch(ctx, batch))
 			return err
 		})
 		return results, err
+	case sourcePool:
+		tx, err := on.begin(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer tx.end()
+		if err := tx.Flush(ctx); err != nil {
+			return nil, err
+		}
+		return readAll(tx.conn.PgConn().ExecBatch(ctx, batch))
 	}
+	tx := on.(*Tx)
 	if _, err := tx.Exec(ctx, "SAVEPOINT aside"); err != nil {
 		return nil, err
 	}

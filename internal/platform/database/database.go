@@ -25,20 +25,57 @@ const defaultConnections = 20
 // maxRow is the most bytes of one row that are ever received. Calls are refused well short of it.
 const maxRow = 96 << 20
 
-// Querier runs SQL on the pool or inside a transaction.
+// Querier runs SQL on a pool or inside a transaction, at home or in a source.
 type Querier interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	// At returns the Querier for a source, or with no name for home. It is a transaction if this one is linked to one there.
+	At(source string) Querier
+}
+
+// Pool is the connections to Remit's own database.
+type Pool struct {
+	*pgxpool.Pool
+	db *DB
+}
+
+// At implements Querier.
+func (p *Pool) At(source string) Querier {
+	if source == "" {
+		return p
+	}
+	return sourcePool{p.db, p, source}
+}
+
+// spelling are the settings on which the spelling of values depends. Those travel as text, so it must not depend on how
+// a server is set up. A pooler passes these on.
+var spelling = map[string]string{"client_encoding": "UTF8", "TimeZone": "UTC", "DateStyle": "ISO", "standard_conforming_strings": "on"}
+
+// conduct are the other settings of every connection.
+var conduct = map[string]string{
+	"IntervalStyle": "postgres", "extra_float_digits": "1", "default_transaction_isolation": "read committed",
+	"statement_timeout": "15s", "lock_timeout": "5s", "jit": "off",
+}
+
+func setAtStart(config *pgconn.Config, settings ...map[string]string) {
+	for _, group := range settings {
+		for name, value := range group {
+			// PostgreSQL ignores the case of these names, and PGTZ or the URL may have set one under another spelling.
+			maps.DeleteFunc(config.RuntimeParams, func(given, _ string) bool { return strings.EqualFold(given, name) })
+			config.RuntimeParams[name] = value
+		}
+	}
 }
 
 // DB is one pool of connections, seen through pgx, database/sql and GORM.
 type DB struct {
-	Pool *pgxpool.Pool
+	Pool *Pool
 	SQL  *sql.DB
 	gorm *gorm.DB
 
 	stopWatch func()
+	sources   sources
 }
 
 // Open connects to url and brings Remit's schema up to date.
@@ -57,16 +94,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConnections
 	}
-	// Values travel as text, so their spelling must not depend on how the server is set up.
-	for name, value := range map[string]string{
-		"application_name": "remit", "client_encoding": "UTF8", "TimeZone": "UTC", "DateStyle": "ISO", "IntervalStyle": "postgres",
-		"standard_conforming_strings": "on", "default_transaction_isolation": "read committed",
-		"statement_timeout": "15s", "lock_timeout": "5s", "jit": "off", "extra_float_digits": "1",
-	} {
-		// PostgreSQL ignores the case of these names, and PGTZ or the URL may have set one under another spelling.
-		maps.DeleteFunc(config.ConnConfig.RuntimeParams, func(given, _ string) bool { return strings.EqualFold(given, name) })
-		config.ConnConfig.RuntimeParams[name] = value
-	}
+	setAtStart(&config.ConnConfig.Config, spelling, conduct, map[string]string{"application_name": "remit"})
 	config.AfterConnect, config.ConnConfig.MaxProtocolMessageBodyLen = teachTypes, maxRow
 	watch := newWatch(&config.ConnConfig.Config)
 	pool, err := pgxpool.NewWithConfig(ctx, config)
@@ -75,7 +103,8 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	}
 	watching, stop := context.WithCancel(context.Background())
 	go watch.run(watching, pool.Ping)
-	db := &DB{Pool: pool, SQL: stdlib.OpenDBFromPool(pool), stopWatch: stop}
+	db := &DB{SQL: stdlib.OpenDBFromPool(pool), stopWatch: stop}
+	db.Pool = &Pool{pool, db}
 	db.gorm, err = gorm.Open(postgres.New(postgres.Config{Conn: db.SQL}), &gorm.Config{
 		Logger:                 logger.Discard,
 		SkipDefaultTransaction: true,
@@ -96,6 +125,7 @@ func (db *DB) Close() {
 	defer db.stopWatch() // which may yet have to end a connection in use
 	_ = db.SQL.Close()   // it holds no connection of its own
 	db.Pool.Close()
+	db.sources.close()
 }
 
 // Now is the current time as PostgreSQL would store it.

@@ -1,6 +1,8 @@
 package database
 
 import (
+	"context"
+	"maps"
 	"net"
 	"strconv"
 	"time"
@@ -19,13 +21,19 @@ const (
 // endWhenSilent has each end of a TCP connection drop it once the other's machine has been silent for maxSilence.
 // A long statement is not silence, since the kernel answers the probes.
 func endWhenSilent(config *pgconn.Config) {
+	config.DialFunc = dialKeepingAlive
+	maps.Copy(config.RuntimeParams, keepAlive)
+}
+
+func dialKeepingAlive(ctx context.Context, network, address string) (net.Conn, error) {
 	dialer := net.Dialer{
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: probeEvery, Interval: probeEvery, Count: probes},
 		Control:         limitRetransmission,
 	}
-	config.DialFunc = dialer.DialContext
-	config.RuntimeParams["tcp_keepalives_idle"] = probeEvery.String()
-	config.RuntimeParams["tcp_keepalives_interval"] = probeEvery.String()
-	config.RuntimeParams["tcp_keepalives_count"] = strconv.Itoa(probes)
-	config.RuntimeParams["tcp_user_timeout"] = maxSilence.String()
+	return dialer.DialContext(ctx, network, address)
+}
+
+var keepAlive = map[string]string{
+	"tcp_keepalives_idle": probeEvery.String(), "tcp_keepalives_interval": probeEvery.String(),
+	"tcp_keepalives_count": strconv.Itoa(probes), "tcp_user_timeout": maxSilence.String(),
 }

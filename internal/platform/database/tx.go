@@ -21,8 +21,9 @@ var ErrCommit = errors.New("commit")
 
 // Tx is one transaction, seen through pgx, database/sql and GORM. It is for one goroutine.
 type Tx struct {
-	// SQL is nil in a pipelined transaction.
+	// SQL is nil in a pipelined transaction, and in a source's.
 	SQL *sql.Tx
+	link
 
 	db    *DB
 	conn  *pgx.Conn
@@ -72,6 +73,7 @@ func (db *DB) attempt(ctx context.Context, run func(*sql.Conn, *Tx) error) (err 
 			socket := tx.conn.PgConn().Conn()
 			defer time.AfterFunc(time.Until(deadline)+giveUpAfter, func() { _ = socket.Close() }).Stop()
 		}
+		defer tx.endVisits()
 		return run(conn, tx)
 	}
 	for range deadlockAttempts {

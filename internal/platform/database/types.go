@@ -18,12 +18,16 @@ func (u UIDs) Value() (driver.Value, error) {
 	return "{" + strings.Join(uuid.UUIDs(u).Strings(), ",") + "}", nil
 }
 
-// teachTypes has a connection send log entries in binary, and send and read a uuid.UUID as its bytes. Otherwise pgx goes
-// by way of its text, and an error.
-func teachTypes(ctx context.Context, conn *pgx.Conn) error {
+// teachUIDs has a connection send and read a uuid.UUID as its bytes. Otherwise pgx goes by way of its text, and an error.
+func teachUIDs(conn *pgx.Conn) {
 	uid := &pgtype.Type{Name: "uuid", OID: pgtype.UUIDOID, Codec: uidCodec{}}
 	conn.TypeMap().RegisterType(uid)
 	conn.TypeMap().RegisterType(&pgtype.Type{Name: "_uuid", OID: pgtype.UUIDArrayOID, Codec: &pgtype.ArrayCodec{ElementType: uid}})
+}
+
+// teachTypes also has it send log entries in binary.
+func teachTypes(ctx context.Context, conn *pgx.Conn) error {
+	teachUIDs(conn)
 	for _, name := range []string{"remit.new_action", "remit.new_action[]"} {
 		loaded, err := conn.LoadType(ctx, name)
 		if err != nil {

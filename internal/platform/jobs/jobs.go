@@ -37,7 +37,7 @@ type Queue struct {
 func New(db *database.DB, logger *slog.Logger) (*Queue, error) {
 	q := &Queue{db: db, workers: river.NewWorkers()}
 	var err error
-	q.client, err = river.NewClient(riverdatabasesql.NewWithPgxListener(db.SQL, db.Pool), &river.Config{
+	q.client, err = river.NewClient(riverdatabasesql.NewWithPgxListener(db.SQL, db.Pool.Pool), &river.Config{
 		Schema: "remit", Workers: q.workers, Logger: slog.New(warnings{logger.Handler()}),
 		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}, ToolServers: {MaxWorkers: 4 * workers}},
 		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond,

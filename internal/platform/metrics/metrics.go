@@ -58,8 +58,8 @@ func New(db *database.DB, version string, logger *slog.Logger, logSQL string) *M
 	add.NewGauge(prometheus.GaugeOpts{
 		Name: "remit_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version},
 	}).Set(1)
-	watchPool(add, db.Pool)
-	registry.MustRegister(newBacklog(db.Pool, logger, logSQL), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	watchPool(add, db.Pool.Pool)
+	registry.MustRegister(newBacklog(db.Pool.Pool, logger, logSQL), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 
