@@ -48,7 +48,8 @@ func (s *Schema) Table(name string) *query.Table {
 	if view == nil {
 		return nil
 	}
-	table := &query.Table{Name: name, Limited: !view.Rows(catalog.List).All()}
+	limit := view.Rows(catalog.List)
+	table := &query.Table{Name: name, Limited: !limit.All(), Joined: slices.ContainsFunc(limit.Fields(), func(f policy.Field) bool { return f.Via != nil })}
 	var key []*query.Column
 	for _, o := range columns {
 		column := o.describe()

@@ -29,8 +29,8 @@ type Table struct {
 	Columns []*Column
 	// Keys are sets of columns that each tell all rows apart.
 	Keys [][]*Column
-	// Limited means that some rows are hidden.
-	Limited bool
+	// Limited means that some rows are hidden. Joined means that a join hides them, which may come after a sort's expressions.
+	Limited, Joined bool
 }
 
 // Column is a column of a Table.
@@ -77,7 +77,7 @@ func Check(tree *Tree, schema Schema) (q *Query, err error) {
 	}()
 	answer := w.query(tree.root, &scope{}, nil)
 	w.draft = answer.sql
-	w.fenced = w.mayFail && slices.ContainsFunc(w.Tables, func(t *Table) bool { return t.Limited })
+	w.fenced = slices.ContainsFunc(w.Tables, func(t *Table) bool { return t.Joined || t.Limited && w.mayFail })
 	w.Outputs = mapped(answer.columns, func(c column) Output { return Output{c.name, c.stored} })
 	return w.Query, nil
 }

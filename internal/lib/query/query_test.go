@@ -22,7 +22,9 @@ func shop() schema {
 		columns := []*Column{{Name: "id", Class: Exact}, {Name: "name", Class: Text}, {Name: "rate", Class: Float}, {Name: "day", Class: Moment}, {Name: "doc"}}
 		return &Table{Name: name, Columns: columns, Keys: [][]*Column{columns[:1]}, Limited: limited}
 	}
-	return schema{"orders": table("orders", true), "items": table("items", true), "open": table("open", false)}
+	lines := table("lines", true)
+	lines.Joined = true
+	return schema{"orders": table("orders", true), "items": table("items", true), "open": table("open", false), "lines": lines}
 }
 
 // check parses in this process, which a server never does.
@@ -165,6 +167,7 @@ func TestOnlyWhatCannotFailGoesInsideAFence(t *testing.T) {
 		"FROM open WHERE 1 / id = 1":                                                  "",
 		"FROM orders o WHERE id = 5" + risky:                                          `orders AND ("id" = (5))`,
 		"FROM orders o WHERE (id IN (1, 2) OR name IS NULL)" + risky:                  `orders AND (("id" IN ((1), (2))) OR ("name" IS NULL))`,
+		"1 / id FROM lines WHERE id > 5 ORDER BY 1":                                   `lines AND ("id" > (5))`,
 		"FROM orders WHERE id = rate":                                                 "orders",
 		`FROM orders WHERE name LIKE 'a\'`:                                            "orders",
 		"FROM orders WHERE name::int = 1":                                             "orders",
