@@ -23,7 +23,7 @@ func TestWhatMayBeAttached(t *testing.T) {
 			CREATE VIEW slugs AS SELECT slug FROM remit.apps; CREATE MATERIALIZED VIEW kept AS SELECT * FROM slugs;
 			CREATE VIEW counted AS SELECT (SELECT count(*) FROM app_other.notes)`)
 		find := func(app uuid.UUID, text string) string {
-			candidates, err := attach.Candidates(d.Context(), d.tx, app)
+			candidates, err := attach.Candidates(d.Context(), d.tx, "", app)
 			d.must(err)
 			name, err := catalog.ParseRelationName(text)
 			d.must(err)
