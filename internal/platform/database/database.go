@@ -19,8 +19,12 @@ import (
 	"gorm.io/gorm/logger"
 )
 
-// defaultConnections applies unless the URL sets pool_max_conns.
-const defaultConnections = 20
+// These apply unless the URL sets pool_max_conns. Behind a pooler, all of a process's connections must fit PgBouncer's
+// default of 20, since one more would wait.
+const (
+	defaultConnections = 20
+	pooledConnections  = 15
+)
 
 // maxRow is the most bytes of one row that are ever received. Calls are refused well short of it.
 const maxRow = 96 << 20
@@ -80,21 +84,10 @@ type DB struct {
 
 // Open connects to url and brings Remit's schema up to date.
 func Open(ctx context.Context, url string) (*DB, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := configure(ctx, url)
 	if err != nil {
-		return nil, fmt.Errorf("read the database URL: %w", err)
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = 5 * time.Second
-	}
-	endWhenSilent(&config.ConnConfig.Config)
-	if err := migrate(ctx, config.ConnConfig); err != nil {
 		return nil, err
 	}
-	if !strings.Contains(url, "pool_max_conns") {
-		config.MaxConns = defaultConnections
-	}
-	setAtStart(&config.ConnConfig.Config, spelling, conduct, map[string]string{"application_name": "remit"})
 	config.AfterConnect, config.ConnConfig.MaxProtocolMessageBodyLen = teachTypes, maxRow
 	watch := newWatch(&config.ConnConfig.Config)
 	pool, err := pgxpool.NewWithConfig(ctx, config)
@@ -115,6 +108,35 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
 	return db, nil
+}
+
+// configure migrates the database, and returns how to connect to it from then on.
+func configure(ctx context.Context, url string) (*pgxpool.Config, error) {
+	config, err := parseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	conn := &config.ConnConfig.Config
+	conn.DialFunc = dialKeepingAlive
+	probe, pooled, err := connect(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, err
+	}
+	_ = probe.Close(ctx) // it has done nothing
+	size, set := int32(defaultConnections), setAtStart
+	if pooled {
+		size, set = pooledConnections, setOnConnect
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = size
+	}
+	set(conn, keepAlive)
+	if err := migrate(ctx, config.ConnConfig); err != nil {
+		return nil, err
+	}
+	setAtStart(conn, spelling, map[string]string{"application_name": "remit"})
+	set(conn, keepAlive, conduct)
+	return config, nil
 }
 
 // Gorm starts a query on Remit's own models, outside any transaction.

@@ -1,27 +1,17 @@
 package database
 
-import (
-	"cmp"
-	"context"
-	"fmt"
-	"time"
+import "context"
 
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
-)
+// InstalledSQL is true in a database that holds an installation. A schema that a DBA has made for one is none yet.
+const InstalledSQL = "EXISTS (SELECT FROM pg_tables WHERE schemaname = 'remit' AND tablename = 'migrations')"
 
 // Installed reports whether a database holds an installation. Unlike Open, it makes none.
 func Installed(ctx context.Context, databaseURL string) (installed bool, err error) {
-	config, err := pgxpool.ParseConfig(databaseURL)
+	conn, err := Connect(ctx, databaseURL)
 	if err != nil {
-		return false, fmt.Errorf("read the database URL: %w", err)
-	}
-	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, 5*time.Second)
-	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
-	if err != nil {
-		return false, fmt.Errorf("connect to the database: %w", err)
+		return false, err
 	}
 	defer conn.Close(ctx)
-	err = conn.QueryRow(ctx, "SELECT to_regnamespace('remit') IS NOT NULL").Scan(&installed)
+	err = conn.QueryRow(ctx, "SELECT "+InstalledSQL).Scan(&installed)
 	return installed, err
 }

@@ -24,6 +24,8 @@ func migrate(ctx context.Context, config *pgx.ConnConfig) error {
 		return fmt.Errorf("connect to the database: %w", err)
 	}
 	defer turn.Close(ctx)
+	// A pooler may keep the session, and with it the lock.
+	defer turn.Exec(ctx, "SELECT pg_advisory_unlock_all()") //nolint:errcheck // a session that has ended holds no lock
 	// CREATE SCHEMA IF NOT EXISTS would ask for the right to create even when there is nothing to do.
 	if _, err := turn.Exec(ctx, `
 		SELECT pg_advisory_lock(hashtextextended('remit.migrate', 0));
@@ -42,7 +44,9 @@ func migrate(ctx context.Context, config *pgx.ConnConfig) error {
 		return fmt.Errorf("read the migrations: %w", err)
 	}
 	stored, known, err := provider.GetVersions(ctx)
-	if err != nil {
+	if State(err) == InsufficientPrivilege {
+		return fmt.Errorf("use the schema remit: %w; its owner can allow it with: GRANT USAGE, CREATE ON SCHEMA remit TO %s", err, pgx.Identifier{config.User}.Sanitize())
+	} else if err != nil {
 		return fmt.Errorf("read the database's version: %w", err)
 	}
 	if stored > known {

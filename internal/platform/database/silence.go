@@ -2,12 +2,9 @@ package database
 
 import (
 	"context"
-	"maps"
 	"net"
 	"strconv"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // A machine that loses power or its network closes no connection. Left to TCP's defaults, a call would wait a quarter
@@ -18,13 +15,8 @@ const (
 	maxSilence = (1 + probes) * probeEvery
 )
 
-// endWhenSilent has each end of a TCP connection drop it once the other's machine has been silent for maxSilence.
+// dialKeepingAlive has our end of a TCP connection drop it once the other's machine has been silent for maxSilence.
 // A long statement is not silence, since the kernel answers the probes.
-func endWhenSilent(config *pgconn.Config) {
-	config.DialFunc = dialKeepingAlive
-	maps.Copy(config.RuntimeParams, keepAlive)
-}
-
 func dialKeepingAlive(ctx context.Context, network, address string) (net.Conn, error) {
 	dialer := net.Dialer{
 		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: probeEvery, Interval: probeEvery, Count: probes},
@@ -33,6 +25,7 @@ func dialKeepingAlive(ctx context.Context, network, address string) (net.Conn, e
 	return dialer.DialContext(ctx, network, address)
 }
 
+// keepAlive are the settings that do the same at PostgreSQL's end.
 var keepAlive = map[string]string{
 	"tcp_keepalives_idle": probeEvery.String(), "tcp_keepalives_interval": probeEvery.String(),
 	"tcp_keepalives_count": strconv.Itoa(probes), "tcp_user_timeout": maxSilence.String(),

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -82,7 +81,7 @@ func openSource(name, url string) (*source, error) {
 	return s, nil
 }
 
-// probe finds out, before the first connection, whether a pooler stands in between. One makes up the process id that it gives.
+// probe finds out, before the first connection, whether a pooler stands in between.
 func (s *source) probe(ctx context.Context, config *pgx.ConnConfig) error {
 	if !s.probed.Load() {
 		conn, err := pgconn.ConnectConfig(ctx, config.Config.Copy())
@@ -92,11 +91,11 @@ func (s *source) probe(ctx context.Context, config *pgx.ConnConfig) error {
 		defer conn.Close(ctx)
 		ctx, cancel := context.WithTimeout(ctx, connectWithin)
 		defer cancel()
-		results, err := conn.Exec(ctx, "SELECT pg_backend_pid()").ReadAll()
+		pooled, err := behindPooler(ctx, conn)
 		if err != nil {
 			return err
 		}
-		s.pooled.Store(string(results[0].Rows[0][0]) != strconv.Itoa(int(conn.PID())))
+		s.pooled.Store(pooled)
 		s.probed.Store(true)
 	}
 	if s.pooled.Load() {
