@@ -24,7 +24,7 @@ func Migrate(ctx context.Context, db database.Querier, before, after *catalog.Ap
 	m := &migration{db: db, before: before, after: after, retyped: retyped, undoable: undoable}
 	if before == nil {
 		m.before = &catalog.App{Slug: after.Slug}
-		m.exec(ctx, "CREATE SCHEMA %s", quote(after.Schema()))
+		m.makeSchema(ctx)
 	}
 	m.exec(ctx, Quiet)
 	m.dropOutdatedWatches(ctx)
@@ -53,7 +53,7 @@ func DropSchema(ctx context.Context, db database.Querier, app *catalog.App) erro
 		return err
 	}
 	m := &migration{db: db}
-	m.exec(ctx, "DROP SCHEMA %s", quote(app.Schema()))
+	m.dropSchema(ctx, app.Schema())
 	return m.err
 }
 

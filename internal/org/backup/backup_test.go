@@ -30,7 +30,9 @@ func TestARestoreIsAllOrNothingAndSendsNothingTwice(t *testing.T) {
 	message := b.Trusted.Call("send_sms", `{"to": "+4930123456", "body": "Hello."}`).Held()
 	write := b.Careful.Call("invoices_delete", `{"uid": "<11>"}`).Held()
 	path := filepath.Join(t.TempDir(), "dump")
-	b.Must(backup.Save(t.Context(), b.DatabaseURL+"&pool_max_conns=5", path))
+	unreadable, err := backup.Save(t.Context(), b.DatabaseURL+"&pool_max_conns=5", path)
+	b.Must(err)
+	expect.Same(t, unreadable, "")
 	dump, err := os.ReadFile(path)
 	b.Must(err)
 	info, err := os.Stat(path)
@@ -38,12 +40,16 @@ func TestARestoreIsAllOrNothingAndSendsNothingTwice(t *testing.T) {
 	expect.Same(t, info.Mode().Perm(), 0o600)
 
 	target := bare(t)
+	restore := func(dump []byte) error {
+		_, err := backup.Restore(t.Context(), target.DatabaseURL, bytes.NewReader(dump))
+		return err
+	}
 	for _, broken := range [][]byte{nil, []byte("CREATE SCHEMA remit;"), dump[:len(dump)-200]} {
-		expect.Error(t, backup.Restore(t.Context(), target.DatabaseURL, bytes.NewReader(broken)), "nothing was restored")
+		expect.Error(t, restore(broken), "nothing was restored")
 		target.WantValue("NULL", "SELECT to_regnamespace('remit')")
 	}
-	b.Must(backup.Restore(t.Context(), target.DatabaseURL, bytes.NewReader(dump)))
-	expect.Error(t, backup.Restore(t.Context(), target.DatabaseURL, bytes.NewReader(dump)), "already holds")
+	b.Must(restore(dump))
+	expect.Error(t, restore(dump), "already holds")
 
 	b.Fixture = nodetest.Open(t, target.DatabaseURL, b.Config)
 	b.Work()
@@ -64,7 +70,8 @@ func TestAnEarlierBackupIsNotReplacedByAWorseOne(t *testing.T) {
 	for address, why := range map[string]string{
 		bare(t).DatabaseURL: "no installation", empty: "no app and no person", "dbname=remit": "must be a URL", strings.Replace(empty, "test_", "absent_", 1): "does not exist",
 	} {
-		expect.Error(t, backup.Save(t.Context(), address, path), why)
+		_, err := backup.Save(t.Context(), address, path)
+		expect.Error(t, err, why)
 	}
 	kept, err := os.ReadFile(path)
 	expect.NoError(t, err)

@@ -13,11 +13,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"remit/internal/platform/database"
 	"remit/internal/platform/postgres"
 )
 
 // target is a database as PostgreSQL's own programs reach it.
 type target struct {
+	conn *pgx.Conn
 	// name is the argument that names it. The password is kept out of that, since other users can read arguments.
 	name, password string
 	major          string
@@ -25,6 +27,7 @@ type target struct {
 	installed, empty bool
 }
 
+// inspect connects. Its caller closes the connection.
 func inspect(ctx context.Context, databaseURL string) (*target, error) {
 	address, err := url.Parse(databaseURL)
 	if err != nil || address.Scheme == "" {
@@ -32,22 +35,24 @@ func inspect(ctx context.Context, databaseURL string) (*target, error) {
 	}
 	query := address.Query()
 	maps.DeleteFunc(query, func(key string, _ []string) bool { return strings.HasPrefix(key, "pool_") })
-	conn, err := pgx.Connect(ctx, withQuery(address, query))
+	conn, err := database.Connect(ctx, withQuery(address, query))
 	if err != nil {
 		return nil, err
 	}
-	defer conn.Close(ctx)
 
 	query.Del("password")
 	if address.User != nil {
 		address.User = url.User(address.User.Username())
 	}
-	t := &target{name: "--dbname=" + withQuery(address, query), password: conn.Config().Password}
-	err = conn.QueryRow(ctx, "SELECT (current_setting('server_version_num')::int / 10000)::text, to_regnamespace('remit') IS NOT NULL").Scan(&t.major, &t.installed)
+	t := &target{conn: conn, name: "--dbname=" + withQuery(address, query), password: conn.Config().Password}
+	err = conn.QueryRow(ctx, "SELECT (current_setting('server_version_num')::int / 10000)::text, "+database.InstalledSQL).Scan(&t.major, &t.installed)
 	if err == nil && t.installed {
 		err = conn.QueryRow(ctx, "SELECT NOT EXISTS (SELECT FROM remit.apps) AND NOT EXISTS (SELECT FROM remit.people)").Scan(&t.empty)
 	}
-	return t, err
+	if err != nil {
+		return nil, errors.Join(err, conn.Close(ctx))
+	}
+	return t, nil
 }
 
 // withQuery spells a URL as libpq reads it, to which a plus sign is no space.
