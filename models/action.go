@@ -150,4 +150,6 @@ type Failure struct {
 	Code    string            `json:"code"`
 	Message string            `json:"message"`
 	Fields  map[string]string `json:"fields,omitempty"`
+	// Database is PostgreSQL's reason for rejecting a write. Only an admin is shown it.
+	Database string `json:"database,omitempty"`
 }

@@ -117,6 +117,7 @@ func (d *description) table(old, table *catalog.Table) {
 		d.toggle("lock %s", "unlock %s", string(op)+" on "+table.Name, slices.Contains(old.Locks, op), slices.Contains(table.Locks, op))
 	}
 	d.changed("the description of "+table.Name, old.Description != table.Description)
+	d.value("the label of "+table.Name, strings.Join(old.Label, ", "), strings.Join(table.Label, ", "))
 	for _, column := range table.Columns {
 		if was, name := old.ColumnByID(column.ID), table.Name+"."+column.Name; was != nil {
 			d.toggle("make %s unique", "let %s repeat", name, was.Unique, column.Unique)

@@ -46,7 +46,7 @@ func RenameColumn(app *catalog.App, column *catalog.Column, name string) {
 
 // DropColumn removes a column.
 func DropColumn(app *catalog.App, table *catalog.Table, column *catalog.Column) {
-	table.Columns = without(table.Columns, column)
+	table.Columns, table.Label = without(table.Columns, column), without(table.Label, column.Name)
 	for _, role := range app.Roles {
 		for _, lists := range []map[string][]string{role.Redact, role.Readonly} {
 			if rest := without(lists[table.Name], column.Name); len(rest) > 0 {

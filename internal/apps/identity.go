@@ -46,6 +46,9 @@ func adopt(app, file *catalog.App) error {
 	renamed := map[string]string{}
 	leftOut := match(&problems, "tables.", app.Tables, file.Tables, tableNames, func(old, table *catalog.Table) {
 		table.ID, table.Imported, renamed[old.Name] = old.ID, old.Imported, table.Name
+		if table.Attached() {
+			table.ShowKey = cmp.Or(table.ShowKey, old.ShowKey)
+		}
 		match(&problems, "tables."+table.Name+".columns.", old.Columns, table.Columns, columnNames, func(old, column *catalog.Column) {
 			column.ID = old.ID
 		})

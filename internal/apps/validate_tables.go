@@ -13,6 +13,7 @@ import (
 const (
 	maxTables  = 1000
 	maxColumns = 500
+	maxLabel   = 5
 )
 
 // Names are kept to what every MCP client accepts in a tool's name and schema.
@@ -44,6 +45,10 @@ func (v *validator) tables() {
 		if len(table.Columns) == 0 {
 			table.Columns = nil // as a file reads it, so that an export still matches
 		}
+		if !table.ShowsKey() {
+			table.ShowKey = nil // so that no has one spelling
+		}
+		v.label(path+".label", table)
 		if table.Attached() {
 			continue // its columns follow from the database
 		}
@@ -62,6 +67,27 @@ func (v *validator) tables() {
 			}
 			v.column(path, column, columns)
 		}
+	}
+}
+
+// label checks a table's label, and tells each column its place in it.
+func (v *validator) label(path string, table *catalog.Table) {
+	if len(table.Label) == 0 {
+		table.Label = nil
+	} else if len(table.Label) > maxLabel {
+		v.Add(path, "passes the limit of %d columns", maxLabel)
+	}
+	seen := map[string]bool{}
+	for _, name := range table.Label {
+		if column := table.Column(name); column == nil {
+			v.Add(path, "%s has no column %s of its own%s", table.Name, fault.Quote(name), fault.Hint(name, catalog.Names(table.Columns)))
+		} else if column.Type.Is().Link || column.Type.Is().Document {
+			v.Add(path, "%s is a %s column, which cannot name a row", name, column.Type)
+		}
+		v.once(path, name, seen)
+	}
+	for _, column := range table.Columns {
+		column.LabelPlace = slices.Index(table.Label, column.Name) + 1
 	}
 }
 

@@ -39,7 +39,7 @@ func (h Handler) Attach(c echo.Context) error {
 
 // Accept takes an attached table as it now is.
 func (h Handler) Accept(c echo.Context) error {
-	return h.review(c, appedit.Change{Form: h.Design, Next: designPath(c), Back: designPath(c), Edit: onAttached(c, func(source *catalog.Source) { source.Accept = true })})
+	return h.review(c, appedit.Change{Form: h.Design, Next: designPath(c), Back: designPath(c), Edit: onAttached(c, func(table *catalog.Table) { table.Source.Accept = true })})
 }
 
 // SaveSource changes whether an attached table is written, and which of its columns are shown.
@@ -49,11 +49,18 @@ func (h Handler) SaveSource(c echo.Context) error {
 
 func sourceValues(table *catalog.Table) url.Values {
 	source := cmp.Or(table.Source, &catalog.Source{})
-	return url.Values{"read_only": page.Flag(source.ReadOnly), "columns": {strings.Join(source.Only, "\n")}, "volatile": {strings.Join(source.Volatile, "\n")}}
+	return url.Values{
+		"read_only": page.Flag(source.ReadOnly), "show_key": page.Flag(table.HasSerial() && table.ShowsKey()),
+		"columns": {strings.Join(source.Only, "\n")}, "volatile": {strings.Join(source.Volatile, "\n")},
+	}
 }
 
 func (h Handler) saveSource(c echo.Context) error {
-	return h.review(c, appedit.Change{Path: "tables." + c.Param("table"), Form: h.Design, Next: designPath(c), Back: designPath(c), Edit: onAttached(c, func(source *catalog.Source) {
+	return h.review(c, appedit.Change{Path: "tables." + c.Param("table"), Form: h.Design, Next: designPath(c), Back: designPath(c), Edit: onAttached(c, func(table *catalog.Table) {
+		source := table.Source
+		if table.HasSerial() {
+			table.ShowKey = new(page.Ticked(c, "show_key"))
+		}
 		source.ReadOnly = page.Ticked(c, "read_only")
 		source.Only = page.SplitList(page.Lines(c, "columns"), "\n")
 		source.Volatile = page.SplitList(page.Lines(c, "volatile"), "\n")
@@ -65,12 +72,12 @@ func (h Handler) Detach(c echo.Context) error {
 		Edit: func(app *catalog.App) error { return apps.Detach(app, c.Param("table")) }})
 }
 
-func onAttached(c echo.Context, edit func(*catalog.Source)) func(*catalog.App) error {
+func onAttached(c echo.Context, edit func(*catalog.Table)) func(*catalog.App) error {
 	return onTable(c, func(_ *catalog.App, table *catalog.Table) error {
 		if !table.Attached() {
 			return apps.ErrNotAttached
 		}
-		edit(table.Source)
+		edit(table)
 		return nil
 	})
 }

@@ -2,6 +2,7 @@ package design
 
 import (
 	"net/url"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -43,7 +44,7 @@ func (h Handler) Design(c echo.Context) error {
 }
 
 func tableValues(table *catalog.Table) url.Values {
-	values := url.Values{"name": {table.Name}, "description": {table.Description}}
+	values := url.Values{"name": {table.Name}, "description": {table.Description}, "label": {strings.Join(table.Label, ", ")}}
 	for _, op := range table.Locks {
 		values.Add("locks", string(op))
 	}
@@ -73,6 +74,7 @@ func (h Handler) saveTable(c echo.Context) error {
 		Edit: onTable(c, func(app *catalog.App, table *catalog.Table) error {
 			apps.RenameTable(app, table, name)
 			table.Description, table.Locks = page.Text(c, "description"), nil
+			table.Label = page.SplitList(page.Text(c, "label"), ",")
 			for _, op := range page.Posted(c)["locks"] {
 				table.Locks = append(table.Locks, catalog.Op(op))
 			}

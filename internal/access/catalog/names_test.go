@@ -26,27 +26,36 @@ func TestToolNamesAreShortDistinctAndLeadBackToTheirTable(t *testing.T) {
 	expect.Same(t, app.Table(long).Tool(Create), long+"_create")
 }
 
-func TestWhichColumnNamesARow(t *testing.T) {
-	// A column is its name and its type, and a ! makes it unique.
+func TestWhichColumnsNameARow(t *testing.T) {
+	// A column is its name and its type. A ! makes it unique, and a # a serial key.
 	for columns, want := range map[string]string{
-		"code:text! Title:text":                 "Title",
-		"name:integer note:text":                "note",
-		"order_id:text company_name:text":       "company_name",
-		"note:text ship_name:text":              "note",
-		"note:text number:integer!":             "number",
-		"order_id:integer note:text":            "order_id",
-		"amount:decimal due:date data:json":     "",
-		"vendor_uid:reference! amount:decimal!": "",
+		"code:text! Title:text":                                            "Title",
+		"name:integer note:text":                                           "note",
+		"order_id:text company_name:text":                                  "company_name",
+		"note:text ship_name:text":                                         "note",
+		"note:text number:integer!":                                        "number",
+		"order_id:integer note:text":                                       "order_id",
+		"amount:decimal due:date data:json":                                "",
+		"vendor_uid:reference! amount:decimal!":                            "",
+		"last_name:text first_name:text email:text!":                       "first_name last_name",
+		"Id:integer#! FirstName:text Surname:text":                         "FirstName Surname",
+		"company_name:text first_name:text last_name:text":                 "company_name",
+		"ArtistId:integer#! StageName:text":                                "StageName",
+		"id:integer#! order_uid:reference item:text":                       "item",
+		"id:integer#! note:text email:text!":                               "email",
+		"city_id:integer#! zip:text city:text":                             "city",
+		"id:integer#! amount:decimal method:text":                          "id method",
+		"order_id:integer#! freight:decimal ship_name:text ship_city:text": "order_id",
 	} {
 		all := []*Column{UID()}
 		for i, spelled := range strings.Fields(columns) {
-			name, kind, _ := strings.Cut(strings.TrimSuffix(spelled, "!"), ":")
+			name, kind, _ := strings.Cut(strings.TrimRight(spelled, "#!"), ":")
 			all = append(all, &Column{ID: FirstID + ID(i), Name: name, Type: Type(kind), Unique: strings.HasSuffix(spelled, "!")})
+			if strings.Contains(spelled, "#") {
+				all[i+1].Stored = &Stored{Made: true, Fixed: true}
+			}
 		}
-		got := ""
-		if label := LabelColumn(all); label != nil {
-			got = label.Name
-		}
+		got := strings.Join(Names(LabellingBy(all).Naming), " ")
 		expect.Same(t, columns+": "+got, columns+": "+want)
 	}
 }
@@ -61,6 +70,20 @@ func TestALabelUsesOnlyTheColumnsThatItIsGiven(t *testing.T) {
 		{[]*Column{name}, new("Acme"), "Acme"}, {nil, new("Acme"), "…abcdef"}, {[]*Column{name}, new(" "), "…abcdef"}, {[]*Column{name}, nil, "…abcdef"},
 	} {
 		expect.Same(t, Label(c.columns, Row{UIDColumn: &uid, name.ID: c.cell}), c.want)
+	}
+}
+
+func TestALabelIsSpelledFromWhatARowHas(t *testing.T) {
+	given, family := &Column{ID: 10, Name: "given", Type: TypeText, LabelPlace: 2}, &Column{ID: 11, Name: "family", Type: TypeText, LabelPlace: 1}
+	number, note := &Column{ID: 12, Name: "number", Type: TypeInteger, LabelPlace: 3}, &Column{ID: 13, Name: "note", Type: TypeText}
+	amount, paid := &Column{ID: 14, Name: "amount", Type: TypeDecimal}, &Column{ID: 15, Name: "paid_at", Type: TypeTimestamp}
+	row := Row{10: new("Ada"), 11: new("King"), 12: new("7"), 14: new("2.99"), 15: new("2007-02-15T22:25:46.996577Z")}
+	for want, columns := range map[string][]*Column{
+		"King Ada · 7":                {given, family, number, amount},
+		"Ada":                         {note, given},
+		"2.99 · 2007-02-15 22:25 UTC": {note, paid, amount},
+	} {
+		expect.Same(t, Label(columns, row), want)
 	}
 }
 

@@ -57,6 +57,10 @@ type Table struct {
 	Columns     []*Column `json:"columns"`
 	Locks       []Op      `json:"locks,omitempty"`
 	Source      *Source   `json:"source,omitempty"`
+	// Label names the columns by which people know a row.
+	Label []string `json:"label,omitempty"`
+	// ShowKey makes an attached table's serial key a column. A change that leaves it nil says nothing; once stored, nil is no.
+	ShowKey *bool `json:"show_key,omitempty"`
 	// Imported tables stay when an app file leaves them out.
 	Imported    bool   `json:"imported,omitempty"`
 	RenamedFrom string `json:"-"`
@@ -77,6 +81,8 @@ type Column struct {
 	Default     Cell   `json:"default,omitempty"`
 	// Volatile values change too often for an approval to rest on them, unless its call uses them.
 	Volatile bool `json:"volatile,omitempty"`
+	// LabelPlace is where its table's Label has the column, from 1. It is set when an app is checked.
+	LabelPlace int `json:"label_place,omitempty"`
 	// Header is what the file that the column was imported from called it.
 	Header string `json:"header,omitempty"`
 	// Values are those of an enum.

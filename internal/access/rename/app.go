@@ -18,6 +18,9 @@ func (m *Map) Definition(app *catalog.App) {
 	var columns []*catalog.Column
 	for _, table := range app.Tables {
 		columns = append(columns, table.Columns...)
+		if old := m.before.TableByID(table.ID); old != nil {
+			respellAll(table.Label, func(name string) string { return m.column(old, name) })
+		}
 	}
 	for _, endpoint := range app.Endpoints {
 		columns = append(columns, endpoint.Input...)

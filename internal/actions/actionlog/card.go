@@ -178,6 +178,9 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		card.NoUndo, card.Undoable = "", MayRecall(action, viewer)
 	}
 	card.Action.Reason, card.Action.Error = preview.Explain(action.Reason, viewer), failureFor(action, viewer)
+	if !viewer.Admin() {
+		card.Action.Error = withoutDatabase(card.Action.Error)
+	}
 	card.withhold(everything)
 	card.oversee(action, viewer)
 	if card.Partial {

@@ -51,7 +51,7 @@ func (c *Card) reveal(action *models.Action) {
 	}
 	a := &c.Action
 	if !action.Kind.Is().WritesRows {
-		c.CallHidden, a.Arguments, a.OriginalArguments, a.Error = false, action.Arguments, action.OriginalArguments, action.Error
+		c.CallHidden, a.Arguments, a.OriginalArguments, a.Error = false, action.Arguments, action.OriginalArguments, withoutDatabase(action.Error)
 	}
 	a.Reasoning = action.Reasoning
 	// A wait, or a script, answers with more than its caller could read from the tables.

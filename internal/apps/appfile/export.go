@@ -26,10 +26,19 @@ func Export(app *catalog.App) ([]byte, error) {
 func writeTable(table *catalog.Table) (string, *yaml.Node) {
 	if source := table.Source; source != nil {
 		return table.Name, block().text("source", source.Database).text("attach", source.String()).flag("read_only", source.ReadOnly).text("description", table.Description).
-			put("locks", sequence(table.Locks)).put("columns", sequence(source.Only)).put("volatile", sequence(source.Volatile)).Node
+			put("label", sequence(table.Label)).put("locks", sequence(table.Locks)).put("columns", sequence(source.Only)).put("volatile", sequence(source.Volatile)).
+			put("show_key", hiddenKey(table)).Node
 	}
-	return table.Name, block().text("description", table.Description).put("locks", sequence(table.Locks)).
+	return table.Name, block().text("description", table.Description).put("label", sequence(table.Label)).put("locks", sequence(table.Locks)).
 		nest("columns", byName(table.Columns, writeColumn)).Node
+}
+
+// hiddenKey says that a serial key is not shown, so that it is not wherever the file is applied.
+func hiddenKey(table *catalog.Table) *yaml.Node {
+	if table.ShowsKey() || !table.HasSerial() || len(table.Source.Only) > 0 {
+		return nil
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: "false"}
 }
 
 func writeColumn(column *catalog.Column) (string, *yaml.Node) {

@@ -25,13 +25,20 @@ func readTable(name string, n node) *catalog.Table {
 		"description":  text(&table.Description),
 		"renamed_from": text(&table.RenamedFrom),
 		"locks":        list(&table.Locks),
-		"columns":      func(n node) { columns = &n },
+		"label":        list(&table.Label),
+		"show_key": func(n node) {
+			table.ShowKey = new(false)
+			flag(table.ShowKey)(n)
+		},
+		"columns": func(n node) { columns = &n },
 	})
 	switch source.Database = database; {
 	case database != "" && !table.Attached():
 		n.fail("source says where an attached table is; also give attach: schema.table")
 	case source.ReadOnly && !table.Attached():
 		n.fail("read_only is for an attached table; for any other, use locks")
+	case table.ShowKey != nil && !table.Attached():
+		n.fail("show_key is for an attached table; any other has no key but its uid")
 	case len(source.Volatile) > 0 && !table.Attached():
 		n.fail("volatile lists columns of an attached table; for any other, give the column volatile: true")
 	case columns == nil:

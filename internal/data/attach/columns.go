@@ -19,6 +19,9 @@ func Derive(app *catalog.App, table *catalog.Table) error {
 	if table.Description == "" {
 		table.Description = fault.Shorten(source.Relation.Comment, maxComment)
 	}
+	if table.ID == 0 && table.ShowKey == nil { // it is being attached, and the admin has not said
+		table.ShowKey = new(true)
+	}
 	references := referencesOf(app, source.Relation)
 	var columns []*catalog.Column
 	for _, a := range source.Relation.Attributes {
@@ -27,10 +30,12 @@ func Derive(app *catalog.App, table *catalog.Table) error {
 				columns = append(columns, reference)
 			}
 		}
-		// A key that the database draws says nothing that the uid does not, unless an admin asks for it.
-		surrogate := a.Drawn && slices.Contains(source.Relation.Key, a.Name) && !slices.Contains(source.Only, a.Name)
+		// People know a row by its serial number. A random key says nothing that the uid does not, unless an admin asks for it.
+		surrogate := a.Drawn && slices.Contains(source.Relation.Key, a.Name) && !table.ShowsSerial(a) && !slices.Contains(source.Only, a.Name)
 		if a.ShownAs() != "" && !surrogate && !holds(references, a) {
-			columns = append(columns, plainColumn(source.Relation, a))
+			column := plainColumn(source.Relation, a)
+			column.Stored.Generated = column.Stored.Generated || table.ShowsSerial(a)
+			columns = append(columns, column)
 		}
 	}
 	makeDistinct(columns)

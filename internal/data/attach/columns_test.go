@@ -29,9 +29,9 @@ func TestColumnsFollowFromTheDefinition(t *testing.T) {
 			"a mood, b mood[], c integer[][]":                                     "a enum (sad, glad); b json of enum; c json of integer",
 			"a price, b price[]":                                                  "a integer required; b json of integer",
 
-			"id serial PRIMARY KEY, a text NOT NULL UNIQUE":                    "a text required unique",
+			"id serial PRIMARY KEY, a text NOT NULL UNIQUE":                    "id integer required unique made generated fixed; a text required unique",
 			"id uuid PRIMARY KEY DEFAULT gen_random_uuid(), a text DEFAULT ''": "a text made",
-			"id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY":               "",
+			"id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY":               "id integer required unique made generated fixed",
 			"id integer PRIMARY KEY":                                           "id integer required unique fixed",
 			"a text, b text, PRIMARY KEY (a, b), c text, UNIQUE (a, c)":        "a text required fixed; b text required fixed; c text",
 			"a serial, b integer GENERATED ALWAYS AS (a + 1) STORED":           "a integer required made; b integer made generated",

@@ -82,7 +82,7 @@ func (w *world) insert(s tables.Session, v *policy.View, all ...set) error {
 		return err
 	}
 	for i, row := range rows {
-		w.uids[all[i][v.Table.Columns[0].Name]] = *row[catalog.UIDColumn]
+		w.uids[all[i][firstColumn(v.Table)]] = *row[catalog.UIDColumn]
 	}
 	return nil
 }

@@ -136,7 +136,7 @@ func (s Session) checkValues(ctx context.Context, view *policy.View, column *cat
 	st := s.on(view)
 	from, values := st.recordSet(view.Table, []string{a.Name}, own)
 	_, err := st.column(ctx, "SELECT count("+values[0]+") FROM "+from)
-	return explainValue(view, column, a, err)
+	return rejected(explainValue(view, column, a, err), err)
 }
 
 // storedRecord returns what an image has of its row as the table stores it.

@@ -25,7 +25,7 @@ func onAttached(t *testing.T, sql string, attached []string, all cases) {
 	w := newWorld(t, s)
 	w.commit(func(w *world) {
 		for _, table := range w.app.Tables {
-			for row := range strings.FieldsSeq(w.list(w.admin, table.Name, "", table.Columns[0].Name, "uid")) {
+			for row := range strings.FieldsSeq(w.list(w.admin, table.Name, "", firstColumn(table), "uid")) {
 				name, uid, _ := strings.Cut(row, "|@")
 				w.uids[name] = w.uid(uid)
 			}

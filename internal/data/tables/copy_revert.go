@@ -189,8 +189,9 @@ func (c copied) conflicts(ctx context.Context) (lines []string, err error) {
 			was, c.wrote("j", column), relation(c.app, to), c.entries(to))})
 	}
 	name := "j.row_uid::text"
-	if label := catalog.LabelColumn(c.table.Columns); label != nil {
-		name = "coalesce(nullif(left(" + c.imaged("coalesce(j.after, j.before)", label) + ", 80), ''), " + name + ")"
+	if naming := catalog.LabellingBy(c.table.Columns).Naming; len(naming) > 0 {
+		parts := mapped(naming, func(column *catalog.Column) string { return c.imaged("coalesce(j.after, j.before)", column) })
+		name = "coalesce(nullif(left(concat_ws(' ', " + strings.Join(parts, ", ") + "), 80), ''), " + name + ")"
 	}
 	for _, check := range checks {
 		// Sorting keeps PostgreSQL from a plan that counts on finding a conflict soon.

@@ -26,8 +26,10 @@ func constraintColumn(name string) catalog.ID {
 }
 
 // explain turns a broken constraint into an error that names only what the caller may see. PostgreSQL's own detail
-// quotes whole rows, so none of it is kept.
-func explain(view *policy.View, err error) error {
+// quotes whole rows, so none of it is shown.
+func explain(view *policy.View, err error) error { return rejected(reword(view, err), err) }
+
+func reword(view *policy.View, err error) error {
 	pg, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
 		return err

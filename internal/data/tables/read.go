@@ -135,14 +135,11 @@ func (s Session) rows(ctx context.Context, view *policy.View, within policy.Limi
 
 // Labels returns the names by which people know those of the rows that the caller may read, by uid.
 func (s Session) Labels(ctx context.Context, view *policy.View, uids ...string) (map[string]string, error) {
-	columns := []*catalog.Column{catalog.UID()}
-	if label := catalog.LabelColumn(view.Columns); label != nil {
-		columns = append(columns, label)
-	}
-	rows, err := s.rows(ctx, view, view.ReadRows(), columns, uids)
+	labelling := catalog.LabellingBy(view.Columns)
+	rows, err := s.rows(ctx, view, view.ReadRows(), labelling.Columns(), uids)
 	labels := make(map[string]string, len(rows))
 	for uid, row := range rows {
-		labels[uid] = catalog.Label(columns, row)
+		labels[uid] = labelling.Of(row)
 	}
 	return labels, err
 }

@@ -3,6 +3,7 @@ package tables_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -140,8 +141,8 @@ func TestUndo(t *testing.T) {
 			a := w.update(w.admin, "lines", "L-1", set{"item": "new"}).ok()
 			app := w.app.Clone()
 			lines := app.Table("lines")
-			app.Retired = map[catalog.ID]catalog.Retired{lines.ID: {Name: "lines"}, lines.Columns[0].ID: {Name: "item"}}
-			lines.Columns = lines.Columns[1:]
+			app.Retired = map[catalog.ID]catalog.Retired{lines.ID: {Name: "lines"}, lines.Column("item").ID: {Name: "item"}}
+			lines.Columns = slices.DeleteFunc(lines.Columns, func(c *catalog.Column) bool { return c.Name == "item" })
 			w.undo(policy.Authority(app), a).refused(fault.Conflict, "The column item has since been dropped")
 			app.Tables = app.Tables[:2]
 			w.undo(policy.Authority(app), a).refused(fault.Conflict, "The table lines has since been dropped")

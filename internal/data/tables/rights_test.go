@@ -70,7 +70,7 @@ func TestWhatMayBeRead(t *testing.T) {
 					if err != nil {
 						got[i] = string(fault.From(err).Code)
 					} else {
-						got[i] = *cells[1]
+						got[i] = *catalog.RowOf(getter.View.Columns, cells)[getter.View.Table.Column("number").ID]
 					}
 				})
 			}

@@ -25,7 +25,7 @@ func keyShown(view *policy.View, a *catalog.Attribute, steps int) showing {
 	switch plain := plainColumn(view.Table, a); {
 	case plain != nil && view.Sees(plain.ID):
 		return always
-	case plain != nil || steps > policy.MaxReferences:
+	case plain != nil || steps > policy.MaxReferences || references == nil && view.Table.ShowsSerial(a):
 		return never
 	case references == nil && a.Drawn && slices.Contains(source.Relation.Key, a.Name) && len(source.Only) == 0:
 		return always

@@ -164,6 +164,14 @@ func view(access *policy.Access, table string) *policy.View {
 	return access.View(access.App.Table(table))
 }
 
+// firstColumn passes over a serial key.
+func firstColumn(table *catalog.Table) string {
+	if first := table.Columns[0]; !first.Fixed() || !first.Generated() {
+		return first.Name
+	}
+	return table.Columns[1].Name
+}
+
 // uid is that of a named row. What names none is taken for a uid itself.
 func (w *world) uid(name string) string {
 	if uid, known := w.uids[name]; known {
@@ -203,7 +211,7 @@ func (w *world) query(v *policy.View, filter, sort string, fields ...string) (q 
 	q.Sort, err = tables.ParseSort(v, sort)
 	w.must(err)
 	if len(fields) == 0 {
-		fields = []string{v.Table.Columns[0].Name}
+		fields = []string{firstColumn(v.Table)}
 	}
 	for _, name := range fields {
 		field, err := v.Field(name)
@@ -240,7 +248,7 @@ func (w *world) sorted(access *policy.Access, table, filter, sort string, fields
 // list is sorted by the first column.
 func (w *world) list(access *policy.Access, table, filter string, fields ...string) string {
 	w.Helper()
-	return w.sorted(access, table, filter, access.App.Table(table).Columns[0].Name, fields...)
+	return w.sorted(access, table, filter, firstColumn(access.App.Table(table)), fields...)
 }
 
 // cells reads some columns of one row, as an admin.

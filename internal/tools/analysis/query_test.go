@@ -167,6 +167,8 @@ func testKeys(t *testing.T, f *nodetest.Fixture) {
 		{all, "", `[{"id":1,"buyer":"a","shop_id":1,"card":"a"},{"id":2,"buyer":"vip","shop_id":2,"card":"vip"}]`},
 		{all + `, rows: {people: "NOT vip", shops: open}`, "", `[{"id":1,"buyer":"a","shop_id":1,"card":"a"},{"id":2,"buyer":null,"shop_id":2,"card":null}]`},
 		{all + ", redact: {people: [email], sales: [shop_uid]}", "", `[{"id":1},{"id":2}]`},
+		{all + ", redact: {shops: [id]}", "", `[{"id":1,"buyer":"a","card":"a"},{"id":2,"buyer":"vip","card":"vip"}]`},
+		{all, ", show_key: false", `[{"id":1,"buyer":"a","shop_id":1,"card":"a"},{"id":2,"buyer":"vip","shop_id":2,"card":"vip"}]`},
 		{all, ", columns: [open]", `[{"id":1,"buyer":"a","card":"a"},{"id":2,"buyer":"vip","card":"vip"}]`},
 		{"grants: [analysis:sql, sales:list]", "", `[{"id":1},{"id":2}]`},
 	} {
@@ -175,6 +177,11 @@ func testKeys(t *testing.T, f *nodetest.Fixture) {
 		const withoutUIDs = `SELECT json_agg((SELECT json_object_agg(key, value) FROM json_each(to_json(s)) WHERE key NOT LIKE '%uid') ORDER BY id) FROM sales s`
 		expect.Same(t, runQuery(newCaller(t, f, "keys", "a"), withoutUIDs).At("rows.0.0"), c.want)
 	}
+	const byKey = "SELECT id, buyer FROM sales WHERE id = 2 GROUP BY id"
+	f.Change("keys", func(app *catalog.App) { app.Role("r").Grants = append(app.Role("r").Grants, "people:list") })
+	expect.Same(t, runQuery(newCaller(t, f, "keys", "a"), byKey).At("rows"), `[[2,"vip"]]`)
+	f.Change("keys", func(app *catalog.App) { app.Role("r").Redact = map[string][]string{"sales": {"id"}} })
+	runQuery(newCaller(t, f, "keys", "a"), byKey).Want("invalid")
 }
 
 func testZones(t *testing.T, f *nodetest.Fixture) {

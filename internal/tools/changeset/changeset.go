@@ -111,7 +111,9 @@ func blame(i int, err error) error {
 	case !known || refusal.Transient():
 		return err
 	case len(refusal.Fields) > 0:
-		return refusal.Under(at(i) + ".arguments")
+		moved := refusal.Under(at(i) + ".arguments")
+		moved.Cause = refusal.Cause
+		return moved
 	}
 	return refusal.At(at(i))
 }

@@ -147,8 +147,11 @@ func (f *Figures) sources(view *policy.View) map[catalog.ID][]catalog.ID {
 	for _, output := range f.plan.Outputs[:f.Groups] {
 		if output.Type == catalog.TypeReference {
 			target := view.Target(output.From.Column)
-			if label := catalog.LabelColumn(target.Columns); label != nil && target.Readable() {
-				from[target.Table.ID] = append(from[target.Table.ID], label.ID)
+			if !target.Readable() {
+				continue
+			}
+			for _, column := range catalog.LabellingBy(target.Columns).Columns()[1:] {
+				from[target.Table.ID] = append(from[target.Table.ID], column.ID)
 			}
 		}
 	}

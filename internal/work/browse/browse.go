@@ -73,23 +73,22 @@ type Choice struct{ UID, Label string }
 // Choices lists, by name, the first rows whose names hold a text. The chosen row is among them in any case: last if
 // it does not match.
 func (s *Service) Choices(ctx context.Context, view *policy.View, search, chosen string) (choices []Choice, err error) {
-	arguments, label := exactjson.Value{}, catalog.LabelColumn(view.Columns)
-	if search = strings.TrimSpace(search); label != nil && search != "" {
-		arguments = arguments.With("filter", exactjson.Text(searching([]*catalog.Column{label}, search)))
+	arguments, naming := exactjson.Value{}, catalog.LabellingBy(view.Columns).Naming
+	if search = strings.TrimSpace(search); len(naming) > 0 && search != "" {
+		arguments = arguments.With("filter", exactjson.Text(searchingNames(naming, search)))
 	}
 	err = s.look(ctx, view, catalog.List, arguments, "look up "+view.Table.Plural(), func(call *toolbox.Call, view *policy.View) (err error) {
-		columns := []*catalog.Column{catalog.UID()}
-		q := tables.Query{Limit: maxChoices, Clip: 100}
-		if label := catalog.LabelColumn(view.Columns); label != nil {
-			columns = append(columns, label)
-			q.Sort = []tables.Order{{Field: policy.Field{Column: label}}}
+		labelling := catalog.LabellingBy(view.Columns)
+		columns, q := labelling.Columns(), tables.Query{Limit: maxChoices, Clip: 100}
+		for _, column := range labelling.Naming {
+			q.Sort = append(q.Sort, tables.Order{Field: policy.Field{Column: column}})
 		}
 		if q.Filter, err = records.Filter(view, call); err != nil {
 			return err
 		}
 		choices, q.Fields = nil, tables.FieldsOf(columns...)
 		err = call.List(ctx, view, q, func(record tables.Record) bool {
-			choices = append(choices, Choice{record.UID(), catalog.Label(columns, catalog.RowOf(columns, record.Cells))})
+			choices = append(choices, Choice{record.UID(), labelling.Of(catalog.RowOf(columns, record.Cells))})
 			return true
 		})
 		if _, unreadable := catalog.UID().Parse(chosen); err != nil || unreadable != nil || slices.ContainsFunc(choices, func(c Choice) bool { return c.UID == chosen }) {
@@ -100,6 +99,18 @@ func (s *Service) Choices(ctx context.Context, view *policy.View, search, chosen
 		return err
 	})
 	return choices, err
+}
+
+// searchingNames is searching for a name that may span its columns, as "Ada Lovelace" does. Each word must be in one.
+func searchingNames(columns []*catalog.Column, text string) string {
+	if len(columns) == 1 {
+		return searching(columns, text)
+	}
+	conditions := []string{"true"}
+	for word := range strings.FieldsSeq(strings.ReplaceAll(text, "·", " ")) {
+		conditions = append(conditions, "("+searching(columns, word)+")")
+	}
+	return strings.Join(conditions[min(1, len(conditions)-1):], " AND ")
 }
 
 // searching is the filter for the rows in which any of the columns holds a text, or is that number.

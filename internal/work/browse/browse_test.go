@@ -149,6 +149,33 @@ func TestChoicesKeepTheChosenRowWithoutNamingAHiddenOne(t *testing.T) {
 	}
 }
 
+func TestALabelNamesChoicesAndReferencesWithoutAHiddenColumn(t *testing.T) {
+	t.Parallel()
+	b := nodetest.Idle(t).Books(t, `{tables: {vendors: {label: [iban, email]}}, roles: {reader: {redact: {vendors: [iban]}}}}`)
+	for _, c := range []struct {
+		person       nodetest.Caller
+		search, want string
+	}{
+		{b.Ada, "example de-acme", "[{<1> DE-ACME ap@acme.example}]"},
+		{b.Ada, "de-acme globex", "[]"},
+		{b.Bob, "acme", "[{<1> ap@acme.example}]"},
+		{b.Bob, "DE-", "[]"},
+	} {
+		choices, err := b.Browse.Choices(t.Context(), view(c.person, "vendors"), c.search, "")
+		b.Must(err)
+		expect.Same(t, nodetest.Short(fmt.Sprint(choices)), c.want)
+	}
+	moved := b.Careful.Call("invoices_update", `{"uid": "<11>", "values": {"vendor_uid": "<2>"}}`).Held()
+	var labels []string
+	for _, field := range b.Ada.Card(moved).Changes[0].Fields {
+		if field.Changed {
+			labels = append(labels, field.BeforeLabel, field.AfterLabel)
+		}
+	}
+	expect.SameList(t, labels, "DE-ACME ap@acme.example", "DE-GLOBEX ap@globex.example")
+	expect.Same(t, b.Ada.Card(b.Careful.Call("payments_delete", `{"uid": "<21>"}`).Held()).Changes[0].Label, "300")
+}
+
 func TestAnUpdateIsCheckedAgainstTheRowAsItStands(t *testing.T) {
 	t.Parallel()
 	b := nodetest.Idle(t).Books(t)

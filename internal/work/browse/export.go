@@ -50,7 +50,7 @@ func rewind(file *os.File) error {
 
 func export(ctx context.Context, session tables.Session, view *policy.View, q tables.Query, workbook bool, out io.Writer) (err error) {
 	for _, reference := range view.Followable() {
-		if label := catalog.LabelColumn(view.Target(reference).Columns); label != nil {
+		for _, label := range catalog.LabellingBy(view.Target(reference).Columns).Naming {
 			q.Fields = append(q.Fields, policy.Field{Via: []*catalog.Column{reference}, Column: label})
 		}
 	}

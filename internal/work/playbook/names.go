@@ -63,10 +63,11 @@ func (s scope) ledBy(row value) scope {
 	if row.shape == nil || row.row == nil || !row.Given() {
 		return s
 	}
-	name := row.Get("uid").Text
-	if label := catalog.LabelColumn(row.row.Columns); label != nil {
-		name = cmp.Or(fault.Shorten(row.Get(label.Name).Text, 80), name)
+	var parts []string
+	for _, column := range catalog.LabellingBy(row.row.Columns).Naming {
+		parts = append(parts, row.Get(column.Name).Text)
 	}
+	name := cmp.Or(fault.Shorten(strings.TrimSpace(strings.Join(parts, " ")), 80), row.Get("uid").Text)
 	return s.because("It is about the " + strings.TrimSpace(row.row.Table.Noun()+" "+name) + ".")
 }
 

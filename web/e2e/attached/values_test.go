@@ -13,7 +13,9 @@ func TestTypesReadAndWrite(t *testing.T) {
 	s, agent := newShop(t)
 	ada := s.uid(agent, "customers", "email = 'ada@example.com' AND tier = 'gold' AND rating = 0.1 AND seen_at > '2026-01-31T23:00:00Z' AND country.code = 'DE'")
 	agent.Call("customers_get", `{"uid": %q}`, ada).Want(200, `"rating":0.1,`, `"credit":100000000.00000001`, `"seen_at":"2026-01-31T23:30:00Z"`,
-		`"tags":["a", "b c"]`, `"shout":"ADA"`, `"country_uid":"`).Lacks(`"id"`, "photo")
+		`"tags":["a", "b c"]`, `"shout":"ADA"`, `"country_uid":"`, `"id":1,`).Lacks("photo")
+	agent.Call("customers_list", `{"filter": "id = 1"}`).Want(200, `"name":"Ada"`).Lacks("Bob")
+	agent.Call("customers_create", `{"values": {"id": 77, "name": "Eve"}}`).Want(422, "values.id")
 	agent.Call("customers_list", `{"filter": "name = 'Bob'"}`).Want(200, `"rating":16777216`)
 	agent.Do("GET", "/shop/agent/tools/customers_create", "").Want(200, "People who buy", "What they may owe", `"required":["name"]`,
 		`"tags":{"type":"array","items":{"type":"string"}}`, `"enum":["basic","gold"]`).Lacks("shout", "photo")
