@@ -13,15 +13,27 @@ import (
 )
 
 type attachCommand struct {
-	App      string   `arg:"" help:"The app's slug or uid."`
-	Tables   []string `arg:"" name:"schema.table" sep:"none" help:"The tables or views to govern."`
+	App      string   `arg:"" optional:"" help:"The app's slug or uid."`
+	Tables   []string `arg:"" optional:"" name:"schema.table" sep:"none" help:"The tables or views to govern."`
 	ReadOnly bool     `help:"Only read them, and add nothing to them."`
 	Accept   bool     `help:"Accept how tables that are attached already have changed."`
+	HideFrom []string `placeholder:"ROLE" help:"With --accept, redact the new columns for these roles."`
+	Check    bool     `help:"Print how attached tables have changed, and fail if any has. Without an app, check them all."`
 	DryRun   bool     `help:"Print the SQL and the privileges that it needs, and change nothing."`
 }
 
 func (a *attachCommand) Run(ctx context.Context, node *core.Core) error {
-	return changeAttached(ctx, node, a.App, a.DryRun, apps.Attachment{Relations: a.Tables, ReadOnly: a.ReadOnly, Accept: a.Accept}.Edit)
+	switch {
+	case a.Check && (a.Accept || len(a.Tables) > 0):
+		return errors.New("--check looks at all of an app's attached tables, so it takes no table and no --accept")
+	case a.Check:
+		return checkDrift(ctx, node, a.App)
+	case len(a.Tables) == 0:
+		return errors.New("name an app and at least one schema.table")
+	case len(a.HideFrom) > 0 && !a.Accept:
+		return errors.New("--hide-from goes with --accept")
+	}
+	return changeAttached(ctx, node, a.App, a.DryRun, apps.Attachment{Relations: a.Tables, ReadOnly: a.ReadOnly, Accept: a.Accept, HideFrom: a.HideFrom}.Edit)
 }
 
 type detachCommand struct {

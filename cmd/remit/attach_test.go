@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"testing"
 
 	"remit/internal/platform/postgres/pgtest"
@@ -17,13 +18,19 @@ func TestAttachAndDetach(t *testing.T) {
 	sh.refuses("belongs to Remit", "", "attach", "shop", "remit.people")
 	stdout, stderr, err := sh.try("", "attach", "shop", "public.Order Details")
 	sh.must(err)
-	sh.equal(stdout, "- attach public.\"Order Details\" as order_details (unit_price)\n")
+	sh.equal(stdout, "- attach public.\"Order Details\" as order_details (id, unit_price)\n")
 	sh.contains(stderr, "photo is left out")
 
+	sh.equal(sh.run("attach", "--check"), "No drift.")
 	sh.execute(address, `ALTER TABLE public."Order Details" ADD note text`)
+	stdout, stderr, err = sh.try("", "attach", "shop", "--check")
+	sh.equal(fmt.Sprint(err), "exit status 1")
+	sh.contains(stdout+stderr, "shop.order_details: column note (text) was added", "--accept")
+	sh.refuses("no role", "", "attach", "shop", "public.Order Details", "--accept", "--hide-from", "nobody")
 	_, stderr, err = sh.try("", "attach", "shop", "public.Order Details")
 	sh.must(err)
 	sh.contains(stderr, "column note (text) was added", "--accept")
 	sh.contains(sh.run("attach", "shop", "public.Order Details", "--accept"), "show in order_details note")
+	sh.equal(sh.run("attach", "shop", "--check"), "No drift.")
 	sh.contains(sh.run("detach", "shop", "order_details"), "detach order_details")
 }

@@ -33,6 +33,8 @@ type Attachment struct {
 	ReadOnly bool
 	// Accept takes the tables that are attached already as they now are, and leaves whether they are read-only.
 	Accept bool
+	// HideFrom names the roles for which the columns that are new to them are redacted.
+	HideFrom []string
 }
 
 // Edit is the change to an app that carries the wish out.
@@ -50,7 +52,7 @@ func (a Attachment) Edit(app *catalog.App) error {
 		case table == nil:
 			app.Tables = append(app.Tables, &catalog.Table{Source: &catalog.Source{RelationName: name, ReadOnly: a.ReadOnly}})
 		case a.Accept:
-			table.Source.Accept, table.Source.ReadOnly = true, table.Source.ReadOnly || a.ReadOnly
+			table.Source.Accept, table.Source.HideFrom, table.Source.ReadOnly = true, a.HideFrom, table.Source.ReadOnly || a.ReadOnly
 		default:
 			table.Source.ReadOnly = a.ReadOnly
 		}
@@ -97,9 +99,10 @@ func (p *Plan) Notices() (notices []string) {
 	for _, table := range p.taken {
 		notices = append(notices, attach.Notices(p.After, table)...)
 	}
-	for _, table := range p.After.AttachedTables() {
-		if drift := table.Source.Drift; len(drift) > 0 {
-			notices = append(notices, table.Name+" has no tools until an admin accepts its changed schema, on its page or with remit attach --accept: "+strings.Join(drift, "; "))
+	for _, table := range p.After.Tables {
+		if table.Drifted() {
+			notices = append(notices, "the schema of "+table.Name+" has changed: "+strings.Join(table.Source.Drift, "; ")+
+				". Until an admin accepts that, on its page or with remit attach --accept, "+table.Consequence())
 		}
 	}
 	return notices
@@ -113,7 +116,7 @@ func (p *Plan) govern(ctx context.Context, tx *database.Tx, dryRun bool) error {
 		all = append(all, p.Before.AttachedTables()...)
 	}
 	for _, source := range catalog.Databases(all) {
-		statements := tables.TriggerSQL(source, p.Before, p.After, p.taken)
+		statements := tables.TriggerSQL(source, p.Before, p.After)
 		taken := slices.DeleteFunc(slices.Clone(p.taken), func(t *catalog.Table) bool { return t.Database() != source })
 		if len(statements)+len(taken) == 0 {
 			continue
@@ -178,13 +181,13 @@ func (d *description) source(old, table *catalog.Table) {
 	d.toggle("make %s read-only", "let %s be written", table.Name, was.ReadOnly, now.ReadOnly)
 	switch drift := strings.Join(now.Drift, "; "); {
 	case drift != "" && !slices.Equal(was.Drift, now.Drift):
-		d.say("withhold the tools of %s, whose schema has changed: %s", table.Name, drift)
+		d.say("note that the schema of %s has changed: %s. Meanwhile %s", table.Name, drift, table.Consequence())
 	case len(now.Accepted) > 0:
 		d.say("accept the changed schema of %s: %s", table.Name, strings.Join(now.Accepted, "; "))
 	case drift == "" && len(was.Drift) > 0:
-		d.say("give %s its tools back, as its schema is the accepted one again", table.Name)
-	case !sameJSON(was.Relation, now.Relation):
+		d.say("note that the schema of %s is the accepted one again", table.Name)
+	case !sameJSON(was.Relation, now.Relation) || !sameJSON(was.Baseline, now.Baseline):
 		d.say("read the definition of %s again", now)
 	}
-	d.set("show in %s %s", "stop showing in %s %s", table.Name, catalog.Names(old.Columns), catalog.Names(table.Columns))
+	d.set("show in %s %s", "stop showing in %s %s", table.Name, catalog.Names(slices.Concat(old.Columns, old.WithdrawnColumns)), catalog.Names(slices.Concat(table.Columns, table.WithdrawnColumns)))
 }

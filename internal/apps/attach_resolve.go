@@ -54,7 +54,7 @@ func (r *resolution) compareAll(ctx context.Context, tx *database.Tx, source str
 	if !anyway && !slices.ContainsFunc(attached, r.takesOn) {
 		for _, table := range attached {
 			old := r.before.TableByID(table.ID).Source
-			table.Source.Relation, table.Source.Drift = old.Relation, old.Drift
+			table.Source.Relation, table.Source.History = old.Relation, old.History
 		}
 		return nil
 	}
@@ -134,24 +134,29 @@ func (r *resolution) admit(table *catalog.Table, candidates []attach.Candidate, 
 	table.Source.RelationName, table.Source.Salt = name, hex.EncodeToString(salt[:12])
 }
 
-// compare takes a table as it now is, unless it has drifted from what was accepted.
+// compare takes a table's harmless changes, and the others if they are being accepted.
 func (r *resolution) compare(table *catalog.Table, now *attach.Found) {
 	source, old := table.Source, r.before.TableByID(table.ID)
-	if old != nil {
-		source.Relation, source.Drift = old.Source.Relation, attach.Drift(old.Source, tables.Triggers(r.before, old), now)
-	}
-	drifted := len(source.Drift) > 0
-	switch {
-	case now == nil && (old == nil || source.Accept):
+	if now == nil && (old == nil || source.Accept) {
 		r.Add("tables."+table.Name+".attach", "%s is gone from the database; detach it", source)
 		return
-	case drifted && !source.Accept:
+	} else if old == nil {
+		source.Relation, r.taken = &now.Relation, append(r.taken, table)
 		return
-	case old == nil || drifted || old.Source.ReadOnly && !source.ReadOnly:
+	}
+	found := attach.Compare(old.Source, tables.Triggers(r.before, old), now)
+	source.Relation, source.History, source.Difference = found.Accepted, old.Source.History, found.Difference
+	if !found.Lost {
+		source.Found = &now.Relation
+	}
+	accepting := table.Drifted() && source.Accept
+	if accepting || old.Source.ReadOnly && !source.ReadOnly && !found.Lost {
 		r.taken = append(r.taken, table)
 	}
-	source.Relation, source.Drift, source.Accepted = &now.Relation, nil, source.Drift
-	if drifted {
+	if accepting || !table.Drifted() {
+		source.Relation, source.Difference, source.Accepted, source.Refit = &now.Relation, catalog.Difference{}, found.Drift, found.Unguarded
+	}
+	if accepting {
 		source.Only = r.stillChosen(old, source)
 	}
 }
@@ -187,6 +192,11 @@ func (r *resolution) derive(table *catalog.Table) {
 	if old == nil {
 		return
 	}
+	accepting := len(table.Source.Accepted) > 0
+	if accepting {
+		vacate(r.app, old, table)
+		defer r.inherit(table)
+	}
 	derived, renames := table.Columns, map[*catalog.Column]string{}
 	table.Columns = earlier
 	for _, was := range old.Columns {
@@ -199,7 +209,7 @@ func (r *resolution) derive(table *catalog.Table) {
 		case column == nil:
 		case i >= 0 && derived[i].Name != was.Name:
 			renames[column] = derived[i].Name
-		case in == nil:
+		case i < 0 && accepting:
 			DropColumn(r.app, table, column)
 		}
 	}
@@ -235,6 +245,9 @@ func (r *resolution) markVolatile(old, table *catalog.Table) {
 
 // successors returns the names that some columns of a table have now, or nil if one of them is gone.
 func successors(old, table *catalog.Table, names []string) (now []string) {
+	if len(table.Source.Accepted) == 0 {
+		return names
+	}
 	for _, name := range names {
 		a := attach.Successor(old.Source.Relation, table.Source.Relation, name)
 		if a == nil {

@@ -49,7 +49,7 @@ func (s *Store) Change(ctx context.Context, actor audit.Actor, uid uuid.UUID, op
 		if before, err = s.lock(ctx, tx, uid); err != nil {
 			return nil, nil, err
 		}
-		after = before.Clone()
+		after = before.AsAccepted().Clone()
 		return before, after, edit(after)
 	})
 }

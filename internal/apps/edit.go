@@ -67,6 +67,12 @@ func PutRole(app *catalog.App, old string, role *catalog.Role) {
 	}
 	*stored = *role
 	eachHolder(app, func(roles *[]string) { replace(*roles, old, role.Name) })
+	for _, table := range app.AttachedTables() {
+		for _, marks := range table.Source.Vacated {
+			replace(marks.Redact, old, role.Name)
+			replace(marks.Readonly, old, role.Name)
+		}
+	}
 	for _, rule := range app.Rules {
 		if replace(rule.Approvers, old, role.Name); rule.Escalate != nil {
 			replace(rule.Escalate.To, old, role.Name)

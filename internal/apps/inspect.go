@@ -29,7 +29,7 @@ func (s *Store) InspectWith(inspector Inspector) { s.inspector = inspector }
 // as it would by way of a template that is used for rows of two tables.
 func (p *Plan) inspect(ctx context.Context, tx *database.Tx, inspector Inspector, before *catalog.App) error {
 	var problems fault.Problems
-	app, carried := p.After, before.Clone()
+	app, carried := p.After.AsAccepted(), before.Clone()
 	p.renames.Definition(carried)
 	p.Warnings = append(p.Warnings, p.mentions()...)
 	for _, playbook := range app.Playbooks {
@@ -73,7 +73,7 @@ func (p *Plan) inspect(ctx context.Context, tx *database.Tx, inspector Inspector
 // checkKept refuses a change that takes away what a hold names, since it would then hold nothing. Of any other
 // graduation, and of a dead hold that a form leaves alone, it only warns. A file may not keep one that has only drafts to cover.
 func (p *Plan) checkKept(before *catalog.App, was, g *catalog.Graduation) error {
-	app := p.After
+	app := p.After.AsAccepted()
 	err := rename.Dangling(app, g)
 	// Only a tool server can still have a tool that is neither the app's nor Remit's.
 	known := func(app *catalog.App, tool string) bool { return rename.Defines(app, tool) || OwnTool(app, tool) }

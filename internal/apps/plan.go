@@ -52,6 +52,7 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	if before == nil {
 		before, app.UID = &catalog.App{Slug: app.Slug}, models.NewUID()
 	}
+	inForce, before := before, before.AsAccepted()
 	app.Pause = before.Pause // no file and no form can say it
 	if app.Slug != before.Slug {
 		return fault.Field("app", "cannot change, since agents' addresses hold it")
@@ -68,7 +69,8 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	if err != nil {
 		return err
 	}
-	if p.Before != nil && app.Encode() == before.Encode() && len(serverSteps)+len(p.taken) == 0 {
+	withdraw(inForce, app)
+	if p.Before != nil && app.Encode() == inForce.Encode() && len(serverSteps)+len(p.taken) == 0 {
 		return nil
 	}
 
@@ -82,7 +84,14 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	if err := store(ctx, tx, app, p.Before == nil); err != nil {
 		return err
 	}
-	schemaSteps, err := tables.Migrate(ctx, tx, p.Before, app, retyped, actionlog.CountUndoable)
+	if err := tellOfDrift(ctx, tx, before, app); err != nil {
+		return err
+	}
+	was := p.Before
+	if was != nil {
+		was = before
+	}
+	schemaSteps, err := tables.Migrate(ctx, tx, was, app, retyped, actionlog.CountUndoable)
 	if err != nil {
 		return err
 	}

@@ -105,7 +105,7 @@ func blameChange(before, app *catalog.App, err error) error {
 // inspectRules refuses a rule on tools that cannot work, whether it is new or the change takes away what it names. It
 // warns of what is unwise in a new or changed rule, and of one that the change leaves with too few people.
 func (p *Plan) inspectRules(ctx context.Context, tx *database.Tx, inspector Inspector, before, carried *catalog.App, problems *fault.Problems) error {
-	app := p.After
+	app := p.After.AsAccepted()
 	if len(app.Rules) == 0 {
 		return nil
 	}
@@ -217,9 +217,9 @@ func (s *Store) rebind(ctx context.Context, tx *database.Tx, plan *Plan, options
 	if before == nil || options.DryRun || len(before.Rules)+len(app.Rules) == 0 {
 		return nil
 	}
-	carried := before.Clone()
+	carried := before.AsAccepted().Clone()
 	plan.renames.Definition(carried)
-	if err := rules.Recount(ctx, tx, carried, app); err != nil {
+	if err := rules.Recount(ctx, tx, carried, app.AsAccepted()); err != nil {
 		return err
 	}
 	deciding := func(app *catalog.App) string {

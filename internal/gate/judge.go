@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"remit/internal/access/catalog"
@@ -84,6 +85,9 @@ func (c *call) inForce(ctx context.Context, tx *database.Tx, graduation *catalog
 		return true, nil
 	}
 	listed, err := c.session(tx).Listed(ctx, c.rights.Authority(), graduation.OptedIn, c.action.Recipients)
+	if errors.Is(err, policy.ErrWithdrawn) {
+		return false, nil // nobody is known to have opted in
+	}
 	return len(listed) == len(c.action.Recipients), err
 }
 

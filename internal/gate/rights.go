@@ -19,6 +19,8 @@ import (
 type Rights struct {
 	*policy.Access
 	Tools func() *toolbox.Set
+	// accepted are those of Access.AsAccepted, which must not be nil.
+	accepted func() *Rights
 }
 
 // toolOf returns the tool of one of the caller's logged calls, or nil if they no longer hold it.
@@ -116,10 +118,16 @@ func (g *Gate) derive(app *catalog.App, caller policy.Caller) *Rights {
 	if rights != nil && rights.App.Version == app.Version {
 		return rights
 	}
-	access := policy.For(app, caller)
-	rights = &Rights{Access: access, Tools: sync.OnceValue(func() *toolbox.Set { return g.toolbox.For(access) })}
+	rights = g.rightsOf(policy.For(app, caller))
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.rights[id] = rights
 	return rights
+}
+
+func (g *Gate) rightsOf(access *policy.Access) *Rights {
+	return &Rights{
+		Access: access, Tools: sync.OnceValue(func() *toolbox.Set { return g.toolbox.For(access) }),
+		accepted: sync.OnceValue(func() *Rights { return g.rightsOf(access.AsAccepted()) }),
+	}
 }

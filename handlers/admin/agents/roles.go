@@ -127,7 +127,7 @@ func (h Handler) SaveRole(c echo.Context) error {
 }
 
 func (h Handler) saveRole(c echo.Context) error {
-	before := appedit.App(c)
+	before := appedit.App(c).AsAccepted()
 	old, err := routeRole(c, before)
 	if err != nil {
 		return err

@@ -39,7 +39,9 @@ func (h Handler) Attach(c echo.Context) error {
 
 // Accept takes an attached table as it now is.
 func (h Handler) Accept(c echo.Context) error {
-	return h.review(c, appedit.Change{Form: h.Design, Next: designPath(c), Back: designPath(c), Edit: onAttached(c, func(table *catalog.Table) { table.Source.Accept = true })})
+	return h.review(c, appedit.Change{Form: h.Design, Next: designPath(c), Back: designPath(c), Edit: onAttached(c, func(table *catalog.Table) {
+		table.Source.Accept, table.Source.HideFrom = true, page.Posted(c)["hide"]
+	})})
 }
 
 // SaveSource changes whether an attached table is written, and which of its columns are shown.

@@ -11,13 +11,17 @@ type Source struct {
 	// Volatile names the columns that are to be Column.Volatile.
 	Volatile []string `json:"volatile,omitempty"`
 
-	// Relation is the table as an admin accepted it, and Drift says how it has come to differ.
+	// Relation is the table as it was last read. In App.AsAccepted it is as an admin accepted it.
 	Relation *Relation `json:"relation,omitempty"`
-	Drift    []string  `json:"drift,omitempty"`
-	// Accept asks the change under way to take the table as it now is.
-	Accept bool `json:"-"`
-	// Accepted is the drift that the change under way has accepted.
-	Accepted []string `json:"-"`
+	History
+	// Accept asks the change under way to take the table as it now is, and to redact its new columns for the roles in HideFrom.
+	Accept   bool     `json:"-"`
+	HideFrom []string `json:"-"`
+	// Found is the table as the change under way has read it, if its rows can still be told apart. Accepted is the drift
+	// that it has accepted, and Refit means that it must put Remit's triggers back.
+	Found    *Relation `json:"-"`
+	Accepted []string  `json:"-"`
+	Refit    bool      `json:"-"`
 	// Salt keeps the table's uids from giving its keys away.
 	Salt string `json:"salt,omitempty"`
 	// Unfillable names a column that a new row needs, and that is not shown.
@@ -32,13 +36,11 @@ func (s *Source) Keyed() bool { return len(s.Relation.Key) > 0 }
 // Journaled reports whether the table has Remit's trigger, without which nothing may be written to it.
 func (s *Source) Journaled() bool { return !s.ReadOnly && s.Keyed() }
 
-// Bars says why op is impossible on a table, whatever the locks. It is empty if it is not, and for a native table.
-func (s *Source) Bars(op Op) string {
+// bars says why op is impossible by how a table is attached. It is empty for a native table.
+func (s *Source) bars(op Op) string {
 	switch {
 	case s == nil || s.Relation == nil:
 		return ""
-	case len(s.Drift) > 0:
-		return "its schema has changed, and an admin has yet to accept that"
 	case op != List && !s.Keyed():
 		return "it has no primary key, so it can only be listed"
 	case op != List && op != Get && s.ReadOnly:

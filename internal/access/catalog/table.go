@@ -17,10 +17,11 @@ const (
 	UIDColumn ID = iota + 1
 	CreatedAtColumn
 	UpdatedAtColumn
-	// StoredColumn and SetByDatabaseColumns are no columns, but notes in the image of an attached row: its key or, once deleted,
-	// all of it as its table stores it; and the ids of the columns that the database set unasked.
+	// These three are no columns, but notes in the image of an attached row: its key or, once deleted, all of it as its table
+	// stores it; the ids of the columns that the database set unasked; and the Relation.Shape of its table at the time.
 	StoredColumn
 	SetByDatabaseColumns
+	ShapeColumn
 	// FirstID is where the ids of users' tables and columns start.
 	FirstID ID = 10
 )
@@ -61,6 +62,7 @@ type Table struct {
 	Label []string `json:"label,omitempty"`
 	// ShowKey makes an attached table's serial key a column. A change that leaves it nil says nothing; once stored, nil is no.
 	ShowKey *bool `json:"show_key,omitempty"`
+	Withdrawal
 	// Imported tables stay when an app file leaves them out.
 	Imported    bool   `json:"imported,omitempty"`
 	RenamedFrom string `json:"-"`
@@ -135,7 +137,7 @@ func (t *Table) ColumnByID(id ID) *Column {
 }
 
 // Locked reports whether op is barred for everyone: by an admin, or by how the table is attached.
-func (t *Table) Locked(op Op) bool { return slices.Contains(t.Locks, op) || t.Source.Bars(op) != "" }
+func (t *Table) Locked(op Op) bool { return slices.Contains(t.Locks, op) || t.Bars(op) != "" }
 
 // maxTableInTool leaves room for "_update" within the 50 characters that every client accepts.
 const maxTableInTool = 43

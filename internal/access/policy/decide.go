@@ -21,7 +21,7 @@ type Decision struct {
 func (a *Access) Decide(action string) Decision {
 	noun, verb, _ := strings.Cut(action, ":")
 	if table, op := a.App.Table(noun), catalog.Op(verb); table != nil && table.Locked(op) {
-		if reason := table.Source.Bars(op); reason != "" {
+		if reason := table.Bars(op); reason != "" {
 			return Decision{Reason: fmt.Sprintf("No one can %s %s: %s.", op, noun, reason)}
 		}
 		return Decision{Reason: fmt.Sprintf("%s is locked on %s, for everyone.", op, noun)}

@@ -57,6 +57,9 @@ func (v *View) Reach(path []string) (field Field, inside []string, err error) {
 		if column := catalog.Named(at.Columns, rest[0]); column != nil && column.Type.Is().Document {
 			break
 		}
+		if err := at.withdrawn(rest[0], true); err != nil {
+			return Field{}, nil, err
+		}
 		var things []string
 		for _, via := range followable {
 			things = append(things, via.Thing())

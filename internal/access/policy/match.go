@@ -208,7 +208,7 @@ func (m *matcher) resolve(change *delta.Change, path []string) (expr.Field, erro
 // value is a column of a row, or a place within a JSON one.
 func (m *matcher) value(table *catalog.Table, row catalog.Row, path []string) (expr.Field, error) {
 	column := table.Column(path[0])
-	if column == nil && m.table == nil {
+	if column == nil && m.table == nil && catalog.Named(table.WithdrawnColumns, path[0]) == nil {
 		return expr.Constant(expr.Value{}), nil // the condition is about another table
 	} else if column == nil {
 		return expr.Field{}, errUnknown

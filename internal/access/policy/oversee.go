@@ -24,6 +24,9 @@ func (a *Access) SeesAsCaller(action *models.Action) bool {
 	if a.SeesEverythingSince(action.CreatedAt) {
 		return true
 	}
+	if was := a.AsAccepted(); was != nil {
+		return was.SeesAsCaller(action)
+	}
 	who := Caller{Playbook: a.App.Playbook(action.Playbook)}
 	if action.AgentUID != nil {
 		who.Agent = a.App.AgentByUID(*action.AgentUID)

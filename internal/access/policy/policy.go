@@ -48,6 +48,7 @@ type Access struct {
 	sight     string
 	authority func() *Access
 	rules     func() []*Rule
+	accepted  func() *Access
 }
 
 // holder is one party whose grants must cover a call.
@@ -86,6 +87,7 @@ func newAccess(app *catalog.App, caller Caller, holders []holder) *Access {
 	a.sight = a.digestSight()
 	a.authority = sync.OnceValue(func() *Access { return Authority(app) })
 	a.rules = sync.OnceValue(func() []*Rule { return RulesOf(app) })
+	a.accepted = sync.OnceValue(a.deriveAccepted)
 	return a
 }
 

@@ -74,9 +74,9 @@ func (v *View) ReadRows() Limit {
 // ReachRows returns the rows that the caller may name as the target of a reference.
 func (v *View) ReachRows() Limit { return v.reach }
 
-// Whole reports whether the caller may read every row and column.
+// Whole reports whether the caller may read every row and column, and could those that are withdrawn.
 func (v *View) Whole() bool {
-	return v.ReadRows().All() && len(v.Columns) == len(v.Table.AllColumns())
+	return v.ReadRows().All() && len(v.Columns) == len(v.Table.AllColumns()) && v.MissesAll()
 }
 
 // Sees reports whether the column with that id exists and is visible.
@@ -96,6 +96,9 @@ func (v *View) Column(name string) (*catalog.Column, error) {
 	}
 	if column := catalog.Named(v.Columns, AsUID(name)); column != nil && v.Access != nil && v.Access.Playbook != nil {
 		return column, nil
+	}
+	if err := v.withdrawn(name, false); err != nil {
+		return nil, err
 	}
 	return nil, fault.New(fault.Invalid, "%s has no column %s%s", v.Table.Name, fault.Quote(name), fault.Hint(name, catalog.Names(v.Columns)))
 }

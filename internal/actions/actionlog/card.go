@@ -37,6 +37,9 @@ type Card struct {
 	OverBudget bool
 	// PartHidden means that the effect holds more than Changes shows. The viewer may then skip, but not approve.
 	PartHidden bool
+	// Withdrawn means that a change of schema has withdrawn a table that it writes, or a column that it names. It cannot
+	// be approved until an admin has accepted that.
+	Withdrawn bool
 	// CallHidden means that the arguments, the reasoning and the error's text are withheld, as they could give away
 	// what the viewer may not see.
 	CallHidden bool
@@ -66,7 +69,7 @@ type Message struct {
 
 // MayApprove reports whether the viewer can approve the action now.
 func (c *Card) MayApprove() bool {
-	return c.MayDecide && c.Barred == "" && !c.PartHidden && !c.Action.Kind.Is().Answered && c.Action.Status == models.Pending
+	return c.MayDecide && c.Barred == "" && !c.PartHidden && !c.Withdrawn && !c.Action.Kind.Is().Answered && c.Action.Status == models.Pending
 }
 
 // MayEdit reports whether the viewer can change the action's arguments now.
@@ -131,7 +134,7 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 	}
 	card := &Card{
 		Action: *action, MayDecide: MayDecide(action, viewer), MayWithdraw: MayWithdraw(action, viewer), Facts: preview.Facts, Partial: preview.partial, Next: preview.next,
-		Edited: action.OriginalArguments != "", OverBudget: len(preview.Overruns) > 0,
+		Edited: action.OriginalArguments != "", OverBudget: len(preview.Overruns) > 0, Withdrawn: needsWithdrawn(viewer.App, action, preview.Effect),
 	}
 	var shown delta.Effect
 	for i, change := range preview.Effect {

@@ -11,6 +11,7 @@ import (
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
 	"remit/internal/data/tables"
+	"remit/models"
 )
 
 // RowChange is one row of an effect, as a viewer may see it.
@@ -51,9 +52,19 @@ func showChange(viewer *policy.Access, change delta.Change) (row RowChange, whol
 			seen++
 		}
 	}
-	return row, seen == len(changed) && (row.Op != catalog.Delete || !slices.ContainsFunc(row.Table.Columns, func(c *catalog.Column) bool {
-		return !viewer.View(row.Table).Sees(c.ID)
-	}))
+	view := viewer.View(row.Table)
+	if view != nil {
+		changed = slices.DeleteFunc(changed, view.Misses) // nobody is shown those
+	}
+	return row, seen == len(changed) && (row.Op != catalog.Delete || view == nil || view.MissesAll() && len(view.Columns) == len(row.Table.AllColumns()))
+}
+
+// needsWithdrawn reports whether an action writes a table that is withdrawn, or names such a column.
+func needsWithdrawn(app *catalog.App, action *models.Action, effect delta.Effect) bool {
+	return slices.ContainsFunc(app.Tables, func(t *catalog.Table) bool {
+		return t.Withdrawn != "" && slices.ContainsFunc(effect, func(c delta.Change) bool { return c.Table == t.ID }) ||
+			slices.ContainsFunc(action.Named, func(id int32) bool { return t.Withdraws(catalog.ID(id)) })
+	})
 }
 
 // visibleColumns lists the columns of a change that the viewer may see. One that has since been dropped or retyped is

@@ -5,6 +5,7 @@ package attach
 import (
 	"context"
 	_ "embed"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,7 +17,7 @@ import (
 var inspectSQL string
 
 // edition must go up whenever the functions that Remit puts on attached tables change.
-const edition = 1
+const edition = 2
 
 // Found is a relation as it is now.
 type Found struct {
@@ -35,7 +36,7 @@ func Inspect(ctx context.Context, db database.Querier, tables []*catalog.Table) 
 		return nil, err
 	}
 	schemas, names := namesOf(tables)
-	rows, _ := db.Query(ctx, inspectSQL, schemas, names) // CollectRows reports the error
+	rows, _ := db.Query(ctx, strings.Replace(inspectSQL, "$shape", ShapeSQL("c.oid"), 1), schemas, names) // CollectRows reports the error
 	all, err := pgx.CollectRows(rows, pgx.RowTo[*Found])
 	if err != nil {
 		return nil, err

@@ -1,7 +1,7 @@
 -- One JSON document for each named relation that exists, in the shape of the type found.
 SELECT json_build_object(
     'schema', n.nspname, 'table', c.relname, 'oid', c.oid::bigint, 'comment', obj_description(c.oid, 'pg_class'),
-    'kind', kind.name,
+    'kind', kind.name, 'shape', $shape,
 
     'attributes', (SELECT json_agg(json_build_object(
             'number', a.attnum, 'name', a.attname, 'type', format_type(a.atttypid, a.atttypmod),
@@ -76,4 +76,6 @@ JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = wanted.name AND c.relk
 CROSS JOIN LATERAL (SELECT CASE c.relkind
     WHEN 'p' THEN 'partitioned table' WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view' WHEN 'f' THEN 'foreign table'
     ELSE CASE WHEN EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid) THEN 'table that others inherit from' ELSE 'table' END END) kind (name)
-CROSS JOIN LATERAL (SELECT ARRAY(SELECT c.oid UNION SELECT relid::oid FROM pg_partition_tree(c.oid))) family (oids)
+-- pg_partition_tree would lock each partition until the transaction ends, and so stand in the way of a migration.
+CROSS JOIN LATERAL (SELECT ARRAY(WITH RECURSIVE tree (oid) AS (
+    SELECT c.oid UNION SELECT inhrelid FROM pg_inherits, tree WHERE inhparent = tree.oid AND c.relkind = 'p') SELECT oid FROM tree)) family (oids)

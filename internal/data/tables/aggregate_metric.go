@@ -85,7 +85,7 @@ func planOperand(view *policy.View, source string, part expr.Kind) (output Outpu
 	}
 	output.named = map[string]policy.Field{}
 	if output.formula, err = parsed.Formula(view.Scope(output.named), part); err != nil {
-		return output, fault.New(fault.Invalid, "%v", err)
+		return output, asInvalid(err)
 	}
 	types := map[expr.Kind]catalog.Type{expr.Number: catalog.TypeDecimal, expr.Date: catalog.TypeDate, expr.Timestamp: catalog.TypeTimestamp, expr.Text: catalog.TypeText}
 	if output.Type = types[output.formula.Kind]; output.Type == "" || len(output.named) == 0 && output.formula.Kind != expr.Number {
@@ -127,4 +127,12 @@ func (s *statement) operand(o Output) string {
 		return s.field(o.From)
 	}
 	return ""
+}
+
+// asInvalid blames the caller for what is wrong with an expression, unless it names a column that is withdrawn.
+func asInvalid(err error) error {
+	if fault.Is(err, fault.Unavailable) {
+		return err
+	}
+	return fault.New(fault.Invalid, "%v", err)
 }

@@ -33,7 +33,7 @@ func attachedRelation(app *catalog.App, table *catalog.Table, more ...*catalog.A
 			selected = append(selected, "s."+quote(a.Name)+" AS "+quote(rawName(a)))
 		}
 	}
-	return "(SELECT " + strings.Join(selected, ", ") + " FROM " + storedName(app, table) + " s)"
+	return "(SELECT " + strings.Join(selected, ", ") + " FROM " + storedName(app, table) + " s WHERE " + unmigratedSQL(table) + ")"
 }
 
 // rawName is what the subquery calls a column of a key, as it is stored. No column of Remit's can have such a name.

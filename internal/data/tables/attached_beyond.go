@@ -9,6 +9,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/data/attach"
 	"remit/internal/platform/fault"
 )
 
@@ -81,7 +82,10 @@ func (b *Cascades) Unrecorded(ctx context.Context) (reached []Unrecorded, err er
 			reached = append(reached, t.describe()...)
 		case t.Emptied:
 			return nil, fault.New(fault.Forbidden, "A trigger would truncate or alter an attached table. Nothing was written.")
-		case table.Source.Journaled() && len(table.Source.Drift) == 0:
+		case table.Source.Journaled() && table.Withdrawn == "":
+			if t.any() && (t.Unguarded || t.Shape != table.Source.Relation.Shape) {
+				return nil, ErrMigrated
+			}
 		case t.Deleted > 0 || t.Uncounted:
 			return nil, errLocked(b.access.View(table), catalog.Delete)
 		case t.Updated > 0:
@@ -104,7 +108,12 @@ type tally struct {
 	Emptied bool
 	// Uncounted marks one that was opened for writing where PostgreSQL keeps no counts.
 	Uncounted bool
+	// Unguarded marks one on which the journal's trigger does not fire, and Shape is its Relation.Shape.
+	Unguarded bool
+	Shape     string
 }
+
+func (t tally) any() bool { return t.Inserted+t.Updated+t.Deleted > 0 || t.Uncounted }
 
 type tallies []tally
 
@@ -129,10 +138,11 @@ func (s Session) tallies(ctx context.Context) (tallies, error) {
 					ELSE oid IN (SELECT relation FROM locks WHERE mode = 'RowExclusiveLock') END AS uncounted
 			FROM pg_class WHERE relkind IN ('r', 'f') AND relpersistence <> 't'
 				AND relnamespace NOT IN ('`+ownSchema(s.source())+`'::regnamespace, 'pg_catalog'::regnamespace))
-		SELECT n.nspname, c.relname, sum(inserted)::bigint, sum(updated)::bigint, sum(deleted)::bigint, bool_or(emptied), bool_or(uncounted)
+		SELECT n.nspname, c.relname, sum(inserted)::bigint, sum(updated)::bigint, sum(deleted)::bigint, bool_or(emptied), bool_or(uncounted),
+			bool_or(NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = p.oid AND tgname = '`+journalTrigger+`' AND tgenabled IN ('O', 'A'))), `+attach.ShapeSQL("c.oid")+`
 		FROM (SELECT * FROM parts WHERE inserted + updated + deleted > 0 OR emptied OR uncounted OFFSET 0) p
 		JOIN pg_class c ON c.oid = coalesce(pg_partition_root(p.oid), p.oid) JOIN pg_namespace n ON n.oid = c.relnamespace
-		GROUP BY 1, 2 ORDER BY 1, 2`) // CollectRows reports the error
+		GROUP BY 1, 2, c.oid ORDER BY 1, 2`) // CollectRows reports the error
 	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[tally])
 	for i := range all {
 		all[i].Database = s.source()

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"context"
+	"slices"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
@@ -74,12 +75,23 @@ func (s Session) removeTogether(ctx context.Context, batches []batch) error {
 }
 
 func errLocked(view *policy.View, op catalog.Op) *fault.Error {
+	if refusal := IfWithdrawn(view.Table, op); refusal != nil {
+		return refusal
+	}
 	return fault.New(fault.Forbidden, "This would %s %s, %s. Nothing was written.", op, rowsOf(view), WhyLocked(view.Table, op))
+}
+
+// IfWithdrawn returns the refusal of an operation that only a change of schema bars, or nil.
+func IfWithdrawn(table *catalog.Table, op catalog.Op) *fault.Error {
+	if table.Withdrawn == "" || slices.Contains(table.Locks, op) {
+		return nil
+	}
+	return policy.Withdrawn("a table that this needs")
 }
 
 // WhyLocked ends a sentence about an operation that Table.Locked bars.
 func WhyLocked(table *catalog.Table, op catalog.Op) string {
-	if reason := table.Source.Bars(op); reason != "" {
+	if reason := table.Bars(op); reason != "" {
 		return "but " + reason
 	}
 	return "which a lock forbids"

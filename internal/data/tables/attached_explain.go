@@ -138,9 +138,9 @@ func clash(refusal error) error {
 }
 
 // triggerSays passes a trigger's own words on, unless they could quote a row or column that a role hides from the
-// caller. A script's caller is not known here.
+// caller, or that has yet to be accepted. A script's caller is not known here.
 func triggerSays(access *policy.Access, pg *pgconn.PgError) string {
-	if !access.Unlimited() {
+	if !access.Unlimited() || access.App.Drifted() {
 		return "."
 	}
 	return ": " + fault.Shorten(pg.Message, 300)

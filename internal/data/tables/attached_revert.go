@@ -171,6 +171,9 @@ func (r reversal) restore(ctx context.Context, layer []tableChanges) error {
 		if slices.ContainsFunc(records[0].names(), func(name string) bool { return t.view.Table.Source.Relation.Attribute(name) == nil }) {
 			return fault.New(fault.Conflict, "a column of the deleted rows has since been dropped or renamed.")
 		}
+		if err := errUnaccepted(t.view.Table, records[0]); err != nil {
+			return err
+		}
 		inserts = append(inserts, st.insertSQL(t.view.Table, records))
 	}
 	if len(inserts) == 0 {

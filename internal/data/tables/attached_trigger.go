@@ -26,9 +26,9 @@ func Triggers(app *catalog.App, table *catalog.Table) []string {
 	return []string{journalTrigger}
 }
 
-// TriggerSQL is all that a change of an app does to its attached tables in one database. The trigger of a table in taken is
-// made anew. before is nil for a new app.
-func TriggerSQL(database string, before, after *catalog.App, taken []*catalog.Table) (statements []string) {
+// TriggerSQL is all that a change of an app does to its attached tables in one database. It locks a table only to
+// put a trigger on it or take one off. before is nil for a new app.
+func TriggerSQL(database string, before, after *catalog.App) (statements []string) {
 	if database != "" && after.Writes(database) && (before == nil || !before.Writes(database)) {
 		statements = append(statements, journal.LinkSQL)
 	}
@@ -40,7 +40,7 @@ func TriggerSQL(database string, before, after *catalog.App, taken []*catalog.Ta
 	}
 	if before != nil {
 		for _, old := range before.Tables {
-			if now := journaled(after, old.ID); journaled(before, old.ID) != nil && (now == nil || slices.Contains(taken, now)) {
+			if now := journaled(after, old.ID); journaled(before, old.ID) != nil && (now == nil || now.Source.Refit) {
 				// This takes the trigger with it, which only the table's owner could drop by name.
 				statements = append(statements, "DROP FUNCTION IF EXISTS "+journalFunction(before, old)+" CASCADE;")
 			}
@@ -51,7 +51,7 @@ func TriggerSQL(database string, before, after *catalog.App, taken []*catalog.Ta
 			continue
 		}
 		function := attachedFunctionSQL(after, table)
-		if old := journaled(before, table.ID); old == nil || slices.Contains(taken, table) {
+		if old := journaled(before, table.ID); old == nil || table.Source.Refit {
 			if old == nil && database != "" {
 				statements = append(statements, "DROP FUNCTION IF EXISTS "+journalFunction(after, table)+", "+watchFunction(after, table)+" CASCADE;")
 			}
@@ -61,7 +61,7 @@ func TriggerSQL(database string, before, after *catalog.App, taken []*catalog.Ta
 			statements = append(statements, function)
 		}
 	}
-	return append(statements, attachedWatchSQL(database, before, after, taken)...)
+	return append(statements, attachedWatchSQL(database, before, after)...)
 }
 
 // outdated reports whether a table's triggers were made by an earlier edition of Remit than has now read it.
@@ -94,8 +94,9 @@ func attachedFunctionSQL(app *catalog.App, table *catalog.Table) string {
 		marks = slices.DeleteFunc(marks, func(mark string) bool { return strings.HasPrefix(mark, "CASE WHEN false THEN") })
 		return fmt.Sprintf(`jsonb_build_object(
             '%d', jsonb_object(ARRAY[%s], ARRAY[%s::text])::text,
-            '%d', array_to_string(ARRAY[%s]::integer[], ','))`,
-			catalog.StoredColumn, strings.Join(mapped(names, literal), ", "), strings.Join(stored(record, names), "::text, "), catalog.SetByDatabaseColumns, strings.Join(marks, ", "))
+            '%d', array_to_string(ARRAY[%s]::integer[], ','), '%d', %s)`,
+			catalog.StoredColumn, strings.Join(mapped(names, literal), ", "), strings.Join(stored(record, names), "::text, "), catalog.SetByDatabaseColumns, strings.Join(marks, ", "),
+			catalog.ShapeColumn, literal(relation.Shape))
 	}
 	body := fmt.Sprintf(`
 DECLARE

@@ -34,6 +34,9 @@ func (s Session) insertAttached(ctx context.Context, view *policy.View, rows []c
 	}
 	for _, r := range records {
 		s.Shown.lend(view.Table, r)
+		if err := errUnaccepted(view.Table, r); err != nil {
+			return err
+		}
 	}
 	// One statement takes each run of rows that give the same columns, since the others must take their defaults.
 	for len(rows) > 0 {

@@ -13,7 +13,9 @@ import (
 // role hides a row from it, since a do-not-contact list must hold for everyone.
 func (s Session) Listed(ctx context.Context, authority *policy.Access, path string, recipients []string) ([]string, error) {
 	table, column := authority.App.ColumnAt(path)
-	if table == nil {
+	if accepted, _ := authority.App.AsAccepted().ColumnAt(path); table == nil && accepted != nil {
+		return nil, policy.Withdrawn("a list of recipients that must be checked first")
+	} else if table == nil {
 		return nil, fault.New(fault.NotConfigured, "A list of recipients that the app names no longer exists, so nothing can be sent. An admin must mend that.")
 	}
 	st := s.reading(authority.View(table))

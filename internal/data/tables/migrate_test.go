@@ -238,7 +238,7 @@ func TestWatches(t *testing.T) {
 	watch := func(w *world, edit func(*redesign)) {
 		before := w.app
 		w.redesign(edit)
-		w.must(tables.RunTriggerSQL(w.Context(), w.tx, tables.TriggerSQL("", before, w.app, nil)))
+		w.must(tables.RunTriggerSQL(w.Context(), w.tx, tables.TriggerSQL("", before, w.app)))
 		w.exec("SET LOCAL remit.quiet = ''")
 	}
 	const events = "SELECT count(*) || ' ' || count(action_uid) FROM remit.events"

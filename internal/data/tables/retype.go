@@ -67,6 +67,7 @@ func current(app *catalog.App, changes []delta.Change) []delta.Change {
 }
 
 func currentRow(app *catalog.App, table *catalog.Table, old catalog.Row) catalog.Row {
+	old = underNamesOfToday(table, old)
 	var row catalog.Row
 	for id, cell := range old {
 		now, value := id, cell

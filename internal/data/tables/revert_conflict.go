@@ -32,11 +32,15 @@ func Irreversible(viewer *policy.Access, effect delta.Effect) *fault.Error {
 		if table == nil {
 			return fault.New(fault.Conflict, "%s has since been dropped or detached.", retired(change.Table, "table"))
 		}
-		if op := change.Inverse().Op(); table.Locked(op) {
+		if op := change.Inverse().Op(); IfWithdrawn(table, op) != nil {
+			return IfWithdrawn(table, op)
+		} else if table.Locked(op) {
 			return fault.New(fault.Forbidden, "Undoing it would %s %s, %s.", op, rowsOf(viewer.View(table)), WhyLocked(table, op))
 		}
 		for _, id := range change.Changed() {
-			if table.ColumnByID(id) == nil {
+			if table.Withdraws(id) {
+				return policy.Withdrawn("a column that it wrote")
+			} else if table.ColumnByID(id) == nil {
 				return fault.New(fault.Conflict, "%s has since been dropped or retyped.", retired(id, "column"))
 			}
 		}

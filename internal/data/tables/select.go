@@ -150,6 +150,7 @@ func selectionOf(q *query.Query, result *pgconn.Result, zone *time.Location, max
 
 // explain passes on what PostgreSQL says of a caller's query, which can quote only what the caller may see.
 func (s *Schema) explain(q *query.Query, statement query.Statement, err error) error {
+	err = explainMigration(err)
 	pg, is := errors.AsType[*pgconn.PgError](err)
 	switch {
 	case !is:

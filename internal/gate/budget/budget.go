@@ -35,6 +35,7 @@ func (m Meter) Percent() int {
 
 // Meters reads each of an agent's budgets.
 func Meters(ctx context.Context, db database.Querier, app *catalog.App, agent *catalog.Agent) (meters []Meter, err error) {
+	app = app.AsAccepted() // the journal still has what a withdrawn column was moved by
 	for _, b := range agent.Budgets {
 		meter := Meter{Budget: b}
 		if meter.Used, err = used(ctx, db, app, agent, b, time.Now(), false); err != nil {
@@ -88,10 +89,16 @@ func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *cat
 	if simulated {
 		now = action.CreatedAt
 	}
+	accepted := app.AsAccepted()
 	for _, b := range agent.Budgets {
 		fact, cost := actionlog.Fact{Label: "Budget"}, decimal.NewFromInt(int64(len(effect)+unrecorded))
-		if table, column := app.ColumnAt(b.Sum); table != nil {
+		if table, column := accepted.ColumnAt(b.Sum); table != nil {
 			if !slices.ContainsFunc(effect, func(c delta.Change) bool { return c.Table == table.ID }) {
+				continue
+			}
+			if app.TableByID(table.ID).Withdraws(column.ID) {
+				fact.Text = "A budget cannot be measured: the database's schema has changed, and its column is withdrawn."
+				overruns = append(overruns, fact)
 				continue
 			}
 			fact.From = map[catalog.ID][]catalog.ID{table.ID: {column.ID}}

@@ -8,6 +8,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/expr"
+	"remit/internal/access/policy"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 )
@@ -177,6 +178,9 @@ func RowOf(columns []*catalog.Column, object exactjson.Value) catalog.Row {
 func Blame(argument string, err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, policy.ErrWithdrawn) {
+		return fault.From(err).At(argument)
 	}
 	code := fault.Invalid
 	if errors.Is(err, expr.ErrTooLarge) {

@@ -153,7 +153,7 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	c.Chat = chat.New(db, c.Signals, c.Gate, c.Log, c.Models, c.queue)
 	c.Apps.InspectWith(playbook.Inspector{Toolbox: c.Toolbox})
 	c.Apps.FollowWith(playbook.FollowRename, gate.FollowRename, charts.FollowRename, notices.FollowRename, graduation.FollowRename)
-	c.Playbooks = &playbook.Service{DB: db, Signals: c.Signals, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Secrets: c.Secrets, Outbound: c.Outbound, Logger: c.Logger}
+	c.Playbooks = &playbook.Service{DB: db, Signals: c.Signals, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Secrets: c.Secrets, Outbound: c.Outbound, Inspector: playbook.Inspector{Toolbox: c.Toolbox}, Logger: c.Logger}
 	c.Notices = &notices.Service{DB: db, Apps: c.Apps, Gate: c.Gate, Log: c.Log, Outbound: c.Outbound, PublicURL: c.PublicURL}
 	c.Webhooks = &webhooks.Service{DB: db, Apps: c.Apps, Secrets: c.Secrets, PublicURL: c.PublicURL}
 	c.Slack = slackbot.New(db, c.Gate, c.Log, c.Outbound, c.queue, c.PublicURL, c.Logger)
@@ -174,6 +174,7 @@ func (c *Core) Run(ctx context.Context) {
 	running.Go(func() { c.every(ctx, time.Second, "discover tools", c.Remote.Sweep) })
 	running.Go(func() { c.every(ctx, time.Second, "follow sources", c.Sources.Refresh) })
 	running.Go(func() { c.every(ctx, 5*time.Second, "look for drift", c.Apps.NoticeAll) })
+	running.Go(func() { c.every(ctx, 5*time.Second, "log drift", c.Apps.LogDrift(c.Logger)) })
 	running.Go(func() { c.every(ctx, 5*time.Second, "spread the pause", c.Apps.SpreadPause) })
 	running.Go(func() { c.every(ctx, time.Minute, "expire idempotency keys", c.Log.Sweep) })
 	running.Go(func() { c.every(ctx, time.Second, "seal the log", c.Metrics.Sealing(c.Chain.Extend)) })

@@ -17,12 +17,13 @@ const patience = 2 * time.Second
 // backlogSQL reads only what waits, through indexes, so its cost does not grow with the log. Its values are in the
 // order of newBacklog's gauges. The log fills in its own part.
 const backlogSQL = `
-	SELECT ARRAY[log.held, log.age, log.doubtful, due.n, due.age, failing.n, runs.n]::float8[] FROM
+	SELECT ARRAY[log.held, log.age, log.doubtful, due.n, due.age, failing.n, runs.n, drifted.n]::float8[] FROM
 		(%s) log (held, age, doubtful),
 		(SELECT count(*), coalesce(extract(epoch FROM now() - min(scheduled_at)), 0) FROM remit.river_job
 			WHERE state IN ('available', 'scheduled', 'retryable') AND scheduled_at <= now()) due (n, age),
 		(SELECT count(*) FROM remit.river_job WHERE state IN ('available', 'retryable') AND errors IS NOT NULL) failing (n),
-		(SELECT count(*) FROM remit.runs WHERE status = 'running') runs (n)`
+		(SELECT count(*) FROM remit.runs WHERE status = 'running') runs (n),
+		(SELECT count(*) FROM remit.apps, jsonb_path_query(definition, '$.tables[*].source.drift')) drifted (n)`
 
 // backlog is what waits in the whole installation, read at each scrape.
 type backlog struct {
@@ -45,6 +46,7 @@ func newBacklog(pool *pgxpool.Pool, logger *slog.Logger, logSQL string) *backlog
 			gauge("remit_jobs_oldest_due_seconds", "How long the oldest of them has been due, or 0."),
 			gauge("remit_jobs_failing", "Jobs that have failed and will be tried again."),
 			gauge("remit_runs_working", "Playbook runs that are being worked on, or wait for a worker."),
+			gauge("remit_drifted_tables", "Attached tables whose schema has changed in a way that an admin has yet to accept."),
 		},
 	}
 }

@@ -41,7 +41,7 @@ func Run(ctx context.Context, session tables.Session, parser *query.Parser, sche
 		return selected, err
 	}
 	if selected.query, err = query.Check(tree, schema); err != nil {
-		return selected, err
+		return selected, schema.BlameWithdrawal(tree, err)
 	}
 	selected.Selection, err = session.Select(ctx, schema, selected.query, maxBytes)
 	return selected, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/internal/gate"
 	"remit/models"
@@ -20,11 +21,6 @@ func (b *blockage) Error() string { return b.why }
 
 // blockageOf returns the passing condition for which a step was refused, or nil if that is the step's own outcome.
 func (w *walk) blockageOf(step *catalog.Step, refusal error) *blockage {
-	app := w.rights.App
-	table, _ := app.TableOfTool(step.Tool)
-	if arguments := parsed(step.Arguments); table == nil {
-		table = app.Table(arguments.Get("collection").Text + arguments.Get("table").Text)
-	}
 	switch {
 	case refusal == nil:
 	case errors.Is(refusal, gate.ErrPaused):
@@ -33,8 +29,8 @@ func (w *walk) blockageOf(step *catalog.Step, refusal error) *blockage {
 		return &blockage{models.InboxRoom, "It waits until " + w.rights.Agent.Name + " has fewer than 1,000 held actions."}
 	case w.rights.Tools().Withheld(step.Tool) != nil:
 		return &blockage{models.AppChange, "It waits until an admin accepts the change to " + step.Tool + "."}
-	case table != nil && table.Attached() && len(table.Source.Drift) > 0:
-		return &blockage{models.AppChange, "It waits until an admin accepts the changed schema of " + table.Name + "."}
+	case errors.Is(refusal, policy.ErrWithdrawn):
+		return &blockage{models.AppChange, awaitSchema}
 	}
 	return nil
 }

@@ -111,10 +111,10 @@ func (s *Service) claimBatch(ctx context.Context, most int) (ids []int64, err er
 			}
 			return e, err
 		})
-		accesses := map[*catalog.Playbook]*policy.Access{}
+		accesses, missing := map[*catalog.Playbook]*policy.Access{}, gaps{}
 		for _, e := range events {
 			if err == nil && e != nil {
-				err = s.dispatch(ctx, tx, e, accesses)
+				err = s.dispatch(ctx, tx, e, accesses, missing)
 			}
 		}
 		return err
@@ -164,8 +164,11 @@ func (s *Service) eachWatcher(ctx context.Context, tx *database.Tx, e *event, vi
 	return err
 }
 
-func (s *Service) dispatch(ctx context.Context, tx *database.Tx, e *event, accesses map[*catalog.Playbook]*policy.Access) error {
+func (s *Service) dispatch(ctx context.Context, tx *database.Tx, e *event, accesses map[*catalog.Playbook]*policy.Access, missing gaps) error {
 	return s.eachWatcher(ctx, tx, e, func(app *catalog.App, playbook *catalog.Playbook) error {
+		if app.TableByID(e.Table).Withdrawn != "" || missing.inEvent(s.Inspector, app, playbook, e.Change) {
+			return report(ctx, tx, app, playbook, "A change could not be judged: "+policy.Withdrawn("its table, or a column that the playbook names,").Message)
+		}
 		if accesses[playbook] == nil {
 			accesses[playbook] = accessOf(app, playbook)
 		}

@@ -40,7 +40,7 @@ func (s *Service) workOnOne(ctx context.Context) (bool, error) {
 	}
 	run := runs[0]
 	stop := s.keepLease(ctx, run.UID)
-	w := &walk{run: run}
+	w := &walk{inspector: s.Inspector, run: run}
 	status, why, err := s.advance(ctx, w)
 	stop()
 	switch {

@@ -28,14 +28,15 @@ const topic = "playbooks"
 
 // Service runs the playbooks of every app.
 type Service struct {
-	DB       *database.DB
-	Signals  *database.Signals
-	Apps     *apps.Store
-	Gate     *gate.Gate
-	Log      *actionlog.Log
-	Secrets  *secrets.Store
-	Outbound *outbound.Service
-	Logger   *slog.Logger
+	DB        *database.DB
+	Signals   *database.Signals
+	Apps      *apps.Store
+	Gate      *gate.Gate
+	Log       *actionlog.Log
+	Secrets   *secrets.Store
+	Outbound  *outbound.Service
+	Inspector Inspector
+	Logger    *slog.Logger
 }
 
 // Work claims events and runs as they come, until ctx ends or the database fails. Several may work at once.

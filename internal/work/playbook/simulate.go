@@ -73,7 +73,7 @@ func (s *Service) Simulate(ctx context.Context, admin *policy.Access, playbook *
 			}
 			run.UID = models.NewUID()
 			world := &pretend{box: box, admin: admin, run: &SimulatedRun{Run: run}}
-			w := &walk{world: world, run: run, playbook: playbook, rights: box.Rights}
+			w := &walk{world: world, inspector: s.Inspector, run: run, playbook: playbook, rights: box.Rights}
 			run.Status, run.Message, err = w.progress(ctx, rootScope(box.Rights.Access, playbook, run, org))
 			simulation.Runs = append(simulation.Runs, world.run)
 		}

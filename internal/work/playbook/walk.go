@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/data/tables"
 	"remit/internal/gate"
 	"remit/internal/platform/database"
@@ -34,10 +35,11 @@ type world interface {
 // its own, and one that waits holds nothing but its rows.
 type walk struct {
 	world
-	run      *models.Run
-	playbook *catalog.Playbook
-	rights   *gate.Rights
-	taken    map[string]models.RunStep
+	inspector Inspector
+	run       *models.Run
+	playbook  *catalog.Playbook
+	rights    *gate.Rights
+	taken     map[string]models.RunStep
 
 	// calls counts the steps so far that called a tool, and kept the bytes of all their results.
 	calls, kept int
@@ -59,6 +61,10 @@ var (
 
 // progress walks as far as it can, and says where the run then stands.
 func (w *walk) progress(ctx context.Context, s scope) (status models.Progress, message string, err error) {
+	if app := w.rights.App; w.inspector.misses(app.AsAccepted(), app, w.playbook) {
+		w.obstacle = models.AppChange
+		return models.Waiting, awaitSchema, nil
+	}
 	s = s.reading(ctx, w.session())
 	for _, let := range w.playbook.Let {
 		v, err := s.expression(let.Text)
@@ -89,7 +95,7 @@ func (w *walk) progress(ctx context.Context, s scope) (status models.Progress, m
 
 // lasting returns an error only if trying again later might help. Any other is the step's own outcome.
 func lasting(err error) error {
-	if err != nil && database.Explain(err).Code == fault.Unavailable {
+	if err != nil && database.Explain(err).Code == fault.Unavailable && !errors.Is(err, policy.ErrWithdrawn) {
 		return err
 	}
 	return nil
@@ -162,10 +168,11 @@ func (w *walk) take(ctx context.Context, path string, step *catalog.Step, s scop
 			return taken, errMaxKept
 		}
 		var err error
-		if taken, err = w.attempt(ctx, path, step, s); lasting(err) != nil {
-			return taken, err
-		} else if blocked := w.blockageOf(step, err); blocked != nil {
+		taken, err = w.attempt(ctx, path, step, s)
+		if blocked := w.blockageOf(step, err); blocked != nil {
 			return taken, blocked
+		} else if lasting(err) != nil {
+			return taken, err
 		} else if err != nil {
 			taken = models.RunStep{Status: models.Refused, Message: message(err)}
 		}

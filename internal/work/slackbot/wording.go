@@ -28,6 +28,8 @@ func linkOnly(card *actionlog.Card) string {
 		return "It is high risk."
 	case a.Kind.Is().Answered:
 		return "It is a question."
+	case card.Withdrawn:
+		return "It needs what a change of schema has withdrawn."
 	case card.PartHidden || card.CallHidden:
 		return "Part of it is hidden from you."
 	case a.Status == models.Pending && warns(card):

@@ -126,18 +126,16 @@ func TestWhatCannotBeAttached(t *testing.T) {
 func TestDrift(t *testing.T) {
 	t.Parallel()
 	s, agent := newShop(t)
-	limited, held, admin := s.Agent("shop", "limited"), s.Agent("shop", "held"), s.Admin("shop")
+	limited := s.Agent("shop", "limited")
+	s.Admin("shop")
 	ada := s.uid(agent, "customers", "name = 'Ada'")
 	earlier := agent.Call("customers_update", `{"uid": %q, "values": {"credit": 1}}`, ada).Want(200)
-	waiting := held.Call("customers_update", `{"uid": %q, "values": {"name": "X"}}`, ada).Want(202)
 
 	s.sql("CREATE INDEX ON customers (name); CREATE TABLE payments_2027 PARTITION OF payments FOR VALUES FROM ('2027-01-01') TO ('2028-01-01')")
 	undo(agent, agent.Call("payments_create", `{"values": {"paid_on": "2027-05-05"}}`).Want(200)).Want(200)
 
 	s.sql("ALTER TABLE customers RENAME credit TO allowance; ALTER TABLE customers ADD nick text, DROP visits")
-	admin.Decide("approve", waiting.UID(), "").Lacks(`"ok":true`)
-	agent.Call("customers_list", `{}`).Want(404)
-	agent.Do("GET", "/shop/agent/tools", "").Want(200, "orders_list").Lacks("customers_list")
+	agent.Call("customers_list", `{}`).Want(200, "Ada").Lacks("credit", "allowance", "nick", "visits")
 	if app := s.Apply(shopFile); len(app.Table("customers").Source.Drift) != 3 {
 		t.Errorf("after applying the file, the drift is %q", app.Table("customers").Source.Drift)
 	}
@@ -152,9 +150,9 @@ func TestDrift(t *testing.T) {
 	s.expect("SELECT (name, allowance) FROM customers WHERE id = 1", "(Ada,100000000.00000001)")
 
 	s.sql("ALTER TABLE staff DISABLE TRIGGER remit_journal")
-	agent.Call("staff_create", `{"values": {"staff_no": 3}}`).Want(404)
+	agent.Call("staff_create", `{"values": {"staff_no": 3}}`).Lacks(`"ok":true`)
 	s.sql("ALTER TABLE staff ENABLE TRIGGER remit_journal; DROP TRIGGER remit_journal ON returns; ALTER TYPE tier ADD VALUE 'tin'; DROP TABLE clicks")
-	agent.Do("GET", "/shop/agent/tools", "").Want(200, "staff_create").Lacks("returns_list", "customers_list", "clicks_list")
+	agent.Do("GET", "/shop/agent/tools", "").Want(200, "staff_create", "customers_list").Lacks("returns_list", "clicks_list")
 	_, err := s.change("shop", apps.Attachment{Relations: []string{"shop.returns", "shop.customers"}, Accept: true}.Edit)
 	s.Must(err)
 	undo(agent, agent.Call("returns_create", `{"values": {}}`).Want(200)).Want(200)

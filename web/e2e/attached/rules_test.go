@@ -203,7 +203,7 @@ func TestATableThatAnEarlierVersionAttachedIsReadAgain(t *testing.T) {
 	t.Parallel()
 	s, agent := own(t, thingsSQL, "things")
 	s.Exec(`UPDATE remit.apps SET version = version + 1,
-		definition = regexp_replace(definition::text, ', *"text": *\{[^}]*\}|, *"edition": *1', '', 'g')::jsonb`)
+		definition = regexp_replace(definition::text, ', *"text": *\{[^}]*\}|, *"edition": *2|, *"shape": *"[^"]*"', '', 'g')::jsonb`)
 	s.WantValue("false", "SELECT (definition::text ~ 'edition')::text FROM remit.apps")
 	const journal = "SELECT max(xmin::text::bigint) FROM pg_proc WHERE proname LIKE '%:journal'"
 	before := s.value(journal)
