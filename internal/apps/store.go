@@ -114,21 +114,52 @@ func (s *Store) Forget(uid uuid.UUID) {
 }
 
 // Use returns an app as it stands, and keeps it from changing until tx ends. It must come before any other lock.
+//
+// A transaction that works in a source only waits for any change under way, since a source that stalls must not keep the
+// app from changing. It ends with PinLast.
 func (s *Store) Use(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*catalog.App, error) {
-	return s.locked(ctx, tx, useSQL, uid)
+	if !tx.Linked() {
+		return s.locked(ctx, tx, useSQL, uid)
+	}
+	var batch pgx.Batch
+	queueUse(&batch, tx, uid)
+	if err := tx.Send(ctx, &batch); err != nil {
+		return nil, err
+	}
+	return s.Current(ctx, tx, uid)
+}
+
+func queueUse(batch *pgx.Batch, tx *database.Tx, uid uuid.UUID) *pgx.QueuedQuery {
+	if tx.Linked() {
+		batch.Queue("SAVEPOINT policy")
+		defer batch.Queue("ROLLBACK TO policy")
+	}
+	return batch.Queue(useSQL, uid)
 }
 
 const useSQL = "SELECT remit.use_policy($1)"
 
 // Pin is Use as part of a batch, for an app that is known already. If it has changed or gone, the batch fails with outdated.
-func Pin(batch *pgx.Batch, app *catalog.App, outdated error) {
-	batch.Queue(useSQL, app.UID).QueryRow(func(row pgx.Row) error {
+func Pin(batch *pgx.Batch, tx *database.Tx, app *catalog.App, outdated error) {
+	queueUse(batch, tx, app.UID).QueryRow(wantVersion(app, outdated))
+}
+
+// PinLast is Pin for a transaction that holds other locks by now. So it does not wait for a change, but counts that as made.
+func PinLast(ctx context.Context, tx *database.Tx, app *catalog.App, outdated error) error {
+	var batch pgx.Batch
+	batch.Queue("SELECT CASE WHEN pg_try_advisory_xact_lock_shared(hashtextextended('remit.policy' || $1::uuid, 0)) THEN remit.use_policy($1) ELSE 0 END", app.UID).
+		QueryRow(wantVersion(app, outdated))
+	return tx.Send(ctx, &batch)
+}
+
+func wantVersion(app *catalog.App, outdated error) func(pgx.Row) error {
+	return func(row pgx.Row) error {
 		var version int64
 		if err := row.Scan(&version); err != nil || version == app.Version {
 			return err
 		}
 		return outdated
-	})
+	}
 }
 
 // Current returns an app as it stands, from inside a transaction that must not wait for a change to it.

@@ -21,7 +21,7 @@ func (c *call) checkDrift(ctx context.Context) error {
 	}
 	attached := []*catalog.Table{c.tool.Table}
 	if c.tool.Table == nil || !c.tool.Kind.Is().ReadOnly {
-		attached = c.rights.App.AttachedIn("")
+		attached = c.rights.App.AttachedIn(c.source)
 	}
 	app, err := c.apps.Notice(ctx, c.rights.App, attached)
 	if err == nil && app.Version != c.rights.App.Version {

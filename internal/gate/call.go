@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"remit/internal/access/delta"
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/rules"
 	"remit/internal/data/journal"
@@ -26,6 +27,8 @@ import (
 
 // maxAttempts bounds how often one call starts over because the app changed under it.
 const maxAttempts = 8
+
+var errKeepsChanging = fault.New(fault.Unavailable, "The app keeps changing. Nothing was written; try again.")
 
 // callTime is the longest that a call or a decision may take, with all its waits for its turn and for the database.
 const callTime = time.Minute
@@ -72,7 +75,7 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 			break
 		}
 		if attempt == maxAttempts {
-			err = fault.New(fault.Unavailable, "The app keeps changing. Nothing was written; try again.")
+			err = errKeepsChanging
 			break
 		}
 		charged = c.charged
@@ -125,6 +128,22 @@ func (c *call) attempt(ctx context.Context) (*models.Action, error) {
 	if err := c.charge(ctx); err != nil {
 		return nil, err
 	}
+	var answer *models.Action
+	fresh := *c.action
+	err := c.wherever(func() (err error) {
+		*c.action = fresh
+		answer, err = c.attemptHere(ctx)
+		return err
+	})
+	if c.source != "" && !c.tool.Kind.Is().ReadOnly && err != nil && database.Explain(err).Code == fault.Unavailable && !errors.Is(err, database.ErrCommit) {
+		*c.action = fresh
+		return c.repeatedAtHome(ctx, err)
+	}
+	return answer, err
+}
+
+// attemptHere makes a prepared call in its place.
+func (c *call) attemptHere(ctx context.Context) (*models.Action, error) {
 	if err := c.checkDrift(ctx); err != nil {
 		return nil, err
 	}
@@ -179,14 +198,19 @@ func (c *call) write(ctx context.Context) (*models.Action, error) {
 	// A caller that hangs up must not leave the outcome of its write to chance.
 	ctx, cancel := pastHangUp(ctx)
 	defer cancel()
-	c.action.Arguments = c.arguments.String()
-	c.action.Fingerprint = digest(c.tool.Name, c.arguments, c.action.Conversation, c.action.Person, stepOf(c.action))
+	c.identify()
 	fresh := *c.action
 	return c.unlessRepeated(ctx, func(tx *database.Tx) (*models.Action, error) {
 		*c.action = fresh // the transaction may be run again
 		_, answer, err := c.pass(ctx, tx)
 		return answer, err
 	})
+}
+
+// identify gives a write what tells it from others.
+func (c *call) identify() {
+	c.action.Arguments = c.arguments.String()
+	c.action.Fingerprint = digest(c.tool.Name, c.arguments, c.action.Conversation, c.action.Person, stepOf(c.action))
 }
 
 // run runs the tool: inside tx, or on the pool if that is nil.
@@ -204,9 +228,19 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 	if c.request.Work != nil {
 		work = c.request.Work
 	}
+	var data *database.Tx
+	if tx != nil {
+		data = tx.Data()
+	}
 	return work(ctx, &toolbox.Call{
+		Written: func(ctx context.Context, known int) ([]delta.Change, error) {
+			if err := c.fetchWrites(ctx, tx); err != nil {
+				return nil, err
+			}
+			return journal.WritesAfter(ctx, tx, c.action.UID, known)
+		},
 		Resumed: c.mode == approving, Hold: func(ctx context.Context, draft toolbox.Draft) (uuid.UUID, error) { return c.draft(ctx, tx, draft) },
-		Session: session, Data: tx, State: tx, Access: c.rights.Access, Tools: c.rights.Tools(),
+		Session: session, Data: data, State: tx, Access: c.rights.Access, Tools: c.rights.Tools(),
 		Action: c.action, Arguments: c.arguments, MaxBytes: maxBytes(c.action.Via), Compact: c.request.Compact,
 	})
 }
@@ -215,7 +249,7 @@ func (c *call) session(tx *database.Tx) tables.Session {
 	if tx == nil {
 		return tables.Session{DB: c.db.Pool, Now: c.action.CreatedAt}
 	}
-	return tables.Session{DB: tx, Now: c.action.CreatedAt, Stamp: c.approvedAt, Shown: c.shown, StandsSQL: actionlog.StandsSQL}
+	return tables.Session{DB: tx.Data(), Now: c.action.CreatedAt, Stamp: c.approvedAt, Shown: c.shown, StandsSQL: actionlog.StandsSQL}
 }
 
 // refuse logs why an attempt failed, and returns what the caller must be told.
@@ -238,6 +272,9 @@ func (c *call) refuse(cause error) error {
 func whyRefused(refusal *fault.Error) string {
 	if rule, ok := errors.AsType[rules.Refusal](refusal); ok {
 		return rule.Error()
+	}
+	if tables, ok := errors.AsType[spanning](refusal); ok {
+		return tables.Error()
 	}
 	switch {
 	case errors.Is(refusal, ErrNoTool):

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -146,10 +147,15 @@ func (g *Gate) decide(ctx context.Context, decision Decision, queue func(context
 		return actionlog.Envelope{}, actionlog.ErrNoAction
 	}
 
-	if _, err := g.Rights(ctx, Caller{App: *found.AppUID}); err != nil { // a drifted table must withdraw its tools first
+	rights, err := g.Rights(ctx, Caller{App: *found.AppUID}) // a drifted table must withdraw its tools first
+	if err != nil {
 		return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
 	}
-	if queue != nil {
+	var where place
+	if queue != nil { // so the call is to run again
+		if found.Status == models.Pending {
+			where.source = sourceOf(rights.App, found.Tool, found.Kind)
+		}
 		leave, err := queue(ctx, found)
 		if err != nil {
 			return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
@@ -157,31 +163,60 @@ func (g *Gate) decide(ctx context.Context, decision Decision, queue func(context
 		defer leave()
 	}
 	var r *review
-	err = g.db.Transact(ctx, func(tx *database.Tx) (err error) {
-		r = &review{Gate: g, Decision: decision, tx: tx}
-		if err := r.open(ctx, found); err != nil {
-			return err
+	for range maxAttempts {
+		err = where.wherever(func() error {
+			if where.source != "" {
+				if _, err := g.apps.Notice(ctx, rights.App, rights.App.AttachedIn(where.source)); err != nil {
+					return err
+				}
+			}
+			return g.transact(ctx, where.source, func(tx *database.Tx) (passed, error) {
+				r = &review{Gate: g, Decision: decision, tx: tx}
+				return r.conduct(ctx, found, fn)
+			})
+		})
+		if !errors.Is(err, actionlog.ErrOutdated) {
+			break
 		}
-		if err := fn(ctx, r); err != nil {
-			return err
-		}
-		if err := r.logEdit(ctx); err != nil {
-			return err
-		}
-		if err := actionlog.Record(ctx, tx, r.decisions); err != nil {
-			return err
-		}
-		const from = models.Pending
-		return actionlog.Transition(ctx, tx, r.action, from)
-	})
+		err = errKeepsChanging
+	}
 	if err != nil {
 		return actionlog.Envelope{}, g.explain(ctx, err, found.Tool)
 	}
 	envelope := g.log.Envelope(g.finished(ctx, r.action), r.viewer)
+	if r.refusal == nil && r.action.Status == models.Running && envelope.Status == models.Pending {
+		r.refusal = fault.New(fault.Unavailable, "The source %s was lost before the write could commit. Nothing was written, and the call waits again.", where.source)
+	}
 	if r.refusal != nil {
 		envelope.Error, envelope.Message = r.refusal, ""
 	}
 	return envelope, nil
+}
+
+// conduct opens the review in tx, runs fn on it, and saves the action.
+func (r *review) conduct(ctx context.Context, found *models.Action, fn func(context.Context, *review) error) (p passed, err error) {
+	if err := r.open(ctx, found); err != nil {
+		return p, err
+	}
+	if p.app, p.action = r.app, r.action; r.tx.Linked() {
+		held, err := json.Marshal(r.action)
+		if err != nil {
+			return p, err
+		}
+		p.held = new(string(held))
+	}
+	if err := fn(ctx, r); err != nil {
+		return p, err
+	}
+	if err := r.logEdit(ctx); err != nil {
+		return p, err
+	}
+	if err := actionlog.Record(ctx, r.tx, r.decisions); err != nil {
+		return p, err
+	}
+	p.decisions = len(r.decisions)
+	const from = models.Pending
+	return p, actionlog.Transition(ctx, r.tx, r.action, from)
 }
 
 func (r *review) open(ctx context.Context, found *models.Action) (err error) {

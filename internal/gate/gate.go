@@ -27,6 +27,9 @@ type Gate struct {
 	toolbox toolbox.Toolbox
 	logger  *slog.Logger
 	traffic *traffic
+	// sourceTraffic has a *traffic for each sourceLane.
+	sourceTraffic sync.Map
+	voided        settlement
 	// count is told of each call the status that it answered, or the code of its refusal.
 	count func(via models.Via, outcome string)
 	// patience is how long a call waits for work outside Remit before it answers running.

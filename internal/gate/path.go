@@ -44,6 +44,7 @@ const (
 // call is one attempt at a request.
 type call struct {
 	*Gate
+	place
 	mode      mode
 	request   Request
 	rights    *Rights
@@ -75,7 +76,9 @@ func (c *call) prepare() (err error) {
 	if err := c.request.checkLabels(); err != nil {
 		return err
 	}
-	c.arguments, err = check(c.tool, arguments)
+	if c.arguments, err = check(c.tool, arguments); err == nil {
+		c.source = c.guessSource()
+	}
 	return err
 }
 
@@ -129,6 +132,10 @@ func (c *call) keep(ctx context.Context, tx *database.Tx, t trial) error {
 	action.Status, action.Result, action.Sight = models.Executed, string(t.outcome.Result), c.rights.Sight()
 	if c.tool.Kind.Is().Outside {
 		action.Status = models.Running
+	}
+	if c.writesInSource(tx) && c.mode != simulating {
+		action.Status = models.Running // until the source has committed: see source.go
+		tx.Data().Keep()
 	}
 	if graduation := t.verdict.Graduation; graduation != nil {
 		action.Graduation = graduation.String()

@@ -50,7 +50,7 @@ func (g *Gate) RehearseUnsaved(ctx context.Context, admin *models.Person, reques
 	}
 	defer leave()
 	var rehearsal *Rehearsal
-	_, err = c.unlessRepeated(ctx, func(tx *database.Tx) (*models.Action, error) {
+	rehearse := func(tx *database.Tx) (*models.Action, error) {
 		t, _, err := c.pass(ctx, tx)
 		if err != nil {
 			return nil, err
@@ -59,6 +59,7 @@ func (g *Gate) RehearseUnsaved(ctx context.Context, admin *models.Person, reques
 		rehearsal.Verdict.Reason = t.preview.Explain(t.verdict.Reason, c.rights.Authority())
 		rehearsal.Card, err = actionlog.CardOf(ctx, tx, c.action, t.preview, g.Viewer(rights.App, admin))
 		return c.action, err
-	})
+	}
+	err = c.wherever(func() error { _, err := c.unlessRepeated(ctx, rehearse); return err })
 	return rehearsal, err
 }

@@ -44,20 +44,31 @@ func (c *call) unlessRepeated(ctx context.Context, do work) (answer *models.Acti
 			return answer, err
 		}
 	}
-	err = c.db.Transact(ctx, func(tx *database.Tx) error {
+	source := c.source
+	if c.tool.Kind.Is().ReadOnly {
+		source = "" // it has read already
+	}
+	err = c.transact(ctx, source, func(tx *database.Tx) (passed, error) {
 		repeat, err := c.open(ctx, tx)
 		if err != nil {
-			return err
+			return passed{}, err
 		}
 		if answer, err = repeat.Found(ctx, tx); answer == nil && err == nil {
 			answer, err = do(tx)
 		}
 		if err != nil {
-			return err
+			return passed{}, err
 		}
-		return repeat.Bind(ctx, tx, answer)
+		return passed{app: c.rights.App, action: answer}, repeat.Bind(ctx, tx, answer)
 	})
 	return answer, err
+}
+
+// repeatedAtHome answers a call whose source has failed it with the earlier action that it repeats, if there is one.
+func (c *call) repeatedAtHome(ctx context.Context, failure error) (*models.Action, error) {
+	c.source = ""
+	c.identify()
+	return c.unlessRepeated(ctx, func(*database.Tx) (*models.Action, error) { return nil, failure })
 }
 
 // open pins the app and asks for any earlier call like it, as one batch.
@@ -67,7 +78,7 @@ func (c *call) open(ctx context.Context, tx *database.Tx) (*actionlog.RepeatChec
 		repeat.Digest = digest(c.tool.Name, c.arguments, c.rights.App.UID.String(), c.request.Caller.Agent.String()) // a person's keys span apps and agents
 	}
 	var batch pgx.Batch
-	apps.Pin(&batch, c.rights.App, actionlog.ErrOutdated)
+	apps.Pin(&batch, tx, c.rights.App, actionlog.ErrOutdated)
 	repeat.Ask(&batch)
 	return repeat, tx.Queue(ctx, &batch)
 }

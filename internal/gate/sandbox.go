@@ -49,13 +49,21 @@ func (s *Sandbox) Call(ctx context.Context, request Request, now time.Time) (act
 		return nil, false, fault.New(fault.Conflict, "A simulation asks no model, so it cannot go on from here.")
 	}
 	c.action.CreatedAt, c.action.Arguments = now, c.arguments.String()
-	if _, err := s.Tx.Exec(ctx, "SAVEPOINT sandbox"); err != nil {
-		return nil, false, err
-	}
-	t, _, err := c.pass(ctx, s.Tx)
+	var t trial
+	err = c.wherever(func() (err error) {
+		if err := s.Tx.WorkIn(ctx, c.source); err != nil {
+			return err
+		}
+		if err := execInBoth(ctx, s.Tx, "SAVEPOINT sandbox"); err != nil {
+			return err
+		}
+		if t, _, err = c.pass(ctx, s.Tx); err != nil {
+			return cmp.Or(execInBoth(ctx, s.Tx, "ROLLBACK TO SAVEPOINT sandbox"), err)
+		}
+		return nil
+	})
 	if err != nil {
-		_, lost := s.Tx.Exec(ctx, "ROLLBACK TO SAVEPOINT sandbox")
-		return nil, false, cmp.Or(lost, err)
+		return nil, false, err
 	}
 	return c.action, t.verdict.Runs, nil
 }

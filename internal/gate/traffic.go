@@ -9,6 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"remit/internal/access/catalog"
+	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/models"
 )
@@ -77,14 +78,46 @@ func take(ctx context.Context, places chan<- struct{}) error {
 	}
 }
 
+// sourceWriters is how many of agents' writes may be in one source at once. Each also holds a connection at home, which a
+// source that stalls keeps from others.
+const sourceWriters = 4
+
+// sourceLane is a source's reads, or its writes.
+type sourceLane struct {
+	source string
+	reads  bool
+}
+
+// trafficIn lists what a call waits in, in order. A read of a source needs no connection at home.
+func (c *call) trafficIn() []*traffic {
+	if c.source == "" {
+		return []*traffic{c.traffic}
+	}
+	key := sourceLane{c.source, c.tool.Kind.Is().ReadOnly}
+	there, known := c.sourceTraffic.Load(key)
+	if !known {
+		made := newTraffic(database.SourceConnections)
+		if !key.reads {
+			made.shared = make(chan struct{}, sourceWriters)
+		}
+		there, _ = c.sourceTraffic.LoadOrStore(key, made)
+	}
+	if key.reads {
+		return []*traffic{there.(*traffic)}
+	}
+	return []*traffic{there.(*traffic), c.traffic}
+}
+
 // withConnection runs work once the caller may use the database. People never wait for it.
 func withConnection[T any](ctx context.Context, c *call, work func() (T, error)) (result T, err error) {
 	if agent := c.rights.Agent; agent != nil && c.tool.Kind != models.KindWait {
-		leave, err := c.traffic.enter(ctx, agent)
-		if err != nil {
-			return result, err
+		for _, traffic := range c.trafficIn() {
+			leave, err := traffic.enter(ctx, agent)
+			if err != nil {
+				return result, err
+			}
+			defer leave()
 		}
-		defer leave()
 	}
 	return work()
 }

@@ -37,12 +37,14 @@ type trial struct {
 func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	began := time.Now()
 	// The journal records what follows under the call's action, up to its limit.
-	var opening pgx.Batch
-	opening.Queue("SELECT set_config('"+journal.ActionSetting+"', $1, true), set_config('"+journal.AppSetting+"', $2, true), "+journal.Limit,
-		c.action.UID.String(), c.rights.App.UID.String())
-	opening.Queue("SAVEPOINT trial")
-	if err := tx.Queue(ctx, &opening); err != nil {
-		return t, err
+	for _, tx := range tx.Both() {
+		var opening pgx.Batch
+		opening.Queue("SELECT set_config('"+journal.ActionSetting+"', $1, true), set_config('"+journal.AppSetting+"', $2, true), "+journal.Limit,
+			c.action.UID.String(), c.rights.App.UID.String())
+		opening.Queue("SAVEPOINT trial")
+		if err := tx.Queue(ctx, &opening); err != nil {
+			return t, err
+		}
 	}
 	var cascades *tables.Cascades
 	if !c.confined() {
@@ -55,6 +57,9 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 		return t, err
 	}
 	if err := cascades.Settle(ctx); err != nil {
+		return t, err
+	}
+	if err := c.fetchWrites(ctx, tx); err != nil {
 		return t, err
 	}
 	var effect delta.Effect
@@ -122,8 +127,29 @@ func (c *call) named(steps []toolbox.Step, known ...int32) []int32 {
 
 // takeBack undoes a trial, and releases the rows that it locked.
 func takeBack(ctx context.Context, tx *database.Tx) error {
-	_, err := tx.Exec(ctx, "ROLLBACK TO SAVEPOINT trial")
-	return err
+	return execInBoth(ctx, tx, "ROLLBACK TO SAVEPOINT trial")
+}
+
+func execInBoth(ctx context.Context, tx *database.Tx, sql string) error {
+	for _, tx := range tx.Both() {
+		if _, err := tx.Exec(ctx, sql); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writesInSource reports whether the call is one that writes rows, in a source where Remit may.
+func (c *call) writesInSource(tx *database.Tx) bool {
+	return tx.Linked() && c.tool.Kind.Is().WritesRows && c.rights.App.Writes(tx.Data().Source())
+}
+
+// fetchWrites brings the journal up to date with what the call has written in a source.
+func (c *call) fetchWrites(ctx context.Context, tx *database.Tx) error {
+	if !c.writesInSource(tx) {
+		return nil
+	}
+	return journal.Fetch(ctx, tx.Data(), c.action.UID)
 }
 
 // describe records on the action what a trial found.

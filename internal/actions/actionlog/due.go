@@ -45,8 +45,17 @@ func Due(ctx context.Context, db *database.DB, uid uuid.UUID, grant func(*catalo
 	return due && err == nil, err
 }
 
-// Unpaused reads an action's app as it stands, or puts its job off if the action is held back.
+// Unpaused reads an action's app as it stands, or puts its job off if the action is held back, or is a message whose
+// changeset a source has yet to commit.
 func Unpaused(ctx context.Context, tx *database.Tx, action *models.Action) (*catalog.App, error) {
+	if action.ChangesetUID != nil {
+		var begun bool
+		if err := tx.QueryRow(ctx, "SELECT "+begunSQL("$1"), action.ChangesetUID).Scan(&begun); err != nil {
+			return nil, err
+		} else if begun {
+			return nil, PutOff()
+		}
+	}
 	app, err := appOf(ctx, tx, action)
 	if err == nil && HeldBack(action, app) {
 		return nil, PutOff()

@@ -73,6 +73,8 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 		e.Message = "Under way, and not finished yet. Do not repeat the call; wait for it with awaitApproval."
 		if Delayed(action) {
 			e.Message = "Not sent yet: it leaves at " + action.SendAt.UTC().Format(time.RFC3339) + ", unless it is recalled first. Do not repeat the call."
+		} else if Begun(action) {
+			e.Message = "Not known yet: the source has not said whether the write committed. Do not repeat the call; wait for it with awaitApproval."
 		} else if action.Kind.Is().ReadOnly {
 			e.Message = "Under way, and not finished yet. It only reads, so repeat the same call to wait for its answer."
 		}

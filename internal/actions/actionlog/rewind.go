@@ -31,6 +31,7 @@ func PlanRewind(ctx context.Context, db database.Querier, r *models.Rewind) ([]*
 	rows, _ := db.Query(ctx, ReachSQL+`, fated AS (
 		SELECT a.uid, CASE
 			WHEN status = 'pending' THEN 'cancelled'
+			WHEN `+begunSQL("a.uid")+` THEN CASE WHEN row_count > 0 THEN 'to_undo' END
 			WHEN s.action_uid IS NULL AND status = 'running' THEN CASE WHEN kind <> 'slow_read' THEN 'cancelled' END
 			WHEN `+undeliveredSQL+` THEN 'cancelled'
 			WHEN status = 'executed' AND (row_count > 0 OR kind = 'share') THEN

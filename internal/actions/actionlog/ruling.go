@@ -58,7 +58,7 @@ func Behind(ctx context.Context, db database.Querier, action *models.Action) (pe
 // leave. It returns their uids.
 func LockWaiting(ctx context.Context, tx *database.Tx, app uuid.UUID) (uids []uuid.UUID, err error) {
 	err = tx.Gorm(ctx).Raw(`SELECT uid FROM remit.actions WHERE app_uid = ? AND status IN ('pending', 'running') AND kind NOT IN ('question', 'slow_read')
-		AND NOT EXISTS (SELECT FROM remit.sends WHERE action_uid = uid) ORDER BY uid FOR UPDATE`, app).Scan(&uids).Error
+		AND NOT EXISTS (SELECT FROM remit.sends WHERE action_uid = uid) AND NOT `+begunSQL("actions.uid")+` ORDER BY uid FOR UPDATE`, app).Scan(&uids).Error
 	return uids, err
 }
 
@@ -132,7 +132,7 @@ func UndoWaits(ctx context.Context, db database.Querier, action *models.Action) 
 
 // WritersSQL selects, for journal.Scan, the actions of the app $1 whose writes committed after $2.
 const WritersSQL = `SELECT uid, coalesce(decided_at, created_at) AS at, agent_uid, ruling FROM remit.actions
-	WHERE app_uid = $1 AND row_count > 0 AND status IN ('executed', 'undone') AND coalesce(decided_at, created_at) > $2`
+	WHERE app_uid = $1 AND row_count > 0 AND status IN ('executed', 'undone', 'running') AND coalesce(decided_at, created_at) > $2`
 
 // EachCall visits, oldest first, an app's calls of some tools since a time, and the changesets that may hold one.
 // Those that were refused or pruned are left out. visit must not use db.

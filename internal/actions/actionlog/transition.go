@@ -15,12 +15,13 @@ var moves = map[models.Status][]models.Status{
 	models.Pending: {
 		models.Pending,  // edited, or its effect has changed
 		models.Executed, // approved or answered; a question that nobody answers ends so too
-		models.Running,  // approved, with work to do outside the database
+		models.Running,  // approved, with work to do outside the database, or a source yet to commit
 		models.Failed,   // approved, but it can no longer run
 		models.Skipped, models.Expired, models.Cancelled,
 	},
 	models.Running: {
 		models.Running, // an attempt failed, and another will follow
+		models.Pending, // its source did not commit the approved write
 		models.Undone,  // a delayed message is recalled
 		models.Executed, models.Failed, models.Unknown, models.Cancelled,
 	},

@@ -53,6 +53,9 @@ func UndoObstacle(viewer *policy.Access, action *models.Action, effect delta.Eff
 // MarkUndone records that an action, which tx has locked, is undone by another, and suspends the graduations that
 // cover it. If it was itself an undo, what it undid stands again, and so on down the chain.
 func MarkUndone(ctx context.Context, tx *database.Tx, action *models.Action, by uuid.UUID) (err error) {
+	if tx.Linked() {
+		return mustBeOnlyUndo(ctx, tx, action) // Complete does the rest, once the source has committed
+	}
 	if err := suspend(ctx, tx, action); err != nil {
 		return err
 	}
@@ -68,6 +71,14 @@ func MarkUndone(ctx context.Context, tx *database.Tx, action *models.Action, by 
 			return err
 		}
 	}
+}
+
+func mustBeOnlyUndo(ctx context.Context, tx *database.Tx, action *models.Action) error {
+	var begun bool
+	if err := tx.QueryRow(ctx, "SELECT EXISTS (SELECT FROM remit.attempts WHERE undoes_uid = $1 AND NOT settled)", action.UID).Scan(&begun); err != nil || !begun {
+		return err
+	}
+	return fault.New(fault.Conflict, "Another undo of this action is under way.")
 }
 
 // RecentWrites lists the writes that the maker of call has made or asked for since a time and that still stand, newest

@@ -26,7 +26,7 @@ func CountUndoable(ctx context.Context, db database.Querier, app uuid.UUID, tabl
 // unattended is the writes of the agent $1 since $2 that nobody approved. One that was undone still counts. A
 // simulation, $3, counts only its own, since the real ones are those that it replays.
 const unattended = `remit.actions WHERE agent_uid = $1 AND created_at > $2 AND row_count > 0 AND decided_at IS NULL
-	AND status IN ('executed', 'undone') AND (via = '` + string(models.ViaSimulation) + "') = $3"
+	AND status IN ('executed', 'undone', 'running', 'unknown') AND (via = '` + string(models.ViaSimulation) + "') = $3"
 
 // UnattendedSQL selects the uids of those writes.
 const UnattendedSQL = "SELECT uid FROM " + unattended

@@ -76,7 +76,7 @@ func (c *Check) count(ctx context.Context, tx *database.Tx, findings Matched) er
 	var batch pgx.Batch
 	for _, f := range findings {
 		name, at := c.ledger(f.Name)
-		queueCount(&batch, c.app.App, f, name, at)
+		queueCount(&batch, c.app.App, c.action, f, name, at)
 	}
 	if batch.Len() == 0 {
 		return nil
@@ -85,7 +85,7 @@ func (c *Check) count(ctx context.Context, tx *database.Tx, findings Matched) er
 }
 
 // queueCount adds a finding's sums to a ledger. Nodes' clocks differ, so a row is never older than the one before it.
-func queueCount(batch *pgx.Batch, app *catalog.App, f policy.Finding, ledger string, at time.Time) {
+func queueCount(batch *pgx.Batch, app *catalog.App, action *models.Action, f policy.Finding, ledger string, at time.Time) {
 	if !f.Periodic() || len(f.Sums) == 0 {
 		return
 	}
@@ -95,8 +95,26 @@ func queueCount(batch *pgx.Batch, app *catalog.App, f policy.Finding, ledger str
 		amounts[i] = f.Sums[value].String()
 	}
 	batch.Queue(`
-		INSERT INTO remit.rule_totals SELECT $1, $2, k.key, greatest($4, last.at), k.amount, coalesce(last.running, 0) + k.amount
-		FROM unnest($3::bytea[], $5::text[]::numeric[]) k (key, amount) LEFT JOIN LATERAL `+lastSQL+" ON true", app.UID, ledger, keys, at, amounts)
+		INSERT INTO remit.rule_totals SELECT $1, $2, k.key, greatest($4, last.at), k.amount, coalesce(last.running, 0) + k.amount, $6
+		FROM unnest($3::bytea[], $5::text[]::numeric[]) k (key, amount) LEFT JOIN LATERAL `+lastSQL+" ON true", app.UID, ledger, keys, at, amounts, action.UID)
+}
+
+// Uncount takes out of the totals what an attempt that wrote nothing had counted.
+func Uncount(ctx context.Context, tx *database.Tx, attempt *models.Attempt) error {
+	rows, _ := tx.Query(ctx, "SELECT DISTINCT 'rule' || app_uid || rule COLLATE \"C\" FROM remit.rule_totals WHERE action_uid = $1 ORDER BY 1", attempt.ActionUID) // CollectRows reports the error
+	locks, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil || len(locks) == 0 {
+		return err
+	}
+	var batch pgx.Batch
+	for _, lock := range locks {
+		database.QueueLock(&batch, lock)
+	}
+	batch.Queue(`
+		WITH gone AS (DELETE FROM remit.rule_totals WHERE action_uid = $1 RETURNING *)
+		UPDATE remit.rule_totals t SET running = t.running - gone.amount FROM gone
+		WHERE (t.app_uid, t.rule, t.key) = (gone.app_uid, gone.rule, gone.key) AND (t.at, t.running) > (gone.at, gone.running)`, attempt.ActionUID)
+	return tx.Send(ctx, &batch)
 }
 
 // Recount gives each total that a change adds or alters its ledger, from the writes of its period that are in the log.
@@ -124,7 +142,7 @@ func Recount(ctx context.Context, tx *database.Tx, before, app *catalog.App) err
 		var batch pgx.Batch
 		err := replayWrites(ctx, tx, app, rule, time.Now().Add(-rule.Total.Per.Length()), func(past *models.Action, at time.Time, f policy.Finding) error {
 			if !slices.Contains(past.Ruling.Names(), rule.Name) {
-				queueCount(&batch, app, f, rule.Name, at)
+				queueCount(&batch, app, past, f, rule.Name, at)
 			}
 			if batch.Len() < 500 {
 				return nil

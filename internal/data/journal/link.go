@@ -19,7 +19,7 @@ const LinkSQL = `DO $$ BEGIN IF to_regnamespace('remit_link') IS NULL THEN CREAT
 CREATE UNLOGGED TABLE IF NOT EXISTS remit_link.journal (
     action_uid uuid, position bigint GENERATED ALWAYS AS IDENTITY, table_id integer NOT NULL, row_uid uuid NOT NULL, before jsonb, after jsonb,
     PRIMARY KEY (action_uid, position));
-CREATE TABLE IF NOT EXISTS remit_link.receipts (attempt_uid uuid PRIMARY KEY, created_at timestamptz NOT NULL DEFAULT now());
+CREATE TABLE IF NOT EXISTS remit_link.receipts (attempt_uid uuid PRIMARY KEY, written boolean NOT NULL, created_at timestamptz NOT NULL DEFAULT now());
 CREATE TABLE IF NOT EXISTS remit_link.events (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, app_uid uuid NOT NULL, table_id integer NOT NULL, action_uid uuid, before jsonb, after jsonb);
 CREATE OR REPLACE FUNCTION remit_link.use_room() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -32,13 +32,8 @@ BEGIN
 END $$;
 CREATE OR REPLACE TRIGGER use_room BEFORE INSERT ON remit_link.journal FOR EACH ROW EXECUTE FUNCTION remit_link.use_room();`
 
-// Fetch moves what an action has written in a source so far to the journal at home, where all else reads it. It does
-// nothing for a transaction that works at home.
-func Fetch(ctx context.Context, tx *database.Tx, action uuid.UUID) error {
-	source := tx.Home().Data()
-	if source.Source() == "" {
-		return nil
-	}
+// Fetch moves what an action has written in a source so far to the journal at home, where all else reads it.
+func Fetch(ctx context.Context, source *database.Tx, action uuid.UUID) error {
 	var tables []int32
 	var uids []string
 	var befores, afters []*string
@@ -56,7 +51,7 @@ func Fetch(ctx context.Context, tx *database.Tx, action uuid.UUID) error {
 	if err != nil || len(tables) == 0 {
 		return err
 	}
-	_, err = tx.Home().Exec(ctx, `
+	_, err = source.Home().Exec(ctx, `
 		INSERT INTO remit.journal (action_uid, table_id, row_uid, before, after)
 		SELECT $1, table_id, row_uid::uuid, before::jsonb, after::jsonb FROM unnest($2::integer[], $3::text[], $4::text[], $5::text[]) w (table_id, row_uid, before, after)`,
 		action, tables, uids, befores, afters)

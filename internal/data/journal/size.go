@@ -36,8 +36,10 @@ func room(bytes int) string { return "set_config('remit.room', '" + strconv.Itoa
 
 // ToUndo is Writes, and gives the transaction the room to write them all back.
 func ToUndo(ctx context.Context, tx *database.Tx, action uuid.UUID) ([]delta.Change, error) {
-	if _, err := tx.Exec(ctx, "SELECT "+room(MaxStored)); err != nil {
-		return nil, err
+	for _, tx := range tx.Both() {
+		if _, err := tx.Exec(ctx, "SELECT "+room(MaxStored)); err != nil {
+			return nil, err
+		}
 	}
 	return Writes(ctx, tx, action)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/internal/data/tables"
@@ -63,8 +64,8 @@ type Tool struct {
 // Call is what a tool runs with. When a held call is approved it runs again, with the same Now and the same new uids.
 type Call struct {
 	tables.Session
-	// Data is the transaction of the app's tables and their journal, which Session works in. State is that of Remit's own
-	// records: the log, jobs, secrets, people. Both are nil for a tool that only reads.
+	// Data is the transaction of the call's tables, which Session works in. State is that of Remit's own records: the log, the
+	// journal, jobs, secrets, people. They are one unless the tables are in a source. Both are nil for a tool that only reads.
 	Data, State *database.Tx
 	Access      *policy.Access
 	// Tools is the caller's whole toolbox.
@@ -80,6 +81,8 @@ type Call struct {
 	Resumed bool
 	// Preceding are the recipients of the messages that go before this one in its changeset.
 	Preceding []string
+	// Written returns the writes that the call has made so far, without the first few.
+	Written func(ctx context.Context, known int) ([]delta.Change, error)
 	// Hold puts another of the caller's calls in the inbox, and returns its uid. It is nil for a tool that only reads.
 	Hold func(context.Context, Draft) (uuid.UUID, error)
 

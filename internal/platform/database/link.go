@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -38,6 +39,12 @@ func (tx *Tx) Home() *Tx { return cmp.Or(tx.home, tx) }
 
 // Data returns the transaction that holds the call's rows: a source's, or else tx itself.
 func (tx *Tx) Data() *Tx { return cmp.Or(tx.data, tx) }
+
+// Linked reports whether that is a source's.
+func (tx *Tx) Linked() bool { return tx.Data() != tx }
+
+// Both lists tx and, if that is another, its Data.
+func (tx *Tx) Both() []*Tx { return slices.Compact([]*Tx{tx, tx.Data()}) }
 
 // At implements Querier.
 func (tx *Tx) At(source string) Querier {

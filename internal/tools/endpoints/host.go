@@ -42,6 +42,9 @@ func (h *host) table(ctx context.Context, name string, op catalog.Op) (*policy.V
 	case table.Locked(op):
 		return nil, fault.New(fault.Forbidden, "The script would %s rows of %s, %s. Nothing was written.", op, name, tables.WhyLocked(table, op))
 	}
+	if err := h.call.Require(table); err != nil {
+		return nil, err
+	}
 	return h.authority.View(table), h.claims.take(ctx, table)
 }
 

@@ -91,7 +91,7 @@ func (c *claims) take(ctx context.Context, table *catalog.Table) error {
 	// The wait may pass the usual limit, since the script ahead may use all of its own.
 	_, err := c.tx.Exec(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = '14s';
 		SELECT pg_advisory_xact_lock(hashtextextended('remit.scripts %s %d', 0));
-		SET LOCAL lock_timeout TO DEFAULT`, c.app.UID, table.ID))
+		SET LOCAL lock_timeout = '5s'`, c.app.UID, table.ID))
 	return err
 }
 

@@ -35,6 +35,7 @@ type Service struct {
 func New(db *database.DB, signals *database.Signals, store *apps.Store, g *gate.Gate, queue *jobs.Queue) *Service {
 	s := &Service{db: db, signals: signals, apps: store, gate: g, queue: queue}
 	jobs.Handle(queue, s.work)
+	g.VoidWith(unrecord)
 	return s
 }
 

@@ -86,6 +86,8 @@ func withdraw(ctx context.Context, tx *database.Tx, step *models.RewindStep) err
 	}
 	from := action.Status
 	switch {
+	case actionlog.Begun(action):
+		return nil
 	case from == models.Running:
 		// Whoever sets this mark first decides: a job that finds it sends nothing.
 		if first, err := actionlog.MarkSent(ctx, tx, action.UID); err != nil || !first {

@@ -129,16 +129,22 @@ func (u *undoing) run(ctx context.Context, call *toolbox.Call) (outcome toolbox.
 	if !call.Access.Admin() {
 		return outcome, errNotAdmin
 	}
-	// Steps that a crash of the database loses are lost with their fates, and are taken again. The end waits for them all.
 	// An undo fires no playbook, so thousands of them need not wake any.
-	if _, err := call.Data.Exec(ctx, "SET LOCAL synchronous_commit = off; "+tables.Quiet); err != nil {
+	settings := tables.Quiet
+	if !call.State.Linked() {
+		// Steps that a crash of the database loses are lost with their fates, and are taken again. The end waits for them all.
+		settings += "; SET LOCAL synchronous_commit = off"
+	}
+	if _, err := call.Data.Exec(ctx, settings); err != nil {
 		return outcome, err
 	}
 	target, err := actionlog.Lock(ctx, call.State, u.step.ActionUID)
 	if err != nil {
 		return outcome, err
 	}
-	if target.Status != models.Executed {
+	if actionlog.Begun(target) {
+		return outcome, fault.New(fault.Unavailable, "Its source has yet to say whether it committed.")
+	} else if target.Status != models.Executed {
 		return outcome, errUndoneAlready
 	}
 	if len(call.Access.App.Rules) > 0 {
@@ -178,5 +184,17 @@ func record(ctx context.Context, db database.Querier, step *models.RewindStep) e
 	if err == nil && recorded.RowsAffected() == 0 {
 		return errStepTaken
 	}
+	return err
+}
+
+// unrecord corrects the report of the latest rewind that took an undo for done, which its source has not committed.
+func unrecord(ctx context.Context, tx *database.Tx, attempt *models.Attempt) error {
+	if attempt.UndoesUID == nil {
+		return nil
+	}
+	kept := []models.Kept{{Reason: "The source " + attempt.Source + " was lost before the undo could commit. Rewind again."}}
+	_, err := tx.Exec(ctx, `
+		UPDATE remit.rewind_steps SET fate = 'left', restored = 0, kept = $2 WHERE action_uid = $1 AND fate = 'undone'
+			AND rewind_uid = (SELECT rewind_uid FROM remit.rewind_steps WHERE action_uid = $1 ORDER BY rewind_uid DESC LIMIT 1)`, attempt.UndoesUID, kept)
 	return err
 }
