@@ -64,10 +64,15 @@ func execute(statements ...string) error {
 }
 
 // URL returns the address of a migrated database that lasts as long as the test.
-func URL(t testing.TB) string {
+func URL(t testing.TB) string { return create(t, "migrated") }
+
+// EmptyURL is URL for a database with nothing of Remit's in it, as a source is.
+func EmptyURL(t testing.TB) string { return create(t, "template0") }
+
+func create(t testing.TB, template string) string {
 	t.Helper()
 	name := "test_" + strings.ToLower(rand.Text())
-	if err := execute("CREATE DATABASE " + name + " TEMPLATE migrated"); err != nil {
+	if err := execute("CREATE DATABASE " + name + " TEMPLATE " + template); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
