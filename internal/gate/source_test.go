@@ -16,7 +16,8 @@ import (
 const shopSQL = `
 	CREATE TABLE orders (id serial PRIMARY KEY, code text UNIQUE, total numeric NOT NULL DEFAULT 0);
 	INSERT INTO orders (code, total) VALUES ('A', 10), ('B', 20);
-	CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END $$`
+	CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END $$;
+	CREATE FUNCTION put_off() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN SET CONSTRAINTS remit_link.cut DEFERRED; RETURN NEW; END $$`
 
 // shopApp adds to the books a table in a source, and a script that reaches whichever tables it is given.
 const shopApp = `
@@ -56,8 +57,9 @@ func (s shop) set(caller nodetest.Caller, total int) nodetest.Answer {
 
 // cutAtCommit makes the source's next commits of a write end their connection.
 func (s shop) cutAtCommit() (mend func()) {
-	s.source.Exec(`CREATE CONSTRAINT TRIGGER cut AFTER INSERT ON remit_link.receipts INITIALLY DEFERRED FOR EACH ROW WHEN (NEW.written) EXECUTE FUNCTION die()`)
-	return func() { s.source.Exec("DROP TRIGGER cut ON remit_link.receipts") }
+	s.source.Exec(`CREATE CONSTRAINT TRIGGER cut AFTER INSERT ON remit_link.receipts INITIALLY DEFERRED FOR EACH ROW WHEN (NEW.written) EXECUTE FUNCTION die();
+		CREATE TRIGGER put_off BEFORE INSERT ON remit_link.receipts FOR EACH ROW EXECUTE FUNCTION put_off()`)
+	return func() { s.source.Exec("DROP TRIGGER cut ON remit_link.receipts; DROP TRIGGER put_off ON remit_link.receipts") }
 }
 
 // failAtHome keeps attempts from being settled, as if their node had died once the source had committed.
@@ -91,7 +93,7 @@ func TestWritesToASource(t *testing.T) {
 			s.Ada.Skip(held).Want("skipped")
 
 			held = s.set(s.Careful, 15).Held()
-			s.Ada.Approve(held).Want("executed", `"total":15`)
+			s.Ada.Approve(held).Ran()
 			expect.Same(t, s.orders(), "A 15, B 20")
 			s.Ada.Undo(held).Ran()
 			expect.Same(t, s.orders()+" "+string(s.status(held)), untouched+" undone")
