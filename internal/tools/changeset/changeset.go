@@ -14,7 +14,6 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
-	"remit/internal/data/journal"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
@@ -183,7 +182,7 @@ func (r *run) take(ctx context.Context, step toolbox.Step, place, maxBytes int) 
 		return result, err
 	}
 
-	writes, err := journal.WritesAfter(ctx, call.Data, call.Action.UID, r.written)
+	writes, err := call.Written(ctx, r.written)
 	if err != nil {
 		return result, err
 	}
