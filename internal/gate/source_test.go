@@ -260,4 +260,5 @@ func TestARewindInASource(t *testing.T) {
 	s.Must(err)
 	expect.Same(t, [2]int{preview.Undone, report.Undone}, [2]int{3, 3})
 	expect.Same(t, s.orders()+"; "+s.Invoices(), "A 10, B 20; "+nodetest.Untouched)
+	expect.Eventually(t, "the receipts are cleared", func() bool { return s.source.Value("SELECT count(*) FROM remit_link.receipts") == "0" })
 }

@@ -172,6 +172,7 @@ func (c *Core) Run(ctx context.Context) {
 	running.Go(func() { c.every(ctx, time.Second, "work on jobs", c.queue.Run) })
 	running.Go(func() { c.every(ctx, time.Second, "resume conversations", c.Chat.Resume) })
 	running.Go(func() { c.every(ctx, time.Second, "discover tools", c.Remote.Sweep) })
+	running.Go(func() { c.every(ctx, time.Second, "settle writes to sources", c.Gate.SettleAttempts) })
 	running.Go(func() { c.every(ctx, time.Second, "follow sources", c.Sources.Refresh) })
 	running.Go(func() { c.every(ctx, 5*time.Second, "look for drift", c.Apps.NoticeAll) })
 	running.Go(func() { c.every(ctx, 5*time.Second, "log drift", c.Apps.LogDrift(c.Logger)) })
