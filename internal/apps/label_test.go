@@ -76,6 +76,12 @@ func TestALabelFollowsItsColumns(t *testing.T) {
 	s.exec("ALTER TABLE public.people DROP given")
 	s.acceptAsIs("people")
 	s.wantLabel("people", "surname")
+	s.exec("ALTER TABLE public.people ADD given text")
+	s.acceptAsIs("people")
+	s.wantLabel("people", "surname", "given")
+	s.exec("ALTER TABLE public.people ALTER given TYPE jsonb USING to_jsonb(given)")
+	s.acceptAsIs("people")
+	s.wantLabel("people", "surname")
 }
 
 func TestOnlyATableAttachedFromNowOnShowsItsSerialKey(t *testing.T) {

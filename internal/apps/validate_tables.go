@@ -13,7 +13,6 @@ import (
 const (
 	maxTables  = 1000
 	maxColumns = 500
-	maxLabel   = 5
 )
 
 // Names are kept to what every MCP client accepts in a tool's name and schema.
@@ -72,16 +71,20 @@ func (v *validator) tables() {
 
 // label checks a table's label, and tells each column its place in it.
 func (v *validator) label(path string, table *catalog.Table) {
+	// Nobody could mend the label of an attached table before accepting the migration that has spoiled it.
+	table.Label = slices.DeleteFunc(table.Label, func(name string) bool {
+		return table.Attached() && len(table.Source.Accepted) > 0 && (table.Column(name) == nil || !table.Column(name).CanLabel())
+	})
 	if len(table.Label) == 0 {
 		table.Label = nil
-	} else if len(table.Label) > maxLabel {
-		v.Add(path, "passes the limit of %d columns", maxLabel)
+	} else if len(table.Label) > catalog.MaxLabelColumns {
+		v.Add(path, "passes the limit of %d columns", catalog.MaxLabelColumns)
 	}
 	seen := map[string]bool{}
 	for _, name := range table.Label {
 		if column := table.Column(name); column == nil {
 			v.Add(path, "%s has no column %s of its own%s", table.Name, fault.Quote(name), fault.Hint(name, catalog.Names(table.Columns)))
-		} else if column.Type.Is().Link || column.Type.Is().Document {
+		} else if !column.CanLabel() {
 			v.Add(path, "%s is a %s column, which cannot name a row", name, column.Type)
 		}
 		v.once(path, name, seen)

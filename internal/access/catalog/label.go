@@ -9,7 +9,14 @@ import (
 	"remit/internal/platform/fault"
 )
 
-const maxLabel = 80
+// A label's limits, in columns and in characters.
+const (
+	MaxLabelColumns = 5
+	maxLabel        = 80
+)
+
+// CanLabel reports whether the column's values can be part of a label.
+func (c *Column) CanLabel() bool { return !c.Type.Is().Link && !c.Type.Is().Document }
 
 // Labelling is how people know the rows of a table, by those of its columns that a viewer sees.
 type Labelling struct {

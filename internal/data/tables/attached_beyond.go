@@ -58,7 +58,7 @@ func (b *Cascades) Settle(ctx context.Context) error {
 	}
 	_, err := b.DB.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
 	if attached := b.access.App.AttachedIn(b.source()); len(attached) > 0 {
-		return explainAttached(b.access.View(attached[0]), "", err)
+		return rejected(explainAttached(b.access.View(attached[0]), "", err), err)
 	}
 	return err
 }

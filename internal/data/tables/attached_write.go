@@ -50,7 +50,7 @@ func (s Session) insertAttached(ctx context.Context, view *policy.View, rows []c
 		st := s.on(view)
 		uids, err := st.column(ctx, st.insertSQL(view.Table, records[:n])+" RETURNING "+uidSQL(view.Access.App, view.Table, "t"))
 		if err != nil {
-			return explainAttached(view, catalog.Create, err)
+			return rejected(explainAttached(view, catalog.Create, err), err)
 		}
 		if len(uids) != n {
 			return fault.New(fault.Conflict, "A trigger of %s kept a row from being stored. Nothing was written.", view.Table.Name)
@@ -103,7 +103,7 @@ func (s *statement) assign(ctx context.Context, uids, names []string, from strin
 		assigned[i] = quote(name) + " = " + value
 	}
 	_, err := s.column(ctx, "UPDATE "+storedName(s.view.Access.App, table)+" t SET "+strings.Join(assigned, ", ")+" WHERE "+s.storedRowsIn(table, uids))
-	return explainAttached(s.view, catalog.Update, err)
+	return rejected(explainAttached(s.view, catalog.Update, err), err)
 }
 
 // keepKey takes from a record the parts of the rows' own key, which a reference may share but must not change.
@@ -149,5 +149,5 @@ func (s *statement) together(ctx context.Context, op catalog.Op, writes []string
 		}
 	}
 	_, err := s.column(ctx, sql)
-	return explainAttached(s.view, op, err)
+	return rejected(explainAttached(s.view, op, err), err)
 }
