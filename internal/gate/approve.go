@@ -70,7 +70,7 @@ func (r *review) rerun(ctx context.Context, approve bool) (err error) {
 		return err
 	}
 	if again.call, err = r.resume(ctx, r.tx, r.app, r.action); err != nil {
-		return r.fail(err)
+		return r.fail(again.call, err)
 	}
 	if again.edit, err = r.loadEdit(again.call); err == nil && again.edit != nil {
 		err = again.edit.apply(ctx, r, again.call, again.card, approve)
@@ -158,13 +158,15 @@ func (r *review) cannotRun(again *retrial, cause error) error {
 	if again.edit != nil {
 		return r.forEditor(cause)
 	}
-	return r.fail(cause)
+	return r.fail(again.call, cause)
 }
 
 // mustSee refuses a person from whom part of a preview is hidden and, if they edit, part of the call.
 func (r *review) mustSee(ctx context.Context, preview actionlog.Preview) error {
 	card, err := actionlog.CardOf(ctx, r.tx, r.action, preview, r.viewer)
-	if err == nil && (card.PartHidden || (r.Arguments != nil && card.CallHidden)) {
+	if err == nil && card.Withdrawn {
+		return errWithdrawn
+	} else if err == nil && (card.PartHidden || (r.Arguments != nil && card.CallHidden)) {
 		return errPartHidden
 	}
 	return err
@@ -175,7 +177,10 @@ var errWithheld = fault.New(fault.Stale, "The tool's server has changed it, so i
 var errPartHidden = fault.New(fault.Forbidden, "Part of this change is hidden from you, so you may skip it but not approve or edit it.")
 
 // fail settles an action that can no longer run. What may pass, such as a pause, leaves it waiting.
-func (r *review) fail(cause error) error {
+func (r *review) fail(c *call, cause error) error {
+	if c != nil {
+		cause = c.blameWithdrawal(Request{Tool: r.action.Tool, Arguments: []byte(r.action.Arguments)}, cause)
+	}
 	failure := database.Explain(cause)
 	if failure.Transient() || errors.Is(cause, ErrPaused) {
 		return cause

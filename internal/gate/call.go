@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remit/internal/access/delta"
+	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/rules"
 	"remit/internal/data/journal"
@@ -71,7 +72,7 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 			g.count(request.Via, string(envelope.Status))
 			return envelope, nil
 		}
-		if err = c.refuse(err); !errors.Is(err, actionlog.ErrOutdated) {
+		if err = c.refuse(c.blameDrift(ctx, err)); !errors.Is(err, actionlog.ErrOutdated) {
 			break
 		}
 		if attempt == maxAttempts {
@@ -281,6 +282,8 @@ func whyRefused(refusal *fault.Error) string {
 		return "The caller holds no tool of that name: it is not granted, is locked, or does not exist."
 	case errors.Is(refusal, ErrPaused):
 		return "The agent is paused."
+	case errors.Is(refusal, policy.ErrWithdrawn):
+		return "It needs what a change of the database's schema has withdrawn."
 	case refusal.Code == fault.Forbidden:
 		return "The call goes beyond the caller's grants."
 	case refusal.Transient():

@@ -1,7 +1,7 @@
 package policy
 
 import (
-	"errors"
+	"fmt"
 	"slices"
 
 	"remit/internal/access/catalog"
@@ -9,7 +9,7 @@ import (
 )
 
 // ErrWithdrawn is in the chain of every refusal that lasts until an admin has accepted a changed schema.
-var ErrWithdrawn = errors.New("withdrawn by a change of schema")
+var ErrWithdrawn = fmt.Errorf("withdrawn by a change of schema: %w", fault.ErrKnown)
 
 // Withdrawn is that refusal. what is the subject of "is withdrawn", and must name nothing that is hidden from the caller.
 func Withdrawn(what string) *fault.Error {

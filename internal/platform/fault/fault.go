@@ -44,6 +44,9 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.Cause }
 
+// ErrKnown is in the chain of a failure that has been reported where it arose, so that it is not logged for each call.
+var ErrKnown = errors.New("known")
+
 // New returns an error with a formatted message.
 func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}

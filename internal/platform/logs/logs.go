@@ -55,7 +55,7 @@ func (h withRequestID) WithGroup(name string) slog.Handler {
 // Failure logs the cause of an error that is not the caller's fault, and returns what the caller is to be told. That
 // has no cause, so it is not logged twice, and if it is Internal it names the request, so that it can be reported.
 func Failure(ctx context.Context, logger *slog.Logger, message string, shown *fault.Error, attrs ...slog.Attr) *fault.Error {
-	if !shown.Transient() || shown.Cause == nil {
+	if !shown.Transient() || shown.Cause == nil || errors.Is(shown, fault.ErrKnown) {
 		return shown
 	}
 	if hungUp := ctx.Err() != nil && errors.Is(shown.Cause, context.Canceled); !hungUp {

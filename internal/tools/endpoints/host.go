@@ -3,6 +3,7 @@ package endpoints
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"remit/internal/access/catalog"
@@ -39,6 +40,8 @@ func (h *host) table(ctx context.Context, name string, op catalog.Op) (*policy.V
 	switch {
 	case table == nil:
 		return nil, fault.New(fault.Invalid, "there is no table %s%s", fault.Quote(name), fault.Hint(name, h.authority.App.TableNames()))
+	case tables.IfWithdrawn(table, op) != nil:
+		return nil, tables.IfWithdrawn(table, op)
 	case table.Locked(op):
 		return nil, fault.New(fault.Forbidden, "The script would %s rows of %s, %s. Nothing was written.", op, name, tables.WhyLocked(table, op))
 	}
@@ -180,6 +183,11 @@ func (h *host) values(ctx context.Context, view *policy.View, given exactjson.Va
 	}
 	checked, err := records.RowSchema(view, "", "", isNew).Check(given)
 	if err != nil {
+		for _, member := range given.Items {
+			if _, err := view.Column(member.Key); errors.Is(err, policy.ErrWithdrawn) {
+				return nil, err
+			}
+		}
 		return nil, fault.New(fault.Invalid, "%s does not accept this: %v", view.Table.Name, err)
 	}
 	row := toolbox.RowOf(view.Writable, checked)

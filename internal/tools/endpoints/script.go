@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/gate/toolbox"
 	"remit/internal/lib/script"
 	"remit/internal/platform/fault"
@@ -31,6 +32,9 @@ func (s *Service) runScript(ctx context.Context, endpoint *catalog.Endpoint, inp
 
 // withoutDetail rewords what the tables said to a script, which can name what its caller may not see.
 func withoutDetail(refusal *fault.Error) *fault.Error {
+	if errors.Is(refusal, policy.ErrWithdrawn) {
+		return policy.Withdrawn("a table or column that the script needs")
+	}
 	if _, own := errors.AsType[*script.Error](refusal); own || refusal.Transient() || refusal.Code == fault.TooLarge {
 		return refusal
 	}

@@ -102,7 +102,7 @@ func (s *Service) undo(ctx context.Context, request gate.Request, partial *table
 		return nil
 	}
 	switch refusal := database.Explain(err); {
-	case refusal.Transient(), errors.Is(err, errNotAdmin), errors.Is(err, errHandOver):
+	case refusal.Transient() && !errors.Is(err, policy.ErrWithdrawn), errors.Is(err, errNotAdmin), errors.Is(err, errHandOver):
 		return err
 	case errors.Is(err, errUndoneAlready):
 		settle(step, 0, nil)

@@ -150,7 +150,7 @@ func TestDrift(t *testing.T) {
 	s.expect("SELECT (name, allowance) FROM customers WHERE id = 1", "(Ada,100000000.00000001)")
 
 	s.sql("ALTER TABLE staff DISABLE TRIGGER remit_journal")
-	agent.Call("staff_create", `{"values": {"staff_no": 3}}`).Lacks(`"ok":true`)
+	agent.Call("staff_create", `{"values": {"staff_no": 3}}`).Want(503, changed)
 	s.sql("ALTER TABLE staff ENABLE TRIGGER remit_journal; DROP TRIGGER remit_journal ON returns; ALTER TYPE tier ADD VALUE 'tin'; DROP TABLE clicks")
 	agent.Do("GET", "/shop/agent/tools", "").Want(200, "staff_create", "customers_list").Lacks("returns_list", "clicks_list")
 	_, err := s.change("shop", apps.Attachment{Relations: []string{"shop.returns", "shop.customers"}, Accept: true}.Edit)
