@@ -26,6 +26,7 @@ func (s *Server) adminRoutes() []Route {
 		post("/apps/:app/tables/:table/design/drop", Admin, app.DropTable),
 		get("/apps/:app/attach", Admin, app.AttachPage),
 		post("/apps/:app/attach", Admin, app.Attach),
+		post("/apps/:app/attach/detach", Admin, app.DetachSource),
 		post("/apps/:app/tables/:table/design/source", Admin, app.SaveSource),
 		post("/apps/:app/tables/:table/design/accept", Admin, app.Accept),
 		post("/apps/:app/tables/:table/design/detach", Admin, app.Detach),
@@ -81,6 +82,13 @@ func (s *Server) adminRoutes() []Route {
 		post("/settings/tool-servers/:server/discover", Admin, tool.DiscoverTools),
 		post("/settings/tool-servers/:server/accept", Admin, tool.AcceptTool),
 		post("/settings/tool-servers/:server/remove", Admin, tool.RemoveServer),
+
+		get("/settings/sources", Admin, app.SourceList),
+		s.postOnce("/settings/sources", Admin, app.AddSource),
+		get("/settings/sources/:source", Admin, app.SourcePage),
+		post("/settings/sources/:source", Admin, app.ChangeSource),
+		post("/settings/sources/:source/attach", Admin, app.AttachFromSource),
+		post("/settings/sources/:source/remove", Admin, app.RemoveSource),
 
 		get("/settings/people", Admin, person.People),
 		s.postOnce("/settings/people", Admin, person.Invite),

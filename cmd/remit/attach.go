@@ -13,19 +13,21 @@ import (
 )
 
 type attachCommand struct {
-	App      string   `arg:"" optional:"" help:"The app's slug or uid."`
-	Tables   []string `arg:"" optional:"" name:"schema.table" sep:"none" help:"The tables or views to govern."`
-	ReadOnly bool     `help:"Only read them, and add nothing to them."`
-	Accept   bool     `help:"Accept how tables that are attached already have changed."`
-	HideFrom []string `placeholder:"ROLE" help:"With --accept, redact the new columns for these roles."`
-	Check    bool     `help:"Print how attached tables have changed, and fail if any has. Without an app, check them all."`
-	DryRun   bool     `help:"Print the SQL and the privileges that it needs, and change nothing."`
+	App      string       `arg:"" optional:"" help:"The app's slug or uid."`
+	Tables   []string     `arg:"" optional:"" name:"schema.table" sep:"none" help:"The tables or views to govern."`
+	Source   string       `placeholder:"NAME" help:"The source that they are in. Default: Remit's own database."`
+	Lock     []catalog.Op `placeholder:"OP" help:"Lock create, update or delete, which then needs no privilege."`
+	ReadOnly bool         `help:"Only read them, and add nothing to them."`
+	Accept   bool         `help:"Accept how tables that are attached already have changed."`
+	HideFrom []string     `placeholder:"ROLE" help:"With --accept, redact the new columns for these roles."`
+	Check    bool         `help:"Print how attached tables have changed, and fail if any has. Without an app, check them all."`
+	DryRun   bool         `help:"Print the SQL and the privileges that it needs, and change nothing."`
 }
 
 func (a *attachCommand) Run(ctx context.Context, node *core.Core) error {
 	switch {
-	case a.Check && (a.Accept || len(a.Tables) > 0):
-		return errors.New("--check looks at all of an app's attached tables, so it takes no table and no --accept")
+	case a.Check && (a.Accept || len(a.Tables) > 0 || a.Source != ""):
+		return errors.New("--check looks at all of an app's attached tables, so it takes no table, no --source and no --accept")
 	case a.Check:
 		return checkDrift(ctx, node, a.App)
 	case len(a.Tables) == 0:
@@ -33,32 +35,43 @@ func (a *attachCommand) Run(ctx context.Context, node *core.Core) error {
 	case len(a.HideFrom) > 0 && !a.Accept:
 		return errors.New("--hide-from goes with --accept")
 	}
-	return changeAttached(ctx, node, a.App, a.DryRun, apps.Attachment{Relations: a.Tables, ReadOnly: a.ReadOnly, Accept: a.Accept, HideFrom: a.HideFrom}.Edit)
+	wish := apps.Attachment{Relations: a.Tables, Source: a.Source, ReadOnly: a.ReadOnly, Locks: a.Lock, Accept: a.Accept, HideFrom: a.HideFrom}
+	return changeAttached(ctx, node, a.App, apps.Options{DryRun: a.DryRun}, wish.Edit)
 }
 
 type detachCommand struct {
 	App    string   `arg:"" help:"The app's slug or uid."`
-	Tables []string `arg:"" name:"schema.table" sep:"none" help:"The tables, by their names in the database or in the app."`
+	Tables []string `arg:"" optional:"" name:"schema.table" sep:"none" help:"The tables, by their names in the database or in the app."`
+	Source string   `placeholder:"NAME" help:"The source that they are in. With no table, detach all of the app's there."`
+	Gone   bool     `help:"Go ahead even if the source cannot be reached, and print what is left there."`
 	DryRun bool     `help:"Print the SQL, and change nothing."`
 }
 
 func (d *detachCommand) Run(ctx context.Context, node *core.Core) error {
-	return changeAttached(ctx, node, d.App, d.DryRun, func(app *catalog.App) error { return apps.Detach(app, d.Tables...) })
+	if len(d.Tables) == 0 && d.Source == "" {
+		return errors.New("name at least one table, or a --source")
+	}
+	return changeAttached(ctx, node, d.App, apps.Options{DryRun: d.DryRun, Gone: d.Gone}, func(app *catalog.App) error {
+		if d.Source != "" {
+			return apps.DetachFrom(app, d.Source, d.Tables...)
+		}
+		return apps.Detach(app, d.Tables...)
+	})
 }
 
 // changeAttached prints the steps of a change or, for a dry run, its SQL with the steps as comments.
-func changeAttached(ctx context.Context, node *core.Core, slug string, dryRun bool, edit func(*catalog.App) error) error {
+func changeAttached(ctx context.Context, node *core.Core, slug string, options apps.Options, edit func(*catalog.App) error) error {
 	app, err := node.Apps.Get(ctx, slug)
 	if err != nil {
 		return err
 	}
-	plan, err := node.Apps.Change(ctx, operator(), app.UID, apps.Options{DryRun: dryRun}, edit)
-	if err != nil && (!dryRun || !errors.Is(err, apps.ErrPrivilege)) {
+	plan, err := node.Apps.Change(ctx, operator(), app.UID, options, edit)
+	if err != nil && (!options.DryRun || !errors.Is(err, apps.ErrPrivilege)) {
 		return err
 	}
 	printNotices(plan)
 	printWarnings(plan)
-	if dryRun {
+	if options.DryRun {
 		printSQL(plan)
 		return err
 	}

@@ -39,7 +39,7 @@ type installation struct {
 
 // setsUp reports whether a command, as kong names it, may make an installation where there is none.
 func setsUp(command string) bool {
-	return slices.ContainsFunc([]string{"serve", "apply", "user create", "secret set", "restore"}, func(name string) bool { return strings.HasPrefix(command, name) })
+	return slices.ContainsFunc([]string{"serve", "apply", "user create", "secret set", "source add", "restore"}, func(name string) bool { return strings.HasPrefix(command, name) })
 }
 
 const howToMake = "To make one, run remit serve, apply, user create or restore"

@@ -23,7 +23,8 @@ type commands struct {
 	Apply   applyCommand   `cmd:"" help:"Make an app match its file, all or nothing."`
 	Export  exportCommand  `cmd:"" help:"Print an app's file."`
 	Import  importCommand  `cmd:"" help:"Load a CSV or XLSX file into a table, all or nothing."`
-	Attach  attachCommand  `cmd:"" help:"Govern tables that are already in the database."`
+	Source  sourceCommands `cmd:"" help:"Connect other PostgreSQL databases."`
+	Attach  attachCommand  `cmd:"" help:"Govern tables that are already in the database, or in a source."`
 	Detach  detachCommand  `cmd:"" help:"Stop governing attached tables, and leave them as they were."`
 	Pause   pauseCommand   `cmd:"" help:"Stop every agent, an app's, or one. Nothing is lost."`
 	Resume  resumeCommand  `cmd:"" help:"Lift a pause. Other pauses stay."`

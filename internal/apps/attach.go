@@ -2,15 +2,12 @@ package apps
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 	"strings"
 
 	"remit/internal/access/catalog"
 	"remit/internal/data/attach"
-	"remit/internal/data/tables"
-	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 )
 
@@ -24,6 +21,9 @@ var (
 	ErrNotAttached = fault.New(fault.Invalid, "The table is not an attached one.")
 )
 
+// ErrNoTables refuses to attach nothing.
+var ErrNoTables = fault.New(fault.Invalid, "Choose at least one table.")
+
 // Attachment is an admin's wish to govern tables under their own names.
 type Attachment struct {
 	// Relations are each written schema.table.
@@ -31,6 +31,8 @@ type Attachment struct {
 	// Source names the one that they are in, if any.
 	Source   string
 	ReadOnly bool
+	// Locks are added to those of each table.
+	Locks []catalog.Op
 	// Accept takes the tables that are attached already as they now are, and leaves whether they are read-only.
 	Accept bool
 	// HideFrom names the roles for which the columns that are new to them are redacted.
@@ -40,7 +42,7 @@ type Attachment struct {
 // Edit is the change to an app that carries the wish out.
 func (a Attachment) Edit(app *catalog.App) error {
 	if len(a.Relations) == 0 {
-		return fault.New(fault.Invalid, "Choose at least one table.")
+		return ErrNoTables
 	}
 	for _, text := range a.Relations {
 		name, err := catalog.ParseRelationName(text)
@@ -49,6 +51,8 @@ func (a Attachment) Edit(app *catalog.App) error {
 		}
 		name.Database = a.Source
 		switch table := app.AttachedAs(name); {
+		case table == nil && a.Accept && attachedElsewhere(app, name):
+			return fault.New(fault.Invalid, "%s is attached from another database; say which with --source", name)
 		case table == nil:
 			app.Tables = append(app.Tables, &catalog.Table{Source: &catalog.Source{RelationName: name, ReadOnly: a.ReadOnly}})
 		case a.Accept:
@@ -56,29 +60,70 @@ func (a Attachment) Edit(app *catalog.App) error {
 		default:
 			table.Source.ReadOnly = a.ReadOnly
 		}
+		table := app.AttachedAs(name)
+		for _, op := range a.Locks {
+			table.Locks = append(without(table.Locks, op), op)
+		}
 	}
 	return nil
 }
 
-// Detach removes attached tables from an app, each named as the app or as the database knows it.
+// Detach removes attached tables from an app, each named as the app or as its database knows it.
 func Detach(app *catalog.App, names ...string) error {
+	return detach(app, catalog.Databases(app.Tables), names)
+}
+
+// DetachFrom is Detach within one source. With no names, it detaches all the app's tables there.
+func DetachFrom(app *catalog.App, source string, names ...string) error {
+	attached := app.AttachedIn(source)
+	if source == "" || len(attached) == 0 {
+		return fault.New(fault.Invalid, "%s has no table in such a source", app.Slug)
+	}
+	if len(names) == 0 {
+		for _, table := range attached {
+			names = append(names, table.Name)
+		}
+	}
+	return detach(app, []string{source}, names)
+}
+
+func detach(app *catalog.App, databases, names []string) error {
 	for _, text := range names {
-		table := app.Table(text)
-		if name, err := catalog.ParseRelationName(text); table == nil && err == nil {
-			for _, name.Database = range catalog.Databases(app.Tables) {
-				table = cmp.Or(table, attachedLike(app, name))
+		found := []*catalog.Table{app.Table(text)}
+		if name, err := catalog.ParseRelationName(text); found[0] == nil && err == nil {
+			for _, name.Database = range databases {
+				found = append(found, attachedLike(app, name))
 			}
 		}
-		if table == nil || !table.Attached() {
+		found = slices.DeleteFunc(found, func(t *catalog.Table) bool {
+			return t == nil || !t.Attached() || !slices.Contains(databases, t.Database())
+		})
+		switch len(found) {
+		case 0:
 			var known []string
 			for _, table := range app.AttachedTables() {
-				known = append(known, table.Source.String())
+				if slices.Contains(databases, table.Database()) {
+					known = append(known, table.Source.String())
+				}
 			}
 			return fault.New(fault.Invalid, "%s has no attached table %s%s", app.Slug, fault.Quote(text), fault.Hint(text, known))
+		case 1:
+			DropTable(app, found[0])
+		default:
+			return fault.New(fault.Invalid, "%s is attached from more than one database, as %s and as %s; give that name", text, found[0].Name, found[1].Name)
 		}
-		DropTable(app, table)
 	}
 	return nil
+}
+
+func attachedElsewhere(app *catalog.App, name catalog.RelationName) bool {
+	here := attachedLike(app, name)
+	for _, name.Database = range catalog.Databases(app.Tables) {
+		if here == nil && attachedLike(app, name) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // attachedLike is AttachedAs for a name that may be in another case.
@@ -96,6 +141,7 @@ func attachedLike(app *catalog.App, name catalog.RelationName) *catalog.Table {
 
 // Notices lists what an admin should know of the tables that a change attaches or accepts, and of those that drifted.
 func (p *Plan) Notices() (notices []string) {
+	notices = slices.Concat(p.Left, p.notices)
 	for _, table := range p.taken {
 		notices = append(notices, attach.Notices(p.After, table)...)
 	}
@@ -106,56 +152,6 @@ func (p *Plan) Notices() (notices []string) {
 		}
 	}
 	return notices
-}
-
-// govern puts Remit's trigger on the attached tables that need it, and takes it off the others. A dry run takes no
-// lock on them. What it does in sources waits for commitSources.
-func (p *Plan) govern(ctx context.Context, tx *database.Tx, dryRun bool) error {
-	all := p.After.AttachedTables()
-	if p.Before != nil {
-		all = append(all, p.Before.AttachedTables()...)
-	}
-	for _, source := range catalog.Databases(all) {
-		statements := tables.TriggerSQL(source, p.Before, p.After)
-		taken := slices.DeleteFunc(slices.Clone(p.taken), func(t *catalog.Table) bool { return t.Database() != source })
-		if len(statements)+len(taken) == 0 {
-			continue
-		}
-		there, err := tx.Visit(ctx, source)
-		if err != nil {
-			return err
-		}
-		privileges, err := attach.Privileges(ctx, there, taken)
-		if err != nil {
-			return err
-		}
-		p.SQL, p.Privileges = append(p.SQL, statements...), append(p.Privileges, privileges...)
-		if missing := attach.Missing(privileges); len(missing) > 0 {
-			return &fault.Error{Code: fault.Conflict, Cause: ErrPrivilege, Message: "Remit's database role lacks privileges" + of(source) + ", so nothing was changed. The owner can give them with:\n" +
-				strings.Join(attach.Grants(missing), "\n")}
-		}
-		if dryRun {
-			continue
-		}
-		if err := tables.RunTriggerSQL(ctx, there, statements); err != nil {
-			return err
-		}
-		if there != tx {
-			p.altered = append(p.altered, there)
-		}
-	}
-	return nil
-}
-
-// commitSources is the last step before home commits. Should that then fail, the triggers are not as the app says: a missing
-// one is drift, and a spare one is replaced by the next attempt.
-func (p *Plan) commitSources(ctx context.Context) error {
-	for _, there := range p.altered {
-		if err := there.Commit(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // of follows the name of something in a source.

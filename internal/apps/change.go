@@ -19,6 +19,8 @@ type Options struct {
 	// DryRun makes the change and rolls it back, so that its plan and its errors are the real ones.
 	DryRun        bool
 	AllowDataLoss bool
+	// Gone lets all of an app's written tables in a source be detached though it cannot be reached.
+	Gone bool
 	// SpareScripts refuses a rename, with ErrMentioned, while a script holds the old name.
 	SpareScripts bool
 	// Then runs in the change's transaction, once the tables match app. If it fails, nothing changes.
@@ -72,16 +74,23 @@ func (s *Store) Apply(ctx context.Context, actor audit.Actor, file *catalog.App,
 
 // Delete removes an app with its tables and keys. Its log stays.
 func (s *Store) Delete(ctx context.Context, actor audit.Actor, uid uuid.UUID) error {
+	_, err := s.DeleteWith(ctx, actor, uid, Options{})
+	return err
+}
+
+// DeleteWith is Delete under the option Gone. left says what stays in such sources.
+func (s *Store) DeleteWith(ctx context.Context, actor audit.Actor, uid uuid.UUID, options Options) (left []string, err error) {
 	defer s.Forget(uid)
-	return s.db.Transact(ctx, func(tx *database.Tx) error {
+	err = s.db.Transact(ctx, func(tx *database.Tx) error {
 		app, err := s.lock(ctx, tx, uid)
 		if err != nil {
 			return err
 		}
 		plan := &Plan{Before: app, After: &catalog.App{}}
-		if err := plan.govern(ctx, tx, false); err != nil {
+		if err := plan.govern(ctx, tx, Options{Gone: options.Gone}); err != nil {
 			return err
 		}
+		left = plan.Left
 		if err := tables.DropSchema(ctx, tx, app); err != nil {
 			return err
 		}
@@ -91,11 +100,12 @@ func (s *Store) Delete(ctx context.Context, actor audit.Actor, uid uuid.UUID) er
 		if err := tx.Gorm(ctx).Delete(&models.App{UID: uid}).Error; err != nil {
 			return err
 		}
-		if err := actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "app.delete", Summary: "delete the app " + app.Slug}); err != nil {
+		if err := actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "app.delete", Summary: "delete the app " + app.Slug, Details: left}); err != nil {
 			return err
 		}
 		return plan.commitSources(ctx)
 	})
+	return left, diagnosed(actor, err)
 }
 
 // lock waits for the app's writes to finish, and keeps new ones out until tx ends.
@@ -117,7 +127,10 @@ func (s *Store) transact(ctx context.Context, actor audit.Actor, options Options
 		if err := plan.carryOut(ctx, tx, actor, s.inspector); err != nil {
 			return err
 		}
-		if err := plan.govern(ctx, tx, options.DryRun); err != nil {
+		if err := plan.govern(ctx, tx, options); err != nil {
+			return err
+		}
+		if err := plan.logLeft(ctx, tx, actor); err != nil {
 			return err
 		}
 		if losses := plan.Losses(); len(losses) > 0 && !options.AllowDataLoss && !options.DryRun {
@@ -147,7 +160,7 @@ func (s *Store) transact(ctx context.Context, actor audit.Actor, options Options
 		plan.Invitations = nil
 		return plan, err
 	case err != nil:
-		return nil, err
+		return nil, diagnosed(actor, err)
 	}
 	return plan, nil
 }

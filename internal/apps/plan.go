@@ -28,8 +28,11 @@ type Plan struct {
 	// SQL is what is done to attached tables, and Privileges what Remit's role needs for those that it takes on.
 	SQL        []string
 	Privileges []attach.Privilege
+	// Left says what stays in sources that are gone.
+	Left []string
 
-	taken []*catalog.Table
+	taken   []*catalog.Table
+	notices []string
 	// altered are the transactions in sources whose triggers change.
 	altered []*database.Tx
 	// look names a source whose tables are to be compared with it.
@@ -56,6 +59,9 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	app.Pause = before.Pause // no file and no form can say it
 	if app.Slug != before.Slug {
 		return fault.Field("app", "cannot change, since agents' addresses hold it")
+	}
+	if err := p.holdSources(ctx, tx); err != nil {
+		return err
 	}
 	if p.taken, err = resolve(ctx, tx, before, app, p.look); err != nil {
 		return err

@@ -118,3 +118,6 @@ const ConnectionsPath = "/settings/account/connections"
 
 // ToolServersPath is the page of the organization's tool servers.
 const ToolServersPath = "/settings/tool-servers"
+
+// SourcesPath lists the databases that the organization has connected.
+const SourcesPath = "/settings/sources"

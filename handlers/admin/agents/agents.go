@@ -16,7 +16,11 @@ import (
 )
 
 func (h Handler) Agents(c echo.Context) error {
-	return h.Show(c, views.Agents(page.Form(c, page.Here(c, "agents"), nil)))
+	defaults := url.Values{}
+	if app := appedit.App(c); len(app.Agents) == 0 && len(app.Roles) == 1 {
+		defaults.Set("roles", app.Roles[0].Name)
+	}
+	return h.Show(c, views.Agents(page.Form(c, page.Here(c, "agents"), defaults)))
 }
 
 func (h Handler) CreateAgent(c echo.Context) error {

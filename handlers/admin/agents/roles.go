@@ -157,7 +157,11 @@ func (h Handler) saveRole(c echo.Context) error {
 		impact.Unsaved = true
 		return h.role(c, impact)
 	}
-	return h.Apply(c, appedit.Change{Edit: edit, Path: path, Form: h.Role, Next: page.Here(c, "roles")})
+	next := page.Here(c, "roles")
+	if len(before.Roles)+len(before.Agents) == 0 {
+		next = page.Here(c, "agents") // the first role has yet to be given to anyone
+	}
+	return h.Apply(c, appedit.Change{Edit: edit, Path: path, Form: h.Role, Next: next})
 }
 
 func (h Handler) DropRole(c echo.Context) error {

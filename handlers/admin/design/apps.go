@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -71,7 +72,7 @@ func (h Handler) checklist(c echo.Context, app *catalog.App) ([]data.Step, error
 		connect = page.Here(c, "agents", app.Agents[0].Name, "connect")
 	}
 	steps := []data.Step{
-		{Text: "Add a table, from a spreadsheet or by hand", Path: page.Here(c, "tables"), Done: len(app.Tables) > 0},
+		{Text: "Add a table, from a database, a spreadsheet or by hand", Path: page.Here(c, "tables"), Done: len(app.Tables) > 0},
 		{Text: "Make a role that says what may be read and changed", Path: page.Here(c, "roles", appedit.NewName),
 			Done: slices.ContainsFunc(app.Roles, func(role *catalog.Role) bool { return len(role.Grants) > 0 })},
 		{Text: "Make an agent, and give it that role", Path: page.Here(c, "agents"),
@@ -121,8 +122,9 @@ func (h Handler) DeleteApp(c echo.Context) error {
 	if page.Text(c, "confirm") != app.Slug {
 		return page.Again(c, fault.Field("confirm", "must be %s", app.Slug), h.AppSettings)
 	}
-	if err := h.Apps.Delete(c.Request().Context(), handlers.Who(c).Actor(), app.UID); err != nil {
+	left, err := h.Apps.DeleteWith(c.Request().Context(), handlers.Who(c).Actor(), app.UID, apps.Options{Gone: page.Ticked(c, "gone")})
+	if err != nil {
 		return page.Again(c, err, h.AppSettings)
 	}
-	return h.Done(c, "/apps", app.Name+" is deleted.")
+	return h.Done(c, "/apps", strings.Join(append([]string{app.Name + " is deleted."}, left...), " But "))
 }

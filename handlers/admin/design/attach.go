@@ -17,26 +17,6 @@ import (
 	views "remit/views/admin"
 )
 
-func (h Handler) AttachPage(c echo.Context) error {
-	app := appedit.App(c)
-	candidates, err := attach.Candidates(c.Request().Context(), h.DB.Pool, "", app.UID)
-	if err != nil {
-		return err
-	}
-	var shown []views.Candidate
-	for _, found := range candidates {
-		if !found.Internal {
-			shown = append(shown, views.Candidate{RelationName: found.RelationName, View: found.View, Keyed: found.Keyed, Rows: found.Rows, Obstacle: found.Obstacle})
-		}
-	}
-	return h.Show(c, views.Attach(shown, page.Form(c, page.Here(c, "attach"), nil)))
-}
-
-func (h Handler) Attach(c echo.Context) error {
-	wish := apps.Attachment{Relations: page.Posted(c)["tables"], ReadOnly: page.Ticked(c, "read_only")}
-	return h.review(c, appedit.Change{Edit: wish.Edit, Form: h.AttachPage, Next: page.Here(c, "tables"), Back: page.Here(c, "attach")})
-}
-
 // Accept takes an attached table as it now is.
 func (h Handler) Accept(c echo.Context) error {
 	return h.review(c, appedit.Change{Form: h.Design, Next: designPath(c), Back: designPath(c), Edit: onAttached(c, func(table *catalog.Table) {
@@ -87,7 +67,7 @@ func onAttached(c echo.Context, edit func(*catalog.Table)) func(*catalog.App) er
 // review shows a change to attached tables with its SQL and privileges, and makes it only if it then still does just that.
 func (h Handler) review(c echo.Context, ch appedit.Change) error {
 	run := func(dryRun bool) (*apps.Plan, error) {
-		return h.ChangeApp(c, ch.Edit, apps.Options{DryRun: dryRun})
+		return h.ChangeApp(c, ch.Edit, apps.Options{DryRun: dryRun, Gone: page.Ticked(c, "gone")})
 	}
 	plan, err := run(true)
 	if lacking := errors.Is(err, apps.ErrPrivilege); lacking || err == nil && len(plan.Steps) > 0 {

@@ -1,10 +1,12 @@
-// Package design is the pages on which admins make apps, and give them tables: by hand, by import or by attaching.
+// Package design is the pages on which admins make apps, and give them tables: by hand, by import or by attaching,
+// from sources too.
 package design
 
 import (
 	"remit/handlers/admin/appedit"
 	"remit/internal/apps"
 	"remit/internal/org/auth"
+	"remit/internal/org/sources"
 	"remit/internal/platform/database"
 	"remit/internal/work/uploads"
 )
@@ -15,5 +17,6 @@ type Handler struct {
 	Apps    *apps.Store
 	Auth    *auth.Service
 	DB      *database.DB
+	Sources *sources.Store
 	Uploads *uploads.Store
 }

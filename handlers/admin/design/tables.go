@@ -28,9 +28,14 @@ func (h Handler) CreateTable(c echo.Context) error {
 }
 
 func (h Handler) Design(c echo.Context) error {
-	app, err := h.Apps.Notice(c.Request().Context(), appedit.App(c), appedit.App(c).AttachedTables())
-	if err != nil {
+	app, source := appedit.App(c), appedit.App(c).Table(c.Param("table")).Database()
+	var notices []string
+	if noticed, err := h.Apps.Notice(c.Request().Context(), app, app.AttachedIn(source)); err == nil {
+		app = noticed
+	} else if source == "" {
 		return err
+	} else {
+		notices = []string{"Its source does not answer, so this is the table as it was last seen"}
 	}
 	table, err := appedit.Named(c, "table", app.Table)
 	if err != nil {
@@ -38,7 +43,7 @@ func (h Handler) Design(c echo.Context) error {
 	}
 	settings := page.Editor(c, designPath(c), tableValues(table))
 	if table.Attached() {
-		return h.Show(c, views.AttachedDesign(table, attach.Notices(appedit.App(c), table), settings, page.Editor(c, designPath(c)+"/source", sourceValues(table))))
+		return h.Show(c, views.AttachedDesign(table, append(notices, attach.Notices(appedit.App(c), table)...), settings, page.Editor(c, designPath(c)+"/source", sourceValues(table))))
 	}
 	return h.Show(c, views.Design(table, settings, page.Form(c, page.Here(c, "tables", table.Name, "columns"), nil)))
 }

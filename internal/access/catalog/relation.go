@@ -66,6 +66,8 @@ type Relation struct {
 	Key         []string     `json:"key,omitempty"`
 	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
 	Constraints []Constraint `json:"constraints,omitempty"`
+	// NoUpdate means that Remit's role may update none of its columns, and so cannot lock its rows.
+	NoUpdate bool `json:"no_update,omitempty"`
 	// Shape is a digest of its columns and its key.
 	Shape string `json:"shape,omitempty"`
 	// Edition is that of the Remit which read it. Reading it with another makes its triggers anew.

@@ -19,6 +19,10 @@ type Candidate struct {
 	View, Keyed bool
 	// Rows is PostgreSQL's estimate, or negative if it has none.
 	Rows int64
+	// Size is its estimate too, with indexes and partitions, or empty. To measure it would wait for a migration's lock.
+	Size string
+	// Readable means that Remit's role may select some column, and RowSecurity that policies limit the rows.
+	Readable, RowSecurity bool
 	// Obstacle says why the app cannot attach it. It is empty if it can.
 	Obstacle string
 	// Internal relations are Remit's own, an app's or PostgreSQL's, or partitions. No list shows them.
@@ -49,8 +53,17 @@ func Candidates(ctx context.Context, home database.Querier, source string, app u
 			UNION
 			SELECT w.ev_class FROM revealing
 			JOIN pg_depend d ON d.refclassid = 'pg_class'::regclass AND d.refobjid = revealing.oid AND d.classid = 'pg_rewrite'::regclass
-			JOIN pg_rewrite w ON w.oid = d.objid AND w.ev_type = '1')
-		SELECT nspname, relname, relkind IN ('v', 'm'), EXISTS (SELECT FROM pg_constraint WHERE conrelid = r.oid AND contype = 'p'), reltuples::bigint,
+			JOIN pg_rewrite w ON w.oid = d.objid AND w.ev_type = '1'
+		), sizes AS (
+			SELECT coalesce(pg_partition_root(c.oid)::oid, c.oid) AS oid,
+				sum(CASE WHEN c.reltuples >= 0 THEN c.reltuples::bigint ELSE nullif(pg_stat_get_live_tuples(c.oid), 0) END)::bigint AS tuples,
+				sum(c.relpages::bigint) AS pages, sum(coalesce(toast.relpages, 0) + coalesce(indexes.pages, 0)) AS more
+			FROM relations c LEFT JOIN pg_class toast ON toast.oid = c.reltoastrelid
+			LEFT JOIN (SELECT indrelid, sum(relpages) AS pages FROM pg_index JOIN pg_class ON oid = indexrelid GROUP BY 1) indexes ON indrelid = c.oid
+			WHERE c.relkind IN ('r', 'm') GROUP BY 1)
+		SELECT nspname, relname, relkind IN ('v', 'm'), EXISTS (SELECT FROM pg_constraint WHERE conrelid = r.oid AND contype = 'p'), coalesce(tuples, -1),
+			CASE WHEN pages > 0 THEN pg_size_pretty((pages + more) * current_setting('block_size')::bigint) ELSE '' END,
+			has_schema_privilege(relnamespace, 'USAGE') AND coalesce(has_any_column_privilege(r.oid, 'SELECT'), false), relrowsecurity AND row_security_active(r.oid),
 			CASE WHEN own THEN 'it belongs to Remit or to one of its apps'
 				WHEN system THEN 'it belongs to PostgreSQL'
 				WHEN relispartition THEN 'it is a partition; attach ' || pg_partition_root(r.oid)::text || ', which holds them all'
@@ -58,7 +71,7 @@ func Candidates(ctx context.Context, home database.Querier, source string, app u
 				WHEN r.oid IN (SELECT oid FROM revealing) THEN 'it reads tables that belong to Remit or to one of its apps'
 				ELSE '' END,
 			own OR system OR relispartition
-		FROM relations r ORDER BY nspname, relname`, own, held, source != "") // CollectRows reports the error
+		FROM relations r LEFT JOIN sizes USING (oid) ORDER BY nspname, relname`, own, held, source != "") // CollectRows reports the error
 	candidates, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Candidate])
 	for i := range candidates {
 		candidates[i].Database = source

@@ -1,7 +1,7 @@
 -- One JSON document for each named relation that exists, in the shape of the type found.
 SELECT json_build_object(
     'schema', n.nspname, 'table', c.relname, 'oid', c.oid::bigint, 'comment', obj_description(c.oid, 'pg_class'),
-    'kind', kind.name, 'shape', $shape,
+    'kind', kind.name, 'shape', $shape, 'no_update', NOT has_any_column_privilege(c.oid, 'UPDATE'),
 
     'attributes', (SELECT json_agg(json_build_object(
             'number', a.attnum, 'name', a.attname, 'type', format_type(a.atttypid, a.atttypmod),

@@ -147,9 +147,9 @@ func tableOf(app *catalog.App, column *catalog.Column) *catalog.Table {
 	return app.Tables[slices.IndexFunc(app.Tables, func(t *catalog.Table) bool { return t.ColumnByID(column.ID) != nil })]
 }
 
-// forUpdate locks a statement's rows, unless Remit never writes the table and so may lack the privilege.
+// forUpdate locks a statement's rows, unless Remit never updates the table and so may lack the privilege.
 func (s *statement) forUpdate() string {
-	if table := s.view.Table; table.Attached() && !table.Source.Journaled() {
+	if table := s.view.Table; table.Attached() && (!table.Source.Journaled() || table.Source.Relation.NoUpdate && table.Locked(catalog.Update)) {
 		return ""
 	}
 	return " FOR UPDATE OF t"

@@ -57,7 +57,7 @@ func explainAccess(view *policy.View, err error) error {
 	case pg.Code == database.InsufficientPrivilege:
 		needs := "SELECT"
 		if view.Table.Source.Journaled() {
-			needs = "SELECT, INSERT, UPDATE and DELETE"
+			needs = "SELECT, INSERT, UPDATE and DELETE, but for what is locked,"
 		}
 		return &fault.Error{Code: fault.Unavailable, Cause: err, Message: "Remit's database role lacks a privilege: " + pg.Message +
 			". It needs " + needs + " on " + view.Table.Source.String() + ", and whatever that table's triggers use."}

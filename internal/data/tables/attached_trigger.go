@@ -29,9 +29,6 @@ func Triggers(app *catalog.App, table *catalog.Table) []string {
 // TriggerSQL is all that a change of an app does to its attached tables in one database. It locks a table only to
 // put a trigger on it or take one off. before is nil for a new app.
 func TriggerSQL(database string, before, after *catalog.App) (statements []string) {
-	if database != "" && after.Writes(database) && (before == nil || !before.Writes(database)) {
-		statements = append(statements, journal.LinkSQL)
-	}
 	journaled := func(app *catalog.App, id catalog.ID) *catalog.Table {
 		if app != nil && app.TableByID(id) != nil && app.TableByID(id).Attached() && app.TableByID(id).Database() == database && app.TableByID(id).Source.Journaled() {
 			return app.TableByID(id)

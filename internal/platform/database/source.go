@@ -44,12 +44,15 @@ type source struct {
 func SourceConfig(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
-		return nil, fault.Field("url", "must be PostgreSQL's, such as postgres://remit:password@db.example.com:5432/shop; write an @, / or # in the password as %%40, %%2F or %%23")
+		return nil, refuseURL(err)
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = SourceConnections
 	}
 	conn := &config.ConnConfig.Config
+	if !hasPassword(url) {
+		conn.Password = ""
+	}
 	conn.ConnectTimeout, conn.DialFunc, conn.MaxProtocolMessageBodyLen = cmp.Or(conn.ConnectTimeout, connectWithin), dialKeepingAlive, maxRow
 	setAtStart(conn, spelling, map[string]string{"application_name": sourceApplication})
 	config.MaxConnIdleTime = time.Minute

@@ -48,7 +48,7 @@ func TestNoRouteIsOpenWithoutItsSignIn(t *testing.T) {
 	// A route for anyone must be named here, or refuse a stranger by a check of its own.
 	public := []string{"healthz", "readyz", "static", "login", "logout", "setup", "invite", "share", ".well-known"}
 	// These are for admins, whatever the table says.
-	forAdmins := regexp.MustCompile(`^POST /apps(/:app/tables)?$| /settings/(people|history|secrets|model|import)| /apps/:app/(file|settings|roles|agents|members|endpoints|import|attach|tables/:table/(design|columns))`)
+	forAdmins := regexp.MustCompile(`^POST /apps(/:app/tables)?$| /settings/(people|history|secrets|sources|model|import)| /apps/:app/(file|settings|roles|agents|members|endpoints|import|attach|tables/:table/(design|columns))`)
 	for _, route := range b.Server.Routes() {
 		path := pathOf(route, action)
 		switch {
