@@ -88,7 +88,7 @@ func TestRoleIsReviewedBeforeItIsSaved(t *testing.T) {
 	page := b.admin.Get(home + "/roles/clerk")
 	page.Press("Save role").Want(200, "Nothing was changed.")
 	page = page.Press("Save role", "grants", "-invoices:delete", "grants", "vendors:update", "rows.invoices", "amout < 5").Want(422, "amount").Marks("rows.invoices")
-	page = page.Press("Save role", "rows.invoices", "amount < 5").Want(200, "Not saved yet", "junior gains vendors_update loses invoices_delete changes invoices_")
+	page = page.Press("Save role", "rows.invoices", "amount < 5").Want(200, "Not saved yet", "junior gains vendors_update loses deleteWhere, invoices_delete changes invoices_")
 	page = page.Press("Save role", "grants", "vendors:delete").Want(200, "Not saved yet", "vendors_delete")
 	junior.Do("GET", "/books/agent/tools", "").Want(200, "invoices_delete").Lacks("vendors_update")
 	page.Press("Save role").Want(200, "Saved")
