@@ -70,15 +70,16 @@ func TestFromADatabaseElsewhereToAnUndoneWrite(t *testing.T) {
 
 	assistant := &webtest.Client{Site: site, App: "northwind", Secret: b.secret()}
 	uid := assistant.Call("customers_list", "{}").Want(200, "Alfreds").Text("result.rows.0.uid")
-	assistant.Call("customers_update", `{"uid": %q, "values": {"city": "Hamburg"}}`, uid).Want(202)
+	action := assistant.Call("customers_update", `{"uid": %q, "values": {"city": "Hamburg"}}`, uid).Want(202).UID()
 	b.shows("1 waiting for you")
 	b.load("open the inbox", chromedp.Click(chromedp.CSS(".strip.waiting")))
 	b.shows("Hamburg")
 	city("Berlin")
 	b.click("Approve")
 	city("Hamburg")
-	b.open("/autopilot/activity")
-	b.click("Undo")
+	b.open("/autopilot/log")
+	b.load("open the action", chromedp.Click(chromedp.CSS(fmt.Sprintf(`main a[href^="/autopilot/actions/%s"]`, action))))
+	b.click("Undo this")
 	city("Berlin")
 
 	for _, path := range []string{"/settings/sources", "/settings/sources/northwind", "/apps/northwind/attach"} {
