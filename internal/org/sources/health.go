@@ -39,7 +39,7 @@ type Source struct {
 }
 
 // Address is its role, host, port and database.
-func (s *Source) Address() string { return s.endpoint.String() }
+func (s *Source) Address() string { return s.String() }
 
 // Tables lists those that apps have attached.
 func (s *Source) Tables() (attached []*catalog.Table) {
@@ -246,7 +246,7 @@ func (h *Health) Facts() [][2]string {
 			{"Server", "PostgreSQL " + h.Version + either(h.Pooled, ", through a pooler", "")},
 			{"Connection", fmt.Sprintf("%s, %.1f ms a round trip", either(h.Encrypted, "with TLS", "without TLS"), h.RoundTrip.Seconds()*1000)},
 			{"Role", either(h.Superuser, "a superuser, which is more than Remit needs", "not a superuser")},
-			{"Writes", either(h.ReadsOnly == "", "possible", "not possible: "+h.ReadsOnly)},
+			{"Takes writes", either(h.ReadsOnly == "", "yes", "no: "+h.ReadsOnly)},
 			{"remit_link", either(h.Linked, "is there", "is not there; only tables that are written need it")},
 		}...)
 	}
