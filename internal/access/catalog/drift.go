@@ -82,7 +82,7 @@ func (t *Table) Consequence() string {
 	case t.Withdrawn != "":
 		return "the table is withdrawn, since " + t.Withdrawn
 	case len(t.WithdrawnColumns) > 0:
-		return "its tools work without " + strings.Join(Names(t.WithdrawnColumns), ", ")
+		return "its tools work, but lack " + Count(len(t.WithdrawnColumns), "column") + " (" + strings.Join(Names(t.WithdrawnColumns), ", ") + ")"
 	case t.Drifted():
 		return "its tools work as before"
 	}

@@ -83,6 +83,8 @@ func (r *Relation) Attribute(name string) *Attribute {
 type Attribute struct {
 	Number int    `json:"number"`
 	Name   string `json:"name"`
+	// Identity stays the same while it is the same column, and its type of the same kind.
+	Identity string `json:"identity,omitempty"`
 	// Type is the declared type, in SQL. Base is what lies under its domains or, in an Array, under its elements'.
 	Type  string `json:"type"`
 	Base  string `json:"base"`

@@ -36,7 +36,7 @@ func Inspect(ctx context.Context, db database.Querier, tables []*catalog.Table) 
 		return nil, err
 	}
 	schemas, names := namesOf(tables)
-	rows, _ := db.Query(ctx, strings.Replace(inspectSQL, "$shape", ShapeSQL("c.oid"), 1), schemas, names) // CollectRows reports the error
+	rows, _ := db.Query(ctx, strings.NewReplacer("$shape", ShapeSQL("c.oid"), "$identity", IdentitySQL).Replace(inspectSQL), schemas, names) // CollectRows reports the error
 	all, err := pgx.CollectRows(rows, pgx.RowTo[*Found])
 	if err != nil {
 		return nil, err

@@ -4,7 +4,7 @@ SELECT json_build_object(
     'kind', kind.name, 'shape', $shape, 'no_update', NOT has_any_column_privilege(c.oid, 'UPDATE'),
 
     'attributes', (SELECT json_agg(json_build_object(
-            'number', a.attnum, 'name', a.attname, 'type', format_type(a.atttypid, a.atttypmod),
+            'number', a.attnum, 'name', a.attname, 'identity', $identity, 'type', format_type(a.atttypid, a.atttypmod),
             'base', format_type(base.oid, -1), 'array', chain.list,
             'family', CASE WHEN base.typtype = 'e' THEN 'enum' WHEN base.typtype IN ('r', 'm') THEN 'range'
                 WHEN base.typtype = 'c' THEN 'composite' ELSE base.typname END,

@@ -7,3 +7,8 @@ func ShapeSQL(oid string) string {
 			FROM pg_catalog.pg_attribute WHERE attrelid = ` + oid + ` AND attnum > 0 AND NOT attisdropped),
 		(SELECT indkey::text FROM pg_catalog.pg_index WHERE indrelid = ` + oid + ` AND indisprimary))), 12)`
 }
+
+// IdentitySQL is the SQL for the Attribute.Identity of a row of pg_attribute called a.
+const IdentitySQL = `a.attnum || ' ' || CASE a.atttypid
+	WHEN 'int2'::regtype THEN 'int8' WHEN 'int4'::regtype THEN 'int8' WHEN 'float4'::regtype THEN 'float8' WHEN 'varchar'::regtype THEN 'text'
+	ELSE a.atttypid::regtype END::oid`

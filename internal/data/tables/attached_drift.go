@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/data/attach"
 	"remit/internal/lib/query"
 	"remit/internal/platform/fault"
 )
@@ -23,30 +23,31 @@ import (
 // ErrMigrated refuses a statement that a migration has overtaken.
 var ErrMigrated = fault.New(fault.Unavailable, "The schema of an attached table has just changed. Nothing was written; try again.")
 
-// usurpersSQL selects the names that other columns have taken from those that a table shows, or that make its key.
+// usurpersSQL selects, of the stored columns that a table shows or has as its key, those whose name now stands for another
+// column or another kind of type.
 func usurpersSQL(table *catalog.Table) string {
 	relation := table.Source.Relation
 	names := slices.Clone(relation.Key)
 	for _, column := range table.Columns {
 		names = append(names, column.Stored.In...)
 	}
-	numbers := mapped(names, func(name string) string { return strconv.Itoa(relation.Attribute(name).Number) })
-	return fmt.Sprintf("SELECT attname::text FROM pg_catalog.pg_attribute WHERE attrelid = '%d' AND attnum <> ('{%s}'::smallint[])[array_position(ARRAY[%s]::name[], attname)]",
-		relation.OID, strings.Join(numbers, ","), strings.Join(mapped(names, literal), ", "))
+	identities := mapped(names, func(name string) string { return literal(relation.Attribute(name).Identity) })
+	return fmt.Sprintf("SELECT attname::text FROM pg_catalog.pg_attribute a WHERE attrelid = '%d' AND %s <> nullif((ARRAY[%s]::text[])[array_position(ARRAY[%s]::name[], attname)], '')",
+		relation.OID, attach.IdentitySQL, strings.Join(identities, ", "), strings.Join(mapped(names, literal), ", "))
 }
 
 // usurped is what unmigratedSQL fails on.
 const usurped = "a column of this name is another now"
 
-// unmigratedSQL is true, or else fails: it never lets a new column be read under the name of an old one. SQL has no
-// other way to raise an error than such a cast.
+// unmigratedSQL is true, or else fails: it never lets a new or retyped column be read as the old one. SQL has no other
+// way to raise an error than such a cast.
 func unmigratedSQL(table *catalog.Table) string {
 	return "(SELECT (CASE WHEN EXISTS (" + usurpersSQL(table) + ") THEN '" + usurped + "' ELSE 'true' END)::boolean)"
 }
 
-// explainMigration words that failure.
+// explainMigration words that failure, and that of a statement which was prepared before a column was widened.
 func explainMigration(err error) error {
-	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && strings.Contains(pg.Message, usurped) {
+	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && (strings.Contains(pg.Message, usurped) || pg.Routine == "RevalidateCachedQuery") {
 		return ErrMigrated
 	}
 	return err

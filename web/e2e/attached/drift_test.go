@@ -1,6 +1,9 @@
 package attached
 
 import (
+	"errors"
+	"log/slog"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -58,7 +61,7 @@ func staffed(t *testing.T, edits ...string) (s *shop, agent *webtest.Client, ada
 
 func (s *shop) accept(table string) {
 	s.T.Helper()
-	_, err := s.change("shop", apps.Attachment{Relations: []string{"shop." + table}, Accept: true}.Edit)
+	_, err := s.change("shop", apps.Attachment{Relations: []string{"shop." + table}, Source: s.App("shop").Table(table).Database(), Accept: true}.Edit)
 	s.Must(err)
 }
 
@@ -102,6 +105,13 @@ func TestANewColumnIsHiddenUntilAccepted(t *testing.T) {
 
 	browser.Get("/autopilot/notifications").Want(200, "The schema of people has changed", "secret (text) was added")
 	s.WantValue("1", "SELECT count(*) FROM remit.notifications")
+	var logged strings.Builder
+	log := s.Apps.LogDrift(slog.New(slog.NewTextHandler(&logged, nil)))
+	s.Must(errors.Join(log(t.Context()), log(t.Context())))
+	webtest.Same(t, strings.Count(logged.String(), "secret (text) was added"), 1)
+	scraped := httptest.NewRecorder()
+	s.Metrics.Handler().ServeHTTP(scraped, httptest.NewRequestWithContext(t.Context(), "GET", "/metrics", nil))
+	webtest.Same(t, strings.Contains(scraped.Body.String(), "\nremit_drifted_tables 1\n"), true)
 	browser.Get("/apps/shop/tables").Want(200, "schema changed")
 	browser.Get("/apps/shop/tables/people/design").Want(200, "secret (text) was added", "tools work as before").
 		Press("Accept the difference…", "hide", "clerk").Want(200, "Nothing has changed yet").Press("Make this change").Want(200, "Saved")
