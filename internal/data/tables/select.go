@@ -128,9 +128,9 @@ func selectionOf(q *query.Query, result *pgconn.Result, zone *time.Location, max
 	n := len(q.Outputs)
 	selection := &Selection{Limited: slices.ContainsFunc(q.Tables, func(t *query.Table) bool { return t.Limited })}
 	spellings := make([]jsonSpelling, n)
-	for i, output := range q.Outputs {
-		spellings[i] = jsonSpellingOf(result.FieldDescriptions[1+n+i].DataTypeOID, output.From != nil || zone == time.UTC)
-		selection.Columns = append(selection.Columns, &catalog.Column{Name: output.Name, Type: spellings[i].as})
+	for i, name := range q.Outputs {
+		spellings[i] = jsonSpellingOf(result.FieldDescriptions[1+n+i].DataTypeOID, zone == time.UTC)
+		selection.Columns = append(selection.Columns, &catalog.Column{Name: name, Type: spellings[i].as})
 	}
 	for _, row := range result.Rows {
 		if selection.Truncated = string(row[0]) != "t" || len(selection.Rows) == MaxSelected; selection.Truncated {

@@ -19,13 +19,13 @@ const (
 	always
 )
 
-// keyShown says whether a caller sees a stored column, which has been reached through some references.
-func keyShown(view *policy.View, a *catalog.Attribute, steps int) showing {
+// keyShown says whether a caller sees a stored column, to which the foreign keys of some others have led.
+func keyShown(view *policy.View, a *catalog.Attribute, through ...*catalog.Attribute) showing {
 	source, references := view.Table.Source, referencesHolding(view.Table, a)
 	switch plain := plainColumn(view.Table, a); {
-	case plain != nil && view.Sees(plain.ID):
+	case plain != nil && view.Sees(plain.ID), slices.Contains(through, a):
 		return always
-	case plain != nil || steps > policy.MaxReferences || references == nil && view.Table.ShowsSerial(a):
+	case plain != nil || references == nil && view.Table.ShowsSerial(a):
 		return never
 	case references == nil && a.Drawn && slices.Contains(source.Relation.Key, a.Name) && len(source.Only) == 0:
 		return always
@@ -39,7 +39,7 @@ func keyShown(view *policy.View, a *catalog.Attribute, steps int) showing {
 			return never
 		}
 		// A key that the database draws says nothing of its row.
-		if shown = min(shown, keyShown(target, key, steps+1)); !key.Drawn && !target.ReadRows().All() {
+		if shown = min(shown, keyShown(target, key, append(through, a)...)); !key.Drawn && !target.ReadRows().All() {
 			shown = min(shown, whereTargetShows)
 		}
 	}
@@ -47,16 +47,16 @@ func keyShown(view *policy.View, a *catalog.Attribute, steps int) showing {
 }
 
 // keyValue is the SQL for a stored column that is shown, in the attached table called alias.
-func (s *statement) keyValue(view *policy.View, a *catalog.Attribute, alias string) string {
+func (s *statement) keyValue(view *policy.View, a *catalog.Attribute, alias string, through ...*catalog.Attribute) string {
 	value := alias + "." + quote(rawName(a))
-	if keyShown(view, a, 0) == always {
+	if keyShown(view, a, through...) == always {
 		return value
 	}
 	app, to, shows := view.Access.App, alias+"k", "TRUE"
 	for _, reference := range referencesHolding(view.Table, a) {
 		target := view.Target(reference)
 		shows += " AND EXISTS (SELECT FROM " + relation(app, target.Table) + " " + to + " WHERE " + joinSQL(app, reference, alias, to) +
-			" AND " + s.limit(target.ReadRows(), to) + " AND " + s.keyValue(target, targetKey(view, reference, a), to) + " IS NOT NULL)"
+			" AND " + s.limit(target.ReadRows(), to) + " AND " + s.keyValue(target, targetKey(view, reference, a), to, append(through, a)...) + " IS NOT NULL)"
 	}
 	return "CASE WHEN " + shows + " THEN " + value + " END"
 }

@@ -65,7 +65,7 @@ func (n NamedTable) find(access *policy.Access) (view *policy.View, columns []of
 	all := offeredBy(access.View(table))
 	for _, named := range n.Columns {
 		i := slices.IndexFunc(all, func(o offered) bool {
-			return named.ID == 0 && o.attribute != nil && o.name == named.Name || o.column != nil && o.column.ID == access.App.Successor(named.ID)
+			return named.ID == 0 && o.attribute != nil && (o.name == named.Name || o.attribute.Name == named.Name) || o.column != nil && o.column.ID == access.App.Successor(named.ID)
 		})
 		if i < 0 {
 			return nil, nil

@@ -17,10 +17,12 @@ import (
 type Schema struct {
 	access *policy.Access
 	// naming, if set, takes the place of today's names.
-	naming  Naming
-	tables  map[string]*query.Table
-	views   map[*query.Table]*policy.View
-	columns map[*query.Column]offered
+	naming Naming
+	// mentions, if set, says which names the query at hand has.
+	mentions func(name string) bool
+	tables   map[string]*query.Table
+	views    map[*query.Table]*policy.View
+	columns  map[*query.Column]offered
 }
 
 // offered is a column of a Schema: one that the tools show, or an attached table's key or foreign key.
@@ -34,6 +36,12 @@ type offered struct {
 // SchemaOf returns a caller's schema.
 func SchemaOf(access *policy.Access) *Schema {
 	return &Schema{access: access, tables: map[string]*query.Table{}, views: map[*query.Table]*policy.View{}, columns: map[*query.Column]offered{}}
+}
+
+// Check checks a query against the schema, which then serves no other.
+func (s *Schema) Check(tree *query.Tree, now time.Time) (*query.Query, error) {
+	s.mentions = tree.Mentions
+	return query.Check(tree, s, now)
 }
 
 // Names lists the tables.
@@ -53,11 +61,15 @@ func (s *Schema) Table(name string) *query.Table {
 	var key []*query.Column
 	for _, o := range columns {
 		column := o.describe()
+		column.Apart = view.Table.Attached() && o.column != nil && o.column.ID == catalog.UIDColumn
 		table.Columns, s.columns[column] = append(table.Columns, column), o
 		switch source := view.Table.Source; {
 		case o.column != nil && o.column.ID == catalog.UIDColumn && (source == nil || source.Keyed()):
 			table.Keys = append(table.Keys, []*query.Column{column})
-		case o.attribute != nil && slices.Contains(source.Relation.Key, o.attribute.Name) && keyShown(view, o.attribute, 0) == always:
+		case o.attribute != nil && slices.Contains(source.Relation.Key, o.attribute.Name) && keyShown(view, o.attribute) == always:
+			if len(key) > 0 && s.columns[key[len(key)-1]].attribute == o.attribute {
+				continue // its second name
+			}
 			if key = append(key, column); len(key) == len(source.Relation.Key) {
 				table.Keys = append(table.Keys, key)
 			}
@@ -71,10 +83,55 @@ func (s *Schema) find(name string) (*policy.View, []offered) {
 	if s.naming != nil {
 		return s.naming[name].find(s.access)
 	}
-	if table := s.access.App.Table(name); table != nil && s.access.View(table).May(catalog.List) {
-		return s.access.View(table), offeredBy(s.access.View(table))
+	table := s.access.App.Table(name)
+	if table == nil || !s.access.View(table).May(catalog.List) {
+		if table = s.storedAs(name); table == nil {
+			return nil, nil
+		}
 	}
-	return nil, nil
+	view := s.access.View(table)
+	if s.mentions == nil || !table.Attached() {
+		return view, offeredBy(view)
+	}
+	return view, s.asMentioned(offeredBy(view), table.Source.Relation)
+}
+
+// storedAs returns the one attached table that the caller may list and that has a name in its database, or nil.
+func (s *Schema) storedAs(name string) *catalog.Table {
+	namesakes := slices.DeleteFunc(s.access.App.AttachedTables(), func(t *catalog.Table) bool {
+		return t.Source.Table != name || !s.access.View(t).May(catalog.List)
+	})
+	if len(namesakes) != 1 {
+		return nil
+	}
+	return namesakes[0]
+}
+
+// asMentioned makes an attached table read as it does in its own database. A uid or a reference is left out where its key
+// shows, and a column takes its stored name, unless the query has Remit's name for it.
+func (s *Schema) asMentioned(all []offered, relation *catalog.Relation) (columns []offered) {
+	shows := func(stored []string) bool {
+		return !slices.ContainsFunc(stored, func(name string) bool {
+			return !slices.ContainsFunc(all, func(o offered) bool { return o.attribute != nil && o.attribute.Name == name })
+		})
+	}
+	for _, o := range all {
+		wanted := s.mentions(o.name)
+		switch a := o.attribute; {
+		case a == nil && o.column.Stored == nil:
+			wanted = wanted || !shows(relation.Key)
+		case a == nil:
+			wanted = wanted || !shows(o.column.Stored.In)
+		case s.mentions(a.Name) && !slices.ContainsFunc(all, func(other offered) bool { return other.name == a.Name }):
+			columns = append(columns, offered{a.Name, o.column, a})
+		default:
+			wanted = true
+		}
+		if wanted {
+			columns = append(columns, o)
+		}
+	}
+	return columns
 }
 
 // offeredBy lists a view's columns and, where it is attached, its keys, each in its stored place.
@@ -91,7 +148,7 @@ func offeredBy(view *policy.View) (columns []offered) {
 				columns = append(columns, offered{c.Name, c, a})
 			}
 		}
-		if name := attach.ColumnName(a); plainColumn(view.Table, a) == nil && view.Table.Column(name) == nil && keyShown(view, a, 0) != never {
+		if name := attach.ColumnName(a); plainColumn(view.Table, a) == nil && view.Table.Column(name) == nil && keyShown(view, a) != never {
 			columns = append(columns, offered{name: name, attribute: a})
 		}
 	}
@@ -106,11 +163,11 @@ var classes = map[expr.Kind]query.Class{
 func (o offered) describe() *query.Column {
 	a, column := o.attribute, &query.Column{Name: o.name}
 	if a == nil {
-		column.Class = classes[o.column.Type.Is().Kind]
+		column.Class, column.Vast = classes[o.column.Type.Is().Kind], o.column.Type.Is().Fractional
 		return column
 	}
 	column.Ungroupable, column.OwnOrder = a.Family == "json" || a.Family == "xml", a.Family == "citext" || a.Family == "ltree"
-	switch {
+	switch column.Vast = a.Family == "numeric"; {
 	case a.Array:
 	case a.Family == "enum" || a.Family == "citext" || a.Collation != "":
 		column.Class = query.Class(a.Base + " " + a.Collation)
@@ -160,7 +217,11 @@ func (s *Schema) rows(st *statement, table *query.Table) string {
 			return "t." + quote(o.column.Name) + " AS " + quote(c.Name)
 		}
 		stored = append(stored, o.attribute)
-		return st.keyValue(view, o.attribute, "t") + " AS " + quote(c.Name)
+		value := st.keyValue(view, o.attribute, "t")
+		if st.zoned && o.attribute.Family == "timestamp" && !o.attribute.Array {
+			value = "(" + value + " AT TIME ZONE 'UTC')" // as the other tools take it
+		}
+		return value + " AS " + quote(c.Name)
 	})
 	from := storedName(s.access.App, view.Table)
 	if view.Table.Attached() {
@@ -177,8 +238,13 @@ func (s *Schema) Sources(q *query.Query) map[catalog.ID][]catalog.ID {
 			from[table.ID] = append(from[table.ID], id)
 		}
 	}
+	added := map[*catalog.Attribute]bool{}
 	var addKey func(*policy.View, *catalog.Attribute)
 	addKey = func(view *policy.View, a *catalog.Attribute) {
+		if added[a] {
+			return
+		}
+		added[a] = true
 		add(view.Table, plainColumn(view.Table, a))
 		for _, reference := range referencesHolding(view.Table, a) {
 			add(view.Table, reference)

@@ -37,7 +37,7 @@ var functions = func() map[string]sizer {
 	allow(small, `count sum avg stddev stddev_pop stddev_samp variance var_pop var_samp corr covar_pop covar_samp bool_and bool_or every
 		regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy bit_and bit_or bit_xor
 		row_number rank dense_rank percent_rank cume_dist ntile num_nulls num_nonnulls
-		abs cbrt ceil ceiling degrees div exp floor gcd lcm ln log log10 min_scale mod pi pow power radians random round scale sign sqrt
+		abs cbrt ceil ceiling degrees div floor gcd lcm ln log log10 min_scale mod pi radians random round scale sign sqrt
 		trim_scale trunc width_bucket sin cos tan cot asin acos atan atan2 sind cosd tand cotd asind acosd atand atan2d
 		sinh cosh tanh asinh acosh atanh int2 int4 int8 float4 float8 bool to_hex to_number
 		length char_length character_length octet_length bit_length ascii chr md5 sha256 strpos position starts_with
@@ -53,6 +53,7 @@ var functions = func() map[string]sizer {
 		lower upper initcap btrim ltrim rtrim left right substr substring split_part reverse translate regexp_substr normalize text decode
 		array_positions array_remove trim_array json_extract_path jsonb_extract_path json_extract_path_text jsonb_extract_path_text
 		json_strip_nulls jsonb_strip_nulls json_to_record jsonb_to_record`)
+	allow(raised, "exp pow power")
 	allow(joined, "concat overlay array_append array_prepend array_cat jsonb_set jsonb_insert")
 	allow(quoted, `quote_literal quote_ident quote_nullable encode like_escape similar_to_escape string_to_array regexp_split_to_array
 		to_json to_jsonb row_to_json array_to_json jsonb_pretty jsonb_object json_build_array jsonb_build_array json_build_object jsonb_build_object`)

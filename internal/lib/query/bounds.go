@@ -126,6 +126,7 @@ func (c checkedCall) times(factor int) int {
 }
 
 func small(checkedCall) int     { return cellSize }
+func raised(checkedCall) int    { return growingSize }
 func collected(checkedCall) int { return collectedSize }
 func joined(c checkedCall) int  { return c.build(together(c.args), c.Location) }
 func quoted(c checkedCall) int  { return c.build(escaped(c.args), c.Location) }

@@ -11,8 +11,13 @@ func (w *writer) call(n *call, s *scope) value {
 	if !allowed {
 		w.refuse(n.Location, "the function %s is not allowed", name)
 	}
-	if slices.Contains(returnRows, name) {
+	switch {
+	case slices.Contains(returnRows, name):
 		w.sets++
+	case name == "random" || name == "clock_timestamp":
+		w.chances++
+	case slices.Contains([]string{"now", "transaction_timestamp", "statement_timestamp"}, name) && n.Args == nil && n.Over == nil:
+		return value{sql: at(n.Location) + w.present(), name: name, size: cellSize}
 	}
 	before := w.cost
 	c := checkedCall{writer: w, call: n, name: name}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // value is an expression, written so that it needs no parentheses.
@@ -117,17 +118,26 @@ func (w *writer) form(name string, n *form, s *scope) value {
 	return value{sql: at(n.Location) + name + "(" + list(sqlOf(args)) + ")", name: name, size: largest(args)}
 }
 
-var clockWords = []string{"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
+// clockTypes has the type of each keyword that tells the time.
+var clockTypes = map[string]string{
+	"current_date": "date", "current_time": "timetz", "current_timestamp": "timestamptz", "localtime": "time", "localtimestamp": "timestamp",
+}
+
+// present is the query's moment. A call that is held keeps its own, so PostgreSQL's clock is not asked.
+func (w *writer) present() string {
+	return "CAST('" + w.now.UTC().Format(time.RFC3339Nano) + "' AS pg_catalog.timestamptz)"
+}
 
 func (w *writer) keyword(n *keyword) value {
 	name, precise := strings.CutSuffix(strings.ToLower(strings.TrimPrefix(n.Op, "SVFOP_")), "_n")
-	if !slices.Contains(clockWords, name) {
+	as := clockTypes[name]
+	if as == "" {
 		w.refuse(n.Location, "%s is not allowed; a column or table of that name needs double quotes", name)
 	}
 	if precise {
-		return value{sql: at(n.Location) + name + "(" + strconv.Itoa(n.Typmod) + ")", name: name}
+		as += "(" + strconv.Itoa(n.Typmod) + ")"
 	}
-	return value{sql: at(n.Location) + name, name: name}
+	return value{sql: at(n.Location) + "CAST(" + w.present() + " AS pg_catalog." + as + ")", name: name}
 }
 
 func (w *writer) cases(n *caseExpr, s *scope) value {

@@ -24,7 +24,7 @@ const (
 func ClassOf(typeName string) Class { return types[typeName] }
 
 func (c column) class() Class {
-	if c.use == nil {
+	if c.stored == nil {
 		return ""
 	}
 	return c.stored.Class
@@ -61,14 +61,43 @@ func (w *writer) condition(n *node, s *scope, filtered []*use) string {
 	check := safety{writer: w, scope: s}
 	if !check.safe(n) {
 		w.mayFail = true
+		if w.moveInside(n, sql, s, filtered) {
+			return "TRUE"
+		}
 		return sql
 	}
 	own := slices.DeleteFunc(slices.Clone(check.uses), func(u *use) bool { return !slices.Contains(s.uses, u) })
 	// A condition on an outer row would keep PostgreSQL from turning an EXISTS into a join.
-	if len(own) == 1 && slices.Contains(filtered, own[0]) && !own[0].padded && (len(check.uses) == 1 || !s.outer.joinable) {
+	if len(own) == 1 && own[0].takes(filtered) && !slices.Contains(check.uses, nil) && (len(check.uses) == 1 || !s.outer.joinable) {
 		own[0].inside = append(own[0].inside, sql)
 	}
 	return sql
+}
+
+// takes reports whether a condition that filters some tables may be tested inside this one's fence.
+func (u *use) takes(filtered []*use) bool {
+	return slices.Contains(filtered, u) && u.table.Limited && !u.padded
+}
+
+// moveInside takes a lookup inside a fence: a column compared with a value, such as lower('A') or a subquery's, that
+// no row of this SELECT goes into. The value may fail, so it is worked out once before any row is read.
+func (w *writer) moveInside(n *node, sql string, s *scope, filtered []*use) bool {
+	op := n.Operator
+	if op == nil || op.Lexpr == nil || op.Lexpr.Column == nil || op.Kind != "AEXPR_OP" && op.Kind != "AEXPR_OP_ANY" ||
+		!slices.Contains(Comparisons[:6], op.Name[0].String.Sval) || s.outer.joinable {
+		return false
+	}
+	c := w.resolve(op.Lexpr.Column, s).column
+	if c == nil || c.use == nil || !c.use.takes(filtered) || c.stored.Vast || !slices.Contains([]Class{Exact, Text, Moment, types["uuid"]}, c.class()) {
+		return false
+	}
+	found, chances := s.found, w.chances
+	value := w.expr(op.Rexpr, s)
+	if s.found != found || w.chances != chances {
+		return false
+	}
+	c.use.inside = append(c.use.inside, "pg_catalog.num_nulls("+value.sql+") >= 0", sql)
+	return true
 }
 
 // leftOf writes an operator's left side. To plan a match, PostgreSQL tries the pattern on the commonest values of the

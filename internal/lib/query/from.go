@@ -98,7 +98,10 @@ func (w *writer) join(n *joinExpr, outer *scope, before relation) relation {
 
 	shared := words(n.UsingClause)
 	if n.IsNatural {
-		shared = slices.DeleteFunc(namesOf(left.columns), func(name string) bool { return named(right.columns, name) == nil })
+		shared = namesOf(slices.DeleteFunc(slices.Clone(left.columns), func(c column) bool {
+			others := named(right.columns, c.name)
+			return others == nil || c.stored != nil && c.stored.Apart && others[0].stored != nil && others[0].stored.Apart
+		}))
 	}
 	on := " ON TRUE"
 	switch {

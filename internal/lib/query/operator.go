@@ -38,6 +38,8 @@ func (w *writer) operation(n *operation, s *scope) value {
 	v := value{sql: "(" + left.sql + here + operatorSQL(operator) + " " + right.sql + ")"}
 	if operator == "||" {
 		v.size = w.build(left.size+right.size, n.Location)
+	} else if operator == "^" {
+		v.size = growingSize
 	} else if !slices.Contains(Comparisons, operator) {
 		v.size = max(left.size, right.size)
 	}

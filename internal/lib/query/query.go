@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"remit/internal/platform/fault"
@@ -42,18 +43,16 @@ type Column struct {
 	Ungroupable bool
 	// OwnOrder means that its type is an extension's, which has its own comparisons, min and max.
 	OwnOrder bool
-}
-
-// Output is a column of a query's answer.
-type Output struct {
-	Name string
-	// From is set if it is a table's column as it stands.
-	From *Column
+	// Vast numbers can overflow when they are compared with a float.
+	Vast bool
+	// Apart means that no other table has its values, so that a natural join passes over it.
+	Apart bool
 }
 
 // Query is a checked SELECT.
 type Query struct {
-	Outputs []Output
+	// Outputs name the columns of its answer.
+	Outputs []string
 	// Tables are those that it reads, and Used the columns that it may.
 	Tables []*Table
 	Used   map[*Column]bool
@@ -63,9 +62,9 @@ type Query struct {
 	fenced        bool
 }
 
-// Check resolves a tree against a schema. Its refusal gives a position.
-func Check(tree *Tree, schema Schema) (q *Query, err error) {
-	w := &writer{schema: schema, Query: &Query{source: tree.sql, Used: map[*Column]bool{}}}
+// Check resolves a tree against a schema, as of a moment. Its refusal gives a position.
+func Check(tree *Tree, schema Schema, now time.Time) (q *Query, err error) {
+	w := &writer{schema: schema, now: now, Query: &Query{source: tree.sql, Used: map[*Column]bool{}}}
 	defer func() {
 		if cause := recover(); cause != nil {
 			refused, is := cause.(*fault.Error)
@@ -78,7 +77,7 @@ func Check(tree *Tree, schema Schema) (q *Query, err error) {
 	answer := w.query(tree.root, &scope{}, nil)
 	w.draft = answer.sql
 	w.fenced = slices.ContainsFunc(w.Tables, func(t *Table) bool { return t.Joined || t.Limited && w.mayFail })
-	w.Outputs = mapped(answer.columns, func(c column) Output { return Output{c.name, c.stored} })
+	w.Outputs = namesOf(answer.columns)
 	return w.Query, nil
 }
 
@@ -86,10 +85,11 @@ func Check(tree *Tree, schema Schema) (q *Query, err error) {
 type writer struct {
 	*Query
 	schema Schema
+	now    time.Time
 	// depth, cost and built are held to the limits in bounds.go.
 	depth, cost, built int
-	// selects counts the SELECTs so far, and sets the calls in the current one that return rows.
-	selects, sets int
+	// sets counts the calls in the current SELECT that return rows, and chances those anywhere that differ each time.
+	sets, chances int
 	// mayFail means that the query has a condition which could fail on some row. See fence.go.
 	mayFail bool
 }

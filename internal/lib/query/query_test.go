@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"remit/internal/platform/expect"
 	"remit/internal/platform/fault"
@@ -37,7 +38,7 @@ func check(sql string) (*Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Check(tree, shop())
+	return Check(tree, shop(), time.Unix(0, 0))
 }
 
 func written(q *Query) string {
@@ -164,23 +165,26 @@ func TestOnlyWhatCannotFailGoesInsideAFence(t *testing.T) {
 	const risky = " AND 1 / o.id = 1"
 	for sql, want := range map[string]string{
 		"FROM orders o JOIN items i USING (id) WHERE o.name LIKE 'a%' AND i.day > now() - interval '7 days'": "",
-		"FROM open WHERE 1 / id = 1":                                                  "",
-		"FROM orders o WHERE id = 5" + risky:                                          `orders AND ("id" = (5))`,
-		"FROM orders o WHERE (id IN (1, 2) OR name IS NULL)" + risky:                  `orders AND (("id" IN ((1), (2))) OR ("name" IS NULL))`,
-		"1 / id FROM lines WHERE id > 5 ORDER BY 1":                                   `lines AND ("id" > (5))`,
-		"FROM orders WHERE id = rate":                                                 "orders",
-		`FROM orders WHERE name LIKE 'a\'`:                                            "orders",
-		"FROM orders WHERE name::int = 1":                                             "orders",
-		"FROM orders WHERE id = 1 OR now() + interval '999999 years' > now()":         "orders",
-		"FROM orders GROUP BY id HAVING id = 1":                                       "orders",
-		"FROM (SELECT 1 / id AS id FROM orders) o WHERE id = 1":                       "orders",
-		"FROM orders o (name, id) WHERE id = 'a'":                                     "orders",
-		"FROM orders o JOIN items i ON o.id = i.id AND i.id = 2 AND o.id = 3" + risky: `orders AND ("o"."id" = (3)), items AND ("i"."id" = (2))`,
-		"FROM orders o LEFT JOIN items i ON i.id = 2 AND o.id = 3" + risky:            `orders, items AND ("i"."id" = (2))`,
-		"FROM orders o LEFT JOIN items i ON true WHERE i.id IS NULL" + risky:          "orders, items",
-		"FROM orders o FULL JOIN items i ON i.id = 2 WHERE o.id IS NULL" + risky:      "orders, items",
-		"(SELECT count(*) FROM items WHERE id = o.id) FROM open o":                    `items AND ("id" = "o"."id")`,
-		"FROM open o WHERE EXISTS (SELECT FROM items WHERE id = o.id AND name = 'a')": `items AND ("name" = 'a')`,
+		"FROM open WHERE 1 / id = 1":                                                                 "",
+		"FROM orders o WHERE id = 5" + risky:                                                         `orders AND ("id" = (5))`,
+		"FROM orders o WHERE (id IN (1, 2) OR name IS NULL)" + risky:                                 `orders AND (("id" IN ((1), (2))) OR ("name" IS NULL))`,
+		"1 / id FROM lines WHERE id > 5 ORDER BY 1":                                                  `lines AND ("id" > (5))`,
+		"FROM orders WHERE id = 7 + 1":                                                               `orders AND pg_catalog.num_nulls(((7) OPERATOR(pg_catalog.+) (1))) >= 0 AND ("id" = ((7) OPERATOR(pg_catalog.+) (1)))`,
+		"FROM orders WHERE id = id + 1 AND id = random() AND rate = 7 + 1 AND (id = 7 + 1 OR false)": "orders",
+		"FROM (TABLE orders) o JOIN (SELECT id, 1 / id AS n FROM items) i USING (id) WHERE o.id = 1": "",
+		"FROM orders WHERE id = rate":                                                                "orders",
+		`FROM orders WHERE name LIKE 'a\'`:                                                           "orders",
+		"FROM orders WHERE name::int = 1":                                                            "orders",
+		"FROM orders WHERE id = 1 OR now() + interval '999999 years' > now()":                        "orders",
+		"FROM orders GROUP BY id HAVING id = 1":                                                      "orders",
+		"FROM (SELECT 1 / id AS id FROM orders) o WHERE id = 1":                                      "orders",
+		"FROM orders o (name, id) WHERE id = 'a' AND name / 0 = 1":                                   "orders",
+		"FROM orders o JOIN items i ON o.id = i.id AND i.id = 2 AND o.id = 3" + risky:                `orders AND ("o"."id" = (3)), items AND ("i"."id" = (2))`,
+		"FROM orders o LEFT JOIN items i ON i.id = 2 AND o.id = 3" + risky:                           `orders, items AND ("i"."id" = (2))`,
+		"FROM orders o LEFT JOIN items i ON true WHERE i.id IS NULL" + risky:                         "orders, items",
+		"FROM orders o FULL JOIN items i ON i.id = 2 WHERE o.id IS NULL" + risky:                     "orders, items",
+		"(SELECT count(*) FROM items WHERE id = o.id) FROM open o WHERE 1 / id = 1":                  `items AND ("id" = "o"."id")`,
+		"FROM open o WHERE EXISTS (SELECT FROM items WHERE id = o.id AND name = 'a')":                `items AND ("name" = 'a')`,
 	} {
 		q, err := check("SELECT " + sql)
 		expect.NoError(t, err)

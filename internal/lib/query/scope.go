@@ -49,6 +49,8 @@ type scope struct {
 	outer *scope
 	// joinable means that what is inside is an EXISTS, which PostgreSQL may turn into a join.
 	joinable bool
+	// found counts the names that have been resolved at this level.
+	found int
 }
 
 func (s *scope) inside(names relation) *scope { return &scope{relation: names, outer: s} }
@@ -108,6 +110,7 @@ func (w *writer) resolve(ref *columnRef, s *scope) reference {
 func (w *writer) resolveBare(name string, location int, s *scope) reference {
 	for level := s; level != nil; level = level.outer {
 		if found := named(level.columns, name); len(found) > 0 {
+			level.found++
 			return reference{sql: quote(name), column: w.only(found, location)}
 		}
 	}
@@ -148,6 +151,7 @@ func (w *writer) refuseColumn(shown, name string, visible []string, location int
 func (s *scope) item(name string) (item, bool) {
 	for ; s != nil; s = s.outer {
 		if i := slices.IndexFunc(s.items, func(i item) bool { return i.name == name }); i >= 0 {
+			s.found++
 			return s.items[i], true
 		}
 	}

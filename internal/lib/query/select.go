@@ -10,8 +10,6 @@ import (
 func (w *writer) query(stmt *selectStmt, outer *scope, defines *withItem) relation {
 	defer w.enter()()
 	defer func(sets int) { w.sets = sets }(w.sets)
-	w.selects++
-	w.mayFail = w.mayFail || w.selects > 1
 	with, s := w.with(stmt, outer)
 	var r relation
 	switch {
@@ -166,9 +164,7 @@ func (w *writer) sortKey(n *node, s *scope, outputs []column) string {
 func (w *writer) groupBy(stmt *selectStmt, s *scope, outputs []column) string {
 	g := grouping{writer: w, scope: s, outputs: outputs}
 	groups := mapped(stmt.GroupClause, g.write)
-	if !g.hasSets {
-		groups = append(groups, g.implied()...)
-	}
+	groups = append(groups, g.implied()...)
 	if stmt.GroupDistinct {
 		return clause("GROUP BY DISTINCT", groups...)
 	}
@@ -180,9 +176,8 @@ type grouping struct {
 	*writer
 	scope   *scope
 	outputs []column
-	// by are the columns that it names as they stand.
-	by      []column
-	hasSets bool
+	// by are the columns that it names as they stand, and inSets those that only some of its grouping sets have.
+	by, inSets []column
 }
 
 var groupingWords = map[string]string{"GROUPING_SET_ROLLUP": "ROLLUP ", "GROUPING_SET_CUBE": "CUBE ", "GROUPING_SET_SETS": "GROUPING SETS "}
@@ -192,7 +187,7 @@ func (g *grouping) write(n *node) string {
 	name := n.bareName()
 	switch place, numbered := n.integer(); {
 	case n.Grouping != nil:
-		g.hasSets = true
+		defer func(always int) { g.by, g.inSets = g.by[:always], append(g.inSets, g.by[always:]...) }(len(g.by))
 		return at(n.Grouping.Location) + groupingWords[n.Grouping.Kind] + "(" + list(mapped(n.Grouping.Content, g.write)) + ")"
 	case n.Row != nil && n.Row.RowFormat == implicitRow:
 		return "(" + list(mapped(n.Row.Args, g.write)) + ")"
@@ -213,14 +208,15 @@ func (g *grouping) write(n *node) string {
 // here each table is a subquery, so they are grouped too. That changes no group.
 func (g *grouping) implied() (groups []string) {
 	for _, u := range g.scope.uses {
-		missing := func(key *Column) bool {
-			return !slices.ContainsFunc(g.by, func(c column) bool { return c.use == u && c.stored == key })
+		among := func(columns []column, stored *Column) bool {
+			return slices.ContainsFunc(columns, func(c column) bool { return c.use == u && c.stored == stored })
 		}
+		missing := func(key *Column) bool { return !among(g.by, key) }
 		if !slices.ContainsFunc(u.table.Keys, func(key []*Column) bool { return !slices.ContainsFunc(key, missing) }) {
 			continue
 		}
 		for _, c := range u.read {
-			if missing(c) && !c.Ungroupable {
+			if missing(c) && !among(g.inSets, c) && !c.Ungroupable {
 				groups = append(groups, quote(u.name)+"."+quote(c.Name))
 			}
 		}

@@ -12,7 +12,12 @@ import (
 type Tree struct {
 	sql  string
 	root *selectStmt
+	// names are all that it has, but for those of tables and results.
+	names map[string]bool
 }
+
+// Mentions reports whether the query has a name, as a column's or otherwise.
+func (t *Tree) Mentions(name string) bool { return t.names[name] }
 
 // node is PostgreSQL's parse tree as the parser writes it in JSON. One field is set. These types are the list of what
 // is allowed: a node or a field that they lack is refused when the tree is read.
@@ -243,6 +248,7 @@ var inWords = map[string]string{
 
 var (
 	wordStart    = regexp.MustCompile(`\B[A-Z]`)
+	anyName      = regexp.MustCompile(`\{"String":\{"sval":("(?:[^"\\]|\\.)*")`)
 	nextLocation = regexp.MustCompile(`"location":(\d+)`)
 )
 
@@ -263,7 +269,13 @@ func readTree(sql, tree string) (*Tree, error) {
 	if len(read.Stmts) != 1 {
 		return nil, refusal("must be one SELECT, not "+strconv.Itoa(len(read.Stmts))+" statements", 0)
 	}
-	return &Tree{sql, read.Stmts[0].Stmt.Select}, nil
+	t := &Tree{sql: sql, root: read.Stmts[0].Stmt.Select, names: map[string]bool{}}
+	for _, match := range anyName.FindAllStringSubmatch(tree, -1) {
+		var name string
+		_ = json.Unmarshal([]byte(match[1]), &name) // the decoder has read it once
+		t.names[name] = true
+	}
+	return t, nil
 }
 
 // refuseNode names the node at which reading a tree failed.

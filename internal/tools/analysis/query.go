@@ -61,7 +61,7 @@ func sqlSchema(description string) *toolbox.Schema {
 func (q *Queries) tool(access *policy.Access, roles []string) *toolbox.Tool {
 	return &toolbox.Tool{
 		Name: catalog.RunQuery, Title: "Ask a question in SQL", Risk: models.Low, Kind: models.KindRead, Roles: roles,
-		Description: "Answer any question about the data with one PostgreSQL SELECT: joins, subqueries, WITH, windows, medians, ratios, " +
+		Description: "Answer any question about the data with one PostgreSQL SELECT: joins, subqueries, WITH, windows, a median or percentile, ratios, " +
 			"and who has none of something. Have it do the arithmetic, in place of listing rows. It stops at 1,000 rows. Days begin in " +
 			access.App.Location().String() + "; timestamps come back in UTC, so cast a period to date. " + describeTables(access),
 		Input: toolbox.Object(sqlSchema("One SELECT.").Needed()),

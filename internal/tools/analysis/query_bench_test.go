@@ -22,6 +22,7 @@ func BenchmarkRunQuery(b *testing.B) {
 		{"limited lookup", "asker", "SELECT * FROM invoices WHERE number = 'N-500001'"},
 		{"limited join", "asker", "SELECT i.amount, v.name FROM invoices i JOIN vendors v ON v.uid = i.vendor_uid WHERE i.number = 'N-500001'"},
 		{"fenced lookup", "asker", "SELECT number FROM invoices WHERE number = 'N-500001' AND 100 / amount > 0"},
+		{"computed lookup", "asker", "SELECT * FROM invoices WHERE number = upper('n-500001')"},
 		{"1000 rows", "free", "SELECT number, amount FROM invoices LIMIT 1000"},
 		{"sum", "free", "SELECT status, sum(amount) FROM invoices GROUP BY 1"},
 	} {

@@ -56,6 +56,9 @@ func testCharts(t *testing.T, f *nodetest.Fixture) {
 	share := b.Agent("asker").Call(analysis.Share, `{"chart_uid": %q}`, drawn.At("chart_uid")).Held()
 	b.Admin.Approve(share).Want("executed", "/share/")
 
+	aging := draw("SELECT number, extract(epoch FROM now() - created_at) AS age FROM invoices ORDER BY 1").Want("executed").At("chart_uid")
+	b.Admin.Approve(b.Agent("asker").Call(analysis.Share, `{"chart_uid": %q}`, aging).Held()).Ran()
+
 	// The chart goes by ids, so another column that takes a name does not take its place.
 	b.Change(b.Slug, func(app *catalog.App) {
 		app.Role("asker").Rows, app.Role("narrow").Rows = nil, nil

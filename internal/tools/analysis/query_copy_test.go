@@ -31,9 +31,9 @@ const copyRows = `
 	SELECT md5(i::text)::uuid AS uid, nullif(i %% 5, 4) AS k, i %% %d AS n, CASE WHEN i %% %[1]d = 0 THEN 'hidden' || i ELSE (i %% 3)::text END AS code,
 	date '2026-01-01' + i %% 4 AS day, jsonb_build_object('i', i %% 2) AS doc FROM generate_series(1, 14) i`
 
-// limits are row limits, each beside the same in SQL.
+// limits are row limits, each beside the same in SQL. Most cost more than a condition, so PostgreSQL would rather try that first.
 var limits = [][2]string{
-	{"", "true"}, {"n > 0", "n > 0"}, {"n != 0 AND k != 1", "n <> 0 AND k IS DISTINCT FROM 1"},
+	{"", "true"}, {"n * 1 * 1 * 1 * 1 > 0", "n > 0"}, {"n + n + n + n != 0 AND k != 1", "n <> 0 AND k IS DISTINCT FROM 1"},
 	{"n * 2 - 1 > 0 AND (day < '2026-01-03' OR code = '1')", "n > 0 AND (day < '2026-01-03' OR code = '1')"}, {"n < 0", "false"},
 }
 
@@ -46,10 +46,7 @@ func testAsOnACopy(t *testing.T, f *nodetest.Fixture) {
 	for table, period := range map[string]int{"a": 4, "b": 5} {
 		f.Exec("INSERT INTO app_copied." + table + " (uid, k, n, code, day, doc)" + fmt.Sprintf(copyRows, period))
 	}
-	// The attached table's uids are Remit's own, so its copy is made from what a role with no limits lists.
-	f.Exec(`CREATE TABLE copied.whole AS SELECT * FROM jsonb_to_recordset('` + strings.ReplaceAll(
-		string(runQuery(newCaller(t, f, "copied", "a"), "SELECT jsonb_agg(c) FROM c").Result), "'", "''") + `'::jsonb->'rows'->0->0)
-		AS r (uid uuid, id int, k int, n smallint, code varchar(9), day date, doc jsonb); ANALYZE app_copied.a, app_copied.b, copied.c`)
+	f.Exec("ANALYZE app_copied.a, app_copied.b, copied.c")
 
 	answered, failed := 0, 0
 	for round := range *roles {
@@ -104,11 +101,11 @@ func (g *generator) role(f *nodetest.Fixture) (file string, seesPoison bool) {
 		if grants, seesPoison = append(grants, table+":list"), seesPoison || limit[0] == ""; limit[0] != "" {
 			rows = append(rows, fmt.Sprintf("%s: %q", table, limit[0]))
 		}
-		from := "app_copied." + table
+		from, key := "app_copied."+table, "uid"
 		if table == "c" {
-			from = "copied.whole"
+			from, key = "copied.c", "id"
 		}
-		setUp += fmt.Sprintf("CREATE TABLE copy.%s AS SELECT * FROM %s WHERE %s; ALTER TABLE copy.%[1]s ADD PRIMARY KEY (uid);", table, from, limit[1])
+		setUp += fmt.Sprintf("CREATE TABLE copy.%s AS SELECT * FROM %s WHERE %s; ALTER TABLE copy.%[1]s ADD PRIMARY KEY (%[4]s);", table, from, limit[1], key)
 		if hidden := g.one("", "", "", "", "doc", "day", "k"); hidden != "" {
 			redact, setUp = append(redact, table+": ["+hidden+"]"), setUp+"ALTER TABLE copy."+table+" DROP "+hidden+";"
 		}
@@ -140,7 +137,7 @@ func (g *generator) query(depth int, outer []string) string {
 	return with + g.one(
 		"SELECT *"+rest, "SELECT "+t+".*, "+g.number(own)+rest, "SELECT "+t+", to_jsonb("+t+".*), ("+t+").code, ROW("+t+".*)::text"+rest,
 		"SELECT count(*), sum("+g.number(own)+"), max("+t+".code)"+rest,
-		"SELECT "+t+".code, count(*)"+rest+" GROUP BY "+t+"."+g.one("uid", "code")+g.one("", " HAVING 12 / min("+t+".n) > 3"),
+		"SELECT "+t+".code, count(*)"+rest+" GROUP BY "+t+"."+g.one("id", "code", "id, ROLLUP ("+t+".n)")+g.one("", " HAVING 12 / min("+t+".n) > 3"),
 		"SELECT "+t+".n, count(*)"+rest+" GROUP BY ROLLUP (1) HAVING 12 / "+t+".n IS DISTINCT FROM 6",
 		"SELECT DISTINCT "+t+".n, rank() OVER (ORDER BY "+g.number(own)+")"+rest,
 		"SELECT "+t+".n"+rest+g.one(" UNION ", " EXCEPT ALL ", " INTERSECT ")+"SELECT n FROM ("+g.query(0, nil)+") s",
@@ -183,7 +180,7 @@ func (g *generator) condition(depth int, aliases []string) string {
 	}
 	return g.one(
 		t+".n > 1", t+".n = "+u+".n", t+".n IS NULL", t+".k IS NOT NULL", t+".n IN (1, 2)", t+".code LIKE '1%'", t+".day BETWEEN '2026-01-02' AND now()",
-		"("+t+".n = 1 OR "+u+".n IS NULL)", "NOT "+t+".n = 2", "n < 3", t+".doc->>'i' = '1'",
+		"("+t+".n = 1 OR "+u+".n IS NULL)", "NOT "+t+".n = 2", "n < 3", t+".doc->>'i' = '1'", t+".n = 1 + 1", t+".code = ANY (ARRAY['1', lower('2')])", t+".n < (SELECT max(12 / n) - 9 FROM a)",
 		g.number(aliases)+" > 1", g.number(aliases)+" = "+u+".n", g.number(aliases)+" IS NOT NULL", t+`.code NOT LIKE 'hi\'`,
 	)
 }

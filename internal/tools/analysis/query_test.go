@@ -18,7 +18,7 @@ func TestRunQuery(t *testing.T) {
 	f := nodetest.Idle(t)
 	for name, test := range map[string]func(*testing.T, *nodetest.Fixture){
 		"analysts' queries": testAnalystsQueries, "as on a copy": testAsOnACopy, "answers": testAnswers, "errors": testErrors,
-		"hidden rows": testHiddenRows, "keys": testKeys, "time zones": testZones, "bounds": testBounds, "charts": testCharts,
+		"hidden rows": testHiddenRows, "keys": testKeys, "stored names": testStoredNames, "time zones": testZones, "bounds": testBounds, "charts": testCharts,
 		"playbooks": testPlaybooks, "grant": testGrant, "a CRM": testCRM,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -141,9 +141,12 @@ func testHiddenRows(t *testing.T, f *nodetest.Fixture) {
 	for _, condition := range []string{
 		"1 / amount > 0", "right(number, 1)::int > 0 AND substr(number, 3)::int > 0", "amount IN (SELECT 1 / (i.amount / 100) * i.amount * i.amount / 100)",
 		`status NOT LIKE 'pa\'`, `NOT (coalesce(NULL, status) LIKE ANY (ARRAY['pa\']))`, `number NOT ILIKE 'SECRET\'`,
-		"status = 'open' OR now() + interval '290000 years' + interval '290000 years' > now()",
+		"amount >= 0 AND number > (SELECT min('0' || 1 / amount) FROM invoices)", "status = 'open' OR now() + interval '290000 years' + interval '290000 years' > now()",
 	} {
 		expect.Same(t, runQuery(b.Agent("asker"), "SELECT count(*) FROM invoices i WHERE "+condition).At("rows")+" for "+condition, "[[2]] for "+condition)
+	}
+	for _, number := range []string{"SECRET-1", "NO-SUCH"} { // a lookup's value fails whether or not a hidden row comes as far
+		runQuery(b.Agent("asker"), "SELECT 1 FROM invoices WHERE number = '"+number+"' AND status = (SELECT min(name)::int::text FROM vendors)").Want("invalid", "Acme")
 	}
 	for _, sql := range []string{
 		"SELECT count(*) FROM (SELECT 1 / amount AS inverse FROM invoices) i WHERE inverse > 0",
@@ -184,6 +187,25 @@ func testKeys(t *testing.T, f *nodetest.Fixture) {
 	runQuery(newCaller(t, f, "keys", "a"), byKey).Want("invalid")
 }
 
+func testStoredNames(t *testing.T, f *nodetest.Fixture) {
+	f.Exec(`CREATE SCHEMA stored; SET LOCAL search_path = stored;
+		CREATE TABLE a (id serial PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY REFERENCES a); CREATE TABLE c (id int PRIMARY KEY REFERENCES b);
+		CREATE TABLE d (id int PRIMARY KEY REFERENCES c); CREATE TABLE "Free Meals" (id int PRIMARY KEY REFERENCES d, "Count (K-12)" real, "Größe" int);
+		INSERT INTO a VALUES (1); INSERT INTO b VALUES (1); INSERT INTO c VALUES (1); INSERT INTO d VALUES (1); INSERT INTO "Free Meals" VALUES (1, 2.5, 3);
+		ALTER TABLE b ADD FOREIGN KEY (id) REFERENCES c`)
+	f.Apply(`{app: stored, tables: {a: {attach: stored.a}, b: {attach: stored.b}, c: {attach: stored.c}, d: {attach: stored.d}, meals: {attach: 'stored."Free Meals"'}},
+		roles: {r: {grants: [analysis:sql, a:list, b:list, c:list, d:list, meals:list], redact: {meals: [grosse]}}}, agents: {a: {roles: [r]}}}`)
+	caller := newCaller(t, f, "stored", "a")
+	for sql, want := range map[string]string{
+		`SELECT * FROM meals NATURAL JOIN a`:                  `{"columns":["id","count_k_12"],"rows":[[1,2.5]]}`,
+		`SELECT "Count (K-12)", count_k_12 FROM "Free Meals"`: `{"columns":["Count (K-12)","count_k_12"],"rows":[[2.5,2.5]]}`,
+		`SELECT count(m.uid) FROM meals m NATURAL JOIN a`:     `{"columns":["count"],"rows":[[1]]}`,
+		`SELECT "Größe" FROM "Free Meals"`:                    `sql: column "Größe" does not exist; use one of id, count_k_12 (at position 8)`,
+	} {
+		expect.Same(t, runQuery(caller, sql).Says(), want)
+	}
+}
+
 func testZones(t *testing.T, f *nodetest.Fixture) {
 	f.Exec(`CREATE SCHEMA zones; CREATE TABLE zones.events (id int PRIMARY KEY, wall timestamp, at timestamptz);
 		INSERT INTO zones.events VALUES (1, '2026-01-01 11:00', '2026-02-28 20:00Z'), (2, '2026-01-01 13:00', '2026-03-01 20:00Z')`)
@@ -192,7 +214,7 @@ func testZones(t *testing.T, f *nodetest.Fixture) {
 			roles: {r: {grants: [analysis:sql, events:list], rows: {events: "` + limit + `"}}}, agents: {a: {roles: [r]}}}`)
 		caller := newCaller(t, f, "zones", "a")
 		expect.Same(t, caller.Call("events_list", `{"fields": ["id", "wall", "at"]}`).At("rows"), `[{"id":1,"wall":"2026-01-01T11:00:00Z","at":"2026-02-28T20:00:00Z"}]`)
-		expect.Same(t, runQuery(caller, "SELECT id, wall, at, at::date, at AT TIME ZONE 'Asia/Tokyo', current_date = (now() AT TIME ZONE 'Pacific/Auckland')::date FROM events").At("rows"),
+		expect.Same(t, runQuery(caller, "SELECT id, max(wall) OVER (), at, at::date, at AT TIME ZONE 'Asia/Tokyo', current_date = (now() AT TIME ZONE 'Pacific/Auckland')::date FROM events").At("rows"),
 			`[[1,"2026-01-01T11:00:00Z","2026-02-28T20:00:00Z","2026-03-01","2026-03-01T05:00:00",true]]`)
 	}
 	f.WantValue("UTC", "SELECT current_setting('TimeZone')")

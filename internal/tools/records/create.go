@@ -29,7 +29,7 @@ func createTool(view *policy.View) *toolbox.Tool {
 	}
 	if keys := tables.UniqueKeys(view); len(keys) > 0 {
 		rows.PartialBeside, tool.Destructive = "match", view.May(catalog.Update)
-		tool.Description += " match takes " + keysInWords(keys) + "."
+		tool.Description += " To upsert, that is create or update by key, match takes " + keysInWords(keys) + "."
 		tool.Input.Properties = append(tool.Input.Properties, toolbox.List("match",
 			"With rows: the columns of one unique key. A row whose key is already there updates that row, if you may, and needs only the columns to change.",
 			toolbox.String("", ""), maxKeyColumns))

@@ -26,7 +26,7 @@ func updateTool(view *policy.View) *toolbox.Tool {
 		toolbox.Free("compute", `Beside or in place of values: columns to set from what each row holds, as {"price": "round(price * 1.05, 2)"}. Text goes in single quotes.`))
 	return &toolbox.Tool{
 		Title:       "Update rows of " + view.Table.Name,
-		Description: "Change " + view.Table.Plural() + ", chosen by one of " + choices + ".",
+		Description: "Change " + view.Table.Plural() + ", chosen by one of " + choices + ". compute can raise or lower each value.",
 		Risk:        models.Moderate, Destructive: true, Input: input,
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			return update(ctx, view, call, choices)

@@ -115,4 +115,7 @@ SELECT order_id FROM orders WHERE daterange(order_date, required_date, '[]') @> 
 SELECT customer_id FROM orders GROUP BY customer_id HAVING count(DISTINCT ship_via) = (SELECT count(DISTINCT ship_via) FROM orders) AND bool_and(freight > 20);
 SELECT j.order_id, j.last_name FROM (orders JOIN employees USING (employee_id)) j WHERE j.order_id = 7;
 SELECT k.order_id, quantity FROM orders JOIN order_details USING (order_id) AS k WHERE k.order_id = 7;
+SELECT * FROM orders NATURAL JOIN customers WHERE order_id = 2 + 3;
+SELECT * FROM order_details d WHERE order_id = (SELECT max(order_id) FROM order_details) AND product_id = ANY (ARRAY(SELECT product_id FROM products));
+SELECT c.company_name, count(*) FROM customers c JOIN orders o USING (customer_id) GROUP BY c.customer_id, ROLLUP (o.ship_via);
 VALUES (1, 'a'), (2, 'b') ORDER BY column1 DESC;
