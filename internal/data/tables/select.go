@@ -62,7 +62,7 @@ func (s Session) Select(ctx context.Context, schema *Schema, q *query.Query, max
 		return nil, fault.Field("sql", "cannot read a table whose row limit tests an array of timestamps with no zone, unless the app's time zone is UTC")
 	}
 	before, after := framing(len(q.Outputs), maxBytes)
-	statement := q.Statement(before, after, func(table *query.Table) string { return selects[table] })
+	statement := q.Statement(before, after, s.Now, func(table *query.Table) string { return selects[table] })
 
 	batch := &pgconn.Batch{}
 	batch.ExecParams(setUp, [][]byte{[]byte(zone.String())}, nil, nil, nil)

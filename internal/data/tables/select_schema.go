@@ -13,16 +13,14 @@ import (
 	"remit/internal/lib/query"
 )
 
-// Schema is the tables that a caller may list, as their own SQL sees them. It is for one goroutine.
+// Schema is the tables that a caller may list, as their own SQL sees them. It is for one query.
 type Schema struct {
 	access *policy.Access
 	// naming, if set, takes the place of today's names.
-	naming Naming
-	// mentions, if set, says which names the query at hand has.
-	mentions func(name string) bool
-	tables   map[string]*query.Table
-	views    map[*query.Table]*policy.View
-	columns  map[*query.Column]offered
+	naming  Naming
+	tables  map[string]*query.Table
+	views   map[*query.Table]*policy.View
+	columns map[*query.Column]offered
 }
 
 // offered is a column of a Schema: one that the tools show, or an attached table's key or foreign key.
@@ -38,21 +36,15 @@ func SchemaOf(access *policy.Access) *Schema {
 	return &Schema{access: access, tables: map[string]*query.Table{}, views: map[*query.Table]*policy.View{}, columns: map[*query.Column]offered{}}
 }
 
-// Check checks a query against the schema, which then serves no other.
-func (s *Schema) Check(tree *query.Tree, now time.Time) (*query.Query, error) {
-	s.mentions = tree.Mentions
-	return query.Check(tree, s, now)
-}
-
 // Names lists the tables.
 func (s *Schema) Names() []string { return s.access.TableNames(catalog.List) }
 
-// Table returns a table that the caller may list, or nil.
-func (s *Schema) Table(name string) *query.Table {
+// Table returns a table that the caller may list, or nil. With no mentions, it has every column, as the tools name them.
+func (s *Schema) Table(name string, mentions query.Mentions) *query.Table {
 	if s.tables[name] != nil {
 		return s.tables[name]
 	}
-	view, columns := s.find(name)
+	view, columns := s.find(name, mentions)
 	if view == nil {
 		return nil
 	}
@@ -79,7 +71,7 @@ func (s *Schema) Table(name string) *query.Table {
 	return table
 }
 
-func (s *Schema) find(name string) (*policy.View, []offered) {
+func (s *Schema) find(name string, mentions query.Mentions) (*policy.View, []offered) {
 	if s.naming != nil {
 		return s.naming[name].find(s.access)
 	}
@@ -90,10 +82,10 @@ func (s *Schema) find(name string) (*policy.View, []offered) {
 		}
 	}
 	view := s.access.View(table)
-	if s.mentions == nil || !table.Attached() {
+	if mentions == nil || !table.Attached() {
 		return view, offeredBy(view)
 	}
-	return view, s.asMentioned(offeredBy(view), table.Source.Relation)
+	return view, asMentioned(offeredBy(view), table.Source.Relation, mentions)
 }
 
 // storedAs returns the one attached table that the caller may list and that has a name in its database, or nil.
@@ -109,20 +101,20 @@ func (s *Schema) storedAs(name string) *catalog.Table {
 
 // asMentioned makes an attached table read as it does in its own database. A uid or a reference is left out where its key
 // shows, and a column takes its stored name, unless the query has Remit's name for it.
-func (s *Schema) asMentioned(all []offered, relation *catalog.Relation) (columns []offered) {
+func asMentioned(all []offered, relation *catalog.Relation, mentions query.Mentions) (columns []offered) {
 	shows := func(stored []string) bool {
 		return !slices.ContainsFunc(stored, func(name string) bool {
 			return !slices.ContainsFunc(all, func(o offered) bool { return o.attribute != nil && o.attribute.Name == name })
 		})
 	}
 	for _, o := range all {
-		wanted := s.mentions(o.name)
+		wanted := mentions[o.name]
 		switch a := o.attribute; {
 		case a == nil && o.column.Stored == nil:
 			wanted = wanted || !shows(relation.Key)
 		case a == nil:
 			wanted = wanted || !shows(o.column.Stored.In)
-		case s.mentions(a.Name) && !slices.ContainsFunc(all, func(other offered) bool { return other.name == a.Name }):
+		case mentions[a.Name] && !slices.ContainsFunc(all, func(other offered) bool { return other.name == a.Name }):
 			columns = append(columns, offered{a.Name, o.column, a})
 		default:
 			wanted = true
@@ -179,7 +171,7 @@ func (o offered) describe() *query.Column {
 
 // Describe lists a table's columns for a model, with their types in SQL and what each reference points at.
 func (s *Schema) Describe(name string) string {
-	table := s.Table(name)
+	table := s.Table(name, nil)
 	view := s.views[table]
 	return name + "(" + strings.Join(mapped(table.Columns, func(c *query.Column) string {
 		o, shown := s.columns[c], c.Name

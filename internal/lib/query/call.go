@@ -17,7 +17,7 @@ func (w *writer) call(n *call, s *scope) value {
 	case name == "random" || name == "clock_timestamp":
 		w.chances++
 	case slices.Contains([]string{"now", "transaction_timestamp", "statement_timestamp"}, name) && n.Args == nil && n.Over == nil:
-		return value{sql: at(n.Location) + w.present(), name: name, size: cellSize}
+		return value{sql: at(n.Location) + present, name: name, size: cellSize}
 	}
 	before := w.cost
 	c := checkedCall{writer: w, call: n, name: name}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"remit/internal/platform/fault"
@@ -16,6 +17,7 @@ const (
 
 	locationNote = '@' // where the caller wrote what follows
 	tableNote    = '#' // a table, by its place in Query.uses
+	nowNote      = '!' // the call's moment
 	fencedNote   = '?' // SQL that only a fenced query has
 )
 
@@ -40,7 +42,7 @@ type Statement struct {
 type mark struct{ offset, location int }
 
 // Statement finishes the draft, between before and after. rows gives the SELECT for a table's visible rows and columns.
-func (q *Query) Statement(before, after string, rows func(*Table) string) Statement {
+func (q *Query) Statement(before, after string, now time.Time, rows func(*Table) string) Statement {
 	s := Statement{source: q.source}
 	var out strings.Builder
 	var finish func(draft string)
@@ -55,6 +57,8 @@ func (q *Query) Statement(before, after string, rows func(*Table) string) Statem
 				s.marks = append(s.marks, mark{out.Len(), number})
 			case part[0] == tableNote:
 				finish(q.uses[number].sql(rows, q.fenced))
+			case part[0] == nowNote:
+				out.WriteString(now.UTC().Format(time.RFC3339Nano))
 			case q.fenced:
 				out.WriteString(part[1:])
 			}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // value is an expression, written so that it needs no parentheses.
@@ -124,9 +123,7 @@ var clockTypes = map[string]string{
 }
 
 // present is the query's moment. A call that is held keeps its own, so PostgreSQL's clock is not asked.
-func (w *writer) present() string {
-	return "CAST('" + w.now.UTC().Format(time.RFC3339Nano) + "' AS pg_catalog.timestamptz)"
-}
+var present = "CAST('" + note(nowNote, "") + "' AS pg_catalog.timestamptz)"
 
 func (w *writer) keyword(n *keyword) value {
 	name, precise := strings.CutSuffix(strings.ToLower(strings.TrimPrefix(n.Op, "SVFOP_")), "_n")
@@ -137,7 +134,7 @@ func (w *writer) keyword(n *keyword) value {
 	if precise {
 		as += "(" + strconv.Itoa(n.Typmod) + ")"
 	}
-	return value{sql: at(n.Location) + "CAST(" + w.present() + " AS pg_catalog." + as + ")", name: name}
+	return value{sql: at(n.Location) + "CAST(" + present + " AS pg_catalog." + as + ")", name: name}
 }
 
 func (w *writer) cases(n *caseExpr, s *scope) value {

@@ -66,7 +66,7 @@ func (w *writer) table(n *rangeVar, s *scope) relation {
 	if with := s.withItem(n.Relname); with != nil {
 		return w.called(w.readWith(with, n.Location), with.columns, as)
 	}
-	table := w.schema.Table(n.Relname)
+	table := w.schema.Table(n.Relname, w.mentions)
 	if table == nil {
 		w.refuse(n.Location, "relation %s does not exist%s", quote(n.Relname), fault.Hint(n.Relname, w.schema.Names()))
 	}

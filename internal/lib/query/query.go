@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"remit/internal/platform/fault"
@@ -19,10 +18,13 @@ const argument = "sql"
 
 // Schema is the tables that a query may read.
 type Schema interface {
-	// Table returns the same table for a name each time, or nil.
-	Table(name string) *Table
+	// Table returns the same table for a name each time, or nil. It may have some columns only if they are mentioned.
+	Table(name string, mentions Mentions) *Table
 	Names() []string
 }
+
+// Mentions is the names that a query has, but for those of tables and results.
+type Mentions map[string]bool
 
 // Table is a table with only its visible columns.
 type Table struct {
@@ -62,9 +64,9 @@ type Query struct {
 	fenced        bool
 }
 
-// Check resolves a tree against a schema, as of a moment. Its refusal gives a position.
-func Check(tree *Tree, schema Schema, now time.Time) (q *Query, err error) {
-	w := &writer{schema: schema, now: now, Query: &Query{source: tree.sql, Used: map[*Column]bool{}}}
+// Check resolves a tree against a schema. Its refusal gives a position.
+func Check(tree *Tree, schema Schema) (q *Query, err error) {
+	w := &writer{schema: schema, mentions: tree.mentions, Query: &Query{source: tree.sql, Used: map[*Column]bool{}}}
 	defer func() {
 		if cause := recover(); cause != nil {
 			refused, is := cause.(*fault.Error)
@@ -84,8 +86,8 @@ func Check(tree *Tree, schema Schema, now time.Time) (q *Query, err error) {
 // writer prints a tree. It refuses by a panic, which Check recovers.
 type writer struct {
 	*Query
-	schema Schema
-	now    time.Time
+	schema   Schema
+	mentions Mentions
 	// depth, cost and built are held to the limits in bounds.go.
 	depth, cost, built int
 	// sets counts the calls in the current SELECT that return rows, and chances those anywhere that differ each time.

@@ -15,8 +15,8 @@ import (
 
 type schema map[string]*Table
 
-func (s schema) Table(name string) *Table { return s[name] }
-func (s schema) Names() []string          { return slices.Sorted(maps.Keys(s)) }
+func (s schema) Table(name string, _ Mentions) *Table { return s[name] }
+func (s schema) Names() []string                      { return slices.Sorted(maps.Keys(s)) }
 
 func shop() schema {
 	table := func(name string, limited bool) *Table {
@@ -38,11 +38,11 @@ func check(sql string) (*Query, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Check(tree, shop(), time.Unix(0, 0))
+	return Check(tree, shop())
 }
 
 func written(q *Query) string {
-	return q.Statement("", "", func(t *Table) string { return "TABLE visible_" + t.Name }).SQL
+	return q.Statement("", "", time.Unix(0, 0), func(t *Table) string { return "TABLE visible_" + t.Name }).SQL
 }
 
 // nest puts a query inside itself, in place of @, so many times.

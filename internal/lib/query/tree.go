@@ -10,14 +10,10 @@ import (
 
 // Tree is one SELECT, made only of the nodes in this file.
 type Tree struct {
-	sql  string
-	root *selectStmt
-	// names are all that it has, but for those of tables and results.
-	names map[string]bool
+	sql      string
+	root     *selectStmt
+	mentions Mentions
 }
-
-// Mentions reports whether the query has a name, as a column's or otherwise.
-func (t *Tree) Mentions(name string) bool { return t.names[name] }
 
 // node is PostgreSQL's parse tree as the parser writes it in JSON. One field is set. These types are the list of what
 // is allowed: a node or a field that they lack is refused when the tree is read.
@@ -269,11 +265,11 @@ func readTree(sql, tree string) (*Tree, error) {
 	if len(read.Stmts) != 1 {
 		return nil, refusal("must be one SELECT, not "+strconv.Itoa(len(read.Stmts))+" statements", 0)
 	}
-	t := &Tree{sql: sql, root: read.Stmts[0].Stmt.Select, names: map[string]bool{}}
+	t := &Tree{sql: sql, root: read.Stmts[0].Stmt.Select, mentions: Mentions{}}
 	for _, match := range anyName.FindAllStringSubmatch(tree, -1) {
 		var name string
 		_ = json.Unmarshal([]byte(match[1]), &name) // the decoder has read it once
-		t.names[name] = true
+		t.mentions[name] = true
 	}
 	return t, nil
 }

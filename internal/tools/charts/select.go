@@ -40,7 +40,7 @@ func Run(ctx context.Context, session tables.Session, parser *query.Parser, sche
 	if err != nil {
 		return selected, err
 	}
-	if selected.query, err = schema.Check(tree, session.Now); err != nil {
+	if selected.query, err = query.Check(tree, schema); err != nil {
 		return selected, schema.BlameWithdrawal(tree, err)
 	}
 	selected.Selection, err = session.Select(ctx, schema, selected.query, maxBytes)
