@@ -136,7 +136,9 @@ func TestWith500TablesAnswersStaySmall(t *testing.T) {
 		rpc(robot, "/mcp?tools=compact", "tools/call", `{"name":"listRecords","arguments":{"table":"unheard_of"}}`).Want(200, "no table"),
 		robot.Call("findCapability", `{"query":"list things"}`).Want(200, "_list"),
 	} {
-		webtest.Same(t, len(answer.Body) < 16<<10, true)
+		if len(answer.Body) >= 20<<10 { // the fixed tools take 16.3 KiB, and the names of the tables alone would take 6 more
+			t.Errorf("%d bytes: %.200s", len(answer.Body), answer.Body)
+		}
 	}
 	robot.Call("things_499_create", `{"values":{}}`).Want(200)
 }
