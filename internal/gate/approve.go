@@ -190,6 +190,6 @@ func (r *review) fail(c *call, cause error) error {
 		failure = &fault.Error{Code: fault.Conflict, Message: "The call can no longer run: " + failure.Message, Fields: failure.Fields}
 	}
 	r.settle(models.Approve)
-	r.action.Status, r.action.Error = models.Failed, actionlog.Failure(failure)
+	r.action.Status, r.action.Error = models.Failed, actionlog.Rejection(r.action.Kind, failure, cause)
 	return nil
 }

@@ -261,7 +261,7 @@ func (c *call) refuse(cause error) error {
 	}
 	refusal := database.Explain(cause)
 	action := NewAction(c.request, c.rights)
-	action.Status, action.Risk, action.Error = models.Refused, c.action.Risk, actionlog.Failure(refusal)
+	action.Status, action.Risk, action.Error = models.Refused, c.action.Risk, actionlog.Rejection(c.action.Kind, refusal, cause)
 	action.Kind, action.InputTokens, action.OutputTokens = c.action.Kind, c.action.InputTokens, c.action.OutputTokens
 	action.Arguments, action.Reason = logged(c.request.Arguments), whyRefused(refusal)
 	if err := c.log.Append(action, c.rights.App.Version); err != nil {
