@@ -81,6 +81,10 @@ func deliveryChoices(action *models.Action, viewer *policy.Access) (options []ui
 
 func choiceLabel(action *models.Action, choice outbound.Choice) string {
 	switch {
+	case actionlog.OnRows(action.Kind) && choice == outbound.Arrived:
+		return "It was written"
+	case actionlog.OnRows(action.Kind):
+		return "It was not written"
 	case choice == outbound.Arrived:
 		return "It arrived"
 	case choice == outbound.GiveUp:

@@ -5,6 +5,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/platform/database"
 	"remit/views/ui"
 )
 
@@ -13,6 +14,9 @@ func (p *Pages) offerRows(c echo.Context, viewer *policy.Access, field *ui.Field
 	target := viewer.App.Table(column.Table)
 	if target == nil || !viewer.View(target).May(catalog.List) {
 		return nil
+	}
+	if database.Silent(database.Glance(c.Request().Context(), p.config.DB.Pool, target.Database())) != "" {
+		return nil // the field keeps its uid, so the rest of the form still works
 	}
 	options, err := p.RowOptions(c, viewer.View(target), "", field.Values[0])
 	field.Kind, field.Options = ui.Select, options

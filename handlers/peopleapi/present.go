@@ -50,6 +50,7 @@ type action struct {
 	Changeset         *uuid.UUID           `json:"changeset_uid,omitempty"`
 	Pruned            bool                 `json:"pruned,omitempty"`
 	PartHidden        bool                 `json:"part_hidden,omitempty"`
+	SilentSource      string               `json:"source_unavailable,omitempty"`
 	Edits             []actionlog.Edit     `json:"edits,omitempty"`
 	Outdated          bool                 `json:"outdated,omitempty"`
 	// RowCount is that of all the changes, and Cut names the parts that are not given whole.
@@ -86,7 +87,7 @@ func actionOf(card *actionlog.Card) action {
 		CreatedAt: a.CreatedAt.UTC(), DecidedBy: orNull(a.DecidedBy), Note: a.Note, Undoes: a.UndoesUID, UndoneBy: a.UndoneByUID,
 		InputTokens: a.InputTokens, OutputTokens: a.OutputTokens, Changes: []change{}, PartHidden: card.PartHidden, Pruned: a.PrunedAt != nil,
 		Rules: a.Ruling.Names(), Approvals: append([]actionlog.Approval{}, card.Approvals...), Needed: card.Missing,
-		Messages: card.Messages, Changeset: a.ChangesetUID, Edits: card.Edits, Outdated: card.Outdated, RowCount: a.RowCount, next: card.Next,
+		Messages: card.Messages, Changeset: a.ChangesetUID, Edits: card.Edits, Outdated: card.Outdated, SilentSource: card.Silent, RowCount: a.RowCount, next: card.Next,
 		// Of a held action, it says beforehand whether it could be undone.
 		Undoable: card.Undoable || (a.Status == models.Pending && card.NoUndo == ""),
 	}

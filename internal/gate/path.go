@@ -116,6 +116,13 @@ func (c *call) conclude(ctx context.Context, tx *database.Tx, t trial) (*models.
 	case simulating:
 		keeps = true
 	case live:
+		if keeps && c.writesInSource(tx) {
+			if may, err := actionlog.MayRepeat(ctx, tx, c.action); err != nil {
+				return nil, err
+			} else if may {
+				keeps, t.verdict.Reason = false, "Its run was restored from a backup, so the original may have written this to the source already."
+			}
+		}
 	}
 	if c.action.Reason = t.verdict.Reason; !keeps {
 		return c.hold(ctx, tx, t)

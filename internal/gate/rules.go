@@ -68,7 +68,8 @@ func (g *Gate) rebind(ctx context.Context, tx *database.Tx, app *catalog.App) er
 	}
 	authority, deedOf := policy.Authority(app), g.deedsIn(app)
 	for _, uid := range held {
-		if err := rebindOne(ctx, tx, authority, deedOf, uid); err != nil {
+		// One whose source does not answer keeps its ruling, until an approval matches it.
+		if err := rebindOne(database.Glancing(ctx), tx, authority, deedOf, uid); err != nil && database.Silent(err) == "" {
 			return fmt.Errorf("match the held action %s: %w", uid, err)
 		}
 	}

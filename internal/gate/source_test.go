@@ -15,9 +15,7 @@ import (
 
 const shopSQL = `
 	CREATE TABLE orders (id serial PRIMARY KEY, code text UNIQUE, total numeric NOT NULL DEFAULT 0);
-	INSERT INTO orders (code, total) VALUES ('A', 10), ('B', 20);
-	CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END $$;
-	CREATE FUNCTION put_off() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN SET CONSTRAINTS remit_link.cut DEFERRED; RETURN NEW; END $$`
+	INSERT INTO orders (code, total) VALUES ('A', 10), ('B', 20)`
 
 // shopApp adds to the books a table in a source, and a script that reaches whichever tables it is given.
 const shopApp = `
@@ -53,13 +51,6 @@ func (s shop) orders() string {
 
 func (s shop) set(caller nodetest.Caller, total int) nodetest.Answer {
 	return caller.Call("orders_update", `{"uid": %q, "values": {"total": %d}}`, s.a, total)
-}
-
-// cutAtCommit makes the source's next commits of a write end their connection.
-func (s shop) cutAtCommit() (mend func()) {
-	s.source.Exec(`CREATE CONSTRAINT TRIGGER cut AFTER INSERT ON remit_link.receipts INITIALLY DEFERRED FOR EACH ROW WHEN (NEW.written) EXECUTE FUNCTION die();
-		CREATE TRIGGER put_off BEFORE INSERT ON remit_link.receipts FOR EACH ROW EXECUTE FUNCTION put_off()`)
-	return func() { s.source.Exec("DROP TRIGGER cut ON remit_link.receipts; DROP TRIGGER put_off ON remit_link.receipts") }
 }
 
 // failAtHome keeps attempts from being settled, as if their node had died once the source had committed.
@@ -115,7 +106,7 @@ func TestWritesToASource(t *testing.T) {
 		},
 		"lost before the commit": func(t *testing.T, s shop) {
 			s.Trusted.Key = "once"
-			mend := s.cutAtCommit()
+			mend := s.source.CutAtCommit()
 			begun := s.set(s.Trusted, 11).Want("running").ActionUID
 			mend()
 			s.sweep()
@@ -125,7 +116,7 @@ func TestWritesToASource(t *testing.T) {
 		},
 		"an approval that is lost waits again": func(t *testing.T, s shop) {
 			held := s.set(s.Careful, 11).Held()
-			mend := s.cutAtCommit()
+			mend := s.source.CutAtCommit()
 			s.Ada.Edit(held, `{"uid": "`+s.a+`", "values": {"total": 13}}`).Want("running")
 			s.Ada.Skip(held).Want("conflict")
 			mend()
@@ -138,7 +129,7 @@ func TestWritesToASource(t *testing.T) {
 		},
 		"an undo counts once it has committed": func(t *testing.T, s shop) {
 			write := s.set(s.Trusted, 11).Ran()
-			mend := s.cutAtCommit()
+			mend := s.source.CutAtCommit()
 			s.Admin.Undo(write).Want("running")
 			mend()
 			s.Admin.Undo(write).Want("conflict")
@@ -161,7 +152,7 @@ func TestWritesToASource(t *testing.T) {
 		"messages wait for the commit": func(t *testing.T, s shop) {
 			held := s.Trusted.Call("applyChanges", `{"steps": [{"tool": "orders_create", "arguments": {"values": {"code": "C"}}},
 				{"tool": "send_email", "arguments": {"to": "a@example.com", "subject": "S", "body": "B"}}]}`).Held()
-			mend := s.cutAtCommit()
+			mend := s.source.CutAtCommit()
 			s.Admin.Approve(held).Want("running")
 			mend()
 			message := s.Action(s.Value("SELECT uid FROM remit.actions WHERE changeset_uid = $1", held))
@@ -187,9 +178,7 @@ func TestWritesToASource(t *testing.T) {
 		"a source that is down": func(t *testing.T, s shop) {
 			s.Trusted.Key = "once"
 			done, held := s.set(s.Trusted, 11).Ran(), s.set(s.Careful, 12).Held()
-			database := s.source.Value("current_database()")
-			s.Exec("ALTER DATABASE " + database + " ALLOW_CONNECTIONS false")
-			s.Exec("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = $1", database)
+			defer s.source.Down()()
 
 			expect.Same(t, s.set(s.Trusted, 11).Ran(), done)
 			s.Trusted.Key = ""
@@ -199,7 +188,6 @@ func TestWritesToASource(t *testing.T) {
 			s.Trusted.Call("aggregateRecords", `{"table": "invoices"}`).Ran()
 			s.Pause("careful", true)
 			s.Ada.Skip(held).Want("skipped")
-			s.Exec("ALTER DATABASE " + database + " ALLOW_CONNECTIONS true")
 		},
 		"a write that waits on the source does not keep the app from changing": func(t *testing.T, s shop) {
 			s.source.Exec(`CREATE TABLE gate (); CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -235,7 +223,7 @@ func (s shop) wantReserved() {
 	create := func(code string, total int) nodetest.Answer {
 		return s.Trusted.Call("orders_create", `{"values": {"code": %q, "total": %d}}`, code, total)
 	}
-	mend := s.cutAtCommit()
+	mend := s.source.CutAtCommit()
 	create("C", 60).Want("running")
 	mend()
 	create("D", 30).Ran()

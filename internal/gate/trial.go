@@ -141,7 +141,7 @@ func execInBoth(ctx context.Context, tx *database.Tx, sql string) error {
 
 // writesInSource reports whether the call is one that writes rows, in a source where Remit may.
 func (c *call) writesInSource(tx *database.Tx) bool {
-	return tx.Linked() && c.tool.Kind.Is().WritesRows && c.rights.App.Writes(tx.Data().Source())
+	return tx.Linked() && actionlog.OnRows(c.tool.Kind) && c.rights.App.Writes(tx.Data().Source())
 }
 
 // fetchWrites brings the journal up to date with what the call has written in a source.

@@ -180,7 +180,7 @@ func inboxExtras(extras InboxExtras) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = LogTable("Messages in doubt", extras.Unknown, false).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = LogTable("Messages and writes in doubt", extras.Unknown, false).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

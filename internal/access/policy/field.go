@@ -60,6 +60,9 @@ func (v *View) Reach(path []string) (field Field, inside []string, err error) {
 		if err := at.withdrawn(rest[0], true); err != nil {
 			return Field{}, nil, err
 		}
+		if via := catalog.Named(at.References(), rest[0]+"_uid"); via != nil {
+			return Field{}, nil, crossing(at.Table, via, at.Target(via).Table)
+		}
 		var things []string
 		for _, via := range followable {
 			things = append(things, via.Thing())
@@ -85,6 +88,11 @@ func (v *View) keyElsewhere(from Field, name string) error {
 	}
 	key := Field{Via: append(from.Via, via), Column: keys[0]}
 	return fault.New(fault.Invalid, "%s has no column %s; did you mean %q?", v.Table.Name, fault.Quote(name), key.Name())
+}
+
+func crossing(from *catalog.Table, via *catalog.Column, to *catalog.Table) error {
+	return fault.New(fault.Invalid, "%s.%s cannot be followed here: %s is in the source %s, and one statement reads one database. Find the rows of %[3]s first, and name their uids",
+		from.Name, via.Name, to.Name, to.Database())
 }
 
 func tooDeep(path []string) error {

@@ -161,6 +161,9 @@ func anyField(app *catalog.App, table *catalog.Table, path []string) (field Fiel
 	rest := path
 	for ; len(rest) > 1; rest = rest[1:] {
 		if via := table.Column(rest[0] + "_uid"); via != nil && app.Table(via.Table) != nil {
+			if app.Table(via.Table).Database() != table.Database() {
+				return Field{}, nil, crossing(table, via, app.Table(via.Table))
+			}
 			if field.Via, table = append(field.Via, via), app.Table(via.Table); len(field.Via) > MaxReferences {
 				return Field{}, nil, tooDeep(path)
 			}

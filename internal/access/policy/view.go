@@ -116,11 +116,19 @@ func (v *View) Target(reference *catalog.Column) *View {
 	return v.Access.View(v.Access.App.Table(reference.Table))
 }
 
-// Followable lists the visible references whose targets the caller may read, and are in the same database.
-func (v *View) Followable() []*catalog.Column {
+// Followable lists the References that a statement can follow, since their targets are in the same database.
+func (v *View) Followable() []*catalog.Column { return slices.DeleteFunc(v.References(), v.Crosses) }
+
+// Crosses reports whether a reference's target is in another database.
+func (v *View) Crosses(reference *catalog.Column) bool {
+	return v.Target(reference).Table.Database() != v.Table.Database()
+}
+
+// References lists the visible references whose targets the caller may read.
+func (v *View) References() []*catalog.Column {
 	var references []*catalog.Column
 	for _, column := range v.Columns {
-		if column.Type == catalog.TypeReference && v.Target(column).Readable() && v.Target(column).Table.Database() == v.Table.Database() {
+		if column.Type == catalog.TypeReference && v.Target(column).Readable() {
 			references = append(references, column)
 		}
 	}

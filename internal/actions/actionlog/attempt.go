@@ -14,8 +14,11 @@ import (
 
 // Begun reports whether an action is a write that is logged, and that its source may or may not have committed.
 func Begun(action *models.Action) bool {
-	return action.Status == models.Running && action.Kind.Is().WritesRows
+	return action.Status == models.Running && OnRows(action.Kind)
 }
+
+// OnRows reports whether the actions of a kind can write to a source. The table of tasks may be in one.
+func OnRows(kind models.Kind) bool { return kind.Is().WritesRows || kind == models.KindTask }
 
 // begunSQL is the condition that an action is Begun.
 func begunSQL(action string) string {
@@ -86,6 +89,9 @@ func Void(ctx context.Context, tx *database.Tx, a *models.Attempt) error {
 	}
 	action.Status, action.Result, action.RowCount, action.Graduation = models.Failed, "", 0, ""
 	action.Error = Failure(fault.New(fault.Unavailable, "The source %s was lost before the write could commit. Nothing was written; make the call again.", a.Source))
+	if action.RunUID != nil && !HasMessages(action) {
+		action.Status = models.Refused // as if the source had been down, so that the step is taken again
+	}
 	return endUnsent(ctx, tx, action)
 }
 
@@ -98,6 +104,18 @@ func Doubt(ctx context.Context, tx *database.Tx, a *models.Attempt) error {
 	action.Status, action.Result = models.Unknown, ""
 	action.Error = Failure(fault.New(fault.Unavailable, "The source %s has lost its receipts, so it is not known whether the write committed. Look at the rows.", a.Source))
 	return endUnsent(ctx, tx, action)
+}
+
+// ConfirmUndo follows a person's word that an action in doubt was written. If it is an undo, its target is then undone.
+func ConfirmUndo(ctx context.Context, tx *database.Tx, action *models.Action) error {
+	if action.UndoesUID == nil {
+		return nil
+	}
+	target, err := Lock(ctx, tx, *action.UndoesUID)
+	if err != nil || target.Status != models.Executed {
+		return err
+	}
+	return MarkUndone(ctx, tx, target, action.UID)
 }
 
 // endUnsent stores how a begun action has ended, and cancels its messages.

@@ -13,6 +13,7 @@ import (
 	"remit/internal/data/tables"
 	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 
@@ -40,6 +41,9 @@ type Card struct {
 	// Withdrawn means that a change of schema has withdrawn a table that it writes, or a column that it names. It cannot
 	// be approved until an admin has accepted that.
 	Withdrawn bool
+	// Silent names a source that does not answer, and that the card needs. What could not be judged without it is hidden,
+	// and a held call cannot be approved.
+	Silent string
 	// CallHidden means that the arguments, the reasoning and the error's text are withheld, as they could give away
 	// what the viewer may not see.
 	CallHidden bool
@@ -69,7 +73,7 @@ type Message struct {
 
 // MayApprove reports whether the viewer can approve the action now.
 func (c *Card) MayApprove() bool {
-	return c.MayDecide && c.Barred == "" && !c.PartHidden && !c.Withdrawn && !c.Action.Kind.Is().Answered && c.Action.Status == models.Pending
+	return c.MayDecide && c.Barred == "" && !c.PartHidden && !c.Withdrawn && c.Silent == "" && !c.Action.Kind.Is().Answered && c.Action.Status == models.Pending
 }
 
 // MayEdit reports whether the viewer can change the action's arguments now.
@@ -87,7 +91,7 @@ func (l *Log) CardFrom(ctx context.Context, action *models.Action, viewer *polic
 	if err != nil {
 		return nil, err
 	}
-	card, err := cardOf(ctx, l.db.Pool, action, preview, viewer, action.Status == models.Pending)
+	card, err := cardOf(database.Glancing(ctx), l.db.Pool, action, preview, viewer, action.Status == models.Pending)
 	if err != nil {
 		return nil, err
 	}
@@ -123,16 +127,24 @@ func PartHidden(ctx context.Context, db database.Querier, action *models.Action,
 
 // CardOf is Card for a preview that is at hand, with its rows as they were then, and without its decisions.
 func CardOf(ctx context.Context, db database.Querier, action *models.Action, preview Preview, viewer *policy.Access) (*Card, error) {
-	return cardOf(ctx, db, action, preview, viewer, false)
+	card, err := cardOf(ctx, db, action, preview, viewer, false)
+	if err == nil && card.Silent != "" {
+		return nil, &fault.Error{Code: fault.Unavailable, Cause: database.Silence{Source: card.Silent}, Message: "The source " + card.Silent + " does not answer. Try again shortly."}
+	}
+	return card, err
 }
 
 func cardOf(ctx context.Context, db database.Querier, action *models.Action, preview Preview, viewer *policy.Access, today bool) (*Card, error) {
 	session := tables.Session{DB: db, Now: database.Now()}
 	readable, err := session.Readable(ctx, viewer, preview.Effect)
-	if err != nil {
+	silent := database.Silent(err)
+	if silent != "" {
+		readable = make([]bool, len(preview.Effect))
+	} else if err != nil {
 		return nil, err
 	}
 	card := &Card{
+		Silent: silent,
 		Action: *action, MayDecide: MayDecide(action, viewer), MayWithdraw: MayWithdraw(action, viewer), Facts: preview.Facts, Partial: preview.partial, Next: preview.next,
 		Edited: action.OriginalArguments != "", OverBudget: len(preview.Overruns) > 0, Withdrawn: needsWithdrawn(viewer.App, action, preview.Effect),
 	}
@@ -146,11 +158,9 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		card.Changes, shown, card.PartHidden = append(card.Changes, row), append(shown, change), card.PartHidden || !whole
 	}
 	if today {
-		rows, err := session.Today(ctx, viewer, shown)
-		if err != nil {
+		if err := card.addToday(ctx, session, action, viewer, shown); err != nil {
 			return nil, err
 		}
-		card.markToday(rows, shown, restsOn(action, viewer))
 	}
 	if err := labelReferences(ctx, session, viewer, card.Changes); err != nil {
 		return nil, err
@@ -196,6 +206,24 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 	return card, nil
 }
 
+// addToday marks what has changed in a held action's rows, unless their source does not answer.
+func (c *Card) addToday(ctx context.Context, session tables.Session, action *models.Action, viewer *policy.Access, shown delta.Effect) (err error) {
+	if len(shown) > 0 {
+		err = database.Glance(ctx, session.DB, viewer.App.TableByID(shown[0].Table).Database())
+	}
+	var rows map[string]catalog.Row
+	if err == nil {
+		rows, err = session.Today(ctx, viewer, shown)
+	}
+	if source := database.Silent(err); source != "" {
+		c.Silent = source
+		return nil
+	} else if err == nil {
+		c.markToday(rows, shown, restsOn(action, viewer))
+	}
+	return err
+}
+
 // quotesHidden reports whether a playbook has put a column that is hidden from the viewer into a call that shows its
 // arguments in place of rows, or beside them.
 func quotesHidden(action *models.Action, viewer *policy.Access) bool {
@@ -218,7 +246,7 @@ func (c *Card) withhold(seesEverything bool) {
 	if !c.Partial || !seesEverything {
 		a.RowCount = len(c.Changes)
 	}
-	if !seesEverything {
+	if !seesEverything || Begun(a) {
 		a.Result = ""
 	}
 	if c.PartHidden {
@@ -246,7 +274,7 @@ func (l *Log) Headline(ctx context.Context, action *models.Action, viewer *polic
 	if err != nil {
 		return "", err
 	}
-	card, err := CardOf(ctx, l.db.Pool, whole, preview, viewer)
+	card, err := cardOf(database.Glancing(ctx), l.db.Pool, whole, preview, viewer, false)
 	if err != nil {
 		return "", err
 	}

@@ -36,7 +36,7 @@ func PlanRewind(ctx context.Context, db database.Querier, r *models.Rewind) ([]*
 			WHEN `+undeliveredSQL+` THEN 'cancelled'
 			WHEN status = 'executed' AND (row_count > 0 OR kind = 'share') THEN
 				CASE WHEN undoes_uid IS NULL OR undoes_uid NOT IN (SELECT uid FROM reach) THEN 'to_undo' END
-			WHEN status = 'executed' AND kind = 'notification' THEN 'gone'
+			WHEN status = 'executed' AND kind = 'notification' OR status = 'unknown' THEN 'gone'
 			WHEN s.action_uid IS NOT NULL AND (status IN ('running', 'executed', 'unknown') OR status = 'failed' AND recipients IS NULL) THEN 'gone'
 		END AS fate FROM reach JOIN remit.actions a USING (uid) LEFT JOIN remit.sends s ON s.action_uid = a.uid)
 		SELECT uid, fate FROM fated WHERE fate IS NOT NULL

@@ -22,6 +22,7 @@ var moves = map[models.Status][]models.Status{
 	models.Running: {
 		models.Running, // an attempt failed, and another will follow
 		models.Pending, // its source did not commit the approved write
+		models.Refused, // nor a playbook's, which is taken again
 		models.Undone,  // a delayed message is recalled
 		models.Executed, models.Failed, models.Unknown, models.Cancelled,
 	},

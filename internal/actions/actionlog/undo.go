@@ -41,8 +41,14 @@ func UndoObstacle(viewer *policy.Access, action *models.Action, effect delta.Eff
 	if len(effect) == 0 && !action.Kind.Is().Revocable {
 		return fault.New(fault.Conflict, "It writes no row, so there is nothing that Remit can take back.")
 	}
-	var kept struct{ Facts []Fact }
+	var kept struct {
+		Facts  []Fact
+		Effect []struct{}
+	}
 	if action.Preview != nil && json.Unmarshal([]byte(*action.Preview), &kept) == nil {
+		if action.Status == models.Executed && len(kept.Effect) > 0 {
+			return fault.New(fault.Conflict, "It was written after the backup from which Remit was restored, so Remit has no record of its rows.")
+		}
 		if i := slices.IndexFunc(kept.Facts, func(fact Fact) bool { return fact.Lasting }); i >= 0 {
 			return fault.New(fault.Conflict, "%s Remit keeps no record of those rows, so it cannot put them back.", kept.Facts[i].Text)
 		}

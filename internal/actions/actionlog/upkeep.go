@@ -13,9 +13,10 @@ const BacklogSQL = `SELECT held.n, held.age, doubtful.n FROM
 
 const restoredWarning = "It was restored from a backup, so it may have been approved and sent since."
 
-// RestoredSQL marks all running work as sent, and warns on the held actions that would leave the database. It runs on
-// a backup as it is restored, before any migration, so it must suit the tables of every release.
-const RestoredSQL = `
+// RestoredSQL doubts the open writes to sources, marks all running work as sent, and warns on the held actions that would
+// leave the database. It runs on a backup as it is restored, before any migration, so it must suit the tables of
+// every release.
+const RestoredSQL = doubtSourcesSQL + `
 INSERT INTO remit.sends (action_uid) SELECT uid FROM remit.actions WHERE status = 'running' ON CONFLICT DO NOTHING;
 UPDATE remit.actions SET reason = reason || ' ` + restoredWarning + `'
 	WHERE status = 'pending' AND row_count = 0 AND owner_uid IS NULL AND risk <> 'low' OR status = 'pending' AND recipients IS NOT NULL;`

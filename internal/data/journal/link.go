@@ -21,7 +21,9 @@ CREATE UNLOGGED TABLE IF NOT EXISTS remit_link.journal (
     PRIMARY KEY (action_uid, position));
 CREATE TABLE IF NOT EXISTS remit_link.receipts (attempt_uid uuid PRIMARY KEY, written boolean NOT NULL, created_at timestamptz NOT NULL DEFAULT now());
 CREATE TABLE IF NOT EXISTS remit_link.events (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, app_uid uuid NOT NULL, table_id integer NOT NULL, action_uid uuid, before jsonb, after jsonb);
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, app_uid uuid NOT NULL, table_id integer NOT NULL, action_uid uuid, before jsonb, after jsonb,
+    uid uuid NOT NULL DEFAULT gen_random_uuid());
+CREATE SEQUENCE IF NOT EXISTS remit_link.waiting OWNED BY remit_link.events.uid;
 CREATE OR REPLACE FUNCTION remit_link.use_room() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF set_config('remit.room', (current_setting('remit.room')::bigint

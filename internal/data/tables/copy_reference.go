@@ -11,7 +11,11 @@ import (
 func (s *stage) resolveReferences(ctx context.Context, all []*stage) error {
 	for _, column := range s.Columns {
 		if column.By != nil {
-			if err := s.resolve(ctx, column, s.candidates(column, all)); err != nil {
+			from, err := targets(ctx, s.tx, s.app, column.Column, column.By, "SELECT "+stagedCell(column.Column)+" FROM "+s.name)
+			if err != nil {
+				return err
+			}
+			if err := s.resolve(ctx, column, s.candidates(column, from, all)); err != nil {
 				return err
 			}
 		}
@@ -21,9 +25,9 @@ func (s *stage) resolveReferences(ctx context.Context, all []*stage) error {
 
 // candidates is a query for the uid and name of each row that a reference could mean, as its table will be once every
 // load is done.
-func (s *stage) candidates(column LoadColumn, all []*stage) string {
+func (s *stage) candidates(column LoadColumn, from string, all []*stage) string {
 	target := s.app.Table(column.Table)
-	query := fmt.Sprintf("SELECT t.uid, t.%s AS name FROM %s t", quote(column.By.Name), relation(s.app, target))
+	query := fmt.Sprintf("SELECT t.uid, t.%s AS name FROM %s t", quote(column.By.Name), from)
 	for _, other := range all {
 		if other.Table.ID == target.ID && column.By.ID != catalog.UIDColumn && other.fills(column.By) {
 			query += fmt.Sprintf(" WHERE NOT EXISTS (SELECT FROM %s s WHERE s.uid = t.uid) UNION ALL SELECT s.uid, %s FROM %[1]s s", other.name, other.stored(column.By))

@@ -184,9 +184,13 @@ func (c copied) conflicts(ctx context.Context) (lines []string, err error) {
 			continue
 		}
 		to, was := c.app.Table(column.Table), c.imaged("j.before", column)+"::uuid"
+		from, err := targets(ctx, c.DB, c.app, column, catalog.UID(), "SELECT "+was+" FROM "+entries+" WHERE "+c.wrote("j", column))
+		if err != nil {
+			return nil, err
+		}
 		checks = append(checks, [2]string{literal("referred in " + column.Name + " to a row that has since been deleted"), fmt.Sprintf(
 			`WHERE %s IS NOT NULL AND %s AND NOT EXISTS (SELECT FROM %s r WHERE r.uid = %[1]s) AND NOT EXISTS (SELECT FROM %[4]s k WHERE k.row_uid = %[1]s AND k.after IS NULL)`,
-			was, c.wrote("j", column), relation(c.app, to), c.entries(to))})
+			was, c.wrote("j", column), from, c.entries(to))})
 	}
 	name := "j.row_uid::text"
 	if naming := catalog.LabellingBy(c.table.Columns).Naming; len(naming) > 0 {

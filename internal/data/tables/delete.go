@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -110,6 +111,9 @@ func (d deletion) spread(ctx context.Context, first batch) error {
 
 // reach locks the rows that point at doomed ones, and returns those that are not doomed yet, as they are from now on.
 func (d deletion) reach(ctx context.Context, reference catalog.Reference, doomed []string) (batch, error) {
+	if target := d.access.App.Table(reference.Column.Table); target.Database() != reference.Table.Database() {
+		return batch{}, d.refuseIfReferredAcross(ctx, reference, batch{d.access.View(target), doomed})
+	}
 	st := d.on(d.access.View(reference.Table))
 	uids, err := st.lock(ctx, st.pointingAt(reference.Column, doomed))
 	uids = slices.DeleteFunc(uids, func(uid string) bool { return d.touched[uid] })
@@ -126,6 +130,11 @@ func (d deletion) reach(ctx context.Context, reference catalog.Reference, doomed
 func (d deletion) nullify(ctx context.Context, row batch) error {
 	for _, reference := range d.access.App.ReferencesTo(row.view.Table) {
 		if ruleOf(reference.Column) == catalog.RuleSetNull {
+			continue
+		} else if reference.Table.Database() != row.view.Table.Database() {
+			if err := d.refuseIfReferredAcross(ctx, reference, row); err != nil {
+				return err
+			}
 			continue
 		}
 		st := d.on(d.access.View(reference.Table))
@@ -161,6 +170,12 @@ func (d deletion) refuseIfReferred(ctx context.Context, rows batch) error {
 	var visible []string
 	referred, required := false, false
 	for _, reference := range d.access.App.ReferencesTo(rows.view.Table) {
+		if reference.Table.Database() != rows.view.Table.Database() {
+			if err := d.refuseIfReferredAcross(ctx, reference, rows); err != nil {
+				return err
+			}
+			continue
+		}
 		exist, what, err := d.referrers(ctx, reference, rows)
 		if err != nil {
 			return err
@@ -182,6 +197,16 @@ func (d deletion) refuseIfReferred(ctx context.Context, rows batch) error {
 		return fault.New(fault.Conflict, `%s referred to by %s. Nothing was deleted. Use deleteStrategy "cascade" to delete those too; a required reference cannot be emptied.`, rows.subject(), by)
 	}
 	return errReferred(rows.subject(), by)
+}
+
+// refuseIfReferredAcross refuses if rows of another database refer to a batch, since no strategy reaches those.
+func (d deletion) refuseIfReferredAcross(ctx context.Context, reference catalog.Reference, rows batch) error {
+	exist, what, err := d.referrers(ctx, reference, rows)
+	if err != nil || !exist {
+		return err
+	}
+	return fault.New(fault.Conflict, "What this deletes in %s is referred to by %s in %s. One action works in one database, so delete those or empty their references first. Nothing was deleted.",
+		PlaceOf(rows.view.Table.Database()), cmp.Or(what, "other rows"), PlaceOf(reference.Table.Database()))
 }
 
 func errReferred(subject, by string) *fault.Error {

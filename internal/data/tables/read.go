@@ -8,6 +8,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/platform/database"
 )
 
 // Query asks for rows of a table that the caller may list.
@@ -133,10 +134,14 @@ func (s Session) rows(ctx context.Context, view *policy.View, within policy.Limi
 	return rows, err
 }
 
-// Labels returns the names by which people know those of the rows that the caller may read, by uid.
+// Labels returns the names by which people know those of the rows that the caller may read, by uid. Those in a source
+// that does not answer go unnamed.
 func (s Session) Labels(ctx context.Context, view *policy.View, uids ...string) (map[string]string, error) {
 	labelling := catalog.LabellingBy(view.Columns)
-	rows, err := s.rows(ctx, view, view.ReadRows(), labelling.Columns(), uids)
+	rows, err := s.rows(database.Glancing(ctx), view, view.ReadRows(), labelling.Columns(), uids)
+	if database.Silent(err) != "" {
+		rows, err = nil, nil
+	}
 	labels := make(map[string]string, len(rows))
 	for uid, row := range rows {
 		labels[uid] = labelling.Of(row)

@@ -5,6 +5,7 @@ package tables
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -166,7 +167,7 @@ func (s *statement) each(ctx context.Context, sql string, visit func([]catalog.C
 		if err = explainMigration(err); s.filtered {
 			err = explainFilter(err)
 		}
-		if s.view.Table.Attached() {
+		if s.view.Table.Attached() && !errors.Is(err, database.ErrSourceDown) {
 			err = explainAccess(s.view, err)
 		}
 	}()

@@ -38,9 +38,6 @@ func watchFunctionSQL(app *catalog.App, table *catalog.Table) string {
 	}
 	// A transaction that has notified cannot be prepared. The queue is then found by polling.
 	wake := "\n    PERFORM pg_notify('remit', 'playbooks') WHERE current_setting('max_prepared_transactions') = '0';"
-	if table.Database() != "" {
-		wake = "" // nothing listens in a source
-	}
 	images := fmt.Sprintf(`
     BEGIN
         old_image := CASE WHEN TG_OP <> 'INSERT' THEN %s END;
@@ -50,6 +47,11 @@ func watchFunctionSQL(app *catalog.App, table *catalog.Table) string {
     END;`, imageSQL(app, table, "OLD"), imageSQL(app, table, "NEW"))
 	if table.Attached() {
 		images = watchedImagesSQL(app, table)
+	}
+	if table.Database() != "" {
+		wake = "" // nothing listens in a source
+		// A sequence counts them, since reading the table could fail a serializable writer.
+		images += fmt.Sprintf("\n    IF nextval('remit_link.waiting') > %d THEN RETURN NULL; END IF;", journal.MaxWaiting)
 	}
 	body := fmt.Sprintf(`
 DECLARE

@@ -194,6 +194,8 @@ func (c *Core) Run(ctx context.Context) {
 	})
 	running.Go(func() { c.every(ctx, time.Second, "escalate held calls", c.Notices.Escalate) })
 	running.Go(func() { c.every(ctx, time.Hour, "expire rules' totals", rules.Sweeper(c.DB)) })
+	running.Go(func() { c.every(ctx, time.Second, "fetch sources' changes", c.Playbooks.FollowSources) })
+	running.Go(func() { c.every(ctx, time.Second, "resume runs on sources", c.Playbooks.RejoinSources) })
 	running.Go(func() { c.every(ctx, time.Second, "unblock runs", c.Playbooks.Unblock) })
 	running.Go(func() { c.every(ctx, time.Second, "deliver webhooks", c.Webhooks.Dispatch) })
 	running.Go(func() { c.every(ctx, time.Hour, "expire deliveries", c.Webhooks.Sweep) })

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -80,6 +81,8 @@ type DB struct {
 
 	stopWatch func()
 	sources   sources
+	// silences holds, by a source's name, until when a glance takes it for silent.
+	silences sync.Map
 }
 
 // Open connects to url and brings Remit's schema up to date.

@@ -140,6 +140,11 @@ var inPooler = settingSQL(true, conduct)
 
 // begin takes a connection. BEGIN waits to travel with the first statement.
 func (p sourcePool) begin(ctx context.Context) (*Tx, error) {
+	if ctx.Value(glancing{}) != nil {
+		if err := p.glance(ctx); err != nil {
+			return nil, err
+		}
+	}
 	s, err := p.db.sources.get(ctx, p.home, p.name)
 	if err != nil {
 		return nil, err

@@ -41,16 +41,18 @@ func (p sourcePool) Query(ctx context.Context, sql string, args ...any) (pgx.Row
 	rows, err := tx.Query(ctx, sql, args...)
 	if err != nil {
 		tx.end()
+		err = orSilence(ctx, p.name, err)
 		return noRows{err: err}, err
 	}
-	return &lentRows{Rows: rows, ctx: ctx, tx: tx}, nil
+	return &lentRows{Rows: rows, ctx: ctx, source: p.name, tx: tx}, nil
 }
 
 // lentRows gives its connection back once it has been read.
 type lentRows struct {
 	pgx.Rows
-	ctx context.Context
-	tx  *Tx
+	ctx    context.Context
+	source string
+	tx     *Tx
 	// failed is the commit's error.
 	failed error
 }
@@ -76,7 +78,7 @@ func (r *lentRows) Close() {
 
 func (r *lentRows) Err() error {
 	if err := r.Rows.Err(); err != nil {
-		return err
+		return orSilence(r.ctx, r.source, err)
 	}
 	return r.failed
 }

@@ -17,7 +17,7 @@ import (
 	"remit/models"
 )
 
-// Choice is a person's word on a message that has not surely been delivered.
+// Choice is a person's word on a message that has not surely been delivered, or on a write that may not be in its source.
 type Choice string
 
 const (
@@ -52,8 +52,14 @@ func (s *Service) Choose(ctx context.Context, viewer *policy.Access, uid uuid.UU
 		}
 		from, summary := action.Status, "send a message again"
 		action.Error, action.Result = nil, ""
-		switch choice {
-		case SendAgain:
+		switch onRows := actionlog.OnRows(action.Kind); {
+		case onRows && choice == Arrived:
+			action.Status, action.Result, summary = models.Executed, "{}", "confirm that a write is in its source"
+			err = actionlog.ConfirmUndo(ctx, tx, action)
+		case onRows:
+			action.Status, summary = models.Failed, "confirm that a write is not in its source"
+			action.Error = actionlog.Failure(fault.New(fault.Unavailable, "A person found that it was not written."))
+		case choice == SendAgain:
 			if err := actionlog.ChangesetStands(ctx, tx, action); err != nil {
 				return err
 			}
@@ -61,11 +67,11 @@ func (s *Service) Choose(ctx context.Context, viewer *policy.Access, uid uuid.UU
 				return err
 			}
 			action.Status, err = models.Running, s.again(ctx, tx, sendJob{Action: uid})
-		case Arrived:
+		case choice == Arrived:
 			action.Status = models.Executed
 			action.Result = outcome(true).String()
 			summary = "confirm that a message arrived"
-		case GiveUp:
+		default:
 			action.Status, summary = models.Failed, "give up on a message"
 			action.Error = actionlog.Failure(fault.New(fault.Conflict, "It may or may not have been sent, and a person chose to leave it at that."))
 		}

@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/fault"
 	"remit/models"
@@ -60,6 +61,14 @@ func Columns(view *policy.View) string {
 	text := "Columns: " + strings.Join(columns, ", ") + "."
 	if len(followed) > 0 {
 		text += " Through a reference: " + strings.Join(followed, ", ") + ", and on through up to three."
+	}
+	for _, reference := range view.References() {
+		if view.Crosses(reference) {
+			text += " " + reference.Name + " cannot be followed, since " + reference.Table + " is in another database: get its row by that uid."
+		}
+	}
+	if database := view.Table.Database(); database != "" {
+		text += " It is in " + tables.PlaceOf(database) + ", and joins only the tables that are there."
 	}
 	return text
 }

@@ -73,7 +73,7 @@ func createTask(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcom
 		values = values.With("assignee", exactjson.Text(assignee.Person.Email))
 	}
 	uid := call.NewUID().String()
-	outcome = toolbox.Outcome{Result: fmt.Appendf(nil, `{"task_uid":%q}`, uid), Summary: "create a task"}
+	outcome = toolbox.Outcome{Result: taskResult(uid), Summary: "create a task"}
 	table := call.Access.App.Table(TasksTable)
 	if table == nil { // only a dry run gets here
 		outcome.Facts = []actionlog.Fact{{Label: "Task", Text: values.String()}}
@@ -85,5 +85,11 @@ func createTask(ctx context.Context, call *toolbox.Call) (outcome toolbox.Outcom
 	}
 	row := toolbox.RowOf(view.Writable, values)
 	row[catalog.UIDColumn] = &uid
-	return outcome, call.Insert(ctx, view, []catalog.Row{row})
+	if err := call.Insert(ctx, view, []catalog.Row{row}); err != nil {
+		return outcome, err
+	}
+	outcome.Result = taskResult(*row[catalog.UIDColumn]) // an attached table goes by its own key
+	return outcome, nil
 }
+
+func taskResult(uid string) []byte { return fmt.Appendf(nil, `{"task_uid":%q}`, uid) }

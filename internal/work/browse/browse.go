@@ -130,7 +130,7 @@ func searching(columns []*catalog.Column, text string) string {
 // labelsOf names, by uid, the rows at which some rows point and that the person may read.
 func labelsOf(ctx context.Context, session tables.Session, view *policy.View, rows []catalog.Row) (map[string]string, error) {
 	labels := map[string]string{}
-	for _, reference := range view.Followable() {
+	for _, reference := range view.References() {
 		var uids []string
 		for _, row := range rows {
 			if uid := row[reference.ID]; uid != nil {

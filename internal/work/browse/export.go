@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
@@ -28,13 +29,17 @@ func (s *Service) Export(ctx context.Context, view *policy.View, selection Selec
 		}
 		return s.db.Transact(ctx, func(tx *database.Tx) error {
 			// The statement lasts for as long as its rows are being written.
+			tx, err := tx.Visit(ctx, view.Table.Database())
+			if err != nil {
+				return err
+			}
 			if _, err := tx.Exec(ctx, "SET LOCAL statement_timeout = '5min'"); err != nil {
 				return err
 			}
 			if err := errors.Join(file.Truncate(0), rewind(file)); err != nil {
 				return err
 			}
-			return export(ctx, tables.Session{DB: tx, Now: call.Now}, view, q, workbook, file)
+			return s.export(ctx, tables.Session{DB: tx, Now: call.Now}, view, q, workbook, file)
 		})
 	})
 	if err != nil {
@@ -48,7 +53,7 @@ func rewind(file *os.File) error {
 	return err
 }
 
-func export(ctx context.Context, session tables.Session, view *policy.View, q tables.Query, workbook bool, out io.Writer) (err error) {
+func (s *Service) export(ctx context.Context, session tables.Session, view *policy.View, q tables.Query, workbook bool, out io.Writer) (err error) {
 	for _, reference := range view.Followable() {
 		for _, label := range catalog.LabellingBy(view.Target(reference).Columns).Naming {
 			q.Fields = append(q.Fields, policy.Field{Via: []*catalog.Column{reference}, Column: label})
@@ -57,6 +62,12 @@ func export(ctx context.Context, session tables.Session, view *policy.View, q ta
 	columns := make([]*catalog.Column, len(q.Fields))
 	for i, field := range q.Fields {
 		columns[i] = &catalog.Column{Name: field.Name(), Type: field.Column.Type}
+	}
+	across := slices.DeleteFunc(view.References(), func(reference *catalog.Column) bool { return !view.Crosses(reference) })
+	for _, reference := range across {
+		for _, label := range catalog.LabellingBy(view.Target(reference).Columns).Naming {
+			columns = append(columns, &catalog.Column{Name: reference.Thing() + "." + label.Name, Type: label.Type})
+		}
 	}
 	var writer sheet.Writer
 	if workbook {
@@ -68,9 +79,59 @@ func export(ctx context.Context, session tables.Session, view *policy.View, q ta
 		return err
 	}
 	var failed error
+	var rows [][]catalog.Cell
+	waiting := 0
+	flush := func() {
+		failed = addNames(ctx, tables.Session{DB: s.db.Pool, Now: session.Now}, view, across, rows)
+		for i := 0; failed == nil && i < len(rows); i++ {
+			failed = writer.Write(rows[i])
+		}
+		rows, waiting = rows[:0], 0
+	}
 	err = session.List(ctx, view, q, func(record tables.Record) bool {
-		failed = writer.Write(record.Cells)
+		if rows = append(rows, record.Cells); len(across) > 0 {
+			waiting += tables.Footprint(catalog.RowOf(view.Columns, record.Cells[:len(view.Columns)]))
+		}
+		if len(across) == 0 || waiting > namedAtOnce {
+			flush()
+		}
 		return failed == nil
 	})
+	if err == nil && failed == nil {
+		flush()
+	}
 	return errors.Join(err, failed, writer.Close())
+}
+
+// namedAtOnce is about the bytes of the rows whose references are looked up in a source together.
+const namedAtOnce = 1 << 20
+
+// addNames adds to each row the names of its targets in other databases.
+func addNames(ctx context.Context, session tables.Session, view *policy.View, references []*catalog.Column, rows [][]catalog.Cell) error {
+	for _, reference := range references {
+		target, at := view.Target(reference), slices.Index(view.Columns, reference)
+		naming := catalog.LabellingBy(target.Columns).Naming
+		var uids []string
+		for _, row := range rows {
+			if row[at] != nil {
+				uids = append(uids, *row[at])
+			}
+		}
+		found, err := session.Fetch(ctx, target, target.ReadRows(), tables.FieldsOf(append([]*catalog.Column{catalog.UID()}, naming...)...), uids...)
+		if err != nil {
+			return err
+		}
+		byUID := map[string][]catalog.Cell{}
+		for _, cells := range found {
+			byUID[*cells[0]] = cells[1:]
+		}
+		for i, row := range rows {
+			names := make([]catalog.Cell, len(naming))
+			if row[at] != nil {
+				copy(names, byUID[*row[at]])
+			}
+			rows[i] = append(row, names...)
+		}
+	}
+	return nil
 }

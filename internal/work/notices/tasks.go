@@ -44,7 +44,7 @@ func (s *Service) Tasks(ctx context.Context, viewers []*policy.Access) (tasks []
 		if view == nil || err != nil {
 			continue
 		}
-		err = tables.Session{DB: s.DB.Pool, Now: database.Now()}.List(ctx, view, query, func(record tables.Record) bool {
+		err = tables.Session{DB: s.DB.Pool, Now: database.Now()}.List(database.Glancing(ctx), view, query, func(record tables.Record) bool {
 			task := Task{App: viewer.App, UID: record.UID()}
 			into := map[string]*string{"title": &task.Title, "description": &task.Description, "due_date": &task.Due}
 			for i, column := range view.Columns {
@@ -55,6 +55,9 @@ func (s *Service) Tasks(ctx context.Context, viewers []*policy.Access) (tasks []
 			tasks = append(tasks, task)
 			return true
 		})
+		if database.Silent(err) != "" {
+			err = nil // the inbox has other things to show
+		}
 	}
 	return tasks, err
 }

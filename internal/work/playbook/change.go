@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -46,7 +47,10 @@ func (s *Service) claimEvents(ctx context.Context) (claimed bool, err error) {
 	}
 	for most := batchSize; ; {
 		ids, err := s.claimBatch(ctx, most)
-		switch {
+		switch waiting, stalls := errors.AsType[stall](err); {
+		case stalls:
+			s.stalled.Store(waiting.table, time.Now().Add(stallFor))
+			return true, nil
 		case err == nil || len(ids) == 0 || lasting(err) != nil:
 			return len(ids) > 0, err
 		case len(ids) == 1:
@@ -56,14 +60,14 @@ func (s *Service) claimEvents(ctx context.Context) (claimed bool, err error) {
 	}
 }
 
-// nextEvents locks the next batch, and returns its ids and its size.
-func nextEvents(ctx context.Context, tx *database.Tx, most int) (ids []int64, bytes int64, err error) {
+// nextEvents locks the next batch, and returns its ids and its size. It passes over the stalled tables.
+func nextEvents(ctx context.Context, tx *database.Tx, most int, stalled []string) (ids []int64, bytes int64, err error) {
 	// Compressed sizes cost nothing to ask for, so they choose the few whose true size is worked out.
 	rows, _ := tx.Query(ctx, `
 		SELECT id, `+journal.Bytes+` FROM (
 			SELECT *, sum(coalesce(pg_column_size(before), 0) + coalesce(pg_column_size(after), 0)) OVER (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS ahead
-			FROM (SELECT id, before, after FROM remit.events ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED) next) weighed
-		WHERE coalesce(ahead, 0) < $2 ORDER BY id`, most, batchBytes/8) // ForEachRow reports the error
+			FROM (SELECT id, before, after FROM remit.events WHERE app_uid || ' ' || table_id <> ALL($3) ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED) next) weighed
+		WHERE coalesce(ahead, 0) < $2 ORDER BY id`, most, batchBytes/8, stalled) // ForEachRow reports the error
 	var id, size int64
 	full := false
 	_, err = pgx.ForEachRow(rows, []any{&id, &size}, func() error {
@@ -86,7 +90,7 @@ func (s *Service) claimBatch(ctx context.Context, most int) (ids []int64, err er
 	}()
 	err = s.DB.Transact(ctx, func(tx *database.Tx) (err error) {
 		var bytes int64
-		if ids, bytes, err = nextEvents(ctx, tx, most); err != nil || len(ids) == 0 {
+		if ids, bytes, err = nextEvents(ctx, tx, most, s.stalledTables()); err != nil || len(ids) == 0 {
 			return err
 		} else if bytes > journal.MaxBytes {
 			return errEventTooLarge
@@ -108,6 +112,8 @@ func (s *Service) claimBatch(ctx context.Context, most int) (ids []int64, err er
 			err = row.Scan(&e.App, &e.Action, &e.Depth, &e.Table, &e.Before, &e.After, &undo)
 			if undo {
 				return nil, err // an undo fires no playbook
+			} else if err == nil && e.Before == nil && e.After == nil {
+				return nil, errEventTooLarge // so its row was left in its source
 			}
 			return e, err
 		})
@@ -115,6 +121,9 @@ func (s *Service) claimBatch(ctx context.Context, most int) (ids []int64, err er
 		for _, e := range events {
 			if err == nil && e != nil {
 				err = s.dispatch(ctx, tx, e, accesses, missing)
+				if database.Silent(err) != "" {
+					return stall{err, fmt.Sprint(e.App, " ", e.Table)}
+				}
 			}
 		}
 		return err
@@ -136,16 +145,21 @@ func (s *Service) setAside(ctx context.Context, id int64, cause error) error {
 		return s.eachWatcher(ctx, tx, e, func(app *catalog.App, playbook *catalog.Playbook) error {
 			why := "The change could not be judged. " + database.Explain(cause).Message
 			run := &models.Run{Cause: models.Cause{Text: "A row of " + app.TableByID(e.Table).Name + " was written."}, ActionUID: e.Action}
-			if _, err := start(ctx, tx, app, playbook, run); err != nil {
-				return err
-			}
-			run.Status, run.Message = models.Broken, why
-			if err := tx.Gorm(ctx).Select("status", "message").Updates(run).Error; err != nil {
-				return err
-			}
-			return tellAdmins(ctx, tx, run)
+			return startBroken(ctx, tx, app, playbook, run, why)
 		})
 	})
+}
+
+// startBroken adds a run that has failed before its first step, and tells the admins.
+func startBroken(ctx context.Context, tx *database.Tx, app *catalog.App, playbook *catalog.Playbook, run *models.Run, why string) error {
+	if _, err := start(ctx, tx, app, playbook, run); err != nil {
+		return err
+	}
+	run.Status, run.Message = models.Broken, why
+	if err := tx.Gorm(ctx).Select("status", "message").Updates(run).Error; err != nil {
+		return err
+	}
+	return tellAdmins(ctx, tx, run)
 }
 
 // eachWatcher visits the playbooks that watch an event's table.

@@ -46,6 +46,9 @@ func (s *Service) workOnOne(ctx context.Context) (bool, error) {
 	switch {
 	case ctx.Err() != nil:
 		status, why = models.Working, ""
+	case database.Silent(err) != "" && w.rights != nil:
+		source := database.Silent(err)
+		status, why, w.obstacle = models.Waiting, "It waits until the source "+source+" answers.", models.Obstacle(awaitSource+source)
 	case lasting(err) != nil:
 		return true, err // the lease runs out, and the run is taken up again
 	case err != nil:
@@ -168,7 +171,7 @@ func (l live) call(ctx context.Context, request gate.Request) (models.RunStep, e
 		return models.RunStep{}, err
 	}
 	action, err := l.Log.Answered(ctx, envelope.ActionUID)
-	if err != nil {
+	if err != nil || action.Status == models.Refused { // the latter if its source has just been found not to have committed it
 		return models.RunStep{}, fault.New(fault.Unavailable, "The step's action cannot be read.")
 	}
 	return l.stepOf(action), nil
@@ -207,6 +210,12 @@ func leftOut(action *models.Action) string {
 // recall returns the steps that a run has taken. The log has the last word: it knows of a call that was made a moment
 // before a crash, and of what has been decided since.
 func (l live) recall(ctx context.Context, run *models.Run) (map[string]models.RunStep, error) {
+	// A write that its source did not commit is taken again.
+	_, err := l.DB.Pool.Exec(ctx, `DELETE FROM remit.run_steps s WHERE run_uid = $1 AND status = 'running'
+		AND (SELECT status FROM (`+actionlog.OutcomesSQL+`) a WHERE a.uid = s.action_uid) = 'refused'`, run.UID)
+	if err != nil {
+		return nil, err
+	}
 	var steps []models.RunStep
 	if err := l.DB.Gorm(ctx).Find(&steps, "run_uid = ?", run.UID).Error; err != nil {
 		return nil, err

@@ -110,7 +110,7 @@ func (s scope) inRow(v value, path []string, walked string) (value, error) {
 		}
 	}
 	field, err := v.row.Field(name)
-	reference := catalog.Named(v.row.Followable(), name+"_uid")
+	reference := catalog.Named(v.row.References(), name+"_uid")
 	follows := err != nil && reference != nil && v.row.Target(reference).May(catalog.Get)
 	if follows {
 		field, err = policy.Field{Column: reference}, nil

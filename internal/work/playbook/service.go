@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"gorm.io/gorm/clause"
@@ -37,6 +38,9 @@ type Service struct {
 	Outbound  *outbound.Service
 	Inspector Inspector
 	Logger    *slog.Logger
+
+	// stalled holds until when some tables' events wait, and failing the sources whose last fetch failed.
+	stalled, failing sync.Map
 }
 
 // Work claims events and runs as they come, until ctx ends or the database fails. Several may work at once.
@@ -46,6 +50,7 @@ func (s *Service) Work(ctx context.Context) error {
 
 // Drain works until no event is left, and no run that can go on.
 func (s *Service) Drain(ctx context.Context) error {
+	ctx = database.Glancing(ctx) // every app shares the workers
 	for ctx.Err() == nil {
 		claimed, err := s.claimEvents(ctx)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
@@ -81,6 +82,7 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 	if err := memory.Take(ctx, journal.Footprint*largest); err != nil {
 		return nil, err
 	}
+	silent := slices.DeleteFunc(catalog.Databases(viewer.App.Tables), func(source string) bool { return database.Glance(ctx, s.db.Pool, source) == nil })
 	partial := tables.NewPartialUndo(nil)
 	followed, held := map[uuid.UUID]bool{}, 0
 	partial.Planned = actionsOf(withFate(steps, models.ToUndo))
@@ -94,6 +96,9 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 		if err != nil {
 			return nil, err
 		}
+		batch = slices.DeleteFunc(batch, func(step *models.RewindStep) bool {
+			return leftInSilence(step, viewer.App, writes[step.ActionUID], silent)
+		})
 		var all []delta.Change
 		for _, step := range batch {
 			all = append(all, writes[step.ActionUID]...)
@@ -120,6 +125,29 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 		}
 	}
 	return s.report(ctx, r, steps)
+}
+
+// leftInSilence settles a step if its writes are in one of the silent sources, or would refer to a row there once undone.
+func leftInSilence(step *models.RewindStep, app *catalog.App, writes []delta.Change, silent []string) bool {
+	for _, write := range writes {
+		table := app.TableByID(write.Table)
+		if table == nil || len(silent) == 0 {
+			continue
+		}
+		needed := []*catalog.Table{table}
+		for _, column := range table.Columns {
+			if column.Table != "" && write.Before[column.ID] != nil {
+				needed = append(needed, app.Table(column.Table))
+			}
+		}
+		for _, source := range catalog.Databases(needed) {
+			if slices.Contains(silent, source) {
+				settle(step, 0, []models.Kept{{Reason: "The source " + source + " does not answer, so this cannot be previewed. The rewind would wait for it."}})
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // settle gives a write's step its fate.

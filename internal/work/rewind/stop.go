@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"remit/internal/actions/actionlog"
+	"remit/internal/data/journal"
 	"remit/internal/platform/database"
 	"remit/models"
 )
@@ -16,6 +17,9 @@ import (
 // such as the write that a run made a moment before, so it goes round until nothing is found moving.
 func (s *Service) prepare(ctx context.Context, r *models.Rewind) error {
 	for {
+		if err := s.takeEvents(ctx, r); err != nil {
+			return err
+		}
 		var stopped int64
 		if err := s.db.Transact(ctx, func(tx *database.Tx) (err error) { stopped, err = stopRuns(ctx, tx, r); return err }); err != nil {
 			return err
@@ -41,6 +45,21 @@ func (s *Service) prepare(ctx context.Context, r *models.Rewind) error {
 			return store(ctx, tx, steps...)
 		})
 	}
+}
+
+// takeEvents brings home the app's events that are still in sources, for stopRuns to drop. Those of a source that does not
+// answer are dropped when they come.
+func (s *Service) takeEvents(ctx context.Context, r *models.Rewind) error {
+	app, err := s.apps.Get(ctx, r.AppUID.String())
+	if err != nil {
+		return err
+	}
+	for _, source := range app.WatchedSources() {
+		if err := journal.TakeEvents(database.Glancing(ctx), s.db.Pool, source); err != nil && database.Silent(err) == "" && database.State(err) == "" {
+			return err
+		}
+	}
+	return nil
 }
 
 func store(ctx context.Context, tx *database.Tx, steps ...*models.RewindStep) error {

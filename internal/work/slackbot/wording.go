@@ -30,6 +30,8 @@ func linkOnly(card *actionlog.Card) string {
 		return "It is a question."
 	case card.Withdrawn:
 		return "It needs what a change of schema has withdrawn."
+	case card.Silent != "":
+		return "Its source does not answer."
 	case card.PartHidden || card.CallHidden:
 		return "Part of it is hidden from you."
 	case a.Status == models.Pending && warns(card):
@@ -177,6 +179,8 @@ func ending(card *actionlog.Card) string {
 		return approved + "It has since been undone."
 	case a.Status == models.Failed:
 		return approved + "It failed, and Remit says why."
+	case a.Status == models.Unknown && a.DecidedBy == "":
+		return "Remit has been restored from a backup, and whether this has taken effect is not known."
 	case a.Status == models.Unknown:
 		return approved + "Whether it took effect is not known."
 	}
