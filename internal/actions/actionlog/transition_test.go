@@ -66,7 +66,7 @@ func TestTransitionAllowsOnlyItsMoves(t *testing.T) {
 	s := newSite(t)
 	allowed := map[models.Status]string{
 		models.Pending:  "pending running executed skipped expired cancelled failed",
-		models.Running:  "running executed cancelled failed unknown undone",
+		models.Running:  "pending running executed cancelled refused failed unknown undone",
 		models.Executed: "running executed cancelled undone",
 		models.Undone:   "executed undone",
 		models.Unknown:  "running executed failed",

@@ -55,7 +55,7 @@ func LinkGrants(role string, whole bool) string {
 	if !whole {
 		return fmt.Sprintf("CREATE SCHEMA %s; %s", journal.LinkSchema, grant)
 	}
-	return fmt.Sprintf("%s\n%s\nGRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA %s TO %s;", journal.LinkSQL, grant, journal.LinkSchema, role)
+	return fmt.Sprintf("%s\n%s\nGRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA %s TO %s;\nGRANT SELECT, UPDATE ON SEQUENCE %[3]s.waiting TO %[4]s;", journal.LinkSQL, grant, journal.LinkSchema, role)
 }
 
 // HoldLink makes the installations that share a source take turns at adding to its schema, and at removing that.
