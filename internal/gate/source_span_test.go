@@ -74,6 +74,7 @@ func TestReferencesToASource(t *testing.T) {
 				t.Errorf("Bob may not read orders, and is told: %s", says)
 			}
 			s.Trusted.Call("findCapability", `{"query": "list invoices or orders", "limit": 10}`).Want("executed", "order_uid cannot be followed", "in the source "+s.source.Name)
+			expect.Contains(t, s.Trusted.Rights().Tools().Get("runQuery").Description, "One query reads one database", s.source.Name+": orders")
 			file, err := appfile.Parse([]byte(s.File(`roles: {reader: {rows: {invoices: "order.code = 'A'"}}}`)))
 			s.Must(err)
 			_, err = s.Apps.Apply(t.Context(), audit.Actor{}, file.App, apps.Options{})

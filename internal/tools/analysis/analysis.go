@@ -33,7 +33,9 @@ func Tools(store *charts.Store, queries *Queries) toolbox.Family {
 		if table := records.Listable(access); table != nil {
 			chart := chartTool(table, store)
 			if decision := decideSQL(access); decision.Allowed {
-				tools = append(tools, queries.tool(access, decision.Roles))
+				query := queries.tool(access, decision.Roles)
+				query.Description += describeDatabases(access)
+				tools = append(tools, query)
 				queries.extendChart(chart, access, store)
 			}
 			tools = append(tools, aggregateTool(table), summarizeTool(table), chart)
