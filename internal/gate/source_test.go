@@ -141,11 +141,11 @@ func TestWritesToASource(t *testing.T) {
 			s.sweep()
 			expect.Same(t, s.orders()+" "+string(s.status(write)), untouched+" undone")
 		},
-		"a budget is reserved until the attempt is settled": func(t *testing.T, s shop) {
+		"a budget is reserved until the attempt is settled": func(_ *testing.T, s shop) {
 			s.Amend(`agents: {trusted: {budgets: [{sum: orders.total, max: 100, per: day}]}}`)
 			s.wantReserved()
 		},
-		"and so is a total": func(t *testing.T, s shop) {
+		"and so is a total": func(_ *testing.T, s shop) {
 			s.Amend(`rules: {much: {table: orders, total: {sum: total, over: 100, per: day}, approvers: [approver]}}`)
 			s.wantReserved()
 		},

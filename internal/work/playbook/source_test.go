@@ -57,7 +57,7 @@ func TestPlaybooksOnASource(t *testing.T) {
 	t.Parallel()
 	const addOne = `playbooks: {copy: {steps: [{tool: orders_update, uid: "{{ trigger.record.uid }}", values: {total: "{{ trigger.record.total + 1 }}"}}]}}`
 	for name, test := range map[string]func(*testing.T, shop){
-		"every writer's changes fire in order, but for an undo and a hidden row": func(t *testing.T, s shop) {
+		"every writer's changes fire in order, but for an undo and a hidden row": func(_ *testing.T, s shop) {
 			s.source.Exec("UPDATE orders SET total = 1; INSERT INTO orders (total) VALUES (2), (5000)")
 			s.Admin.Undo(s.set("3").Ran()).Ran()
 			s.Careful.Call("orders_create", `{"values": {"total": 4}}`).Held()
@@ -121,14 +121,14 @@ func TestPlaybooksOnASource(t *testing.T) {
 			s.work()
 			s.want("7")
 		},
-		"a restored run's write waits for a person": func(t *testing.T, s shop) {
+		"a restored run's write waits for a person": func(_ *testing.T, s shop) {
 			s.Amend(button(`steps: [{tool: orders_create, values: {total: 7}}]`))
 			run := press(s.Books)
 			s.Exec("INSERT INTO remit.settings VALUES ('restored_at', now())")
 			wantProgress(s.Books, run, "waiting: 1 pending")
 			wantProgress(s.Books, press(s.Books), "completed: 1 executed")
 		},
-		"past the limit, changes are counted and told of": func(t *testing.T, s shop) {
+		"past the limit, changes are counted and told of": func(_ *testing.T, s shop) {
 			s.source.Exec("SELECT setval('remit_link.waiting', 999999); INSERT INTO orders (total) VALUES (1), (2), (3)")
 			s.work()
 			s.WantValue("1", "SELECT count(*) FROM remit.runs WHERE status = 'failed' AND message LIKE '%Up to 2 changes%'")
@@ -136,7 +136,7 @@ func TestPlaybooksOnASource(t *testing.T) {
 			s.work()
 			s.want("1 4")
 		},
-		"what waits when the playbook is paused is cleared": func(t *testing.T, s shop) {
+		"what waits when the playbook is paused is cleared": func(_ *testing.T, s shop) {
 			s.work()
 			s.set("1").Ran()
 			s.Change(s.Slug, func(app *catalog.App) { app.Playbook("copy").Paused = true })
