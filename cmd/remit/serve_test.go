@@ -33,8 +33,8 @@ func TestTheDemosCurlLineIsHeldAndApprovedTwiceOnTheSameData(t *testing.T) {
 		remit.call(key, "invoices_get", invoice)
 
 		token, action := sh.run("token", "create", sh.find(remit.greeting, `Sign in: +(\S+)`)), held.Get("action_uid").Text
-		if waiting := remit.expect(200, http.MethodGet, "/api/apps/demo/actions?status=pending", token, "").Get("actions").Items; len(waiting) != 6 {
-			t.Fatalf("%d actions wait, want the demo's five and this one", len(waiting))
+		if waiting := remit.expect(200, http.MethodGet, "/api/apps/demo/actions?status=pending", token, "").Get("actions").Items; len(waiting) != 7 {
+			t.Fatalf("%d actions wait, want the demo's six and this one", len(waiting))
 		}
 		remit.expect(200, http.MethodPost, "/api/apps/demo/actions/"+action+"/approve", token, "")
 		result := curl(strings.Replace(sh.find(remit.greeting, `(curl .*ACTION_UID.*)`), "ACTION_UID", action, 1))

@@ -57,6 +57,8 @@ func (s *scene) play(ctx context.Context, b *books) {
 		b.vendors[2]["uid"], b.today.Format(time.DateOnly), b.today.AddDate(0, 0, 30).Format(time.DateOnly))
 	s.call(ctx, "bookkeeper", "pay_invoice", "It is among the oldest open invoices, and it matches the delivery note.",
 		`{"invoice_uid":%q,"amount":%s}`, uid(2), open[2].Get("amount").Text)
+	s.call(ctx, "bookkeeper", "invoices_update", "Nothing that is in dispute should fall due before the review at the end of the quarter.",
+		`{"filter":"status = 'disputed'","compute":{"due_date":"due_date + 30_days"}}`)
 
 	vendor := s.call(ctx, "bookkeeper", "vendors_get", "", `{"uid":%q}`, open[3].Get("vendor_uid").Text).Get("row")
 	number, amount := open[3].Get("invoice_number").Text, open[3].Get("amount").Text
