@@ -191,7 +191,7 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		card.NoUndo, card.Undoable = "", MayRecall(action, viewer)
 	}
 	card.Action.Reason, card.Action.Error = preview.Explain(action.Reason, viewer), failureFor(action, viewer)
-	if !viewer.Admin() {
+	if !viewer.Admin() || viewer.App.Drifted() { // a trigger's words may quote a column that nobody has accepted
 		card.Action.Error = withoutDatabase(card.Action.Error)
 	}
 	card.withhold(everything)

@@ -70,13 +70,15 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 			}
 		}
 	case models.Running:
-		e.Message = "Under way, and not finished yet. Do not repeat the call; wait for it with awaitApproval."
-		if Delayed(action) {
+		switch {
+		case Delayed(action):
 			e.Message = "Not sent yet: it leaves at " + action.SendAt.UTC().Format(time.RFC3339) + ", unless it is recalled first. Do not repeat the call."
-		} else if Begun(action) {
+		case Begun(action):
 			e.Message = "Not known yet: the source has not said whether the write committed. Do not repeat the call; wait for it with awaitApproval."
-		} else if action.Kind.Is().ReadOnly {
+		case action.Kind.Is().ReadOnly:
 			e.Message = "Under way, and not finished yet. It only reads, so repeat the same call to wait for its answer."
+		default:
+			e.Message = "Under way, and not finished yet. Do not repeat the call; wait for it with awaitApproval."
 		}
 	case models.Skipped:
 		e.Message = "Not run: a person decided against it."
