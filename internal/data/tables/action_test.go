@@ -54,12 +54,15 @@ type action struct {
 func (w *world) act(access *policy.Access, work func(tables.Session) (int, error)) action {
 	a, ctx, s := action{w: w, uid: models.NewUID()}, w.Context(), w.session()
 	a.err = w.guarded(func() (err error) {
-		w.exec(fmt.Sprintf("SET LOCAL %s = '%s'; SET LOCAL %s = '%s'; SELECT %s", journal.ActionSetting, a.uid, journal.AppSetting, w.app.UID, journal.Limit))
+		w.inBoth(fmt.Sprintf("SET LOCAL %s = '%s'; SET LOCAL %s = '%s'; SELECT %s", journal.ActionSetting, a.uid, journal.AppSetting, w.app.UID, journal.Limit))
 		if a.count, err = work(s); err != nil {
 			return err
 		}
 		w.exec("SET LOCAL " + journal.ActionSetting + " = ''")
-		if a.writes, err = journal.WritesAfter(ctx, w.tx, a.uid, 0); err != nil {
+		if w.source != "" {
+			w.must(journal.Fetch(ctx, w.tx, a.uid))
+		}
+		if a.writes, err = journal.WritesAfter(ctx, w.tx.Home(), a.uid, 0); err != nil {
 			return err
 		}
 		return s.CheckEffect(ctx, access, delta.Net(a.writes))

@@ -255,6 +255,7 @@ func TestTheTeamsOwnRules(t *testing.T) {
 			"detaching leaves no trigger behind": func(w *world) {
 				const ours = "SELECT count(*) FROM pg_trigger WHERE tgname LIKE 'remit%'"
 				w.want(w.value(ours), "4")
+				w.must(tables.RunTriggerSQL(w.Context(), w.tx, tables.TriggerSQL("", w.app, &catalog.App{})))
 				w.must(tables.DropSchema(w.Context(), w.tx, w.app))
 				w.want(w.value(ours)+" "+w.value("SELECT count(*) FROM public.teams"), "0 5")
 			},

@@ -18,12 +18,14 @@ type storage struct {
 	sql, tables string
 	// schema is where plain SQL finds the rows.
 	schema string
+	// source names the database that holds them, if that is not Remit's own.
+	source string
 }
 
 // The three kinds of key become uids in three different ways.
 var storages = []storage{
 	{name: "native", tables: nativeTables, schema: "app_books"},
-	attachedBy("a serial key", "bigint", "GENERATED ALWAYS AS IDENTITY"),
+	attachedBy("a serial key", "bigint", "GENERATED ALWAYS AS IDENTITY").in("shop"),
 	attachedBy("a uuid key", "uuid", "DEFAULT gen_random_uuid()"),
 	attachedBy("a text key", "text", "DEFAULT gen_random_uuid()"),
 }
@@ -66,6 +68,12 @@ func attachedBy(name, key, drawn string) storage {
 			sent boolean, due date, received timestamptz, status status DEFAULT 'open', details jsonb, notes text, owner text,
 			replaces_id $key REFERENCES invoices);
 		CREATE TABLE lines ($id, item text NOT NULL, invoice_id $key NOT NULL REFERENCES invoices)`)}
+}
+
+// in moves attached tables to a source.
+func (s storage) in(source string) storage {
+	s.name, s.source, s.tables = s.name+" in a source", source, strings.ReplaceAll(s.tables, "{attach:", "{source: "+source+", attach:")
+	return s
 }
 
 // seed gives the tables ties, nulls, an empty text, and a marker in what the cases hide.

@@ -238,15 +238,15 @@ func TestWatches(t *testing.T) {
 	watch := func(w *world, edit func(*redesign)) {
 		before := w.app
 		w.redesign(edit)
-		w.must(tables.RunTriggerSQL(w.Context(), w.tx, tables.TriggerSQL("", before, w.app)))
+		w.must(tables.RunTriggerSQL(w.Context(), w.tx, tables.TriggerSQL(w.source, before, w.app)))
 		w.exec("SET LOCAL remit.quiet = ''")
 	}
-	const events = "SELECT count(*) || ' ' || count(action_uid) FROM remit.events"
+	const events = "SELECT count(*) || ' ' || count(action_uid) FROM $own.events"
 	onEveryStorage(t, cases{
 		"every writer's changes to a watched table are queued": func(w *world) {
 			watch(w, watching)
 			a := w.update(w.admin, "vendors", "Cove", set{"region": "west"}).ok()
-			w.want(w.value("SELECT action_uid FROM remit.events"), a.uid.String())
+			w.want(w.value("SELECT action_uid FROM $own.events"), a.uid.String())
 			w.exec("DELETE FROM $schema.vendors WHERE name = 'Cove'; UPDATE $schema.invoices SET units = 1")
 			w.want(w.value(events), "2 1")
 		},

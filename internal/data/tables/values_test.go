@@ -123,9 +123,9 @@ func TestValues(t *testing.T) {
 			w.want(len(delta.Net(a.writes)), 1)
 		},
 		"plain SQL is not journaled": func(w *world) {
-			before := w.value("SELECT count(*) FROM remit.journal")
+			before := w.value("SELECT count(*) FROM $own.journal")
 			w.exec("UPDATE $schema.invoices SET units = 1; DELETE FROM $schema.lines; INSERT INTO $schema.vendors (name) VALUES ('Echo')")
-			w.want(w.value("SELECT count(*) FROM remit.journal"), before)
+			w.want(w.value("SELECT count(*) FROM $own.journal"), before)
 		},
 	})
 }

@@ -1,6 +1,7 @@
 package tables_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 	"remit/internal/actions/audit"
 	"remit/internal/apps"
 	"remit/internal/apps/appfile"
+	"remit/internal/data/journal"
 	"remit/internal/data/tables"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
@@ -46,9 +48,12 @@ type world struct {
 
 func newWorld(t *testing.T, s storage) *world {
 	w := &world{T: t, storage: s, db: pgtest.Open(t), uids: map[string]string{}}
+	if s.source != "" {
+		url := pgtest.EmptyURL(t)
+		w.db.FindSourcesWith(func(context.Context, database.Querier, string) (string, error) { return url, nil })
+	}
 	if s.sql != "" {
-		_, err := w.db.Pool.Exec(t.Context(), "SET LOCAL search_path = public; "+s.sql)
-		w.must(err)
+		w.commit(func(w *world) { w.exec("SET LOCAL search_path = public; " + s.sql) })
 	}
 	file, err := appfile.Parse([]byte("app: books\ntimezone: Europe/Berlin\ntables:" + s.tables))
 	w.must(err)
@@ -61,10 +66,19 @@ func newWorld(t *testing.T, s storage) *world {
 	return w
 }
 
+// transact gives fn a transaction in the database that holds the rows.
+func (w *world) transact(fn func(*database.Tx) error) error {
+	if w.source == "" {
+		return w.db.Transact(w.Context(), fn)
+	}
+	return w.db.Across(w.Context(), w.source, func(tx *database.Tx) error { return fn(tx.Data()) })
+}
+
 func (w *world) commit(work func(*world)) {
-	w.must(w.db.Transact(w.Context(), func(tx *database.Tx) error {
+	w.must(w.transact(func(tx *database.Tx) error {
 		w.tx = tx
 		work(w)
+		tx.Keep()
 		return nil
 	}))
 	w.tx = nil
@@ -78,12 +92,12 @@ func (w *world) try(name string, test func(*world)) {
 		inner := *w
 		inner.T, inner.uids, inner.cancelled = t, maps.Clone(w.uids), slices.Clone(w.cancelled)
 		if w.tx != nil {
-			inner.exec("SAVEPOINT test")
-			defer inner.exec("ROLLBACK TO test; RELEASE test")
+			inner.inBoth("SAVEPOINT test")
+			defer inner.inBoth("ROLLBACK TO test; RELEASE test")
 			test(&inner)
 			return
 		}
-		err := w.db.Transact(t.Context(), func(tx *database.Tx) error {
+		err := inner.transact(func(tx *database.Tx) error {
 			inner.tx = tx
 			test(&inner)
 			return errRolledBack
@@ -94,28 +108,46 @@ func (w *world) try(name string, test func(*world)) {
 	})
 }
 
-// exec runs plain SQL, which no action journals. $schema stands for the storage's.
+// spell puts in the storage's schema for $schema, and Remit's own in the same database for $own.
+func (w *world) spell(sql string) string {
+	own := "remit"
+	if w.source != "" {
+		own = journal.LinkSchema
+	}
+	return strings.NewReplacer("$schema", w.schema, "$own", own).Replace(sql)
+}
+
+// exec runs plain SQL, which no action journals.
 func (w *world) exec(sql string) {
 	w.Helper()
-	_, err := w.tx.Exec(w.Context(), strings.ReplaceAll(sql, "$schema", w.schema))
+	_, err := w.tx.Exec(w.Context(), w.spell(sql))
 	w.must(err)
+}
+
+// inBoth runs a statement at home, where the journal is, and in any source.
+func (w *world) inBoth(sql string) {
+	w.Helper()
+	for _, tx := range w.tx.Home().Both() {
+		_, err := tx.Exec(w.Context(), sql)
+		w.must(err)
+	}
 }
 
 // value is the one value of a query in plain SQL.
 func (w *world) value(sql string) (text string) {
 	w.Helper()
-	w.must(w.tx.QueryRow(w.Context(), "SELECT coalesce(("+strings.ReplaceAll(sql, "$schema", w.schema)+")::text, 'NULL')").Scan(&text))
+	w.must(w.tx.QueryRow(w.Context(), "SELECT coalesce(("+w.spell(sql)+")::text, 'NULL')").Scan(&text))
 	return text
 }
 
 // guarded takes back work that fails, so that the transaction can go on.
 func (w *world) guarded(work func() error) error {
-	w.exec("SAVEPOINT guarded")
+	w.inBoth("SAVEPOINT guarded")
 	err := work()
 	if err != nil {
-		w.exec("ROLLBACK TO guarded")
+		w.inBoth("ROLLBACK TO guarded")
 	}
-	w.exec("RELEASE guarded")
+	w.inBoth("RELEASE guarded")
 	return err
 }
 

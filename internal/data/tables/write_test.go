@@ -63,7 +63,7 @@ func TestWrites(t *testing.T) {
 			_, err := w.session().Lock(w.Context(), view(w.admin, "vendors"), catalog.Update, w.uid("Cove"))
 			w.must(err)
 			var free string
-			w.must(w.db.Pool.QueryRow(w.Context(),
+			w.must(w.db.Pool.At(w.source).QueryRow(w.Context(),
 				"SELECT string_agg(name, ' ' ORDER BY name) FROM (SELECT name FROM "+w.schema+".vendors FOR UPDATE SKIP LOCKED) v").Scan(&free))
 			w.want(free, "Acme Bolt Dusk")
 		},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 
 	"remit/internal/access/catalog"
@@ -27,6 +28,8 @@ type app struct {
 	lowRisk, needsInvoice bool
 	// ruledOver is the amount above which a rule holds an invoice, or 0 if the app has no rules.
 	ruledOver int
+	// inSource means that its tables are attached from another database.
+	inSource bool
 }
 
 // role is that of one agent or one decider.
@@ -113,8 +116,7 @@ var scripts = map[string]string{
 `,
 }
 
-const fixed = `app: m
-tables:
+const ownTables = `
   vendors:
     columns: {label: text, private: boolean, iban: text}
   invoices:
@@ -128,7 +130,10 @@ tables:
       status: {type: enum, values: [open, paid], default: open}
       vendor_uid: {type: reference, table: vendors}
   payments:
-    columns: {label: text, private: boolean, paid: decimal, account: text, invoice_uid: {type: reference, table: invoices, required: %t}}
+    columns: {label: text, private: boolean, paid: decimal, account: text, invoice_uid: {type: reference, table: invoices, required: %t}}`
+
+const fixed = `app: m
+tables: %s
 playbooks:
   raise:
     agent: free
@@ -153,7 +158,11 @@ func (a *app) file() string {
 	if a.lowRisk {
 		risk = "low"
 	}
-	file := fmt.Sprintf(fixed, a.needsInvoice, risk, first.spell(scripts["pay"]), first.spell(scripts["purge"]))
+	defined := fmt.Sprintf(ownTables, a.needsInvoice)
+	if a.inSource {
+		defined = attachedTables
+	}
+	file := fmt.Sprintf(fixed, defined, risk, first.spell(scripts["pay"]), first.spell(scripts["purge"]))
 	roles, agents, members, graduations := "roles:\n", "agents:\n", "members:\n", "graduations:\n"
 	for _, r := range a.agents {
 		roles += r.entry(`"vendors:*", "invoices:*", "payments:*", books:pay, books:purge, tools:update_records, tools:query_collection`)
@@ -205,6 +214,9 @@ func (r *role) entry(grants string) string {
 // changeApp renames a table or a column, or retypes one, as its page would. Only the scripts are mended by hand.
 func (w *world) changeApp() {
 	a, what := w.app, pick(w.random, "vendors", "invoices", "payments", "iban", "amount", "serial", "note", "paid", "account", "retype amount", "retype code")
+	if a.inSource && !slices.Contains(tables, what) {
+		what = pick(w.random, tables...) // the columns are the source's own
+	}
 	w.note("the admin changes %s", what)
 	w.Change("m", func(stored *catalog.App) {
 		column := func(name string) *catalog.Column {

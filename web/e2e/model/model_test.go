@@ -33,6 +33,8 @@ type world struct {
 	agents, deciders []*caller
 	controllers      []*caller
 
+	// digits are those that the uids of a table in a source have in place of its keys' 0 to f.
+	digits map[string]string
 	// rows are as the last step left them, and changes counts the steps that have changed any, or a type.
 	rows    snapshot
 	changes int
@@ -98,6 +100,9 @@ func newWorld(t *testing.T, seed uint64) *world {
 	if seed%2 == 0 {
 		w.app.ruledOver = pick(w.random, 500, 800)
 	}
+	if w.app.inSource = seed%3 == 0; w.app.inSource {
+		w.Source(t, "books", w.app.sourceSQL())
+	}
 	w.Apply(w.app.file())
 	w.admin = &caller{Client: w.Admin("m"), role: &role{name: "admin"}, browser: w.SignIn("admin@example.com")}
 	w.deciders = []*caller{w.admin}
@@ -112,6 +117,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 		email := controllers[i] + "@example.com"
 		w.controllers = append(w.controllers, &caller{Client: w.Member("m", email), role: &role{name: controllers[i]}, browser: w.SignIn(email)})
 	}
+	w.learnUIDs()
 	w.populate()
 	return w
 }

@@ -59,10 +59,18 @@ func (w *world) rowOf(json exactjson.Value) row {
 func (w *world) diff() (changes []change) {
 	now := snapshot{}
 	for _, table := range tables {
-		rows, err := exactjson.Parse([]byte(w.Value("SELECT coalesce(jsonb_agg(t), '[]') FROM app_m." + w.app.spell("$"+table) + " t")))
+		var text []byte
+		w.Must(w.data().QueryRow(w.T.Context(), w.sql("SELECT coalesce(jsonb_agg(t), '[]')::text FROM app_m.$"+table+" t")).Scan(&text))
+		rows, err := exactjson.Parse(text)
 		w.Must(err)
 		for _, json := range rows.Items {
-			now[place{table, json.Get("uid").Text}] = w.rowOf(json)
+			r := w.rowOf(json)
+			for column, target := range map[string]string{"vendor_uid": "vendors", "invoice_uid": "invoices"} {
+				if r[column] != "" {
+					r[column] = w.uidOf(target, r[column])
+				}
+			}
+			now[place{table, w.uidOf(table, json.Get("uid").Text)}] = r
 		}
 	}
 	all := maps.Clone(now)
@@ -136,10 +144,10 @@ func (w *world) populate() {
 func (w *world) insertVendor(invoices int) {
 	private := w.chance(30)
 	vendor := w.Value("SELECT gen_random_uuid()")
-	w.Exec(w.app.spell("INSERT INTO app_m.$vendors (uid, label, private, $iban)")+" VALUES ($1, $2, $3, $4)", vendor, w.label("vendors", private), private, fmt.Sprint("IBAN-", w.next()))
+	w.exec(w.sql("INSERT INTO app_m.$vendors (uid, label, private, $iban)")+" VALUES ($1, $2, $3, $4)", vendor, w.label("vendors", private), private, fmt.Sprint("IBAN-", w.next()))
 	for range invoices {
 		private := w.chance(20)
-		w.Exec(w.app.spell("INSERT INTO app_m.$invoices (label, private, $amount, $note, $code, vendor_uid, $serial)")+" VALUES ($1, $2, $3::integer, $4, '7', $5, $6)",
+		w.exec(w.sql("INSERT INTO app_m.$invoices (label, private, $amount, $note, $code, vendor_uid, $serial)")+" VALUES ($1, $2, $3::integer, $4, '7', $5, $6)",
 			w.label("invoices", private), private, w.random.IntN(1000), fmt.Sprint("NOTE-", w.next()), vendor, w.serial)
 	}
 }
@@ -149,7 +157,8 @@ func (w *world) changeOutside() {
 	vendor, _ := w.some("vendors")
 	invoice, _ := w.some("invoices")
 	payment, _ := w.some("payments")
-	sql := w.app.spell(pick(w.random,
+	vendor, invoice, payment = w.keyOf("vendors", vendor), w.keyOf("invoices", invoice), w.keyOf("payments", payment)
+	sql := w.sql(pick(w.random,
 		fmt.Sprintf("UPDATE app_m.$vendors SET $iban = 'IBAN-%d' WHERE uid = '%s'", w.next(), vendor),
 		fmt.Sprintf("UPDATE app_m.$invoices SET $amount = %d WHERE uid = '%s'", w.random.IntN(1000), invoice),
 		fmt.Sprintf("UPDATE app_m.$invoices SET $amount = $amount + 1 WHERE vendor_uid = '%s'", vendor),
@@ -159,7 +168,7 @@ func (w *world) changeOutside() {
 	if w.note("outside: %s", sql); sql == "" {
 		w.insertVendor(3)
 	} else {
-		w.Exec(sql)
+		w.exec(sql)
 	}
 	w.diff()
 }
