@@ -45,7 +45,7 @@ fuzz:
 # `make test` runs a short one. The nodes' log is kept under bin/_artifacts.
 faults:
 	mkdir -p bin
-	go test ./cmd/remit -run TestFaults -count 1 -v -timeout 30m -artifacts -outputdir $(CURDIR)/bin -seed $(SEED) -kills 50 -restarts 9
+	go test ./cmd/remit -run TestFaults -count 1 -v -timeout 30m -artifacts -outputdir $(CURDIR)/bin -seed $(SEED) -kills 180 -restarts 9 -aimed 70
 
 # `make test` runs 8 apps.
 model:

@@ -38,7 +38,7 @@ func (l *load) abandonWork() {
 		return stuck && l.value("EXISTS (SELECT FROM pg_locks WHERE relation = 'app_storm.parcels'::regclass AND NOT granted)") == "true"
 	})
 	l.calm.Store(true)
-	survivor := l.serve()
+	survivor := l.serveNode(1)
 	l.killNode(0)
 	killed := time.Now()
 	l.nodes[1].Store(survivor)
@@ -63,6 +63,7 @@ func (l *load) finish() {
 	l.clients.Wait()
 	l.eventually("what the last calls set off is done", func() bool { l.readInbox(); return l.idle() })
 	l.clients.Wait()
+	l.awaitReceipts()
 	l.eventually("the log is sealed", func() bool {
 		return l.value("SELECT count(*) FROM remit.unsealed") == "0"
 	})
@@ -96,6 +97,7 @@ func (l *load) checkPromises() {
 	for _, mail := range l.mail.Mails() {
 		mails = append(mails, []any{refPattern.FindString(mail)})
 	}
+	l.fetchWitness()
 	l.store("calls", calls, "ref text", "action uuid")
 	l.store("cards", cards, "ref text", "action uuid", "revision integer", "row_uid text", "old_ref text")
 	l.store("mails", mails, "ref text")
@@ -107,7 +109,7 @@ func (l *load) checkPromises() {
 	l.none("promise 1: written under a revoked grant", "SELECT * FROM writes WHERE ref LIKE 'revoked%'")
 
 	l.none("promise 2: an answer has no entry", "SELECT unnest($1::text[])::uuid EXCEPT SELECT uid FROM remit.actions EXCEPT SELECT uid FROM remit.reads", l.answers)
-	const logged = "SELECT row_uid FROM remit.journal JOIN remit.actions ON uid = action_uid AND status = 'executed'"
+	const logged = "SELECT row_uid FROM remit.journal JOIN remit.actions ON uid = action_uid AND status IN ('executed', 'undone')"
 	l.none("promise 2: a write has no entry", "SELECT row_uid FROM writes EXCEPT ALL "+logged)
 	l.none("promise 2: an entry has no write", logged+" EXCEPT ALL SELECT row_uid FROM writes")
 	l.run("log", "verify")
@@ -130,6 +132,7 @@ func (l *load) checkPromises() {
 	l.none("promise 6: an acknowledged call did not end as it should", `
 		SELECT ref, status, error FROM calls LEFT JOIN remit.actions ON uid = action WHERE NOT coalesce(CASE
 			WHEN ref LIKE 'skip%' THEN status = 'skipped'
+			WHEN ref LIKE 'undo%' THEN status = 'undone' AND ref IN (SELECT ref FROM writes WHERE op = 'DELETE')
 			WHEN tool = 'send_email' THEN status IN ('executed', 'unknown')
 			ELSE status = 'executed' AND ref IN (SELECT ref FROM writes) END, false)`)
 	l.none("promise 6: an order's playbook did not take each step once", `
@@ -156,6 +159,10 @@ func (l *load) report() {
 	for _, figure := range [][2]string{
 		{"kills of a node", fmt.Sprint(l.kills)},
 		{"restarts of PostgreSQL", fmt.Sprint(len(l.recovery))},
+		{"restarts of the source", fmt.Sprint(l.sourceRestarts)},
+		{"cut links", fmt.Sprint(l.cuts)},
+		{"strikes aimed at a step", fmt.Sprint(l.aimed)},
+		{"rows written in the source", count("writes WHERE position IS NOT NULL")},
 		{"answers of 503", fmt.Sprint(l.tries[503])},
 		{"changes of policy", fmt.Sprint(l.changes)},
 		{"log entries", count("(SELECT FROM remit.actions UNION ALL SELECT FROM remit.reads) entries")},
@@ -170,6 +177,7 @@ func (l *load) report() {
 			l.Errorf("the run had no %s", figure[0])
 		}
 	}
+	l.Log("writes that were logged, and that the source lost:", count("remit.actions WHERE status = 'failed' AND error::text LIKE '%was lost before%'"))
 	l.Log("unknown emails that had not arrived:", count("messages WHERE status = 'unknown' AND ref NOT IN (SELECT ref FROM mails)"))
 	for _, status := range slices.Sorted(maps.Keys(l.tries)) {
 		l.Logf("requests with status %d: %d", status, l.tries[status])

@@ -49,7 +49,7 @@ playbooks:
 
 // witness records each committed write to the app's tables, owing nothing to Remit's journal.
 const witness = `
-	CREATE TABLE public.writes (relation text, op text, row_uid uuid, ref text, old_ref text);
+	CREATE TABLE public.writes (relation text, op text, row_uid uuid, ref text, old_ref text, position integer);
 	CREATE FUNCTION public.witness() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 		INSERT INTO public.writes VALUES (TG_TABLE_NAME, TG_OP, NEW.uid, NEW.ref, OLD.ref);
 		RETURN NULL;
@@ -71,6 +71,8 @@ type load struct {
 	keys     map[string]string
 	accounts []string
 	serial   atomic.Int64
+	// digits are those that the uids of a table in the source have in place of its keys' 0 to f.
+	digits map[string]string
 
 	// alone means that a dead node may stay dead; calm, that no more work is asked for; over, that all is decided.
 	alone, calm, over atomic.Bool
@@ -80,7 +82,7 @@ type load struct {
 }
 
 func startLoad(c *cluster) *load {
-	l := &load{cluster: c, token: c.admin(), keys: map[string]string{}, record: record{
+	l := &load{cluster: c, token: c.admin(), keys: map[string]string{}, digits: map[string]string{}, record: record{
 		actions: map[string]string{}, approved: map[string]map[string]exactjson.Value{}, wins: map[string]int{}, tries: map[int]int{},
 	}}
 	c.pipe(stormFile, "apply", "-")
@@ -93,6 +95,7 @@ func startLoad(c *cluster) *load {
 	c.mail.AnswerWith(l.takeMail)
 	c.Cleanup(l.clients.Wait)
 
+	l.loadSource()
 	l.write("asker", "accounts_update", l.ref("wait"), l.accountChange()) // this one is sure to go stale
 	for range 3 {
 		l.repeat(&l.calm, 30*time.Millisecond, l.pay)
@@ -166,21 +169,33 @@ func (l *load) hold() {
 
 // readInbox decides each card on both nodes at once, as two people might.
 func (l *load) readInbox() {
-	_, inbox := l.rest(anyNode, http.MethodGet, "/api/apps/storm/actions?status=pending&limit=1000", l.token, "")
+	l.readInboxOf("storm")
+	l.readInboxOf("depot")
+}
+
+func (l *load) readInboxOf(app string) {
+	_, inbox := l.rest(anyNode, http.MethodGet, "/api/apps/"+app+"/actions?status=pending&limit=1000", l.token, "")
 	for _, card := range inbox.Get("actions").Items {
 		ref := refPattern.FindString(card.Get("arguments").String())
 		if strings.HasPrefix(ref, "wait") && !l.calm.Load() {
 			continue
 		}
-		if _, already := l.deciding.LoadOrStore(card.Get("uid").Text+" "+card.Get("revision").Text, true); !already {
-			for node := range l.nodes {
-				l.clients.Go(func() { l.decide(node, ref, card) })
-			}
+		key := card.Get("uid").Text + " " + card.Get("revision").Text
+		if _, already := l.deciding.LoadOrStore(key, true); !already {
+			l.clients.Go(func() {
+				var deciders sync.WaitGroup
+				for node := range l.nodes {
+					deciders.Go(func() { l.decide(node, app, ref, card) })
+				}
+				if deciders.Wait(); app == "depot" {
+					l.deciding.Delete(key) // if the source lost the write, the same card comes back
+				}
+			})
 		}
 	}
 }
 
-func (l *load) decide(node int, ref string, card exactjson.Value) {
+func (l *load) decide(node int, app, ref string, card exactjson.Value) {
 	uid, revision, verb := card.Get("uid").Text, card.Get("revision").Text, "approve"
 	body := `{"revision":` + revision + `}`
 	if strings.HasPrefix(ref, "skip") {
@@ -193,8 +208,9 @@ func (l *load) decide(node int, ref string, card exactjson.Value) {
 			l.approved[ref][revision] = card
 		})
 	}
-	status, answer := l.rest(node, http.MethodPost, "/api/apps/storm/actions/"+uid+"/"+verb, l.token, body)
+	status, answer := l.rest(node, http.MethodPost, "/api/apps/"+app+"/actions/"+uid+"/"+verb, l.token, body)
 	switch {
+	case status == http.StatusAccepted && app == "depot": // it is in doubt
 	case status == http.StatusOK, status == http.StatusAccepted, answer.Get("status").Text == "unknown":
 		l.note(func() { l.wins[uid]++ })
 	case status != http.StatusConflict:

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"sync"
@@ -19,13 +20,15 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"remit/internal/platform/postgres"
+	"remit/internal/platform/postgres/clustertest"
 	"remit/internal/tools/outbound/smtptest"
 )
 
 var (
 	faultSeed     = flag.Uint64("seed", 1, "of TestFaults' schedule")
 	faultKills    = flag.Int("kills", 6, "how often TestFaults kills a node during its storm")
-	faultRestarts = flag.Int("restarts", 3, "how often TestFaults restarts PostgreSQL")
+	faultRestarts = flag.Int("restarts", 3, "how often TestFaults restarts each database, and cuts its link")
+	faultAimed    = flag.Int("aimed", 4, "how many of the 70 strikes at the steps of a write to a source TestFaults deals")
 )
 
 // TestFaults keeps two nodes under mixed load while it kills them and their database, and then holds Remit to its
@@ -39,18 +42,22 @@ func TestFaults(t *testing.T) {
 	l.finish()
 	l.checkPromises()
 	l.report()
+	l.undoSource()
 }
 
-// cluster is two nodes on one durable database, and a mail server.
+// cluster is two nodes on one durable database, a source, and a mail server.
 type cluster struct {
 	*shell
 	// nodes holds nil for one that is dead.
 	nodes [2]atomic.Pointer[server]
 	db    *pgxpool.Pool
 	mail  *smtptest.Server
+	// The nodes reach each database through a link.
+	source               *clustertest.Cluster
+	homeLink, sourceLink *link
 
-	kills    int
-	recovery []time.Duration
+	kills, cuts, aimed, sourceRestarts int
+	recovery                           []time.Duration
 }
 
 func newCluster(t *testing.T) *cluster {
@@ -71,7 +78,8 @@ func newCluster(t *testing.T) *cluster {
 
 	c := &cluster{mail: smtptest.Start(t)}
 	c.shell = sh.with("REMIT_DATABASE_URL="+database.URL("postgres"), "REMIT_SMTP_URL="+c.mail.URL, "REMIT_MAIL_FROM=remit@example.com")
-	c.log = log
+	c.log, c.source = log, clustertest.New(t)
+	c.homeLink, c.sourceLink = c.link(database.URL("postgres")), c.link(c.source.URL("postgres"))
 	c.db, err = pgxpool.New(context.Background(), database.URL("postgres"))
 	c.must(err)
 	t.Cleanup(c.db.Close)
@@ -90,9 +98,13 @@ func (c *cluster) value(sql string) (text string) {
 func (c *cluster) startNodes() {
 	for i := range c.nodes {
 		if c.nodes[i].Load() == nil {
-			c.nodes[i].Store(c.serve())
+			c.nodes[i].Store(c.serveNode(i))
 		}
 	}
+}
+
+func (c *cluster) serveNode(i int) *server {
+	return c.with("REMIT_DATABASE_URL="+c.homeLink.url, "PGOPTIONS="+nodeOption(i)).serve()
 }
 
 func (c *cluster) killNode(i int) {
@@ -107,17 +119,30 @@ func (c *cluster) storm(random *rand.Rand) {
 	// These are PostgreSQL's crash, immediate shutdown and fast shutdown.
 	stops := []syscall.Signal{syscall.SIGKILL, syscall.SIGQUIT, syscall.SIGINT}
 	pause := func(most time.Duration) { time.Sleep(time.Duration(random.Int64N(int64(most)))) }
-	for _, strike := range random.Perm(*faultKills + *faultRestarts) {
-		pause(2 * time.Second)
-		if strike < *faultRestarts {
-			c.restartDatabase(stops[strike%len(stops)], func() { pause(2 * time.Second) })
-			continue
-		}
-		victim := random.IntN(2)
-		if c.killNode(victim); random.IntN(8) == 0 {
-			c.killNode(1 - victim)
-		}
-		pause(500 * time.Millisecond)
+	shuffle := func(strikes []func()) []func() {
+		random.Shuffle(len(strikes), reflect.Swapper(strikes))
+		return strikes
+	}
+	strikes := shuffle(c.aimedStrikes())[:*faultAimed]
+	for i := range *faultRestarts {
+		strikes = append(strikes,
+			func() { c.restartDatabase(stops[i%len(stops)], func() { pause(2 * time.Second) }) },
+			func() { c.restartSource([]func(){c.source.Crash, c.source.Stop}[i%2], func() { pause(time.Second) }) },
+			func() { c.homeLink.cut(); c.cuts++ },
+			func() { c.sourceLink.cut(); c.cuts++ })
+	}
+	for range *faultKills {
+		strikes = append(strikes, func() {
+			victim := random.IntN(2)
+			if c.killNode(victim); random.IntN(8) == 0 {
+				c.killNode(1 - victim)
+			}
+			pause(500 * time.Millisecond)
+		})
+	}
+	for _, strike := range shuffle(strikes) {
+		pause(700 * time.Millisecond)
+		strike()
 		c.startNodes()
 	}
 }
