@@ -185,7 +185,7 @@ func (c *call) readOrWrite(ctx context.Context) (*models.Action, error) {
 
 func (c *call) read(ctx context.Context) (toolbox.Outcome, error) {
 	if c.tool.Queue != nil {
-		leave, err := c.tool.Queue(ctx, c.rights.App)
+		leave, err := c.tool.Queue(ctx, c.rights.App, c.source)
 		if err != nil {
 			return toolbox.Outcome{}, err
 		}

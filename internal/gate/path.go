@@ -89,7 +89,7 @@ func (c *call) queue(ctx context.Context) (leave func(), err error) {
 	steps, _ := c.parts(c.arguments) // running it reports the error
 	for _, step := range steps {
 		if step.Tool.Queue != nil {
-			return step.Tool.Queue(ctx, c.rights.App)
+			return step.Tool.Queue(ctx, c.rights.App, c.source)
 		}
 	}
 	return func() {}, nil

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"errors"
+	"strings"
 
 	"remit/internal/access/catalog"
 	"remit/internal/data/tables"
@@ -57,8 +58,11 @@ func (c *call) guessSource() string {
 			}
 		}
 		if c.arguments.Get("sql").Given() {
-			return onlyDatabase(app)
+			return app.DatabaseNamedIn(strings.ToLower(c.arguments.Get("sql").Text))
 		}
+	}
+	if endpoint := app.Endpoint(c.tool.Endpoint); endpoint != nil && c.tool.Kind == models.KindScript {
+		return app.DatabaseNamedIn(endpoint.Script)
 	}
 	return sourceOf(app, c.tool.Name, c.tool.Kind)
 }
@@ -68,20 +72,7 @@ func sourceOf(app *catalog.App, tool string, kind models.Kind) string {
 	if table, _ := app.TableOfTool(tool); table != nil && kind == models.KindWrite {
 		return table.Database()
 	} else if kind.Is().WritesRows && kind != models.KindUndo {
-		return onlyDatabase(app)
+		return catalog.OnlyDatabase(app.Tables)
 	}
 	return ""
-}
-
-// onlyDatabase returns the source that holds all of an app's tables, if one does.
-func onlyDatabase(app *catalog.App) string {
-	for _, table := range app.Tables {
-		if table.Database() != app.Tables[0].Database() {
-			return ""
-		}
-	}
-	if len(app.Tables) == 0 {
-		return ""
-	}
-	return app.Tables[0].Database()
 }

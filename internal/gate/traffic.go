@@ -112,12 +112,17 @@ func (c *call) trafficIn() []*traffic {
 func withConnection[T any](ctx context.Context, c *call, work func() (T, error)) (result T, err error) {
 	if agent := c.rights.Agent; agent != nil && c.tool.Kind != models.KindWait {
 		for _, traffic := range c.trafficIn() {
-			leave, err := traffic.enter(ctx, agent)
-			if err != nil {
-				return result, err
+			waiting, cancel := ctx, func() {}
+			if traffic != c.traffic {
+				waiting, cancel = database.Briefly(ctx)
+			}
+			leave, err := traffic.enter(waiting, agent)
+			if cancel(); err != nil {
+				return result, c.db.Stalled(ctx, c.source, err)
 			}
 			defer leave()
 		}
 	}
-	return work()
+	result, err = work()
+	return result, c.db.Stalled(ctx, c.source, err)
 }

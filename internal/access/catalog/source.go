@@ -39,7 +39,7 @@ func (s *Source) Journaled() bool { return !s.ReadOnly && s.Keyed() }
 // bars says why op is impossible by how a table is attached. It is empty for a native table.
 func (s *Source) bars(op Op) string {
 	switch {
-	case s == nil || s.Relation == nil:
+	case s == nil || s.Relation == nil || !slices.Contains(Ops(), op): // an endpoint may be named after the table
 		return ""
 	case op != List && !s.Keyed():
 		return "it has no primary key, so it can only be listed"

@@ -53,8 +53,8 @@ type Tool struct {
 	PeopleOnly bool
 	// ExtendApp, if set, adds to the app what the tool needs. The app cannot change during a call, so it runs before one.
 	ExtendApp func(context.Context, *catalog.App) error
-	// Queue, if set, makes a write wait for its turn before it takes a database connection.
-	Queue func(context.Context, *catalog.App) (leave func(), err error)
+	// Queue, if set, makes a call wait for its turn before it takes a connection, at home or in a source.
+	Queue func(ctx context.Context, app *catalog.App, source string) (leave func(), err error)
 	// Steps is set on a tool that wraps others, and lists the calls in its arguments. Theirs are not checked yet.
 	Steps func(*policy.Access, *Set, exactjson.Value) ([]Step, error)
 	// Run gets arguments that Input has checked. It refuses by returning a *fault.Error.

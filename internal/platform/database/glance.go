@@ -67,3 +67,24 @@ func orSilence(ctx context.Context, source string, err error) error {
 	}
 	return err
 }
+
+// lockBriefly keeps a glance from waiting long for rows.
+var lockBriefly = settingSQL(true, map[string]string{"lock_timeout": glanceWithin.String()})
+
+// Briefly ends the wait for a turn at a source as soon as a glance would, if ctx is Glancing.
+func Briefly(ctx context.Context) (context.Context, context.CancelFunc) {
+	if ctx.Value(glancing{}) == nil {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, glanceWithin)
+}
+
+// Stalled makes a Silence of a glance's wait in vain, in a source that does answer: for a turn, a lock or a slow statement.
+func (db *DB) Stalled(ctx context.Context, source string, err error) error {
+	waited := State(err) == lockNotAvailable || State(err) == queryCanceled || errors.Is(err, context.DeadlineExceeded)
+	if !waited || source == "" || ctx.Value(glancing{}) == nil || ctx.Err() != nil || errors.Is(err, ErrCommit) {
+		return err
+	}
+	db.silences.Store(source, time.Now().Add(silentFor))
+	return sourceDown(source, errors.Join(Silence{source}, err))
+}

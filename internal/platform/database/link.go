@@ -158,6 +158,9 @@ func (p sourcePool) begin(ctx context.Context) (*Tx, error) {
 	if tx.queued.Queue(inSource); tx.pooled {
 		tx.queued.Queue(inPooler)
 	}
+	if ctx.Value(glancing{}) != nil {
+		tx.queued.Queue(lockBriefly)
+	}
 	return tx, nil
 }
 

@@ -29,18 +29,25 @@ const (
 )
 
 // Queries runs callers' own SQL. A query may keep a connection busy for long, so each caller has a few turns, and all
-// together have fewer than agents have connections.
+// together have fewer than agents have connections. Each database has its own, so one that stalls keeps none from another.
 type Queries struct {
 	parser *query.Parser
-	shared chan struct{}
+	// shared is how many turns there are in a database.
+	shared int
 
-	mu  sync.Mutex
-	own map[uuid.UUID]chan struct{}
+	mu    sync.Mutex
+	turns map[turnsOf]chan struct{}
+}
+
+// turnsOf is one caller in a database or, with no caller, all of them.
+type turnsOf struct {
+	source string
+	caller uuid.UUID
 }
 
 // NewQueries shares out a pool of so many connections.
 func NewQueries(parser *query.Parser, connections int) *Queries {
-	return &Queries{parser: parser, shared: make(chan struct{}, max(1, connections*4/10)), own: map[uuid.UUID]chan struct{}{}}
+	return &Queries{parser: parser, shared: max(1, connections*4/10), turns: map[turnsOf]chan struct{}{}}
 }
 
 // decideSQL is the decision on the grant. An endpoint or a tool server that has its name keeps its meaning.
@@ -137,16 +144,16 @@ func (q *Queries) extendChart(chart *toolbox.Tool, access *policy.Access, store 
 }
 
 // queue returns the function by which a caller waits for a turn.
-func (q *Queries) queue(access *policy.Access) func(context.Context, *catalog.App) (func(), error) {
-	return func(ctx context.Context, _ *catalog.App) (leave func(), err error) {
-		own := q.turnsOf(access.Caller)
+func (q *Queries) queue(access *policy.Access) func(context.Context, *catalog.App, string) (func(), error) {
+	return func(ctx context.Context, _ *catalog.App, source string) (leave func(), err error) {
+		own, shared := q.line(turnsOf{source, uidOf(access.Caller)}, max(1, q.shared*3/8)), q.line(turnsOf{source: source}, q.shared)
 		ctx, cancel := context.WithTimeout(ctx, maxQueueing)
 		defer cancel()
 		select {
 		case own <- struct{}{}:
 			select {
-			case q.shared <- struct{}{}:
-				return func() { <-q.shared; <-own }, nil
+			case shared <- struct{}{}:
+				return func() { <-shared; <-own }, nil
 			case <-ctx.Done():
 				<-own
 			}
@@ -156,17 +163,20 @@ func (q *Queries) queue(access *policy.Access) func(context.Context, *catalog.Ap
 	}
 }
 
-func (q *Queries) turnsOf(caller policy.Caller) chan struct{} {
-	var who uuid.UUID
+func uidOf(caller policy.Caller) uuid.UUID {
 	if caller.Agent != nil {
-		who = caller.Agent.UID
+		return caller.Agent.UID
 	} else if caller.Person != nil {
-		who = caller.Person.UID
+		return caller.Person.UID
 	}
+	return uuid.Max
+}
+
+func (q *Queries) line(of turnsOf, size int) chan struct{} {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.own[who] == nil {
-		q.own[who] = make(chan struct{}, max(1, cap(q.shared)*3/8))
+	if q.turns[of] == nil {
+		q.turns[of] = make(chan struct{}, size)
 	}
-	return q.own[who]
+	return q.turns[of]
 }

@@ -63,8 +63,8 @@ func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 	}
 	if endpoint.Forward == nil {
 		tool.Kind, tool.Result = models.KindScript, func() *toolbox.Schema { return toolbox.Any("", "What its script returns.") }
-		tool.Queue = func(ctx context.Context, app *catalog.App) (func(), error) {
-			return s.lines.join(ctx, lineID{app.UID, endpoint.Name})
+		tool.Queue = func(ctx context.Context, app *catalog.App, source string) (func(), error) {
+			return s.lines.join(ctx, lineID{app.UID, endpoint.Name}, source)
 		}
 	}
 	handler, _ := json.Marshal(catalog.Endpoint{Script: endpoint.Script, Forward: endpoint.Forward, Input: endpoint.Input}) // plain data cannot fail

@@ -19,10 +19,12 @@ import (
 const (
 	// callsAtOnce is fewer than a node's script processes and database connections, so one endpoint cannot take them all.
 	callsAtOnce = 3
-	turnWait    = 10 * time.Second
+	// callsInASource is half of the fewest processes, so a source that stalls cannot take them all.
+	callsInASource = 2
+	turnWait       = 10 * time.Second
 )
 
-// lines bounds how many calls of each script endpoint are under way on this node, and of all of them together. Each
+// lines bounds how many calls of each script endpoint are under way on this node, in each source, and in all. Each
 // holds a connection while it runs or waits for a table, so scripts must leave most of those to other calls.
 type lines struct {
 	places sync.Map
@@ -39,12 +41,18 @@ type lineID struct {
 }
 
 // join waits for a place, which leave gives up.
-func (l *lines) join(ctx context.Context, id lineID) (leave func(), err error) {
-	stored, _ := l.places.LoadOrStore(id, make(chan struct{}, callsAtOnce))
-	own, late := stored.(chan struct{}), time.After(turnWait)
+func (l *lines) join(ctx context.Context, id lineID, source string) (leave func(), err error) {
+	var taken []chan struct{}
+	leave = func() {
+		for _, places := range taken {
+			<-places
+		}
+	}
+	late := time.After(turnWait)
 	take := func(places chan struct{}, busy string) error {
 		select {
 		case places <- struct{}{}:
+			taken = append(taken, places)
 			return nil
 		case <-late:
 			return fault.New(fault.Unavailable, "%s Nothing was written; try again.", busy)
@@ -52,14 +60,24 @@ func (l *lines) join(ctx context.Context, id lineID) (leave func(), err error) {
 			return ctx.Err()
 		}
 	}
-	if err := take(own, "The endpoint is busy with other calls."); err != nil {
+	err = take(l.line(id, callsAtOnce), "The endpoint is busy with other calls.")
+	if err == nil && source != "" {
+		err = take(l.line(source, callsInASource), "Too many scripts are waiting for the source "+source+".")
+	}
+	if err == nil {
+		err = take(l.all, "Too many scripts are running.")
+	}
+	if err != nil {
+		leave()
 		return nil, err
 	}
-	if err := take(l.all, "Too many scripts are running."); err != nil {
-		<-own
-		return nil, err
-	}
-	return func() { <-l.all; <-own }, nil
+	return leave, nil
+}
+
+// line returns the places of a lineID, or of a source's name.
+func (l *lines) line(of any, size int) chan struct{} {
+	stored, _ := l.places.LoadOrStore(of, make(chan struct{}, size))
+	return stored.(chan struct{})
 }
 
 // claims are the tables on which a script has its turn. Scripts that share a table run one at a time, on every node,
