@@ -64,9 +64,9 @@ limits: build
 browser:
 	go test -tags browser ./web/e2e/browser/
 
-# Needs PgBouncer. Runs the tests that have it in their name, in the packages that have a file with its tag.
+# Needs PgBouncer. Runs the tests of it, of a standby and of a source that stalls, in the packages that have a file with its tag.
 pgbouncer:
-	go test -tags pgbouncer -run PgBouncer $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build pgbouncer' .)))
+	go test -tags pgbouncer -run 'PgBouncer|OnAStandby|ThatStalls' $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build pgbouncer' .)))
 
 # Needs Node 22. Runs the official MCP suite and Tasks client against Remit, and npm's reference servers through it.
 conformance:

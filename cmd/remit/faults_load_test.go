@@ -104,8 +104,10 @@ func startLoad(c *cluster) *load {
 	l.repeat(&l.calm, 100*time.Millisecond, l.hold)
 	l.repeat(&l.calm, 100*time.Millisecond, func() { l.write("doer", "accounts_update", l.ref("touch"), l.accountChange()) })
 	l.repeat(&l.calm, 150*time.Millisecond, func() { l.write("doer", "orders_create", l.ref("order"), `{"values":{"ref":"$REF"}}`) })
-	// A message's call lasts until it has left, which a dead node delays, so the next does not wait for it.
-	l.repeat(&l.calm, 200*time.Millisecond, func() { l.clients.Go(func() { l.email(l.ref("graduated"), "graduated.example") }) })
+	// A message's call lasts until it has left, which a dead node delays, so several are under way.
+	for range 10 {
+		l.repeat(&l.calm, time.Second, func() { l.email(l.ref("graduated"), "graduated.example") })
+	}
 	l.repeat(&l.calm, 500*time.Millisecond, l.changePolicy)
 	l.repeat(&l.over, 100*time.Millisecond, l.readInbox)
 	return l

@@ -141,7 +141,7 @@ func (c *cluster) storm(random *rand.Rand) {
 		})
 	}
 	for _, strike := range shuffle(strikes) {
-		pause(700 * time.Millisecond)
+		pause(600 * time.Millisecond)
 		strike()
 		c.startNodes()
 	}

@@ -3,7 +3,7 @@ package catalog
 import "testing"
 
 func TestDatabaseNamedIn(t *testing.T) {
-	app := &App{Tables: []*Table{{Name: "notes"}, {Name: "orders", Source: &Source{Database: "shop"}}}}
+	app := &App{Tables: []*Table{{Name: "notes"}, {Name: "orders", Source: &Source{RelationName: RelationName{Database: "shop"}}}}}
 	for text, want := range map[string]string{
 		"select 1 from orders o": "shop", `db.list("orders")`: "shop", "select orders from notes": "", "select 1 from old_orders": "",
 	} {
