@@ -110,7 +110,12 @@ func linkFor(ctx context.Context, there *database.Tx) (attach.Link, error) {
 	if err := attach.HoldLink(ctx, there); err != nil {
 		return attach.Link{}, err
 	}
-	return attach.ReadLink(ctx, there)
+	link, err := attach.ReadLink(ctx, there)
+	if err == nil && link.Published && !link.Whole {
+		return link, fault.New(fault.Conflict, "The source %s has a publication FOR ALL TABLES, whose subscribers would stop at Remit's new tables. "+
+			"A DBA must first make the schema %s on each subscriber, and then there. remit source test %[1]s --sql prints its SQL.", there.Source(), journal.LinkSchema)
+	}
+	return link, err
 }
 
 // leave notes what stays in a source that is gone.

@@ -42,10 +42,12 @@ type Layout struct {
 	Shape string `json:"shape"`
 	// Became has the next name of each column that did not keep its own. It is empty for one that was dropped.
 	Became map[string]string `json:"became,omitempty"`
+	// Retyped names the columns that went on to hold another kind of value.
+	Retyped []string `json:"retyped,omitempty"`
 }
 
 // NameToday returns what a stored column is called, given its name under an earlier shape. It is empty if the column is gone.
-func (s *Source) NameToday(shape, name string) string {
+func (s *Source) NameToday(shape, name string) (today string, retyped bool) {
 	from := len(s.Layouts)
 	for i, layout := range s.Layouts {
 		if layout.Shape == shape && shape != s.Relation.Shape {
@@ -53,11 +55,12 @@ func (s *Source) NameToday(shape, name string) string {
 		}
 	}
 	for _, layout := range s.Layouts[from:] {
+		retyped = retyped || slices.Contains(layout.Retyped, name)
 		if next, moved := layout.Became[name]; moved {
 			name = next
 		}
 	}
-	return name
+	return name, retyped
 }
 
 // Bars says why op is impossible on the table, whatever its locks. It is empty if it is not.

@@ -152,8 +152,12 @@ func Successor(was, now *catalog.Relation, name string) *catalog.Attribute {
 func LayoutOf(was, now *catalog.Relation) catalog.Layout {
 	layout := catalog.Layout{Shape: was.Shape, Became: map[string]string{}}
 	for _, old := range was.Attributes {
-		if name := cmp.Or(Same(was, now, old), &catalog.Attribute{}).Name; name != old.Name {
+		same := Same(was, now, old)
+		if name := cmp.Or(same, &catalog.Attribute{}).Name; name != old.Name {
 			layout.Became[old.Name] = name
+		}
+		if same != nil && was.OID == now.OID && old.Identity != "" && same.Identity != old.Identity {
+			layout.Retyped = append(layout.Retyped, old.Name)
 		}
 	}
 	return layout

@@ -18,6 +18,8 @@ var linkTables = []string{"events", "journal", "receipts"}
 type Link struct {
 	// Exists means that the schema does, and Whole that all of journal.LinkSQL has been run, by whichever role.
 	Exists, Whole bool
+	// Published means that logical replication takes in every new table of the database.
+	Published bool
 	// Privileges are those that Remit's role needs to complete and use it.
 	Privileges []Privilege
 }
@@ -28,8 +30,9 @@ func ReadLink(ctx context.Context, there database.Querier) (link Link, err error
 	err = there.QueryRow(ctx, `
 		SELECT quote_ident(current_user), to_regnamespace($1) IS NOT NULL,
 			(SELECT count(*) FROM pg_class WHERE relnamespace = to_regnamespace($1) AND relname = ANY ($2)) = cardinality($2)
-			AND EXISTS (SELECT FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid WHERE relnamespace = to_regnamespace($1) AND tgname = 'use_room')`,
-		journal.LinkSchema, linkTables).Scan(&role, &link.Exists, &link.Whole)
+			AND EXISTS (SELECT FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid WHERE relnamespace = to_regnamespace($1) AND tgname = 'use_room'),
+			EXISTS (SELECT FROM pg_publication WHERE puballtables)`,
+		journal.LinkSchema, linkTables).Scan(&role, &link.Exists, &link.Whole, &link.Published)
 	if err != nil {
 		return link, err
 	}

@@ -14,7 +14,8 @@ import (
 const LinkSchema = "remit_link"
 
 // LinkSQL makes that schema, as far as it is missing. Nothing stays in it: journal is emptied by the transaction that fills
-// it, a receipt goes once its action is settled, and an event once it has been taken home.
+// it, a receipt goes once its action is settled, and an event once it has been taken home. The database's owner may read
+// it, or their pg_dump would fail.
 const LinkSQL = `DO $$ BEGIN IF to_regnamespace('remit_link') IS NULL THEN CREATE SCHEMA remit_link; END IF; END $$;
 CREATE UNLOGGED TABLE IF NOT EXISTS remit_link.journal (
     action_uid uuid, position bigint GENERATED ALWAYS AS IDENTITY, table_id integer NOT NULL, row_uid uuid NOT NULL, before jsonb, after jsonb,
@@ -32,7 +33,10 @@ BEGIN
     END IF;
     RETURN NEW;
 END $$;
-CREATE OR REPLACE TRIGGER use_room BEFORE INSERT ON remit_link.journal FOR EACH ROW EXECUTE FUNCTION remit_link.use_room();`
+CREATE OR REPLACE TRIGGER use_room BEFORE INSERT ON remit_link.journal FOR EACH ROW EXECUTE FUNCTION remit_link.use_room();
+GRANT USAGE ON SCHEMA remit_link TO pg_database_owner;
+GRANT SELECT ON ALL TABLES IN SCHEMA remit_link TO pg_database_owner;
+GRANT SELECT ON ALL SEQUENCES IN SCHEMA remit_link TO pg_database_owner;`
 
 // Fetch moves what an action has written in a source so far to the journal at home, where all else reads it.
 func Fetch(ctx context.Context, source *database.Tx, action uuid.UUID) error {

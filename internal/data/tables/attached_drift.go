@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -65,6 +66,29 @@ func errUnaccepted(table *catalog.Table, r record) error {
 	return nil
 }
 
+// filledUnacceptedSQL is true of a row t whose new or withdrawn columns hold more than a new row would get. It is empty
+// if the table has none.
+func filledUnacceptedSQL(table *catalog.Table) string {
+	if !table.Drifted() || table.Source.Baseline == nil {
+		return ""
+	}
+	source := table.Source
+	var tests []string
+	for _, a := range source.Relation.Attributes {
+		accepted := slices.ContainsFunc(source.Baseline.Attributes, func(old *catalog.Attribute) bool {
+			return attach.Same(source.Baseline, source.Relation, old) == a && !slices.Contains(source.Unsound, old.Name)
+		})
+		if !accepted && !a.Generated && !a.Rewritten && !a.Varies {
+			tests = append(tests, fmt.Sprintf("t.%s::text IS DISTINCT FROM ((%s)::%s)::text", quote(a.Name), cmp.Or(a.Default, "NULL"), a.Type))
+		}
+	}
+	return strings.Join(tests, " OR ")
+}
+
+// stale is the name under which a record keeps a value whose column has since been retyped. No column has it, so the
+// row cannot be put back.
+const stale = ""
+
 // underNamesOfToday returns an image whose stored record follows the columns that have since been renamed, and lacks
 // those that were dropped or are now generated.
 func underNamesOfToday(table *catalog.Table, image catalog.Row) catalog.Row {
@@ -74,8 +98,12 @@ func underNamesOfToday(table *catalog.Table, image catalog.Row) catalog.Row {
 	}
 	today := record{}
 	for name, value := range storedRecord(image) {
-		name = table.Source.NameToday(shape, name)
-		if a := table.Source.Relation.Attribute(name); name != "" && (a == nil || !a.Generated) {
+		name, retyped := table.Source.NameToday(shape, name)
+		switch a := table.Source.Relation.Attribute(name); {
+		case name == "" || a != nil && a.Generated:
+		case retyped && string(value) != "null":
+			today[stale] = value
+		default:
 			today[name] = value
 		}
 	}

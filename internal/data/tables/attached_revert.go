@@ -168,6 +168,9 @@ func (r reversal) restore(ctx context.Context, layer []tableChanges) error {
 		if len(records) == 0 {
 			continue
 		}
+		if slices.ContainsFunc(records, func(r record) bool { return r[stale] != nil }) {
+			return fault.New(fault.Conflict, "a column of the deleted rows has since been retyped.")
+		}
 		if slices.ContainsFunc(records[0].names(), func(name string) bool { return t.view.Table.Source.Relation.Attribute(name) == nil }) {
 			return fault.New(fault.Conflict, "a column of the deleted rows has since been dropped or renamed.")
 		}

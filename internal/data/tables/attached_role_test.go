@@ -60,7 +60,7 @@ func TestARoleThatDoesNotOwnTheTables(t *testing.T) {
 		},
 		"a privilege that it lacks is named": func(w *world) {
 			asGuest(w, "REVOKE DELETE ON public.teams FROM guest")
-			w.delete(w.admin, "teams", "Cats", tables.Restrict).refused(fault.Unavailable, "DELETE on public.teams")
+			w.delete(w.admin, "teams", "Cats", tables.Restrict).refused(fault.Unavailable, "DELETE, but for what is locked, on public.teams")
 		},
 	})
 }

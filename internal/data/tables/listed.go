@@ -2,6 +2,7 @@ package tables
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"remit/internal/access/policy"
@@ -17,6 +18,14 @@ func (s Session) Listed(ctx context.Context, authority *policy.Access, path stri
 		return nil, policy.Withdrawn("a list of recipients that must be checked first")
 	} else if table == nil {
 		return nil, fault.New(fault.NotConfigured, "A list of recipients that the app names no longer exists, so nothing can be sent. An admin must mend that.")
+	}
+	if table.Attached() {
+		hidden, err := s.reading(authority.View(table)).column(ctx, fmt.Sprintf("SELECT 'hidden' WHERE row_security_active(%d::oid)", table.Source.Relation.OID))
+		if err != nil {
+			return nil, err
+		} else if len(hidden) > 0 {
+			return nil, fault.New(fault.NotConfigured, "Row-level security hides part of a list of recipients from Remit, so nothing can be sent. An admin must mend that.")
+		}
 	}
 	st := s.reading(authority.View(table))
 	cell := "lower(" + st.field(policy.Field{Column: column}) + `::text COLLATE "default")`

@@ -97,7 +97,7 @@ func (s Session) findConflicts(ctx context.Context, viewer *policy.Access, actio
 	}
 	for _, id := range slices.Sorted(maps.Keys(byTable)) {
 		view, uids := viewer.View(viewer.App.TableByID(id)), byTable[id]
-		for _, check := range []func(context.Context, *policy.View, []string) error{c.changed, c.referredTo, c.dangling} {
+		for _, check := range []func(context.Context, *policy.View, []string) error{c.changed, c.unaccepted, c.referredTo, c.dangling} {
 			if err := check(ctx, view, uids); err != nil {
 				return err
 			}
@@ -150,9 +150,27 @@ func differing(view *policy.View, change delta.Change, now catalog.Row, later []
 	return slices.Compact(names)
 }
 
+func (c *conflicts) created(uids []string) []string {
+	return slices.DeleteFunc(slices.Clone(uids), func(uid string) bool { return c.effect[uid].Op() != catalog.Create })
+}
+
+// unaccepted refuses to remove a created row that has since got a value in a column which Remit does not yet read.
+func (c *conflicts) unaccepted(ctx context.Context, view *policy.View, uids []string) error {
+	created, filled := c.created(uids), filledUnacceptedSQL(view.Table)
+	if len(created) == 0 || filled == "" {
+		return nil
+	}
+	st := c.on(view)
+	found, err := st.column(ctx, "SELECT 1 FROM "+storedName(c.viewer.App, view.Table)+" t WHERE "+st.storedRowsIn(view.Table, created)+" AND ("+filled+") LIMIT 1")
+	if err == nil && len(found) > 0 {
+		return fault.New(fault.Conflict, cannotUndo+"a row that it created has values in a column that an admin has yet to accept.")
+	}
+	return err
+}
+
 // referredTo finds the created rows to which something will still refer once the effect is undone.
 func (c *conflicts) referredTo(ctx context.Context, view *policy.View, uids []string) error {
-	created := slices.DeleteFunc(slices.Clone(uids), func(uid string) bool { return c.effect[uid].Op() != catalog.Create })
+	created := c.created(uids)
 	if len(created) == 0 {
 		return nil
 	}

@@ -50,8 +50,13 @@ func watchFunctionSQL(app *catalog.App, table *catalog.Table) string {
 	}
 	if table.Database() != "" {
 		wake = "" // nothing listens in a source
-		// A sequence counts them, since reading the table could fail a serializable writer.
-		images += fmt.Sprintf("\n    IF nextval('remit_link.waiting') > %d THEN RETURN NULL; END IF;", journal.MaxWaiting)
+		// A sequence counts them, since reading the table could fail a serializable writer. The INSERT stays outside the
+		// block, which would otherwise cost the writer a subtransaction for each row.
+		images += fmt.Sprintf(`
+    BEGIN
+        IF NOT has_table_privilege('remit_link.events', 'INSERT') OR nextval('remit_link.waiting') > %d THEN RETURN NULL; END IF;
+    EXCEPTION WHEN OTHERS THEN RETURN NULL;
+    END;`, journal.MaxWaiting)
 	}
 	body := fmt.Sprintf(`
 DECLARE

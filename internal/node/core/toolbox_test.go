@@ -58,7 +58,7 @@ func TestTheWholeToolbox(t *testing.T) {
 			if tool.Kind == "" || tool.Title == "" || tool.Description == "" || (tool.Kind.Is().ReadOnly && tool.Risk != models.Low) {
 				t.Errorf("%s lacks a kind, a title or a description, or only reads and yet could be held", tool.Name)
 			}
-			if tool.Table == nil && tool.Endpoint == "" && !apps.OwnTool(tool.Name) {
+			if tool.Table == nil && tool.Endpoint == "" && !apps.OwnTool(app, tool.Name) {
 				t.Errorf("an endpoint or a tool server could take the name %s", tool.Name)
 			}
 			rendered, err := tool.Input.MarshalJSON()

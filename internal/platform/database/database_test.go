@@ -49,18 +49,18 @@ func TestADatabaseFromANewerRemitIsRefused(t *testing.T) {
 
 func TestATransactionIsOneForPgxAndGormAndIsRepeatedAfterADeadlock(t *testing.T) {
 	db, ctx := pgtest.Open(t), t.Context()
-	exec(t, db, "CREATE TABLE attempts (n integer)")
+	exec(t, db, "CREATE TABLE tries (n integer)")
 	attempt := 0
 	err := db.Transact(ctx, func(tx *database.Tx) error {
 		attempt++
-		_, err := tx.Exec(ctx, "INSERT INTO attempts VALUES ($1)", attempt)
-		if err = errors.Join(err, tx.Gorm(ctx).Exec("INSERT INTO attempts VALUES (?)", attempt).Error); err == nil && attempt == 1 {
+		_, err := tx.Exec(ctx, "INSERT INTO tries VALUES ($1)", attempt)
+		if err = errors.Join(err, tx.Gorm(ctx).Exec("INSERT INTO tries VALUES (?)", attempt).Error); err == nil && attempt == 1 {
 			_, err = tx.Exec(ctx, "DO $$ BEGIN RAISE deadlock_detected; END $$")
 		}
 		return err
 	})
 	var kept string
-	if err = errors.Join(err, db.Pool.QueryRow(ctx, "SELECT array_agg(n)::text FROM attempts").Scan(&kept)); err != nil || kept != "{2,2}" {
+	if err = errors.Join(err, db.Pool.QueryRow(ctx, "SELECT array_agg(n)::text FROM tries").Scan(&kept)); err != nil || kept != "{2,2}" {
 		t.Fatal(kept, err)
 	}
 }

@@ -245,6 +245,32 @@ func TestUndoingADeleteFollowsColumnsByIdentity(t *testing.T) {
 	s.expect("SELECT (mail, email, older, secret) FROM people WHERE id = 2", "(bob@example.com,,MARKER,)")
 }
 
+func TestUndoingACreateKeepsWhatAnUnacceptedColumnHolds(t *testing.T) {
+	s, agent, _ := staffed(t)
+	cy := agent.Call("people_create", `{"values": {"name": "Cy"}}`).Want(200)
+	di := agent.Call("people_create", `{"values": {"name": "Di"}}`).Want(200)
+	ed := agent.Call("people_create", `{"values": {"name": "Ed"}}`).Want(200)
+	s.sql(`ALTER TABLE people ADD iban text, ADD level numeric(4, 1) DEFAULT 1, ADD token uuid DEFAULT gen_random_uuid();
+		UPDATE people SET iban = 'MARKER' WHERE name = 'Cy'; UPDATE people SET level = 2 WHERE name = 'Di'`)
+	s.noticed("people")
+	undo(agent, cy).Want(409, "yet to accept").Lacks(marker, "iban")
+	undo(agent, di).Want(409, "yet to accept")
+	undo(agent, ed).Want(200)
+	s.expect("SELECT string_agg(name, ' ' ORDER BY name) FROM people", "Ada Bob Cy Di")
+}
+
+func TestUndoingADeleteWritesNoOldValueToARetypedColumn(t *testing.T) {
+	s, agent, _ := staffed(t, "{attach: shop.people}", "{attach: shop.people, columns: [id, name, email, pay]}")
+	s.sql("INSERT INTO people (name) VALUES ('Cy')")
+	bob := agent.Call("people_delete", `{"uid": %q}`, s.uid(agent, "people", "name = 'Bob'")).Want(200)
+	cy := agent.Call("people_delete", `{"uid": %q}`, s.uid(agent, "people", "name = 'Cy'")).Want(200)
+	s.sql("ALTER TABLE people ALTER region TYPE bytea USING sha256(region::bytea)")
+	s.noticed("people")
+	undo(agent, bob).Want(409, "retyped")
+	undo(agent, cy).Want(200)
+	s.expect("SELECT string_agg(name, ' ' ORDER BY name) FROM people", "Ada Cy")
+}
+
 func TestATableIsWithdrawnIfItMustBe(t *testing.T) {
 	const moved, back = "ALTER TABLE people RENAME region TO zone", "ALTER TABLE people RENAME zone TO region"
 	for name, c := range map[string]struct {
@@ -315,6 +341,14 @@ endpoints:`)
 	agent.Call("send_email", strings.Replace(mail, "cy", "ada", 1)).Want(403, "must not be contacted")
 	thrifty.Call("people_update", `{"uid": %q, "values": {"wage": 1000}}`, ada).Want(202)
 	admin.Decide("approve", waiting.UID(), "").Want(200)
+}
+
+func TestAListThatRowSecurityHidesStopsMessages(t *testing.T) {
+	s, agent, _ := staffed(t, "endpoints:", "outbound: {exclude_recipients_in: [people.email]}\nendpoints:")
+	const mail = `{"to": "ada@example.com", "subject": "Hello", "body": "Hello"}`
+	agent.Call("send_email", mail).Want(403, "must not be contacted")
+	s.sql("ALTER TABLE people ENABLE ROW LEVEL SECURITY")
+	agent.Call("send_email", mail).Want(503, "Row-level security")
 }
 
 const watching = `

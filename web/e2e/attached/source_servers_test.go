@@ -188,7 +188,9 @@ playbooks:
 				for what, other := range map[string]func(){
 					"a read at home":  func() { o.Trusted.Call("invoices_list", `{"limit": 1}`).Ran() },
 					"a query at home": func() { o.Trusted.Call("runQuery", `{"sql": "SELECT count(*) FROM invoices"}`).Ran() },
-					"a write at home": func() { o.Admin.Undo(o.Trusted.Call("invoices_update", `{"uid": "<11>", "values": {"amount": 1}}`).Ran()).Ran() },
+					"a write at home": func() {
+						o.Admin.Undo(o.Trusted.Call("invoices_update", `{"uid": "<11>", "values": {"amount": 1}}`).Ran()).Ran()
+					},
 					"a script at home": func() {
 						o.Trusted.Call("pay_invoice", `{"invoice_uid": "<12>", "amount": 1000}`).Want("invalid", "at most")
 					},

@@ -96,17 +96,19 @@ const writtenCustomers = "customers: {source: far, attach: public.customers}"
 func TestSources(t *testing.T) {
 	cluster := clustertest.New(t)
 	for name, test := range map[string]func(*testing.T, *far){
-		"a URL that does not work says why":       wrongURLs,
-		"columns need only their own privileges":  columnPrivileges,
-		"a locked operation needs no privilege":   lockedOperations,
-		"a DBA makes the schema beforehand":       linkMadeBeforehand,
-		"removing leaves the database as it was":  removing,
-		"removing cannot race an attach":          removingWhileAttaching,
-		"a new URL must lead to the same":         changingTheURL,
-		"one that is gone can be left":            goneForGood,
-		"a standby is read, and never written":    onAStandby,
-		"the pages show no password, and work":    throughThePages,
-		"another installation keeps what it uses": sharedLink,
+		"a URL that does not work says why":         wrongURLs,
+		"columns need only their own privileges":    columnPrivileges,
+		"a locked operation needs no privilege":     lockedOperations,
+		"a DBA makes the schema beforehand":         linkMadeBeforehand,
+		"their replication and dumps go on":         replicationAndDumps,
+		"a broken queue fails none of their writes": brokenQueue,
+		"removing leaves the database as it was":    removing,
+		"removing cannot race an attach":            removingWhileAttaching,
+		"a new URL must lead to the same":           changingTheURL,
+		"one that is gone can be left":              goneForGood,
+		"a standby is read, and never written":      onAStandby,
+		"the pages show no password, and work":      throughThePages,
+		"another installation keeps what it uses":   sharedLink,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newFar(t, cluster)) })
 	}
@@ -204,6 +206,33 @@ func linkMadeBeforehand(t *testing.T, f *far) {
 	f.Must(err)
 	if left, err := f.remove(false); err != nil || !strings.Contains(left, "another role made it") || f.there(contentsSQL) != before {
 		t.Errorf("%v: %s, and the database has %s", err, left, f.there(contentsSQL))
+	}
+}
+
+func replicationAndDumps(t *testing.T, f *far) {
+	f.dba(mayWrite + "CREATE PUBLICATION everything FOR ALL TABLES; CREATE ROLE $ROLE_owner; ALTER DATABASE $DB OWNER TO $ROLE_owner")
+	f.Must(f.add(f.url()))
+	before := f.there(contentsSQL)
+	if _, err := f.apply(writtenCustomers); !strings.Contains(fmt.Sprint(err), "FOR ALL TABLES") || f.there(contentsSQL) != before {
+		t.Errorf("%v, and the database has %s", err, f.there(contentsSQL))
+	}
+	f.dba("DROP PUBLICATION everything")
+	f.mustApply(writtenCustomers)
+	unread := fmt.Sprintf(`SELECT count(*) FILTER (WHERE NOT has_schema_privilege('%s_owner', relnamespace, 'USAGE') OR NOT has_table_privilege('%[1]s_owner', oid, 'SELECT')) || ' of ' || count(*)
+		FROM pg_class WHERE relnamespace = 'remit_link'::regnamespace AND relkind IN ('r', 'S')`, f.role)
+	if got := f.there(unread); got != "0 of 6" {
+		t.Errorf("the owner cannot dump %s", got)
+	}
+}
+
+func brokenQueue(t *testing.T, f *far) {
+	f.dba(mayWrite)
+	f.Must(f.add(f.url()))
+	f.mustApply(writtenCustomers + "}\nplaybooks: {greet: {agent: free, trigger: {type: data_change, collection: customers, on: [delete]}, steps: [{tool: customers_create, values: {name: x}}]}")
+	f.dba("REVOKE INSERT ON remit_link.events FROM $ROLE; DELETE FROM customers WHERE name = 'Bo'")
+	f.dba("DROP TABLE remit_link.events; DELETE FROM orders; DELETE FROM customers")
+	if left := f.there("SELECT count(*) FROM customers"); left != "0" {
+		t.Errorf("%s customers are left", left)
 	}
 }
 
