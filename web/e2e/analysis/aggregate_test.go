@@ -59,15 +59,15 @@ func TestBadQuestionsNameTheirArgument(t *testing.T) {
 	t.Parallel()
 	agent := open(t).agent("owner")
 	for arguments, field := range map[string]string{
-		`"metrics": [{"op": "sum", "column": "notes"}]`:     "metrics.0",
-		`"metrics": [{"op": "avg"}]`:                        "metrics.0",
+		`"metrics": [{"op": "sum", "column": "notes"}]`:   "metrics.0",
+		`"metrics": [{"op": "avg"}]`:                      "metrics.0",
 		`"metrics": [{"op": "mode", "column": "amount"}]`: "metrics.0.op",
-		`"group_by": ["status", "status"]`:                  "group_by.1",
-		`"group_by": ["amount:month"]`:                      "group_by.0",
-		`"group_by": ["due:eon"]`:                           "group_by.0",
-		`"timezone": "Mars/Olympus"`:                        "timezone",
-		`"sort": "amount"`:                                  "sort",
-		`"filter": "amount >"`:                              "filter",
+		`"group_by": ["status", "status"]`:                "group_by.1",
+		`"group_by": ["amount:month"]`:                    "group_by.0",
+		`"group_by": ["due:eon"]`:                         "group_by.0",
+		`"timezone": "Mars/Olympus"`:                      "timezone",
+		`"sort": "amount"`:                                "sort",
+		`"filter": "amount >"`:                            "filter",
 	} {
 		agent.Call("aggregateRecords", `{"table": "invoices", `+arguments+`}`).Want(422, `"`+field+`":`)
 	}
