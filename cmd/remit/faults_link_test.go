@@ -51,7 +51,8 @@ func (s *shell) link(address string) *link {
 		for node, err := listener.Accept(); err == nil; node, err = listener.Accept() {
 			go func() {
 				defer node.Close()
-				if database, err := net.Dial(pgconn.NetworkAddress(config.Host, config.Port)); err == nil {
+				network, address := pgconn.NetworkAddress(config.Host, config.Port)
+				if database, err := net.Dial(network, address); err == nil {
 					l.relay(node, database)
 				}
 			}()
