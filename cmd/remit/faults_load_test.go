@@ -78,7 +78,9 @@ type load struct {
 	alone, calm, over atomic.Bool
 	clients           sync.WaitGroup
 	deciding          sync.Map
-	resumed           time.Duration
+	// undecided counts the cards that deciders are at work on.
+	undecided atomic.Int64
+	resumed   time.Duration
 }
 
 func startLoad(c *cluster) *load {
@@ -152,7 +154,14 @@ func (l *load) email(ref, domain string) {
 	l.write("doer", "send_email", ref, `{"to":"ann@`+domain+`","subject":"$REF","body":"Hello."}`)
 }
 
+// behind reports whether the deciders need time to catch up. Each approval makes the other cards on its row stale, so a
+// backlog on a slow machine would only grow.
+func (l *load) behind() bool { return l.undecided.Load() > 8 }
+
 func (l *load) hold() {
+	if l.behind() {
+		return
+	}
 	kind, n := "approve", rand.IntN(40)
 	if n == 0 {
 		kind = "wait"
@@ -184,7 +193,9 @@ func (l *load) readInboxOf(app string) {
 		}
 		key := card.Get("uid").Text + " " + card.Get("revision").Text
 		if _, already := l.deciding.LoadOrStore(key, true); !already {
+			l.undecided.Add(1)
 			l.clients.Go(func() {
+				defer l.undecided.Add(-1)
 				var deciders sync.WaitGroup
 				for node := range l.nodes {
 					deciders.Go(func() { l.decide(node, app, ref, card) })

@@ -11,6 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
+
+	"remit/web/webtest"
 )
 
 const depotFile = `
@@ -126,8 +128,10 @@ func (l *load) loadSource() {
 	l.repeat(&l.calm, 400*time.Millisecond, func() { l.writeInSource("bins_update", l.ref("touch"), binChange()) })
 	l.repeat(&l.calm, 300*time.Millisecond, func() { l.undo(l.writeInSource("crates_create", l.ref("undo"), crate)) })
 	l.repeat(&l.calm, 400*time.Millisecond, func() {
-		l.write("learner", "crates_create", l.ref("approve"), crate)
-		l.write("learner", "bins_update", l.ref("approve"), binChange())
+		if !l.behind() {
+			l.write("learner", "crates_create", l.ref("approve"), crate)
+			l.write("learner", "bins_update", l.ref("approve"), binChange())
+		}
 	})
 }
 
@@ -162,11 +166,16 @@ func (l *load) undo(action string) {
 
 // awaitReceipts returns once nothing of the writes is left in the source's remit_link, or open at home.
 func (l *load) awaitReceipts() {
-	l.eventually("the receipts are cleared", func() bool {
+	var left string
+	cleared := webtest.Poll(time.Minute, func() bool {
 		time.Sleep(100 * time.Millisecond)
-		return l.value("SELECT count(*) FROM remit.attempts") == "0" &&
-			l.source.Value("postgres", "SELECT (SELECT count(*) FROM remit_link.receipts) + (SELECT count(*) FROM remit_link.journal)") == "0"
+		left = l.value("SELECT min(a::text) FROM remit.attempts a") + l.source.Value("postgres",
+			"SELECT concat((SELECT min(r::text) FROM remit_link.receipts r), (SELECT min(j::text) FROM remit_link.journal j))")
+		return left == ""
 	})
+	if !cleared {
+		l.Errorf("the receipts were not cleared: %s", left)
+	}
 }
 
 // fetchWitness adds what the source's witness saw to what the one at home did, so that the same checks hold for both.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"remit/internal/platform/database"
 )
@@ -15,18 +16,20 @@ func Sign(ctx context.Context, source *database.Tx, attempt uuid.UUID) error {
 }
 
 // Written reports whether a source has committed an attempt that was signed. It tries to insert a receipt that says no,
-// which waits for the attempt's own transaction to end. So the answer is final.
-func Written(ctx context.Context, source database.Querier, attempt uuid.UUID) (written bool, err error) {
-	err = source.QueryRow(ctx, `
+// which waits for the attempt's own transaction to end. So the answer is final, and that insert can be rolled back.
+func Written(ctx context.Context, source database.Querier, attempt uuid.UUID) (bool, error) {
+	batch := &pgconn.Batch{}
+	batch.ExecParams(`
 		INSERT INTO remit_link.receipts AS r (attempt_uid, written) VALUES ($1, false)
-		ON CONFLICT (attempt_uid) DO UPDATE SET written = r.written RETURNING written`, attempt).Scan(&written)
-	return written, err
+		ON CONFLICT (attempt_uid) DO UPDATE SET written = r.written RETURNING written`, [][]byte{[]byte(attempt.String())}, nil, nil, nil)
+	results, err := database.Aside(ctx, source, batch)
+	return err == nil && string(results[0].Rows[0][0]) == "t", err
 }
 
 // ClearReceipts removes those of settled attempts, and old ones that nobody will ask for, as after a restore.
 func ClearReceipts(ctx context.Context, source database.Querier, settled, open database.UIDs) error {
 	_, err := source.Exec(ctx, `
 		DELETE FROM remit_link.receipts WHERE attempt_uid = ANY ($1)
-			OR created_at < now() - CASE WHEN written THEN interval '7 days' ELSE interval '1 minute' END AND attempt_uid <> ALL ($2)`, settled, open)
+			OR created_at < now() - interval '7 days' AND attempt_uid <> ALL ($2)`, settled, open)
 	return err
 }
