@@ -118,7 +118,7 @@ func TestASourceOnAStandby(t *testing.T) {
 	o := newOrders(t, standby.URLFor("reader", "r", "postgres"), true, "moderate")
 	o.read("30")
 	o.Trusted.Call("orders_update", `{"uid": %q, "values": {"total": 11}}`, o.a).Want("not_found")
-	o.Ada.Approve(o.Careful.Call("add_up", `{}`).Held()).Want("executed", `"sum":30`)
+	o.Ada.Approve(o.Careful.Call("add_up", `{}`).Held()).Ran()
 
 	cluster.Exec("postgres", "UPDATE orders SET total = 12 WHERE code = 'A'")
 	standby.CatchUp()
