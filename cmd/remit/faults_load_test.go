@@ -188,7 +188,7 @@ func (l *load) readInboxOf(app string) {
 	_, inbox := l.rest(anyNode, http.MethodGet, "/api/apps/"+app+"/actions?status=pending&limit=1000", l.token, "")
 	for _, card := range inbox.Get("actions").Items {
 		ref := refPattern.FindString(card.Get("arguments").String())
-		if strings.HasPrefix(ref, "wait") && !l.calm.Load() {
+		if strings.HasPrefix(ref, "wait") && !l.calm.Load() || card.Get("source_unavailable").Given() {
 			continue
 		}
 		key := card.Get("uid").Text + " " + card.Get("revision").Text
@@ -218,7 +218,9 @@ func (l *load) decide(node int, app, ref string, card exactjson.Value) {
 			if l.approved[ref] == nil {
 				l.approved[ref] = map[string]exactjson.Value{}
 			}
-			l.approved[ref][revision] = card
+			if _, pressed := l.approved[ref][revision]; !pressed { // a later look may show the rows as the approval has left them
+				l.approved[ref][revision] = card
+			}
 		})
 	}
 	status, answer := l.rest(node, http.MethodPost, "/api/apps/"+app+"/actions/"+uid+"/"+verb, l.token, body)
