@@ -133,12 +133,13 @@ func (c *safety) safe(n *node) bool {
 	}
 	op := n.Operator
 	operands := []*node{op.Lexpr, op.Rexpr}
-	if op.Rexpr.List != nil { // IN or BETWEEN
+	switch {
+	case op.Rexpr.List != nil: // IN or BETWEEN
 		operands = append(operands[:1], op.Rexpr.List.Items...)
-	} else if op.Kind == "AEXPR_LIKE" || op.Kind == "AEXPR_ILIKE" {
+	case op.Kind == "AEXPR_LIKE" || op.Kind == "AEXPR_ILIKE":
 		pattern, written := op.Rexpr.text()
 		return written && !strings.Contains(pattern, `\`) && c.classOf(op.Lexpr) == Text
-	} else if op.Kind != "AEXPR_OP" || !slices.Contains(Comparisons[:6], op.Name[0].String.Sval) {
+	case op.Kind != "AEXPR_OP" || !slices.Contains(Comparisons[:6], op.Name[0].String.Sval):
 		return false
 	}
 	var shared Class

@@ -36,11 +36,12 @@ func (w *writer) operation(n *operation, s *scope) value {
 		right.sql = spoken(n.Kind, "AEXPR_OP_") + " (" + right.sql + ")"
 	}
 	v := value{sql: "(" + left.sql + here + operatorSQL(operator) + " " + right.sql + ")"}
-	if operator == "||" {
+	switch {
+	case operator == "||":
 		v.size = w.build(left.size+right.size, n.Location)
-	} else if operator == "^" {
+	case operator == "^":
 		v.size = growingSize
-	} else if !slices.Contains(Comparisons, operator) {
+	case !slices.Contains(Comparisons, operator):
 		v.size = max(left.size, right.size)
 	}
 	return v

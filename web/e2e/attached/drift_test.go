@@ -59,17 +59,18 @@ func staffed(t *testing.T, edits ...string) (s *shop, agent *webtest.Client, ada
 	return s, agent, s.uid(agent, "people", "name = 'Ada'")
 }
 
-func (s *shop) accept(table string) {
+// accept takes people as it now is.
+func (s *shop) accept() {
 	s.T.Helper()
-	_, err := s.change("shop", apps.Attachment{Relations: []string{"shop." + table}, Source: s.App("shop").Table(table).Database(), Accept: true}.Edit)
+	_, err := s.change("shop", apps.Attachment{Relations: []string{"shop.people"}, Source: s.App("shop").Table("people").Database(), Accept: true}.Edit)
 	s.Must(err)
 }
 
-// noticed returns a table once Remit has looked at it.
-func (s *shop) noticed(table string) *catalog.Table {
+// noticed returns people once Remit has looked at it.
+func (s *shop) noticed() *catalog.Table {
 	s.T.Helper()
 	s.Must(s.Apps.NoticeAll(s.T.Context()))
-	return s.App("shop").Table(table)
+	return s.App("shop").Table("people")
 }
 
 const changed = "schema has changed"
@@ -83,7 +84,7 @@ func TestANewColumnIsHiddenUntilAccepted(t *testing.T) {
 		CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'not for %', OLD.secret; END $$;
 		CREATE TRIGGER tell BEFORE UPDATE ON people FOR EACH ROW WHEN (NEW.name = 'X') EXECUTE FUNCTION tell()`)
 
-	hidden := func(r *webtest.Response) *webtest.Response { t.Helper(); return r.Lacks(marker, "secret") }
+	hidden := func(r *webtest.Response) { t.Helper(); r.Lacks(marker, "secret") }
 	hidden(agent.Call("people_list", `{}`).Want(200, "Ada"))
 	hidden(agent.Do("GET", "/shop/agent/tools", "").Want(200, "people_delete"))
 	hidden(agent.Call("summarize", `{"table": "people"}`).Want(200))
@@ -131,7 +132,7 @@ func TestANewRequiredColumnIsSaidToStopCreates(t *testing.T) {
 	agent.Call("people_create", `{"values": {"name": "Cy"}}`).Want(503, changed, "no default").Lacks("secret")
 	undo(agent, agent.Call("people_delete", `{"uid": %q, "deleteStrategy": "cascade"}`, ada).Want(200)).Want(200)
 	s.expect("SELECT secret FROM people WHERE id = 1", marker)
-	s.accept("people")
+	s.accept()
 	agent.Call("people_create", `{"values": {"name": "Cy", "secret": "s"}}`).Want(200)
 }
 
@@ -145,7 +146,7 @@ func TestHarmlessChangesGoOn(t *testing.T) {
 	s.Admin("shop").Decide("approve", waiting.UID(), "").Want(200)
 	undo(agent, earlier).Want(200)
 	agent.Call("people_update", `{"uid": %q, "values": {"rank": "high", "pay": 9007199254740993}}`, ada).Want(200, "9007199254740993")
-	if drift := s.noticed("people").Source.Drift; drift != nil {
+	if drift := s.noticed().Source.Drift; drift != nil {
 		t.Errorf("the drift is %q", drift)
 	}
 	s.WantValue("0", "SELECT count(*) FROM remit.notifications")
@@ -201,7 +202,7 @@ func TestAChangedColumnIsWithdrawnAlone(t *testing.T) {
 			webtest.Same(t, strings.Join(s.App("shop").Role("clerk").Redact["people"], " "), "pay")
 			webtest.Same(t, len(s.Apply(peopleFile).Table("people").WithdrawnColumns), 1)
 
-			s.accept("people")
+			s.accept()
 			clerk.Call("people_get", `{"uid": %q}`, ada).Want(200).Lacks("pay", "wage")
 			if name == "renamed" {
 				admin.Decide("approve", raise.UID(), "").Want(409, "stale") // the row has moved
@@ -224,7 +225,7 @@ func TestWhatGuardsAColumnPassesToTheNextOfItsName(t *testing.T) {
 			for _, migration := range migrations {
 				s.sql(migration)
 				agent.Call("people_list", `{}`).Want(200).Lacks(marker)
-				s.accept("people")
+				s.accept()
 			}
 			agent.Call("people_list", `{}`).Want(200, marker)
 			s.Agent("shop", "clerk").Call("people_list", `{}`).Want(200, "Ada").Lacks(marker, "wage")
@@ -237,10 +238,10 @@ func TestUndoingADeleteFollowsColumnsByIdentity(t *testing.T) {
 	s.sql("ALTER TABLE people ADD secret text DEFAULT 'MARKER', ADD brief text DEFAULT 'x'")
 	deleted := agent.Call("people_delete", `{"uid": %q}`, s.uid(agent, "people", "name = 'Bob'")).Want(200)
 	s.sql("ALTER TABLE people RENAME secret TO old; ALTER TABLE people ADD secret text, DROP brief")
-	s.noticed("people")
+	s.noticed()
 	s.sql("ALTER TABLE people RENAME email TO mail; ALTER TABLE people RENAME old TO older; ALTER TABLE people ADD email text")
 	undo(agent, deleted).Want(503, changed)
-	s.accept("people")
+	s.accept()
 	undo(agent, deleted).Want(200)
 	s.expect("SELECT (mail, email, older, secret) FROM people WHERE id = 2", "(bob@example.com,,MARKER,)")
 }
@@ -252,7 +253,7 @@ func TestUndoingACreateKeepsWhatAnUnacceptedColumnHolds(t *testing.T) {
 	ed := agent.Call("people_create", `{"values": {"name": "Ed"}}`).Want(200)
 	s.sql(`ALTER TABLE people ADD iban text, ADD level numeric(4, 1) DEFAULT 1, ADD token uuid DEFAULT gen_random_uuid();
 		UPDATE people SET iban = 'MARKER' WHERE name = 'Cy'; UPDATE people SET level = 2 WHERE name = 'Di'`)
-	s.noticed("people")
+	s.noticed()
 	undo(agent, cy).Want(409, "yet to accept").Lacks(marker, "iban")
 	undo(agent, di).Want(409, "yet to accept")
 	undo(agent, ed).Want(200)
@@ -265,7 +266,7 @@ func TestUndoingADeleteWritesNoOldValueToARetypedColumn(t *testing.T) {
 	bob := agent.Call("people_delete", `{"uid": %q}`, s.uid(agent, "people", "name = 'Bob'")).Want(200)
 	cy := agent.Call("people_delete", `{"uid": %q}`, s.uid(agent, "people", "name = 'Cy'")).Want(200)
 	s.sql("ALTER TABLE people ALTER region TYPE bytea USING sha256(region::bytea)")
-	s.noticed("people")
+	s.noticed()
 	undo(agent, bob).Want(409, "retyped")
 	undo(agent, cy).Want(200)
 	s.expect("SELECT string_agg(name, ' ' ORDER BY name) FROM people", "Ada Cy")
@@ -315,7 +316,7 @@ func TestARowLimitThroughAReferenceWithdrawsItsOwnTable(t *testing.T) {
 	scribe.Call("memos_list", `{}`).Want(503, changed)
 	scribe.Call("notes_list", `{}`).Want(503, changed)
 	agent.Call("people_list", `{}`).Want(200)
-	s.accept("people")
+	s.accept()
 	scribe.Call("notes_list", `{}`).Want(200).Lacks("kind")
 }
 
@@ -337,7 +338,7 @@ endpoints:`)
 	agent.Call("send_email", strings.Replace(mail, "cy", "ada", 1)).Want(503, changed)
 	admin.Decide("approve", waiting.UID(), "").Want(503, changed)
 
-	s.accept("people")
+	s.accept()
 	agent.Call("send_email", strings.Replace(mail, "cy", "ada", 1)).Want(403, "must not be contacted")
 	thrifty.Call("people_update", `{"uid": %q, "values": {"wage": 1000}}`, ada).Want(202)
 	admin.Decide("approve", waiting.UID(), "").Want(200)
@@ -382,11 +383,11 @@ func TestPlaybooksLiveThroughAMigration(t *testing.T) {
 	s.sql("ALTER TABLE people RENAME region TO zone; ALTER TABLE people ADD region text; INSERT INTO people (name, region) VALUES ('Ed', 'MARKER')")
 	await("from east, from west, hello Cy, hello Di, hello Ed, kind")
 
-	s.noticed("people")
+	s.noticed()
 	s.sql("INSERT INTO people (name, region) VALUES ('Flo', 'MARKER'); DELETE FROM notes WHERE body = 'kind'")
 	s.AwaitValue("1", "SELECT count(*) FROM remit.runs WHERE status = 'waiting' AND message LIKE '%changed schema%'")
 	s.AwaitValue("place", "SELECT coalesce(string_agg(playbook, ' '), '') FROM remit.playbook_states WHERE problem LIKE '%schema has changed%'")
-	s.accept("people")
+	s.accept()
 	await("counted, from east, from west, hello Cy, hello Di, hello Ed, hello Flo")
 	s.WantValue("0", "SELECT count(*) FROM remit.runs r WHERE r::text LIKE '%MARKER%'")
 }

@@ -54,7 +54,7 @@ func TestACallThatAMigrationOvertakes(t *testing.T) { atHomeAndAway(t, overtaken
 
 func overtaken(_ *testing.T, s *shop, agent *webtest.Client) {
 	ada, bob := s.uid(agent, "people", "name = 'Ada'"), s.uid(agent, "people", "name = 'Bob'")
-	settled := func() { s.noticed("people"); s.noticed("people") } // the second look sees the renewed function
+	settled := func() { s.noticed(); s.noticed() } // the second look sees the renewed function
 
 	agent.Call("runQuery", `{"sql": "SELECT 1"}`).Want(200) // its parser is slow to start
 	settled()
@@ -135,6 +135,6 @@ func underLoad(t *testing.T, s *shop, agent *webtest.Client) {
 
 	s.expect("SELECT (count(*) FILTER (WHERE name = 'done'), count(*) FILTER (WHERE name = 'theirs'), count(*)) FROM people", fmt.Sprintf("(%d,6,%d)", total(), total()+8))
 	s.WantValue(fmt.Sprint(4*total()), "SELECT count(*) FROM remit.journal")
-	s.accept("people")
+	s.accept()
 	agent.Call("people_list", `{}`).Want(200, `"secret":"MARKER"`, `"mail":"ada@example.com"`)
 }

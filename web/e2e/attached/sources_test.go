@@ -371,7 +371,7 @@ func onAStandby(t *testing.T, f *far) {
 	agent.Call("customers_create", `{"values": {"name": "Cy"}}`).Want(200)
 }
 
-func throughThePages(t *testing.T, f *far) {
+func throughThePages(_ *testing.T, f *far) {
 	f.Admin("")
 	b := f.SignIn("admin@example.com")
 	form := b.Get("/settings/sources")
