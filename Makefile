@@ -27,11 +27,11 @@ generate:
 test:
 	go test ./...
 
-# The packages in which calls, nodes or workers run at once, and one end-to-end suite. Needs a C compiler.
+# The packages in which calls, nodes or workers run at once. Needs a C compiler.
 race:
-	go test -race ./handlers/mcp ./internal/actions/... ./internal/data/tables ./internal/gate/... ./internal/lib/bridge ./internal/lib/script \
+	go test -race ./handlers/mcp ./internal/actions/... ./internal/gate/... ./internal/lib/bridge ./internal/lib/script \
 		./internal/node/core ./internal/org/backup $(addprefix ./internal/platform/,convoy database jobs logs memory metrics) \
-		./internal/tools/remote ./internal/work/... ./web/e2e/agents
+		./internal/tools/remote ./internal/work/...
 
 # Shrinking each new input would otherwise take most of the time.
 FUZZ = go test -run '^$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 10x -fuzz

@@ -123,7 +123,7 @@ func (p *Parser) Parse(ctx context.Context, sql string) (*Tree, error) {
 	<-p.turn
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, &fault.Error{Code: fault.Unavailable, Cause: err, Message: "The SQL parser did not answer. Try again."}
 	case answer.Problem != "":
 		return nil, refusal(answer.Problem, answer.Position)
 	}

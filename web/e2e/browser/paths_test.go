@@ -109,7 +109,7 @@ func TestRoleIsReviewedAsItIsTyped(t *testing.T) {
 	b.await(`/amout.*amount/.test(document.querySelector(".matrix .error")?.innerText)`)
 	b.fill("rows.invoices", "amount < 5")
 	run(b, "untick", chromedp.Click(chromedp.CSS(`[value="invoices:delete"]`)))
-	b.shows("bookkeeper loses invoices_delete")
+	b.shows("bookkeeper loses deleteWhere, invoices_delete")
 	b.await(`!document.querySelector(".error")`)
 	if limit := b.App("demo").Role("clerk").Rows["invoices"]; limit != "amount < 10000" {
 		t.Errorf("the review saved %s", limit)
