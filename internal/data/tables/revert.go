@@ -40,7 +40,7 @@ func (s Session) Revert(ctx context.Context, viewer *policy.Access, action uuid.
 		return s.writeInverse(ctx, viewer, slices.DeleteFunc(inverseWrites(writes, effect), attached))
 	})
 	if refusal := fault.From(err); err != nil && (refusal.Code == fault.Invalid || refusal.Code == fault.Conflict) {
-		return 0, fault.New(fault.Conflict, "This cannot be undone, and nothing was changed: %s", refusal.Within("values", "the old row").Message)
+		return 0, fault.New(fault.Conflict, cannotUndo+"%s", refusal.Within("values", "the old row").Message)
 	}
 	return len(effect), err
 }

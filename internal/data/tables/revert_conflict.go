@@ -252,6 +252,6 @@ func (c *conflicts) refusal(ctx context.Context) error {
 	if len(c.found) > maxConflicts {
 		lines = append(lines, "and more")
 	}
-	message := "This cannot be undone, and nothing was changed: " + strings.Join(slices.Compact(lines), "; ") + "."
+	message := cannotUndo + strings.Join(slices.Compact(lines), "; ") + "."
 	return &fault.Error{Code: fault.Conflict, Message: message, Cause: errChangedSince}
 }
