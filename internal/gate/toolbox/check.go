@@ -181,6 +181,8 @@ func Blame(argument string, err error) error {
 	}
 	if errors.Is(err, policy.ErrWithdrawn) {
 		return fault.From(err).At(argument)
+	} else if known, is := errors.AsType[*fault.Error](err); is && known.Transient() {
+		return known // a row could not be read just now, which is no fault of the argument
 	}
 	code := fault.Invalid
 	if errors.Is(err, expr.ErrTooLarge) {

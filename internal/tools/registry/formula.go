@@ -8,6 +8,7 @@ import (
 	"remit/internal/access/expr"
 	"remit/internal/access/policy"
 	"remit/internal/gate/toolbox"
+	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
 	"remit/models"
 )
@@ -51,8 +52,10 @@ func resolve(ctx context.Context, call *toolbox.Call, view *policy.View, uid str
 			return expr.Field{}, err
 		}
 		rows, err := call.Fetch(ctx, view, view.Rows(catalog.List), []policy.Field{field}, uid)
-		if err != nil || len(rows) == 0 || rows[0][0] == nil {
-			return expr.Constant(expr.Value{}), err
+		if err != nil {
+			return expr.Field{}, database.Explain(err)
+		} else if len(rows) == 0 || rows[0][0] == nil {
+			return expr.Constant(expr.Value{}), nil
 		}
 		kept, column = [2]string{string(field.Column.Type.Is().Kind), *rows[0][0]}, field.Column
 	}

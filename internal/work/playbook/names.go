@@ -11,6 +11,7 @@ import (
 	"remit/internal/access/expr"
 	"remit/internal/access/policy"
 	"remit/internal/data/tables"
+	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/internal/tools/outbound"
@@ -130,8 +131,10 @@ func (s scope) reading(ctx context.Context, session tables.Session) scope {
 	s.now = session.Now
 	s.fetch = func(target *policy.View, uid string) (exactjson.Value, error) {
 		found, err := session.Fetch(ctx, target, target.Rows(catalog.Get), tables.FieldsOf(target.Columns...), uid)
-		if err != nil || len(found) == 0 {
-			return exactjson.Value{}, err
+		if err != nil {
+			return exactjson.Value{}, database.Explain(err) // so that a lost connection is not taken for a fault in the step
+		} else if len(found) == 0 {
+			return exactjson.Value{}, nil
 		}
 		return cellsJSON(target, found[0]), nil
 	}

@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"remit/internal/node/nodetest"
+	"remit/internal/platform/database"
 	"remit/internal/platform/expect"
+	"remit/internal/platform/fault"
 )
 
 func TestARunThatLosesItsOwnRecordsRepeatsNoStep(t *testing.T) {
@@ -67,5 +69,33 @@ func TestAnUnreadFailureStandsForLaterOnes(t *testing.T) {
 		b.Exec("UPDATE remit.notifications SET read_at = now() WHERE $1", c.read)
 		wantProgress(b, press(b), "failed: 1 refused")
 		expect.Same(t, failuresTold(b), c.told)
+	}
+}
+
+// A connection can be lost while a template follows a reference, in any place that has one.
+func TestAStepWhoseRowCouldNotBeReadIsTakenAgain(t *testing.T) {
+	t.Parallel()
+	node := nodetest.Idle(t)
+	for name, step := range map[string]string{
+		"a value":     `{tool: vendors_create, values: {name: "For {{ trigger.record.vendor.name }}"}}`,
+		"a text":      `{tool: vendors_create, values: {name: "{{ 'For Acme' }}", email: "{{ trigger.record.vendor.email }}"}}`,
+		"a condition": `{tool: vendors_create, if: "trigger.record.vendor.name = 'Acme'", values: {name: For Acme}}`,
+		"a filter":    `{tool: vendors_update, filter: "name = {{ trigger.record.vendor.name }}", values: {name: For Acme}}`,
+		"a formula":   `{tool: update_records, collection: vendors, filter: "name = 'Acme'", set: {name: "For {{ record.name }}"}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := node.Books(t, watch("type: data_change, collection: invoices, on: [update]", step))
+			// The first read of a vendor's row ends its own connection. A sequence outlasts the rollback.
+			b.SQL(`UPDATE invoices SET note = 'x' WHERE number = 'A-1';
+				CREATE SEQUENCE reads;
+				CREATE FUNCTION cut(name text) RETURNS text LANGUAGE sql STABLE SET search_path FROM CURRENT
+					RETURN CASE WHEN nextval('reads') = 1 THEN pg_terminate_backend(pg_backend_pid())::text || pg_sleep(5) ELSE name END;
+				ALTER TABLE vendors RENAME TO stored;
+				CREATE VIEW vendors AS SELECT uid, name, email, iban, created_at, updated_at FROM stored WHERE cut(name) IS NOT NULL`)
+			expect.Same(t, database.Explain(b.Playbooks.Drain(t.Context())).Code, fault.Unavailable)
+			b.Exec("UPDATE remit.runs SET leased_until = now() - interval '1 second' WHERE status = 'running'")
+			runs(b)
+			expect.Same(t, b.SQL("SELECT name FROM stored WHERE name LIKE 'For%'"), "For Acme")
+		})
 	}
 }
