@@ -37,9 +37,10 @@ func (s *Server) programRoutes() []Route {
 			post(app+"/agent/messages", Agent, agents.Message),
 			get(app+"/agent/messages/:uid", Agent, agents.Conversation),
 			get(app+"/agent/openapi.json", Agent, agents.OpenAPI),
-			post(app+"/mcp", AgentOrConnection, overMCP.Serve),
-			get(app+"/mcp", AgentOrConnection, overMCP.Listen),
 		)
+		for _, path := range []string{app + "/mcp", app + "/mcp/"} {
+			routes = append(routes, post(path, AgentOrConnection, overMCP.Serve), get(path, AgentOrConnection, overMCP.Listen))
+		}
 	}
 	return routes
 }
@@ -47,8 +48,11 @@ func (s *Server) programRoutes() []Route {
 func (s *Server) oauthRoutes() []Route {
 	h := s.consentHandler()
 	return []Route{
+		get(consent.ResourcePath, Anyone, h.Resource),
 		get(consent.ResourcePath+"/mcp", Anyone, h.Resource),
+		get(consent.ResourcePath+"/mcp/", Anyone, h.Resource),
 		get(consent.ResourcePath+"/:slug/mcp", Anyone, h.Resource),
+		get(consent.ResourcePath+"/:slug/mcp/", Anyone, h.Resource),
 		get(consent.ServerPath, Anyone, h.Server),
 		{Method: http.MethodPost, Path: consent.RegisterPath, Guard: Anyone, Handle: h.Register, MaxBody: oauth.MaxMetadata},
 		post(consent.TokenPath, Anyone, h.Token),

@@ -45,7 +45,7 @@ func (h Handler) Ask(c echo.Context) error {
 	header.Set(echo.HeaderContentSecurityPolicy, strings.Replace(header.Get(echo.HeaderContentSecurityPolicy), "form-action 'self'; ", "", 1))
 	form := page.Form(c, AuthorizePath, nil)
 	form.Action = c.Request().URL.RequestURI()
-	p := views.ConsentPage{Client: request.Client, Host: request.Redirect.Host, Local: request.Local(), Form: form}
+	p := views.ConsentPage{Client: request.Client, Host: oauth.Destination(request.Redirect.String()), Local: request.Local(), Scheme: request.Scheme(), Form: form}
 	for _, choice := range request.Choices(handlers.Who(c).Viewers) {
 		p.Agents = append(p.Agents, ui.Opt(choice.Agent.UID.String(), choice.Agent.Name+" in "+choice.App.Name))
 	}
@@ -74,7 +74,7 @@ func (h Handler) Connections(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Connections(list, h.PublicURL.String()))
+	return h.Show(c, views.Connections(list, oauth.Destination, h.PublicURL.String()))
 }
 
 func (h Handler) Revoke(c echo.Context) error {

@@ -40,7 +40,7 @@ func route(request *http.Request, prefix string) string {
 	return path
 }
 
-// Resource describes an MCP route. It answers alike whether or not the app exists.
+// Resource describes an MCP route, or the server as a whole. It answers alike whether or not the app exists.
 func (h Handler) Resource(c echo.Context) error {
 	return handlers.JSON(c, oauthex.ProtectedResourceMetadata{
 		Resource: h.PublicURL.String() + route(c.Request(), ResourcePath), ResourceName: "Remit",

@@ -55,7 +55,7 @@ func (b *Browser) send(method, path string, header http.Header, body io.Reader) 
 			request.Header[name] = values
 		}
 	}
-	response, err := (&http.Client{Jar: b.Jar}).Do(request)
+	response, err := (&http.Client{Jar: b.Jar, CheckRedirect: onTheWeb}).Do(request)
 	s.Must(err)
 	defer response.Body.Close()
 	raw, err := io.ReadAll(response.Body)
@@ -68,4 +68,12 @@ func (b *Browser) send(method, path string, header http.Header, body io.Reader) 
 		page.root = &html.Node{Type: html.TextNode, Data: page.Body}
 	}
 	return page
+}
+
+// onTheWeb stops at an address that a browser would hand to another program, and in a loop.
+func onTheWeb(next *http.Request, earlier []*http.Request) error {
+	if !strings.HasPrefix(next.URL.Scheme, "http") || len(earlier) > 10 {
+		return http.ErrUseLastResponse
+	}
+	return nil
 }

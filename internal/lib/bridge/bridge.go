@@ -32,6 +32,8 @@ type bridge struct {
 	out io.Writer
 	// version is the one that the older handshake agreed on.
 	version string
+	// open holds what cancels each request that is under way, by its id.
+	open map[string]*context.CancelFunc
 }
 
 // message is as much of a JSON-RPC message as the HTTP headers need.
@@ -41,7 +43,9 @@ type message struct {
 	Params struct {
 		Name   string `json:"name"`
 		TaskID string `json:"taskId"`
-		Meta   struct {
+		// RequestID is that of the request which a notification cancels.
+		RequestID json.RawMessage `json:"requestId"`
+		Meta      struct {
 			Version string `json:"io.modelcontextprotocol/protocolVersion"`
 		} `json:"_meta"`
 	} `json:"params"`
@@ -56,7 +60,7 @@ func Run(ctx context.Context, address, key string, in io.Reader, out io.Writer) 
 	if route.Path = strings.TrimSuffix(route.Path, "/"); !strings.HasSuffix(route.Path, "/mcp") {
 		route.Path += "/mcp"
 	}
-	b := &bridge{url: route.String(), key: strings.TrimSpace(key), out: out}
+	b := &bridge{url: route.String(), key: strings.TrimSpace(key), out: out, open: map[string]*context.CancelFunc{}}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	ended := make(chan error, 1)
@@ -85,35 +89,73 @@ func (b *bridge) start(ctx context.Context, requests *sync.WaitGroup, line []byt
 	var request message
 	_ = json.Unmarshal(line, &request) // what is not one message is for the server to judge
 	switch request.Method {
+	case "notifications/cancelled":
+		b.cancel(request.Params.RequestID)
+		return
 	case "subscriptions/listen":
-		go b.relay(ctx, line, request)
+		go b.cancellable(ctx, line, request)()
 		return
 	case "notifications/initialized":
 		b.listening.Do(func() { go b.listen(ctx) })
 	}
-	requests.Go(func() { b.relay(ctx, line, request) })
+	requests.Go(b.cancellable(ctx, line, request))
+}
+
+// cancellable returns the work of relaying a message. From now on, the client can cancel it.
+func (b *bridge) cancellable(ctx context.Context, line []byte, request message) func() {
+	ctx, cancel := context.WithCancel(ctx)
+	id := string(request.ID)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if id != "" {
+		b.open[id] = &cancel
+	}
+	return func() {
+		defer cancel()
+		b.relay(ctx, line, request)
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.open[id] == &cancel { // once it is answered, the client may use its id again
+			delete(b.open, id)
+		}
+	}
+}
+
+// cancel hangs up on a request, which is how HTTP says it. Nothing more is written for that request.
+func (b *bridge) cancel(id json.RawMessage) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if cancel := b.open[string(id)]; cancel != nil {
+		(*cancel)()
+	}
+}
+
+func (b *bridge) write(ctx context.Context, message []byte) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(message) > 0 && ctx.Err() == nil {
+		fmt.Fprintf(b.out, "%s\n", message)
+	}
 }
 
 func (b *bridge) relay(ctx context.Context, line []byte, request message) {
 	answer, err := b.post(ctx, line, request)
 	if err != nil {
-		if ctx.Err() != nil || (request.ID == nil && request.Method != "") {
+		if request.ID == nil && request.Method != "" {
 			return // a notification gets no answer
 		}
 		failure, _ := json.Marshal(jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}) // a number and a string cannot fail
 		answer = fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, cmp.Or(string(request.ID), "null"), failure)
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	var handshake struct {
 		Result struct{ ProtocolVersion string }
 	}
 	if request.Method == "initialize" && json.Unmarshal(answer, &handshake) == nil {
+		b.mu.Lock()
 		b.version = handshake.Result.ProtocolVersion
+		b.mu.Unlock()
 	}
-	if len(answer) > 0 {
-		fmt.Fprintf(b.out, "%s\n", answer)
-	}
+	b.write(ctx, answer)
 }
 
 // post returns the server's JSON-RPC answer, which is empty for a notification.
@@ -139,7 +181,7 @@ func (b *bridge) post(ctx context.Context, line []byte, m message) ([]byte, erro
 	}
 	defer response.Body.Close()
 	if isStream(response) {
-		return nil, b.pass(response.Body)
+		return nil, b.pass(ctx, response.Body)
 	}
 	body, err := io.ReadAll(response.Body)
 	if body = bytes.TrimSpace(body); err != nil || (response.StatusCode/100 == 2 && (len(body) == 0 || json.Valid(body))) {

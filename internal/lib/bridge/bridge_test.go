@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"remit/internal/lib/bridge"
 	"remit/internal/platform/expect"
@@ -47,7 +48,7 @@ func TestWhatTheServerIsSent(t *testing.T) {
 func TestEveryRequestGetsAnAnswerAndNoNotificationDoes(t *testing.T) {
 	const (
 		request      = `{"id": "a", "method": "ping"}`
-		notification = `{"method": "notifications/cancelled"}`
+		notification = `{"method": "notifications/progress"}`
 		refusal      = `{"jsonrpc":"2.0","id":"a","error":{"code":-32602}}`
 	)
 	failure := func(why string) string {
@@ -90,5 +91,35 @@ func TestARequestThatWaitsHoldsUpNoOther(t *testing.T) {
 func TestWhatIsNoAddressIsRefusedBeforeAnythingIsRead(t *testing.T) {
 	for _, address := range []string{"", "remit.example/mcp", "ws://remit.example"} {
 		expect.Error(t, bridge.Run(t.Context(), address, "key", nil, nil), "is not an address")
+	}
+}
+
+// MCP's stdio transport: a server must send nothing more for a request that was cancelled.
+func TestACancelledRequestIsHungUpOnAndGetsNoAnswer(t *testing.T) {
+	arrived, ended := make(chan struct{}), make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, _ = io.ReadAll(r.Body); r.Header.Get("Mcp-Method") == "wait" {
+			close(arrived)
+			select {
+			case <-r.Context().Done():
+				close(ended)
+			case <-time.After(10 * time.Second):
+			}
+		}
+		fmt.Fprintf(w, "%q", r.Header.Get("Mcp-Method"))
+	}))
+	defer server.Close()
+	in, client := io.Pipe()
+	go func() {
+		defer client.Close()
+		fmt.Fprintln(client, `{"id": 1, "method": "wait"}`)
+		<-arrived
+		fmt.Fprintln(client, `{"id": "1", "method": "ping"}`)
+		fmt.Fprintln(client, `{"method": "notifications/cancelled", "params": {"requestId": 1}}`)
+	}()
+	var out strings.Builder
+	expect.NoError(t, bridge.Run(t.Context(), server.URL, "key", in, &out))
+	if expect.Same(t, out.String(), `"ping"`+"\n"); !t.Failed() {
+		<-ended
 	}
 }

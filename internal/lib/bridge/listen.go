@@ -3,7 +3,6 @@ package bridge
 import (
 	"bufio"
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -27,7 +26,7 @@ func (b *bridge) listen(ctx context.Context) {
 		// What is wrong with the server or the key, the client learns from its next request.
 		if response, err := http.DefaultClient.Do(request); err == nil {
 			if isStream(response) {
-				_ = b.pass(response.Body)
+				_ = b.pass(ctx, response.Body)
 			}
 			response.Body.Close()
 		}
@@ -40,13 +39,11 @@ func (b *bridge) listen(ctx context.Context) {
 }
 
 // pass writes out each message of a stream. Remit sends each on one line.
-func (b *bridge) pass(stream io.Reader) error {
+func (b *bridge) pass(ctx context.Context, stream io.Reader) error {
 	lines := bufio.NewScanner(stream)
 	for lines.Scan() {
-		if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok && data != "" {
-			b.mu.Lock()
-			fmt.Fprintln(b.out, data)
-			b.mu.Unlock()
+		if data, ok := strings.CutPrefix(lines.Text(), "data: "); ok {
+			b.write(ctx, []byte(data))
 		}
 	}
 	return lines.Err()

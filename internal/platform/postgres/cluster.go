@@ -57,11 +57,7 @@ func initialize(ctx context.Context, bin, path string) error {
 		return err
 	}
 	defer cluster.Close()
-	locale := "C.UTF-8"
-	if runtime.GOOS == "darwin" {
-		locale = "en_US.UTF-8"
-	}
-	initdb, err := command(ctx, cluster, filepath.Join(bin, "initdb"), "--username", superuser, "--auth", "trust", "--encoding", "UTF8", "--locale", locale, "--lc-messages", "C")
+	initdb, err := command(ctx, cluster, filepath.Join(bin, "initdb"), "--username", superuser, "--auth", "trust", "--encoding", "UTF8", "--locale", locale(), "--lc-messages", "C")
 	if err != nil {
 		return err
 	}
@@ -74,6 +70,13 @@ func initialize(ctx context.Context, bin, path string) error {
 	}
 	_, err = configuration.WriteString(settings)
 	return errors.Join(err, configuration.Sync(), configuration.Close())
+}
+
+func locale() string {
+	if runtime.GOOS == "darwin" {
+		return "en_US.UTF-8"
+	}
+	return "C.UTF-8"
 }
 
 // GiveAway hands root's folder to an account with no privileges, since PostgreSQL does not run as root.
@@ -105,7 +108,8 @@ func command(ctx context.Context, cluster *os.File, program string, args ...stri
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = "/"
 	cmd.ExtraFiles = []*os.File{cluster}
-	cmd.Env = []string{"PATH=/usr/bin:/bin", "PGDATA=" + cluster.Name()}
+	// With no locale here, macOS starts a thread to look one up, and the server then refuses to run.
+	cmd.Env = []string{"PATH=/usr/bin:/bin", "LC_ALL=" + locale(), "PGDATA=" + cluster.Name()}
 	if owner := info.Sys().(*syscall.Stat_t); os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: owner.Uid, Gid: owner.Gid}}
 		if runtime.GOOS == "linux" {

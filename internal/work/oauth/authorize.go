@@ -28,7 +28,7 @@ type Request struct {
 	Redirect *url.URL
 
 	issuer, redirect, state, challenge string
-	// resource is the path of the route, and app the slug or uid in it, if any.
+	// resource is the path of the route, or empty if the client named none. app is the slug or uid in it, if any.
 	resource, app string
 }
 
@@ -39,15 +39,16 @@ func (s *Service) ReadRequest(ctx context.Context, query url.Values) (*Request, 
 		return nil, err
 	}
 	r := &Request{issuer: s.issuer.String(), redirect: query.Get("redirect_uri"), state: query.Get("state"), challenge: query.Get("code_challenge")}
-	switch r.resource = s.route(query.Get("resource")); {
+	var ours bool
+	switch r.resource, ours = s.route(query.Get("resource")); {
 	case query.Get("response_type") != "code":
 		return nil, refuse("unsupported_response_type", "The response_type must be code.")
 	case query.Get("code_challenge_method") != "S256" || !challengePattern.MatchString(r.challenge):
 		return nil, refuse("invalid_request", "The client must send a PKCE code_challenge, with the method S256.")
-	case r.resource == "":
+	case !ours:
 		return nil, refuse("invalid_target", "The resource must be an MCP address of this server, such as %s/billing/mcp.", s.issuer)
 	}
-	r.app = routePattern.FindStringSubmatch(r.resource)[1]
+	r.app = appOf(r.resource)
 	var err error
 	if r.Client, err = s.client(ctx, query.Get("client_id")); err != nil {
 		return nil, err
@@ -59,17 +60,36 @@ func (s *Service) ReadRequest(ctx context.Context, query url.Values) (*Request, 
 	return r, err
 }
 
-// route returns the path of the MCP route that a resource names, or nothing.
-func (s *Service) route(resource string) string {
+// route returns the path of the MCP route that a resource names. It is empty for no resource, and for this server as a whole.
+func (s *Service) route(resource string) (path string, ours bool) {
 	address, ok := plainURL(resource)
-	if !ok || address.Scheme != s.issuer.Scheme || !strings.EqualFold(address.Host, s.issuer.Host) || !routePattern.MatchString(address.Path) {
-		return ""
+	if !ok || address.Scheme != s.issuer.Scheme || !strings.EqualFold(address.Host, s.issuer.Host) {
+		return "", resource == ""
 	}
-	return address.Path
+	path = strings.TrimSuffix(address.Path, "/")
+	return path, path == "" || routePattern.MatchString(path)
 }
+
+// appOf returns the slug or uid in the path of a route, if it has one.
+func appOf(path string) string { return strings.TrimPrefix(strings.TrimSuffix(path, "/mcp"), "/") }
+
+func leadsTo(named string, app *catalog.App) bool {
+	return named == "" || named == app.Slug || named == app.UID.String()
+}
+
+// within reports whether a route is the one that was consented to, as far as either was named.
+func within(path, consented string) bool { return path == "" || consented == "" || path == consented }
 
 // Local reports whether the answer goes to a program on the person's own computer.
 func (r *Request) Local() bool { return loopback(r.Redirect) }
+
+// Scheme is that of the links which a program has claimed, if the answer goes to it by one.
+func (r *Request) Scheme() string {
+	if ownScheme(r.Redirect) {
+		return r.Redirect.Scheme
+	}
+	return ""
+}
 
 // Choice is an agent that a person may connect a client as.
 type Choice struct {
@@ -81,7 +101,7 @@ type Choice struct {
 func (r *Request) Choices(viewers []*policy.Access) (choices []Choice) {
 	for _, viewer := range viewers {
 		for _, agent := range viewer.App.Agents {
-			if (r.app == "" || r.app == viewer.App.Slug || r.app == viewer.App.UID.String()) && mayUse(viewer, agent) {
+			if leadsTo(r.app, viewer.App) && mayUse(viewer, agent) {
 				choices = append(choices, Choice{viewer.App, agent})
 			}
 		}
@@ -135,7 +155,7 @@ func (s *Service) connect(ctx context.Context, r *Request, person *models.Person
 		if secret, err = code().issue(ctx, tx, connection.UID); err != nil {
 			return err
 		}
-		summary := "connect " + fault.Quote(r.Client.Name) + " at " + r.Redirect.Host + " as " + choice.Agent.Name
+		summary := "connect " + fault.Quote(r.Client.Name) + " at " + Destination(r.redirect) + " as " + choice.Agent.Name
 		return actionlog.Audit(ctx, tx, audit.Actor{Person: person}, audit.Entry{App: &choice.App.UID, Act: "connection.create", Summary: summary})
 	})
 	return secret, err

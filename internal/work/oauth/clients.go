@@ -8,9 +8,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"path"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -46,34 +44,12 @@ func readClient(document []byte) (*models.Client, error) {
 		return nil, refuse("invalid_redirect_uri", "The client must list 1 to %d redirect_uris.", maxRedirects)
 	}
 	for _, address := range m.RedirectURIs {
-		if to, ok := plainURL(address); !ok || (to.Scheme != "https" && !loopback(to)) {
-			return nil, refuse("invalid_redirect_uri", "Each redirect must be https, or http on loopback, in ASCII and with no user or fragment.")
+		if !mayRedirectTo(address) {
+			return nil, refuse("invalid_redirect_uri", "Each redirect must be https, http on loopback, or of the program's own scheme, in ASCII and with no user or fragment.")
 		}
 	}
 	name := strings.Join(strings.FieldsFunc(m.Name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 	return &models.Client{ID: m.ID, Name: cmp.Or(fault.Shorten(name, 80), "An unnamed client"), RedirectURIs: m.RedirectURIs}, nil
-}
-
-// plainURL parses an address whose host a person can read, and a browser will not read otherwise.
-func plainURL(address string) (*url.URL, bool) {
-	odd := func(r rune) bool { return r <= ' ' || r > '~' || r == '#' || r == '\\' }
-	parsed, err := url.Parse(address)
-	return parsed, err == nil && len(address) <= maxAddress && parsed.Hostname() != "" && parsed.User == nil &&
-		!strings.ContainsFunc(address+parsed.Host, odd)
-}
-
-func loopback(address *url.URL) bool {
-	return address.Scheme == "http" && netguard.Loopback(address.Hostname())
-}
-
-// redirectsTo compares addresses exactly. The one exception is a loopback address that was listed with no port, which
-// is how a desktop program says that it takes whichever is free.
-func redirectsTo(client *models.Client, address string) bool {
-	to, ok := plainURL(address)
-	if ok && loopback(to) && slices.Contains(client.RedirectURIs, strings.Replace(address, to.Host, strings.TrimSuffix(to.Host, ":"+to.Port()), 1)) {
-		return true
-	}
-	return slices.Contains(client.RedirectURIs, address)
 }
 
 // Register stores a client. That gives it nothing until a person consents.

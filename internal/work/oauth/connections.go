@@ -3,6 +3,7 @@ package oauth
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -22,14 +23,15 @@ var errBadToken = fault.New(fault.Unauthorized, "The access token is unknown, ex
 // Caller returns who an access token calls as on the route with a path. Nothing is remembered between requests, so a
 // revocation, or the person's loss of the agent, binds the very next one.
 func (s *Service) Caller(ctx context.Context, token, path string) (gate.Caller, error) {
+	path = strings.TrimSuffix(path, "/")
 	connection, err := find(s.db.Gorm(ctx), accessToken(), token)
-	if errors.Is(err, gorm.ErrRecordNotFound) || (err == nil && connection.Resource != path) {
+	if errors.Is(err, gorm.ErrRecordNotFound) || (err == nil && !within(path, connection.Resource)) {
 		return gate.Caller{}, errBadToken
 	} else if err != nil {
 		return gate.Caller{}, err
 	}
 	app, err := s.apps.Get(ctx, connection.AppUID.String())
-	if errors.Is(err, apps.ErrNoApp) {
+	if errors.Is(err, apps.ErrNoApp) || (err == nil && !leadsTo(appOf(path), app)) {
 		return gate.Caller{}, errBadToken
 	} else if err != nil {
 		return gate.Caller{}, err

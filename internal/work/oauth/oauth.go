@@ -57,11 +57,13 @@ func refuse(code, format string, args ...any) *Error {
 type kind struct {
 	prefix   string
 	lifetime time.Duration
+	// grace is how long it may be spent again, as it is by two windows of one client that refresh at once.
+	grace time.Duration
 }
 
-func code() kind         { return kind{"rmc_", 5 * time.Minute} }
-func accessToken() kind  { return kind{"rma_", time.Hour} }
-func refreshToken() kind { return kind{"rmr_", 30 * 24 * time.Hour} }
+func code() kind         { return kind{"rmc_", 5 * time.Minute, 0} }
+func accessToken() kind  { return kind{"rma_", time.Hour, 0} }
+func refreshToken() kind { return kind{"rmr_", 30 * 24 * time.Hour, time.Minute} }
 
 func (k kind) spells(secret string) bool { return strings.HasPrefix(secret, k.prefix) }
 

@@ -81,8 +81,11 @@ func TestWhichRedirectsAClientMayRegister(t *testing.T) {
 	node := nodetest.Idle(t)
 	for redirect, accepted := range map[string]bool{
 		"https://client.example/back": true, "http://localhost:7000": true, "http://[::1]/back": true,
-		"http://client.example/back": false, "http://localhost.client.example": false, "app://back": false, "https:///back": false,
+		"http://client.example/back": false, "http://localhost.client.example": false, "https:///back": false,
 		"https://trusted.example@client.example": false, `https://client.example\.trusted.example`: false, "https://client.example/#part": false,
+		"cursor://anysphere.cursor-mcp/oauth/callback": true, "com.example.app:/back": true, // RFC 8252 §7.1
+		"javascript://a/%0Aalert(1)": false, "JavaScript:alert(1)": false, "data:text/html,a": false, "file:///back": false, "ftp://client.example/": false,
+		"some-browser:https://client.example": false, "app:": false, "//client.example/back": false,
 		"https://clíent.example": false, "https://cl%C3%ADent.example": false,
 	} {
 		client, err := node.OAuth.Register(t.Context(), fmt.Appendf(nil, `{"client_id": "chosen", "client_name": " A\u202e\n b", "redirect_uris": [%q]}`, redirect))
@@ -106,14 +109,19 @@ func TestWhichRequestsReachTheConsentPage(t *testing.T) {
 		"client_id=unregistered":      "invalid_client",
 
 		"resource=https://REMIT.example/books/mcp": "ok",
-		"resource=":                                  "invalid_target",
+		"resource=":                                  "ok",
+		"resource=https://remit.example":             "ok",
+		"resource=https://remit.example/books/mcp/":  "ok",
+		"resource=https://other.example":             "invalid_target",
+		"resource=app://remit.example/mcp":           "invalid_target",
 		"resource=http://remit.example/mcp":          "invalid_target",
 		"resource=https://other.example/mcp":         "invalid_target",
 		"resource=https://remit.example/books/agent": "invalid_target",
 
 		"redirect_uri=http://127.0.0.1:5555/any":                 "ok",
 		"redirect_uri=http://127.0.0.1:5555/other":               "invalid_request",
-		"redirect_uri=http://127.0.0.1:5555/fixed":               "invalid_request",
+		"redirect_uri=http://127.0.0.1:5555/fixed":               "ok", // RFC 8252 §7.3; github/copilot-cli#4793
+		"redirect_uri=http://localhost:7000/fixed":               "invalid_request",
 		"redirect_uri=https://client.example/back":               "invalid_request",
 		"redirect_uri=https://client.example:8443/back?keep%3D1": "invalid_request",
 		"redirect_uri=": "invalid_request",
@@ -218,7 +226,14 @@ func TestWhatEndsAnAccessToken(t *testing.T) {
 	}{
 		{"a refresh", func(tokens *oauth.Tokens) { b.Must(refresh(tokens)) }, false},
 		{"a sweep", func(*oauth.Tokens) { b.Must(b.OAuth.Sweep(t.Context())) }, false},
-		{"a second use of the refresh token", func(tokens *oauth.Tokens) { b.Must(refresh(tokens)); expect.Error(t, refresh(tokens), "used") }, true},
+		{"two refreshes at once", func(tokens *oauth.Tokens) { b.Must(refresh(tokens)); b.Must(refresh(tokens)) }, false},
+		{"a second use of the refresh token, which does not lengthen its grace", func(tokens *oauth.Tokens) {
+			for range 2 {
+				b.Must(refresh(tokens))
+				b.Exec("UPDATE remit.connection_secrets SET grace_until = grace_until - interval '31 seconds'")
+			}
+			expect.Error(t, refresh(tokens), "used")
+		}, true},
 		{"another member", func(*oauth.Tokens) { expect.Error(t, revoke(b.Ada), "no such") }, false},
 		{"an admin", func(*oauth.Tokens) { b.Must(revoke(b.Admin)) }, true},
 		{"an hour", func(tokens *oauth.Tokens) {

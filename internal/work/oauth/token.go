@@ -30,8 +30,8 @@ func badGrant() *Error {
 	return refuse("invalid_grant", "The code or refresh token is unknown, used, expired or revoked, or does not go with this request.")
 }
 
-// Exchange spends a code or a refresh token for new tokens. One that is spent twice has been copied, and nobody can
-// tell which of its holders is the client, so that ends the connection.
+// Exchange spends a code or a refresh token for new tokens. One that is spent again after its grace has been copied,
+// and nobody can tell which of its holders is the client, so that ends the connection.
 func (s *Service) Exchange(ctx context.Context, form url.Values) (*Tokens, error) {
 	if err := once(form); err != nil {
 		return nil, err
@@ -44,6 +44,7 @@ func (s *Service) Exchange(ctx context.Context, form url.Values) (*Tokens, error
 	default:
 		return nil, refuse("unsupported_grant_type", "The grant_type must be authorization_code or refresh_token.")
 	}
+	route, ours := s.route(form.Get("resource"))
 	var tokens *Tokens
 	err := s.db.Transact(ctx, func(tx *database.Tx) error {
 		connection, err := find(tx.Gorm(ctx).Clauses(clause.Locking{Strength: clause.LockingStrengthUpdate}), sort, secret)
@@ -54,10 +55,12 @@ func (s *Service) Exchange(ctx context.Context, form url.Values) (*Tokens, error
 			return err
 		case form.Get("client_id") != connection.ClientID, sort == code() && !answers(form, connection):
 			return badGrant()
-		case form.Has("resource") && s.route(form.Get("resource")) != connection.Resource:
+		case !ours || !within(route, connection.Resource):
 			return refuse("invalid_target", "The resource is not the one that was consented to.")
 		}
-		spent, err := tx.Exec(ctx, "UPDATE remit.connection_secrets SET spent = true WHERE hash = $1 AND NOT spent", digest(secret))
+		spent, err := tx.Exec(ctx, `
+			UPDATE remit.connection_secrets SET spent = true, grace_until = coalesce(grace_until, now() + nullif($2::interval, '0'))
+			WHERE hash = $1 AND (NOT spent OR grace_until > now())`, digest(secret), sort.grace)
 		if err != nil {
 			return err
 		} else if spent.RowsAffected() == 0 {
