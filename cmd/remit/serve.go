@@ -36,17 +36,21 @@ type serveCommand struct {
 	ModelKey       string `group:"Model" placeholder:"KEY" help:"The provider's API key."`
 	EmbeddingModel string `group:"Model" placeholder:"NAME" help:"An embeddings model, for findCapability."`
 
-	SMTPURL       string `group:"Providers" name:"smtp-url" placeholder:"URL" help:"smtp://user:password@host:587, or smtps://… Each of these overrides the Settings page."`
-	MailFrom      string `group:"Providers" placeholder:"ADDRESS" help:"The sender of email."`
-	SlackToken    string `group:"Providers" placeholder:"TOKEN" help:"A Slack bot token with chat:write."`
-	SlackAppToken string `group:"Providers" placeholder:"TOKEN" help:"A Slack app-level token with connections:write, so that people can decide from Slack."`
-	SlackURL      string `group:"Providers" placeholder:"URL" help:"Slack's API, if it is not https://slack.com/api."`
-	TwilioSID     string `group:"Providers" placeholder:"SID" help:"Twilio's account SID."`
-	TwilioToken   string `group:"Providers" placeholder:"TOKEN" help:"Twilio's auth token."`
-	TwilioFrom    string `group:"Providers" placeholder:"NUMBER" help:"The number that SMS come from."`
-	TwilioURL     string `group:"Providers" placeholder:"URL" help:"Twilio's API, if it is not https://api.twilio.com."`
-	OrgName       string `group:"Providers" placeholder:"NAME" help:"org.name in playbooks."`
-	OrgDomain     string `group:"Providers" placeholder:"DOMAIN" help:"org.domain in playbooks."`
+	SMTPURL          string `group:"Providers" name:"smtp-url" placeholder:"URL" help:"smtp://user:password@host:587, or smtps://… Each of these overrides the Settings page."`
+	MailFrom         string `group:"Providers" placeholder:"ADDRESS" help:"The sender of email."`
+	SMTPTokenURL     string `group:"Providers" name:"smtp-token-url" placeholder:"URL" help:"For XOAUTH2: where client credentials get a token for the mail server."`
+	SMTPClientID     string `group:"Providers" name:"smtp-client-id" placeholder:"ID" help:"The client's id there."`
+	SMTPClientSecret string `group:"Providers" name:"smtp-client-secret" placeholder:"SECRET" help:"Its secret."`
+	SMTPScope        string `group:"Providers" name:"smtp-scope" placeholder:"SCOPE" help:"The scope to ask for, if it is not Microsoft 365's."`
+	SlackToken       string `group:"Providers" placeholder:"TOKEN" help:"A Slack bot token with chat:write."`
+	SlackAppToken    string `group:"Providers" placeholder:"TOKEN" help:"A Slack app-level token with connections:write, so that people can decide from Slack."`
+	SlackURL         string `group:"Providers" placeholder:"URL" help:"Slack's API, if it is not https://slack.com/api."`
+	TwilioSID        string `group:"Providers" placeholder:"SID" help:"Twilio's account SID."`
+	TwilioToken      string `group:"Providers" placeholder:"TOKEN" help:"Twilio's auth token."`
+	TwilioFrom       string `group:"Providers" placeholder:"NUMBER" help:"The number that SMS come from."`
+	TwilioURL        string `group:"Providers" placeholder:"URL" help:"Twilio's API, if it is not https://api.twilio.com."`
+	OrgName          string `group:"Providers" placeholder:"NAME" help:"org.name in playbooks."`
+	OrgDomain        string `group:"Providers" placeholder:"DOMAIN" help:"org.domain in playbooks."`
 }
 
 // network is a range of addresses, or a single one.
@@ -74,6 +78,7 @@ func (s *serveCommand) config() core.Config {
 		Model:          llm.Config{Provider: s.ModelProvider, Model: s.Model, URL: s.ModelURL, Key: s.ModelKey, EmbeddingModel: s.EmbeddingModel},
 		Providers: outbound.Providers{
 			SMTPURL: s.SMTPURL, MailFrom: s.MailFrom, SlackToken: s.SlackToken, SlackAppToken: s.SlackAppToken, SlackURL: s.SlackURL,
+			SMTPTokenURL: s.SMTPTokenURL, SMTPClientID: s.SMTPClientID, SMTPClientSecret: s.SMTPClientSecret, SMTPScope: s.SMTPScope,
 			TwilioSID: s.TwilioSID, TwilioToken: s.TwilioToken, TwilioFrom: s.TwilioFrom, TwilioURL: s.TwilioURL, OrgName: s.OrgName, OrgDomain: s.OrgDomain,
 		},
 	}

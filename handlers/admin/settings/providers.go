@@ -31,6 +31,10 @@ func providerForms() []providerForm {
 		{"email", "Email", catalog.SendEmail, "Address for a test", []ui.Field{
 			{Kind: ui.Password, Name: "smtp_url", Label: "SMTP server", Hint: "smtp://user:password@host:587, or smtps://… TLS is required, except on loopback."},
 			{Kind: ui.Text, Name: "mail_from", Label: "Sender"},
+			{Kind: ui.Text, Name: "smtp_token_url", Label: "OAuth token address", Hint: "Only for XOAUTH2, which Microsoft 365 needs. The SMTP server's user is then the mailbox, with no password."},
+			{Kind: ui.Text, Name: "smtp_client_id", Label: "OAuth client id"},
+			{Kind: ui.Password, Name: "smtp_client_secret", Label: "OAuth client secret"},
+			{Kind: ui.Text, Name: "smtp_scope", Label: "OAuth scope", Hint: "Leave it empty for Microsoft 365's."},
 		}},
 		{"slack", "Slack", catalog.SendSlack, "Channel for a test", []ui.Field{
 			{Kind: ui.Password, Name: "slack_token", Label: "Bot token", Hint: "It needs the scope chat:write and, for deciding from Slack, im:write, im:history, users:read and users:read.email."},
@@ -40,7 +44,7 @@ func providerForms() []providerForm {
 		{"sms", "SMS", catalog.SendSMS, "Number for a test", []ui.Field{
 			{Kind: ui.Text, Name: "twilio_sid", Label: "Twilio account SID"},
 			{Kind: ui.Password, Name: "twilio_token", Label: "Auth token"},
-			{Kind: ui.Text, Name: "twilio_from", Label: "Number to send from"},
+			{Kind: ui.Text, Name: "twilio_from", Label: "Number to send from", Hint: "Or the SID of a Messaging Service."},
 			{Kind: ui.Text, Name: "twilio_url", Label: "API address", Hint: "Leave it empty for Twilio's own."},
 		}},
 		{"organization", "Organization", "", "", []ui.Field{

@@ -21,6 +21,9 @@ const (
 	maxReply    = 1 << 20
 )
 
+// ErrInDoubt is in the chain of the error for a message that may have been sent.
+var ErrInDoubt = errors.New("in doubt")
+
 // delivery is how one attempt to send has ended. Its status is running if it surely sent nothing and may yet succeed.
 type delivery struct {
 	status  models.Status
@@ -52,7 +55,9 @@ func retry(format string, args ...any) delivery {
 }
 
 func inDoubt(why string) delivery {
-	return delivery{status: models.Unknown, failure: fault.New(fault.Upstream, "%s It may have been sent, so a person must choose whether to send it again.", why)}
+	failure := fault.New(fault.Upstream, "%s It may have been sent, so a person must choose whether to send it again.", why)
+	failure.Cause = ErrInDoubt
+	return delivery{status: models.Unknown, failure: failure}
 }
 
 // exchange makes one request. With an error, it also reports whether anything can have left.

@@ -38,6 +38,9 @@ func newProvider(t *testing.T) *provider {
 	p.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		status, body := http.StatusOK, `{"ok":true,"ts":"1.2"}`
 		_, _ = fmt.Sscan(r.FormValue("text")+r.FormValue("Body"), &status, &body) // any other text gets the usual answer
+		if refusal, why := refuses(r); refusal != 0 {
+			status, body = refusal, why
+		}
 		p.mu.Lock()
 		p.forms = append(p.forms, r.Form)
 		p.mu.Unlock()
@@ -51,6 +54,26 @@ func newProvider(t *testing.T) *provider {
 	}))
 	t.Cleanup(p.Close)
 	return p
+}
+
+// refuses is as strict as the references of chat.postMessage and of Twilio's Message resource.
+func refuses(r *http.Request) (status int, body string) {
+	sid, token, _ := r.BasicAuth()
+	switch slack := r.URL.Path == "/chat.postMessage"; {
+	case r.Method != http.MethodPost, !slack && r.URL.Path != "/2010-04-01/Accounts/AC1/Messages.json":
+		return http.StatusNotFound, `{}`
+	case slack && r.Header.Get("Authorization") != "Bearer t":
+		return http.StatusOK, `{"ok":false,"error":"invalid_auth"}`
+	case slack && r.FormValue("text")+r.FormValue("blocks") == "":
+		return http.StatusOK, `{"ok":false,"error":"no_text"}`
+	case !slack && (sid != "AC1" || token != "t"):
+		return http.StatusUnauthorized, `{"code":20003,"message":"Authenticate"}`
+	case !slack && !strings.HasPrefix(r.FormValue("To"), "+"):
+		return http.StatusBadRequest, `{"code":21211,"message":"Invalid 'To' Phone Number"}`
+	case !slack && !strings.HasPrefix(r.FormValue("From"), "+") && !strings.HasPrefix(r.FormValue("MessagingServiceSid"), "MG"):
+		return http.StatusBadRequest, `{"code":21212,"message":"Invalid 'From' Phone Number"}`
+	}
+	return 0, ""
 }
 
 // take returns what has arrived since it was last called.
@@ -91,6 +114,11 @@ func TestWhatAProvidersAnswerMakesOfAMessage(t *testing.T) {
 		{"send_slack", slack, `200 {"ok":true,"ts":"17.01"}`, models.Executed, `"delivered":true,"message_id":"17.01"`},
 		{"send_slack", slack, `200 {"ok":false,"error":"channel_not_found"}`, models.Failed, "channel_not_found"},
 		{"send_slack", slack, `200 {"ok":false,"error":"internal_error"}`, models.Unknown, "may have been sent"},
+		// These codes are from the reference of chat.postMessage.
+		{"send_slack", slack, `200 {"ok":false,"error":"request_timeout"}`, models.Running, "tried again"},
+		{"send_slack", slack, `200 {"ok":false,"error":"not_in_channel"}`, models.Failed, "invite Remit's bot"},
+		{"send_slack", slack, `200 {"ok":false,"error":"missing_scope","needed":"chat:write.public"}`, models.Failed, "scope chat:write.public"},
+		{"send_slack", slack, `200 {"ok":false,"error":"invalid_blocks","response_metadata":{"messages":["/blocks/0/text"]}}`, models.Failed, "/blocks/0/text"},
 		{"send_slack", slack, `200 garbled`, models.Unknown, "may have been sent"},
 		{"send_slack", slack, `429 {}`, models.Running, "tried again"},
 		{"send_slack", slack, `503 {}`, models.Running, "tried again"},
@@ -100,13 +128,25 @@ func TestWhatAProvidersAnswerMakesOfAMessage(t *testing.T) {
 		{"send_slack", slack, `0 hang-up`, models.Unknown, "did not answer"},
 		{"send_sms", sms, `201 {"sid":"SM1"}`, models.Executed, `"message_id":"SM1"`},
 		{"send_sms", sms, `400 {"code":21610,"message":"unsubscribed"}`, models.Failed, "unsubscribed"},
+		// These are from the reference of Twilio's Message resource, and its list of errors.
+		{"send_sms", sms, `201 {"sid":"SM1","status":"failed","error_code":30007,"error_message":"filtered"}`, models.Failed, "filtered (code 30007)"},
+		{"send_sms", sms, `401 {"code":20003,"message":"Authenticate"}`, models.Failed, "auth token"},
+		{"send_sms", sms, `429 {"code":20429}`, models.Running, "tried again"},
+		{"send_sms", sms, `200 garbled`, models.Unknown, "may have been sent"},
 		{"send_sms", sms, `502 {}`, models.Unknown, "502"},
 	} {
 		action := tried(b, b.Trusted.Call(c.tool, c.arguments, c.script).ActionUID)
 		expect.Same(t, fmt.Sprint(c.script, action.Status), fmt.Sprint(c.script, c.want))
 		expect.Contains(t, fmt.Sprint(action.Result, action.Error), c.says)
 		expect.Same(t, len(p.take()), 1)
+		b.Exec("DELETE FROM remit.river_job WHERE state != 'running'") // so that no second try is counted for the next
 	}
+}
+
+func TestTwilioSendsFromAMessagingService(t *testing.T) {
+	t.Parallel()
+	node := nodetest.Idle(t, newProvider(t).configure, func(config *core.Config) { config.Providers.TwilioFrom = "MG" + strings.Repeat("0", 32) })
+	node.Must(node.Outbound.Send(t.Context(), "send_sms", "+4930123456", "", `201 {"sid":"SM1","status":"accepted"}`))
 }
 
 func TestWhatAMailServersAnswerMakesOfAMessage(t *testing.T) {
@@ -146,6 +186,7 @@ func TestSlackGetsNoMentionAndNoLinkInDisguise(t *testing.T) {
 		form := p.take()[0]
 		expect.Same(t, form.Get("blocks"), `[{"elements":[{"elements":[`+c.want+`]}]}]`)
 		expect.Same(t, form.Get("text"), "&lt;!channel&gt;")
+		expect.Same(t, form.Get("unfurl_links")+form.Get("unfurl_media"), "falsefalse") // Slack fetches media unless it is told not to
 	}
 }
 

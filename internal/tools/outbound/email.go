@@ -5,11 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/mail"
-	"net/textproto"
-	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	gomail "github.com/wneessen/go-mail"
@@ -17,7 +14,6 @@ import (
 	"remit/internal/actions/actionlog"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
-	"remit/internal/platform/netguard"
 )
 
 const maxRecipients = 50
@@ -59,13 +55,9 @@ func (m *email) Facts() []actionlog.Fact {
 	return facts("From", written(m.from), "To", written(m.to), "Cc", written(m.cc), "Subject", m.subject, actionlog.BodyFact, m.body)
 }
 
-func (m *email) send(ctx context.Context, _ *Service, providers Providers) delivery {
+func (m *email) send(ctx context.Context, s *Service, providers Providers) delivery {
 	if providers.SMTPURL == "" {
 		return noProvider("email")
-	}
-	client, err := smtpClient(providers.SMTPURL)
-	if err != nil {
-		return failed("%v", err)
 	}
 	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	if err := message.From(providers.MailFrom); len(m.from) > 0 {
@@ -80,14 +72,12 @@ func (m *email) send(ctx context.Context, _ *Service, providers Providers) deliv
 	// The library's own id would end in this machine's name, which is no business of the recipient's.
 	sender := message.GetFrom()[0].Address
 	message.SetMessageIDWithValue(rand.Text() + sender[strings.LastIndex(sender, "@"):])
-	if err := client.DialWithContext(ctx); err != nil {
-		if refusal, ok := errors.AsType[*textproto.Error](err); ok && refusal.Code >= 500 {
-			return failed("The mail server refused Remit: %v", refusal)
-		}
-		return retry("The mail server cannot be used: %v", err)
+	client, ended := s.mailer.dial(ctx, providers)
+	if ended != nil {
+		return *ended
 	}
 	defer client.Close()
-	err = client.Send(message)
+	err := client.Send(message)
 	refusal, _ := errors.AsType[*gomail.SendError](err)
 	switch {
 	case err == nil || message.IsDelivered():
@@ -98,32 +88,6 @@ func (m *email) send(ctx context.Context, _ *Service, providers Providers) deliv
 		return failed("The mail server refused the message: %v", err)
 	}
 	return retry("The mail server did not take the message: %v", err)
-}
-
-const smtpForm = "must be written smtp://user:password@host:587 or smtps://…"
-
-// smtpClient requires TLS, except on loopback.
-func smtpClient(address string) (*gomail.Client, error) {
-	server, err := url.Parse(address)
-	if err != nil || (server.Scheme != "smtp" && server.Scheme != "smtps") || server.Hostname() == "" {
-		return nil, fault.Field("smtp_url", smtpForm)
-	}
-	host, port := server.Hostname(), 587
-	options := []gomail.Option{gomail.WithTimeout(sendTimeout), gomail.WithTLSPolicy(gomail.TLSMandatory)}
-	login := gomail.SMTPAuthAutoDiscover
-	if server.Scheme == "smtps" {
-		options, port = append(options, gomail.WithSSL()), 465
-	} else if netguard.Loopback(host) {
-		options = append(options, gomail.WithTLSPolicy(gomail.NoTLS))
-		login = gomail.SMTPAuthPlainNoEnc
-	}
-	if given, err := strconv.Atoi(server.Port()); err == nil {
-		port = given
-	}
-	if password, _ := server.User.Password(); server.User != nil {
-		options = append(options, gomail.WithSMTPAuth(login), gomail.WithUsername(server.User.Username()), gomail.WithPassword(password))
-	}
-	return gomail.NewClient(host, append(options, gomail.WithPort(port))...)
 }
 
 var lineBreaks = regexp.MustCompile(`\s*[\r\n\v\f\x{85}\x{2028}\x{2029}]\s*`)

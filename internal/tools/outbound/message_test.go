@@ -68,6 +68,15 @@ func TestAMessageThatCouldBeMisreadIsRefused(t *testing.T) {
 		{"send_slack", `{"channel": "#a,#b", "text": "x"}`, "channel:"},
 		{"send_slack", `{"channel": "<!channel>", "text": "x"}`, "channel:"},
 		{"send_slack", `{"channel": "#a", "text": " "}`, "text:"},
+		// The limits are those of the references of chat.postMessage and Block Kit.
+		{"send_slack", `{"channel": "#a", "blocks": []}`, "text:"},
+		{"send_slack", `{"channel": "#a", "text": "` + strings.Repeat("é", 40_000) + `"}`, ""},
+		{"send_slack", `{"channel": "#a", "text": "` + strings.Repeat("&", 8001) + `"}`, "40,000"},
+		{"send_slack", `{"channel": "#a", "blocks": [` + strings.Repeat(`{"type": "divider"},`, 50) + `{"type": "divider"}]}`, "50 blocks"},
+		{"send_slack", `{"channel": "#a", "blocks": [{"type": "section", "text": {"type": "mrkdwn", "text": "` + strings.Repeat("é", 3000) + `"}}]}`, ""},
+		{"send_slack", `{"channel": "#a", "blocks": [{"type": "section", "text": {"type": "mrkdwn", "text": "` + strings.Repeat("<", 751) + `"}}]}`, "3000 characters"},
+		{"send_slack", `{"channel": "#a", "blocks": [{"type": "header", "text": {"type": "plain_text", "text": "` + strings.Repeat("a", 151) + `"}}]}`, "in a header"},
+		{"send_sms", `{"to": "+4930123456", "body": "` + strings.Repeat("😀", 801) + `"}`, "body:"}, // Twilio's error 21617
 		{"send_sms", `{"to": "030 123456", "body": "x"}`, "country code"},
 		{"send_sms", `{"to": "+4930123456,+4930123457", "body": "x"}`, "to:"},
 		{"send_sms", `{"to": "+4930123456", "body": "` + strings.Repeat("é", 1600) + `"}`, ""},
@@ -145,6 +154,12 @@ func TestProvidersThatCannotWorkAreRefused(t *testing.T) {
 		{outbound.Providers{SMTPURL: "smtps://user:hunter2@mail.example", MailFrom: "Books <books@example.com>"}, ""},
 		{outbound.Providers{SMTPURL: "https://user:hunter2@mail.example"}, "smtp_url"},
 		{outbound.Providers{SMTPURL: "smtp://user:hunter2@mail.example:port"}, "smtp_url"},
+		{outbound.Providers{SMTPURL: "smtp://user:hunter2/x@mail.example"}, "write / as %2F"},
+		{outbound.Providers{SMTPURL: "smtp://user:25/hunter2@mail.example"}, "write / as %2F"}, // it would read as the host user
+		{outbound.Providers{SMTPURL: "smtp://user:#hunter2@mail.example"}, "# as %23"},
+		{outbound.Providers{SMTPURL: "smtp://a@b.example@mail.example", SMTPTokenURL: "https://id.example", SMTPClientID: "a", SMTPClientSecret: "hunter2"}, ""},
+		{outbound.Providers{SMTPURL: "smtp://a@mail.example", SMTPTokenURL: "http://id.example", SMTPClientID: "a", SMTPClientSecret: "hunter2"}, "https"},
+		{outbound.Providers{SMTPURL: "smtp://mail.example", SMTPTokenURL: "https://id.example", SMTPClientID: "a", SMTPClientSecret: "hunter2"}, "mailbox"},
 		{outbound.Providers{MailFrom: "books"}, "mail_from"},
 		{outbound.Providers{SlackURL: "slack.example"}, "slack_url"},
 		{outbound.Providers{TwilioSID: "AC1", TwilioToken: "hunter2"}, "twilio_sid"},

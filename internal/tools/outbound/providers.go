@@ -32,6 +32,12 @@ type Providers struct {
 	TwilioURL     string `json:"twilio_url,omitempty"`
 	OrgName       string `json:"org_name,omitempty"`
 	OrgDomain     string `json:"org_domain,omitempty"`
+
+	// With SMTPTokenURL, mail is sent by XOAUTH2, with tokens that these client credentials get there.
+	SMTPTokenURL     string `json:"smtp_token_url,omitempty"`
+	SMTPClientID     string `json:"smtp_client_id,omitempty"`
+	SMTPClientSecret string `json:"smtp_client_secret,omitempty"`
+	SMTPScope        string `json:"smtp_scope,omitempty"`
 }
 
 // Fields gives each setting by its name.
@@ -39,7 +45,8 @@ func (p *Providers) Fields() map[string]*string {
 	return map[string]*string{
 		"smtp_url": &p.SMTPURL, "mail_from": &p.MailFrom, "slack_token": &p.SlackToken, "slack_url": &p.SlackURL, "twilio_sid": &p.TwilioSID,
 		"twilio_token": &p.TwilioToken, "twilio_from": &p.TwilioFrom, "twilio_url": &p.TwilioURL, "org_name": &p.OrgName, "org_domain": &p.OrgDomain,
-		"slack_app_token": &p.SlackAppToken,
+		"slack_app_token": &p.SlackAppToken, "smtp_token_url": &p.SMTPTokenURL, "smtp_client_id": &p.SMTPClientID,
+		"smtp_client_secret": &p.SMTPClientSecret, "smtp_scope": &p.SMTPScope,
 	}
 }
 
@@ -51,11 +58,7 @@ func (p Providers) SlackAPI() string {
 // Check refuses settings that cannot work.
 func (p Providers) Check() error {
 	var problems fault.Problems
-	if p.SMTPURL != "" {
-		if _, err := smtpClient(p.SMTPURL); err != nil {
-			problems.Add("smtp_url", smtpForm)
-		}
-	}
+	p.checkMail(&problems)
 	if _, err := mail.ParseAddress(p.MailFrom); err != nil && p.MailFrom != "" {
 		problems.Add("mail_from", "must be an email address")
 	}

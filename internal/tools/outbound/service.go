@@ -25,6 +25,7 @@ type Service struct {
 	secrets *secrets.Store
 	queue   *jobs.Queue
 	fixed   Providers
+	mailer  mailer
 }
 
 // New returns the service, and has queue send its messages. fixed overrides what admins set.
@@ -76,7 +77,7 @@ func (s *Service) otherSender(ctx context.Context, call *toolbox.Call, m *email)
 }
 
 // Send sends Remit's own words, such as a test or a notice, at once and only once. They hold no app's data, so no
-// app's rules apply.
+// app's rules apply. If they may have arrived, its error is ErrInDoubt.
 func (s *Service) Send(ctx context.Context, tool, to, subject, text string) error {
 	arguments := exactjson.Value{}
 	for name, value := range map[string]string{"to": to, "channel": to, "subject": subject, "body": text, "text": text} {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"regexp"
 	"time"
 
 	"remit/internal/access/catalog"
@@ -31,6 +32,9 @@ const (
 // gap is the least time between two notices to one person.
 const gap = 10 * time.Minute
 
+// slackID matches the id of a member or a channel. Slack finds no person by name or by email.
+var slackID = regexp.MustCompile(`^[UWCGD][A-Z0-9]{2,}$`)
+
 // Service tells people.
 type Service struct {
 	DB        *database.DB
@@ -55,8 +59,8 @@ func (s *Service) Choose(ctx context.Context, person *models.Person, channel, ad
 		return s.DB.Gorm(ctx).Delete(choice).Error
 	case channel != ByEmail && channel != BySlack:
 		return fault.Field("channel", "must be email or slack")
-	case channel == BySlack && address == "":
-		return fault.Field("address", "is needed for Slack")
+	case channel == BySlack && !slackID.MatchString(address):
+		return fault.Field("address", "must be your Slack member id, such as U012AB3CD: in your profile there, choose Copy member ID")
 	}
 	choice.ToldUntil = time.Now().Add(-gap)
 	return s.DB.Gorm(ctx).Save(choice).Error
@@ -99,7 +103,8 @@ func (s *Service) tell(ctx context.Context, choice models.NoticeChoice) error {
 		tool, to = catalog.SendSlack, choice.Address
 	}
 	err = s.Outbound.Send(ctx, tool, to, subject, subject+".\n"+s.PublicURL.JoinPath("autopilot").String())
-	if err != nil {
+	// One that may have arrived is not sent again, or a provider that answers badly would bring one every minute.
+	if err != nil && !errors.Is(err, outbound.ErrInDoubt) {
 		err = errors.Join(err, s.DB.Gorm(ctx).Model(&choice).Where("told_until = ?", now).Update("told_until", since).Error)
 	}
 	return err

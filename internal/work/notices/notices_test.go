@@ -2,6 +2,7 @@ package notices_test
 
 import (
 	"fmt"
+	"io"
 	"sync"
 	"testing"
 
@@ -28,7 +29,7 @@ func TestWhenADeciderIsTold(t *testing.T) {
 		config.Providers = outbound.Providers{SMTPURL: server.URL, MailFrom: "remit@example.com"}
 	}).Books(t)
 	expect.Error(t, b.Notices.Choose(t.Context(), b.Ada.Person, "sms", "1"), "email or slack")
-	expect.Error(t, b.Notices.Choose(t.Context(), b.Ada.Person, notices.BySlack, ""), "address")
+	expect.Error(t, b.Notices.Choose(t.Context(), b.Ada.Person, notices.BySlack, "ada@example.com"), "member id") // chat.postMessage takes no email
 	for _, person := range []nodetest.Caller{b.Ada, b.Bob} {
 		b.Must(b.Notices.Choose(t.Context(), person.Person, notices.ByEmail, ""))
 	}
@@ -52,13 +53,15 @@ func TestWhenADeciderIsTold(t *testing.T) {
 		{"it is tried again, with one more", func() { hold(); server.AnswerWith(nil) }, 1},
 		{"a third, within ten minutes", hold, 1},
 		{"ten minutes later", tenMinutesPass, 2},
+		{"the server takes one and hangs up", func() { hold(); tenMinutesPass(); server.AnswerWith(func(string) error { return io.EOF }) }, 3},
+		{"which is not sent twice", func() {}, 3},
 		{"all are decided", func() {
 			for _, action := range b.Held() {
 				b.Admin.Skip(action.UID.String())
 			}
 			tenMinutesPass()
-		}, 2},
-		{"she no longer wants to be told", func() { hold(); b.Must(b.Notices.Choose(t.Context(), b.Ada.Person, "", "")) }, 2},
+		}, 3},
+		{"she no longer wants to be told", func() { hold(); b.Must(b.Notices.Choose(t.Context(), b.Ada.Person, "", "")) }, 3},
 	} {
 		c.do()
 		var nodes sync.WaitGroup

@@ -16,6 +16,8 @@ import (
 // Server keeps the messages that it takes, until the test ends.
 type Server struct {
 	URL string
+	// rules are nil if anyone may send.
+	rules *Submission
 
 	mu     sync.Mutex
 	mails  []string
@@ -25,12 +27,18 @@ type Server struct {
 // Start returns a server that takes every message.
 func Start(t testing.TB) *Server {
 	t.Helper()
+	return start(t, func(*Server, *smtp.Server) {})
+}
+
+func start(t testing.TB, configure func(*Server, *smtp.Server)) *Server {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	s := &Server{URL: "smtp://" + listener.Addr().String()}
-	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) { return session{s, conn}, nil }))
+	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) { return &session{Server: s, conn: conn}, nil }))
+	configure(s, server)
 	server.ErrorLog = log.New(io.Discard, "", 0) // senders are cut off on purpose
 	go server.Serve(listener)                    //nolint:errcheck // it ends when it is closed
 	t.Cleanup(func() { server.Close() })
@@ -54,15 +62,22 @@ func (s *Server) Mails() []string {
 
 type session struct {
 	*Server
-	conn *smtp.Conn
+	conn     *smtp.Conn
+	signedIn bool
 }
 
-func (session) Reset()                               {}
-func (session) Logout() error                        { return nil }
-func (session) Mail(string, *smtp.MailOptions) error { return nil }
-func (session) Rcpt(string, *smtp.RcptOptions) error { return nil }
+func (*session) Reset()                               {}
+func (*session) Logout() error                        { return nil }
+func (*session) Rcpt(string, *smtp.RcptOptions) error { return nil }
 
-func (s session) Data(r io.Reader) error {
+func (s *session) Mail(string, *smtp.MailOptions) error {
+	if s.rules != nil && !s.signedIn {
+		return &smtp.SMTPError{Code: 530, Message: "Authentication required"}
+	}
+	return nil
+}
+
+func (s *session) Data(r io.Reader) error {
 	mail, err := io.ReadAll(r)
 	if err != nil {
 		return err
