@@ -32,7 +32,7 @@ func (h Handler) ToProvider(c echo.Context) error {
 	if err != nil {
 		return h.notSignedIn(c, err, next)
 	}
-	kept := url.Values{"attempt": {string(attempt)}, "next": {next}}
+	kept := url.Values{"attempt": {string(attempt)}, "next": {next}, "invitation": {fault.Shorten(c.QueryParam("invitation"), 100)}}
 	if len(kept.Encode()) > maxCookie {
 		kept.Del("next")
 	}
@@ -54,6 +54,7 @@ func (h Handler) FromProvider(c echo.Context) error {
 	vouched, err := h.IdentityProvider.Finish(ctx, openid.Attempt(kept.Get("attempt")), c.QueryParams())
 	var person *models.Person
 	if err == nil {
+		vouched.Invitation = kept.Get("invitation")
 		person, err = h.Auth.Admit(ctx, vouched)
 	}
 	if err != nil {

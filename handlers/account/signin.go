@@ -50,12 +50,12 @@ func (h Handler) loginPage(c echo.Context, next string) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Login(page.Form(c, "/login", url.Values{"next": {next}}), hasAdmin, h.provider(next)))
+	return h.Show(c, views.Login(page.Form(c, "/login", url.Values{"next": {next}}), hasAdmin, h.provider(url.Values{"next": {next}})))
 }
 
 // provider's link is to the public URL, since the provider leads back there, and the attempt's cookie must be found.
-func (h Handler) provider(next string) views.Provider {
-	return views.Provider{Name: h.IdentityProvider.Name(), Link: h.PublicURL.String() + openid.StartPath + "?" + url.Values{"next": {next}}.Encode()}
+func (h Handler) provider(query url.Values) views.Provider {
+	return views.Provider{Name: h.IdentityProvider.Name(), Link: h.PublicURL.String() + openid.StartPath + "?" + query.Encode()}
 }
 
 func (h Handler) Login(c echo.Context) error {
@@ -94,7 +94,8 @@ func (h Handler) LinkPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Welcome(page.Form(c, c.Request().URL.EscapedPath(), nil), person, h.provider("/"), auth.MinPassword))
+	provider := h.provider(url.Values{"invitation": {c.Param("secret")}})
+	return h.Show(c, views.Welcome(page.Form(c, c.Request().URL.EscapedPath(), nil), person, provider, auth.MinPassword))
 }
 
 func (h Handler) UseLink(c echo.Context) error {

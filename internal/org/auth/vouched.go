@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"gorm.io/gorm"
+
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/platform/database"
@@ -18,12 +20,14 @@ type Vouched struct {
 	Email           string
 	// Verified is whether the provider has checked that Email is theirs.
 	Verified bool
+	// Invitation is the secret of the link from which the sign-in began, if it did.
+	Invitation string
 }
 
 var errKeptOut = fault.New(fault.Forbidden, "Your account here is disabled. An admin can enable it.")
 
-// Admit returns the person whom a provider vouches for. The first time, that is the one with their verified email, who
-// is then bound to the subject; after that, the email plays no part. It adds nobody, and changes nobody's rights.
+// Admit returns the person whom a provider vouches for. The first time, that is the one with their verified email or
+// else their link, who is then bound to the subject; after that, neither plays a part. It adds nobody, and changes nobody's rights.
 func (s *Service) Admit(ctx context.Context, vouched Vouched) (person *models.Person, err error) {
 	err = s.db.Transact(ctx, func(tx *database.Tx) error {
 		if err := lockAdmins(ctx, tx); err != nil {
@@ -45,14 +49,37 @@ func (s *Service) Admit(ctx context.Context, vouched Vouched) (person *models.Pe
 	return person, err
 }
 
-func bind(ctx context.Context, tx *database.Tx, vouched Vouched) (*models.Person, error) {
-	if !vouched.Verified || vouched.Email == "" {
-		return nil, fault.New(fault.Forbidden, "Your provider has not verified your email address, so Remit cannot tell who you are.")
+// provenEmail returns the address that someone has shown to be theirs. A link shows that as well as a provider can,
+// since its holder could choose a password with it.
+func provenEmail(ctx context.Context, tx *database.Tx, vouched Vouched) (string, error) {
+	unverified := fault.New(fault.Forbidden, "Your provider has not verified your email address, so Remit cannot tell who you are. "+
+		"The first time, sign in from your invitation link. An admin can make you a new one.")
+	if vouched.Verified && vouched.Email != "" {
+		return vouched.Email, nil
+	} else if vouched.Invitation == "" {
+		return "", unverified
 	}
-	uninvited := fault.New(fault.Forbidden, "%s has not been invited. Ask an admin to invite that address.", fault.Quote(vouched.Email))
+	invited, err := linkPerson(func() *gorm.DB { return tx.Gorm(ctx) }, vouched.Invitation)
+	switch {
+	case err != nil:
+		return "", err
+	case invited == nil:
+		return "", unverified
+	case vouched.Email != "" && invited.Email != strings.Map(lowerASCII, vouched.Email):
+		return "", fault.New(fault.Forbidden, "This link is for %s, and your provider knows you as %s.", invited.Email, fault.Quote(vouched.Email))
+	}
+	return invited.Email, nil
+}
+
+func bind(ctx context.Context, tx *database.Tx, vouched Vouched) (*models.Person, error) {
+	proven, err := provenEmail(ctx, tx, vouched)
+	if err != nil {
+		return nil, err
+	}
+	uninvited := fault.New(fault.Forbidden, "%s has not been invited. Ask an admin to invite that address.", fault.Quote(proven))
 	// Beyond ASCII, lower case can turn one address into another: that of the Kelvin sign is k.
-	email, err := NormalizeEmail(vouched.Email)
-	if err != nil || email != strings.Map(lowerASCII, vouched.Email) {
+	email, err := NormalizeEmail(proven)
+	if err != nil || email != strings.Map(lowerASCII, proven) {
 		return nil, uninvited
 	}
 	person, err := lockPerson(ctx, tx, email)

@@ -1,10 +1,13 @@
 package openid
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"errors"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
@@ -61,9 +64,11 @@ func (p *Provider) identify(ctx context.Context, provider *oidc.Provider, tokens
 		return auth.Vouched{}, err
 	}
 	var claims struct {
-		Party    string  `json:"azp"`
-		Email    string  `json:"email"`
-		Verified verdict `json:"email_verified"`
+		Party    string   `json:"azp"`
+		Email    string   `json:"email"`
+		Verified *verdict `json:"email_verified"`
+		// Entra ID says this instead: the owner of the address's domain vouches for it.
+		OwnerVerified verdict `json:"xms_edov"`
 	}
 	switch err := token.Claims(&claims); {
 	case err != nil:
@@ -75,7 +80,7 @@ func (p *Provider) identify(ctx context.Context, provider *oidc.Provider, tokens
 	case token.Subject == "":
 		return auth.Vouched{}, errors.New("the ID token has no subject")
 	}
-	vouched := auth.Vouched{Issuer: p.config.Issuer, Subject: token.Subject, Email: claims.Email, Verified: bool(claims.Verified)}
+	vouched := auth.Vouched{Issuer: p.config.Issuer, Subject: token.Subject, Email: claims.Email, Verified: bool(*cmp.Or(claims.Verified, &claims.OwnerVerified))}
 	if vouched.Verified || provider.UserInfoEndpoint() == "" {
 		return vouched, nil
 	}
@@ -87,14 +92,16 @@ func (p *Provider) identify(ctx context.Context, provider *oidc.Provider, tokens
 	if info.Subject != token.Subject {
 		return auth.Vouched{}, errors.New("the user info is about another subject")
 	}
-	vouched.Email, vouched.Verified = info.Email, info.EmailVerified
+	if info.Email != "" {
+		vouched.Email, vouched.Verified = info.Email, info.EmailVerified
+	}
 	return vouched, nil
 }
 
-// verdict is a boolean that some providers send as a string.
+// verdict is a boolean that some providers send as a string, or as 1.
 type verdict bool
 
 func (v *verdict) UnmarshalJSON(text []byte) error {
-	*v = string(text) == "true" || string(text) == `"true"`
+	*v = verdict(slices.Contains([]string{"true", "1"}, strings.Trim(string(text), `"`)))
 	return nil
 }
