@@ -74,6 +74,9 @@ type Action struct {
 	Person       string
 	Via          Via
 	Conversation string
+	// KeyUID is the scoped key that made the call, to which it then belongs. Scope is that key's, or a conversation's.
+	KeyUID *uuid.UUID
+	Scope  Scope `gorm:"serializer:json"`
 
 	Tool      string
 	Kind      Kind
@@ -88,6 +91,9 @@ type Action struct {
 	Status  Status
 	// Reason says why the call ran, paused or was refused.
 	Reason string
+	// Used is what the call has read, where that was noted. Marks are set if what its context had read has held it.
+	Used  *Used `gorm:"serializer:json"`
+	Marks Marks `gorm:"serializer:json"`
 	// RowCount is the number of rows in the effect.
 	RowCount int
 	// KnownRows is how many of them the caller of a call that was held may know of.

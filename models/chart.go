@@ -12,6 +12,7 @@ type Chart struct {
 	AppUID    uuid.UUID
 	AgentUID  *uuid.UUID
 	PersonUID *uuid.UUID
+	KeyUID    *uuid.UUID
 	// Maker names who made it, as they were called at the time.
 	Maker     string
 	Title     string

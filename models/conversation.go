@@ -23,9 +23,12 @@ type Conversation struct {
 	AgentUID uuid.UUID
 	// PersonUID is nil if a program talks, with the agent's key.
 	PersonUID *uuid.UUID
-	Title     string
-	Status    Progress
-	Failure   *Failure `gorm:"serializer:json"`
+	// KeyUID is the scoped key that talks, if one does.
+	KeyUID  *uuid.UUID
+	Scope   Scope `gorm:"serializer:json"`
+	Title   string
+	Status  Progress
+	Failure *Failure `gorm:"serializer:json"`
 	// AwaitingUID is the action whose outcome the loop needs next.
 	AwaitingUID *uuid.UUID
 	// Step rises with every change, so that a job which is run twice takes effect once.

@@ -38,6 +38,21 @@ type AgentKey struct {
 
 func (AgentKey) TableName() string { return "remit.agent_keys" }
 
+// Scope has the values that a row limit names as scope.x.
+type Scope map[string]string
+
+// ScopedKey is a key that an agent's own has made for one job.
+type ScopedKey struct {
+	UID, ParentUID uuid.UUID
+	// AppUID and AgentUID are its parent's.
+	AppUID, AgentUID uuid.UUID
+	// Person is the one for whom it acts, if any.
+	PersonUID *uuid.UUID
+	Person    *Person
+	Scope     Scope
+	ExpiresAt time.Time
+}
+
 // Token lets a program call the people's routes as a person.
 type Token struct {
 	Credential

@@ -22,6 +22,8 @@ const (
 	KindShare        Kind = "share"
 	KindDraft        Kind = "draft"
 	KindQuestion     Kind = "question"
+	// KindHeldQuestion becomes a question once a person has approved that it be asked.
+	KindHeldQuestion Kind = "held_question"
 
 	// KindMessage is email, Slack or SMS, and KindRequest an agent's own request by HTTP.
 	KindMessage Kind = "message"
@@ -35,6 +37,7 @@ const (
 	KindImport    Kind = "import"
 	KindPruning   Kind = "pruning"
 	KindModelTurn Kind = "model_turn"
+	KindKey       Kind = "key"
 )
 
 // Traits is how the actions of one kind are run, approved, expired, undone and shown.
@@ -61,23 +64,24 @@ type Traits struct {
 }
 
 var traits = map[Kind]Traits{
-	KindRead:      {ReadOnly: true},
-	KindSlowRead:  {ReadOnly: true},
-	KindWait:      {ReadOnly: true},
-	KindWrite:     {WritesRows: true},
-	KindScript:    {WritesRows: true},
-	KindChangeset: {WritesRows: true},
-	KindUndo:      {WritesRows: true},
-	KindTask:      {AnyScope: true},
-	KindShare:     {Revocable: true},
-	KindQuestion:  {Answered: true, Letter: true},
-	KindMessage:   {Outside: true, Outbound: true, Letter: true},
-	KindRequest:   {Outside: true, Outbound: true},
-	KindForward:   {Outside: true},
-	KindRemote:    {Outside: true},
-	KindAdmin:     {ByAdmin: true},
-	KindImport:    {ByAdmin: true},
-	KindPruning:   {ByAdmin: true},
+	KindRead:         {ReadOnly: true},
+	KindSlowRead:     {ReadOnly: true},
+	KindWait:         {ReadOnly: true},
+	KindWrite:        {WritesRows: true},
+	KindScript:       {WritesRows: true},
+	KindChangeset:    {WritesRows: true},
+	KindUndo:         {WritesRows: true},
+	KindTask:         {AnyScope: true},
+	KindShare:        {Revocable: true},
+	KindQuestion:     {Answered: true, Letter: true},
+	KindHeldQuestion: {Letter: true},
+	KindMessage:      {Outside: true, Outbound: true, Letter: true},
+	KindRequest:      {Outside: true, Outbound: true},
+	KindForward:      {Outside: true},
+	KindRemote:       {Outside: true},
+	KindAdmin:        {ByAdmin: true},
+	KindImport:       {ByAdmin: true},
+	KindPruning:      {ByAdmin: true},
 }
 
 // Is returns the kind's traits.

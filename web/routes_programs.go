@@ -34,6 +34,8 @@ func (s *Server) programRoutes() []Route {
 			get(app+"/agent/actions", Agent, agents.Actions),
 			get(app+"/agent/actions/:uid", Agent, agents.Action),
 			Route{Method: http.MethodDelete, Path: app + "/agent/actions/:uid", Guard: Agent, Handle: agents.Cancel},
+			post(app+"/agent/keys", Agent, agents.MakeKey),
+			Route{Method: http.MethodDelete, Path: app + "/agent/keys/current", Guard: Agent, Handle: agents.EndKey},
 			post(app+"/agent/messages", Agent, agents.Message),
 			get(app+"/agent/messages/:uid", Agent, agents.Conversation),
 			get(app+"/agent/openapi.json", Agent, agents.OpenAPI),

@@ -47,7 +47,11 @@ func (h Handler) Actions(c echo.Context) error {
 		if status != "" && action.Status != status {
 			continue // it has moved on since it was listed
 		}
-		envelope := h.Log.Envelope(action, rights.Access).JSON()
+		told, err := h.Gate.Tell(ctx, handlers.Who(c).Caller, rights, action)
+		if err != nil {
+			return err
+		}
+		envelope := told.JSON()
 		page.Actions, size = append(page.Actions, envelope), size+len(envelope)+len(action.Arguments)
 	}
 	return handlers.JSON(c, page)

@@ -104,7 +104,11 @@ func (h Handler) Action(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.JSONBlob(http.StatusOK, h.Log.Envelope(action, rights.Access).JSON())
+	envelope, err := h.Gate.Tell(c.Request().Context(), handlers.Who(c).Caller, rights, action)
+	if err != nil {
+		return err
+	}
+	return c.JSONBlob(http.StatusOK, envelope.JSON())
 }
 
 // Cancel withdraws a held action.

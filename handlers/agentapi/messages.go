@@ -38,13 +38,13 @@ func (h Handler) Message(c echo.Context) error {
 	if _, err := h.rights(c); err != nil {
 		return err
 	}
-	body, err := handlers.Checked(c, toolbox.String("message", ""), toolbox.String("conversation_uid", ""))
+	body, err := handlers.Checked(c, toolbox.String("message", ""), toolbox.String("conversation_uid", ""), scopeSchema(), personSchema(), untrustedSchema())
 	if err != nil {
 		return err
 	}
 	uid := body.Get("conversation_uid").Text
 	if message := body.Get("message"); message.Given() || uid == "" {
-		thread, err := h.Chat.Send(ctx, caller, uid, message.Text)
+		thread, err := h.Chat.SendUnder(ctx, caller, uid, message.Text, termsOf(body))
 		if err != nil {
 			return err
 		}

@@ -98,7 +98,11 @@ func (h *Handler) answerTask(ctx context.Context, e *exchange, method, id string
 	case action.Kind.Is().ReadOnly:
 		return nil, actionlog.ErrNoAction
 	case method == getTaskMethod:
-		return h.closeResult(h.appendTask(nil, e, action, h.Log.Envelope(action, rights.Access)), e), nil
+		envelope, err := h.Gate.Tell(ctx, e.caller, rights, action)
+		if err != nil {
+			return nil, err
+		}
+		return h.closeResult(h.appendTask(nil, e, action, envelope), e), nil
 	case method == cancelTaskMethod:
 		// Coming too late is no error: the task then says how it ended.
 		if _, err := h.Gate.Cancel(ctx, e.caller, id); err != nil && !fault.Is(err, fault.Conflict) {

@@ -66,6 +66,7 @@ func connectStep(name string, connection catalog.Connection) string {
 }
 
 func (d *description) binding(old, binding *catalog.Binding) {
+	d.answers(binding.Name, old.Answers, binding.Answers)
 	reviewed := maps.Collect(maps.All(old.Risk))
 	maps.Copy(reviewed, binding.Risk)
 	for _, tool := range slices.Sorted(maps.Keys(reviewed)) {

@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -118,6 +119,8 @@ func (d *description) table(old, table *catalog.Table) {
 	}
 	d.changed("the description of "+table.Name, old.Description != table.Description)
 	d.value("the label of "+table.Name, strings.Join(old.Label, ", "), strings.Join(table.Label, ", "))
+	d.set("label as untrusted in %s: %s", "no longer label as untrusted in %s: %s", table.Name, old.Sensitive.Untrusted, table.Sensitive.Untrusted)
+	d.set("label as confidential in %s: %s", "no longer label as confidential in %s: %s", table.Name, old.Sensitive.Confidential, table.Sensitive.Confidential)
 	for _, column := range table.Columns {
 		if was, name := old.ColumnByID(column.ID), table.Name+"."+column.Name; was != nil {
 			d.toggle("make %s unique", "let %s repeat", name, was.Unique, column.Unique)
@@ -170,6 +173,7 @@ func (d *description) endpoint(old, endpoint *catalog.Endpoint) {
 		d.changed("the script of "+endpoint.Name, old.Script != endpoint.Script)
 		d.changed("the forward of "+endpoint.Name, !reflect.DeepEqual(old.Forward, endpoint.Forward))
 	}
+	d.answers(endpoint.Name, cmp.Or(old.Forward, &catalog.Forward{}).Answers, cmp.Or(endpoint.Forward, &catalog.Forward{}).Answers)
 	switch expose := endpoint.Expose; {
 	case reflect.DeepEqual(old.Expose, expose):
 	case expose == nil:
@@ -179,10 +183,16 @@ func (d *description) endpoint(old, endpoint *catalog.Endpoint) {
 	}
 }
 
+func (d *description) answers(of string, old, now catalog.Answers) {
+	d.toggle("trust the answers of %s", "no longer trust the answers of %s", of, old.Trusted, now.Trusted)
+	d.toggle("label the answers of %s as confidential", "no longer label the answers of %s as confidential", of, old.Confidential, now.Confidential)
+}
+
 func (d *description) autopilot(before, app *catalog.App) {
 	d.set("allow%s as recipients only %s", "no longer allow%s as recipients %s", "", before.Outbound.AllowedRecipients, app.Outbound.AllowedRecipients)
 	d.set("bar%s the recipients in %s", "no longer bar%s the recipients in %s", "", before.Outbound.ExcludeRecipientsIn, app.Outbound.ExcludeRecipientsIn)
 	d.set("let %s reach %s", "no longer let %s reach %s", catalog.CallExternal, before.Outbound.PrivateHosts, app.Outbound.PrivateHosts)
+	d.set("trust the answers to %s from %s", "no longer trust the answers to %s from %s", catalog.CallExternal, before.Outbound.TrustedHosts, app.Outbound.TrustedHosts)
 	compare(d, "template", before.Templates, app.Templates, func(t *catalog.Text) (string, string) { return t.Name, t.Name }, func(old, now *catalog.Text) {
 		d.changed("the template "+now.Name, old.Name != "" && old.Text != now.Text)
 	})
@@ -194,6 +204,9 @@ func (d *description) autopilot(before, app *catalog.App) {
 		text := g.String() + " at " + string(g.Tier)
 		if g.When != "" {
 			text += " when " + g.When
+		}
+		if g.AfterUntrusted {
+			text += ", also after untrusted text"
 		}
 		return text + g.OptedIn + g.UndoWindow, text
 	}, func(_, _ *catalog.Graduation) {})

@@ -47,6 +47,7 @@ func RenameColumn(app *catalog.App, column *catalog.Column, name string) {
 // DropColumn removes a column.
 func DropColumn(app *catalog.App, table *catalog.Table, column *catalog.Column) {
 	table.Columns, table.Label = without(table.Columns, column), without(table.Label, column.Name)
+	table.Sensitive = catalog.Sensitive{Untrusted: without(table.Sensitive.Untrusted, column.Name), Confidential: without(table.Sensitive.Confidential, column.Name)}
 	for _, role := range app.Roles {
 		for _, lists := range []map[string][]string{role.Redact, role.Readonly} {
 			if rest := without(lists[table.Name], column.Name); len(rest) > 0 {

@@ -3,6 +3,7 @@ package apps
 import (
 	"cmp"
 	"net"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,11 @@ func (v *validator) autopilot() {
 	for _, host := range v.app.Outbound.PrivateHosts {
 		if _, port, err := net.SplitHostPort(host); err != nil || port == "" {
 			v.Add("outbound.private_hosts", "%s must be written host:port", fault.Quote(host))
+		}
+	}
+	for _, host := range v.app.Outbound.TrustedHosts {
+		if address, err := url.Parse("//" + host); err != nil || address.Host != host || host == "" || strings.Contains(host, "*") {
+			v.Add("outbound.trusted_hosts", "%s must be one host, such as api.example.com or api.example.com:8443", fault.Quote(host))
 		}
 	}
 	templates, playbooks := map[string]bool{}, map[string]bool{}

@@ -48,6 +48,8 @@ func (v *validator) tables() {
 			table.ShowKey = nil // so that no has one spelling
 		}
 		v.label(path+".label", table)
+		v.sensitive(path+".untrusted", table, &table.Sensitive.Untrusted)
+		v.sensitive(path+".confidential", table, &table.Sensitive.Confidential)
 		if table.Attached() {
 			continue // its columns follow from the database
 		}
@@ -91,6 +93,20 @@ func (v *validator) label(path string, table *catalog.Table) {
 	}
 	for _, column := range table.Columns {
 		column.LabelPlace = slices.Index(table.Label, column.Name) + 1
+	}
+}
+
+// sensitive checks the columns that have one label. A name that is wrong would guard nothing.
+func (v *validator) sensitive(path string, table *catalog.Table, names *[]string) {
+	seen := map[string]bool{}
+	for _, name := range *names {
+		if table.Column(name) == nil {
+			v.Add(path, "%s has no column %s of its own%s", table.Name, fault.Quote(name), fault.Hint(name, catalog.Names(table.Columns)))
+		}
+		v.once(path, name, seen)
+	}
+	if len(*names) == 0 {
+		*names = nil // so that none has one spelling
 	}
 }
 

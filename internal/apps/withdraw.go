@@ -66,26 +66,26 @@ func withdrawColumns(old, table *catalog.Table) {
 	})
 }
 
-// vacate notes the marks of a table's columns under their stored names, before an accepted change moves or drops them.
+// vacate notes the guards of a table's columns under their stored names, before an accepted change moves or drops them.
 func vacate(app *catalog.App, old, table *catalog.Table) {
 	source := table.Source
 	source.Vacated = maps.Clone(source.Vacated)
 	for _, column := range old.Columns {
-		marks := app.MarksOf(old, column)
+		guards := app.GuardsOf(old, column)
 		for _, name := range column.Stored.In {
 			for _, a := range []*catalog.Attribute{old.Source.Relation.Attribute(name), attach.Successor(old.Source.Relation, source.Relation, name)} {
-				if a == nil || marks.None() {
+				if a == nil || guards.None() {
 					continue
 				} else if source.Vacated == nil {
-					source.Vacated = map[string]catalog.Marks{}
+					source.Vacated = map[string]catalog.Guards{}
 				}
-				source.Vacated[place(a)] = source.Vacated[place(a)].With(marks)
+				source.Vacated[place(a)] = source.Vacated[place(a)].With(guards)
 			}
 		}
 	}
 }
 
-// inherit gives each column the marks that were left under its name, and hides the new ones as the admin has asked.
+// inherit gives each column the guards that were left under its name, and hides the new ones as the admin has asked.
 func (r *resolution) inherit(table *catalog.Table) {
 	source := table.Source
 	for _, name := range source.HideFrom {
@@ -97,13 +97,13 @@ func (r *resolution) inherit(table *catalog.Table) {
 	for _, column := range table.Columns {
 		for _, name := range column.Stored.In {
 			taken = append(taken, place(source.Relation.Attribute(name)))
-			r.app.Mark(table, column, source.Vacated[taken[len(taken)-1]])
+			r.app.Guard(table, column, source.Vacated[taken[len(taken)-1]])
 		}
 		if column.ID == 0 {
-			r.app.Mark(table, column, catalog.Marks{Redact: source.HideFrom})
+			r.app.Guard(table, column, catalog.Guards{Redact: source.HideFrom})
 		}
 	}
-	maps.DeleteFunc(source.Vacated, func(name string, _ catalog.Marks) bool { return slices.Contains(taken, name) })
+	maps.DeleteFunc(source.Vacated, func(name string, _ catalog.Guards) bool { return slices.Contains(taken, name) })
 }
 
 func place(a *catalog.Attribute) string { return strings.ToLower(attach.ColumnName(a)) }

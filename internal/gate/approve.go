@@ -137,6 +137,11 @@ func (r *review) approved(ctx context.Context, again *retrial, t trial) error {
 	}
 	last, err := r.vote(ctx)
 	switch {
+	case last && t.outcome.Question != nil:
+		again.ask(t.outcome.Question, r.record(models.Approve).CreatedAt)
+		r.action.Reason = "It is a question, and " + r.Person.Email + " has approved that it be asked."
+		r.action.Revision++
+		return again.drop(ctx, r.tx, t)
 	case last:
 		r.settle(models.Approve)
 		return again.keep(ctx, r.tx, t)

@@ -67,12 +67,12 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 				c.arguments, c.writes = exactjson.Value{}, journal.Reading{} // the wait gives their memory back
 				answer = g.finished(ctx, answer)
 			}
-			envelope := g.log.Envelope(answer, c.rights.Access)
+			g.count(request.Via, string(answer.Status))
+			envelope, err := c.tell(ctx, answer)
 			envelope.Remote = c.tool.Remote != nil
-			g.count(request.Via, string(envelope.Status))
-			return envelope, nil
+			return envelope, g.explain(ctx, err, request.Tool)
 		}
-		if err = c.refuse(c.blameDrift(ctx, err)); !errors.Is(err, actionlog.ErrOutdated) {
+		if err = c.refuse(ctx, c.blameDrift(ctx, err)); !errors.Is(err, actionlog.ErrOutdated) {
 			break
 		}
 		if attempt == maxAttempts {
@@ -85,6 +85,17 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 	err = g.explain(ctx, err, request.Tool)
 	g.count(request.Via, string(fault.From(err).Code))
 	return actionlog.Envelope{}, err
+}
+
+// tell returns the envelope of the action that answers the call.
+func (c *call) tell(ctx context.Context, answer *models.Action) (actionlog.Envelope, error) {
+	if answer == c.action && c.tool.Kind.Is().ReadOnly {
+		if err := c.mark(ctx, c.request.Caller, c.rights, c.ownMarks()); err != nil {
+			return actionlog.Envelope{}, err
+		}
+		return c.log.Envelope(answer, c.rights.Access), nil
+	}
+	return c.Tell(ctx, c.request.Caller, c.rights, answer)
 }
 
 // finished gives work outside Remit some time to end, and returns the action as it then stands.
@@ -201,17 +212,25 @@ func (c *call) write(ctx context.Context) (*models.Action, error) {
 	defer cancel()
 	c.identify()
 	fresh := *c.action
-	return c.unlessRepeated(ctx, func(tx *database.Tx) (*models.Action, error) {
+	var marked func()
+	answer, err := c.unlessRepeated(ctx, func(tx *database.Tx) (*models.Action, error) {
 		*c.action = fresh // the transaction may be run again
 		_, answer, err := c.pass(ctx, tx)
+		if err == nil {
+			marked, err = c.markWith(ctx, tx)
+		}
 		return answer, err
 	})
+	if err == nil && answer == c.action {
+		marked()
+	}
+	return answer, err
 }
 
 // identify gives a write what tells it from others.
 func (c *call) identify() {
 	c.action.Arguments = c.arguments.String()
-	c.action.Fingerprint = digest(c.tool.Name, c.arguments, c.action.Conversation, c.action.Person, stepOf(c.action))
+	c.action.Fingerprint = digest(c.tool.Name, c.arguments, c.action.Conversation, c.action.Person, stepOf(c.action)+ownerOf(c.action))
 }
 
 // run runs the tool: inside tx, or on the pool if that is nil.
@@ -222,6 +241,10 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 		}
 	}()
 	session := c.session(tx)
+	if c.rights.Watched() {
+		session.Used = &models.Used{}
+	}
+	c.used, c.action.Used = session.Used, session.Used
 	if tx != nil && c.confined() {
 		session.Finally = func(batch *pgx.Batch) { c.writes.Ask(ctx, tx, batch) }
 	}
@@ -254,7 +277,7 @@ func (c *call) session(tx *database.Tx) tables.Session {
 }
 
 // refuse logs why an attempt failed, and returns what the caller must be told.
-func (c *call) refuse(cause error) error {
+func (c *call) refuse(ctx context.Context, cause error) error {
 	// After a failed commit the entry may exist, and may say that the call ran.
 	if errors.Is(cause, actionlog.ErrOutdated) || errors.Is(cause, database.ErrCommit) {
 		return cause
@@ -265,6 +288,10 @@ func (c *call) refuse(cause error) error {
 	action.Kind, action.InputTokens, action.OutputTokens = c.action.Kind, c.action.InputTokens, c.action.OutputTokens
 	action.Arguments, action.Reason = logged(c.request.Arguments), whyRefused(refusal)
 	if err := c.log.Append(action, c.rights.App.Version); err != nil {
+		return err
+	}
+	// Even a refusal can tell of the columns that a call has used.
+	if err := c.mark(ctx, c.request.Caller, c.rights, c.rights.MarksOfColumns(action.UID, c.used)); err != nil {
 		return err
 	}
 	return refusal

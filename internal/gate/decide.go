@@ -67,14 +67,27 @@ func (g *Gate) Cancel(ctx context.Context, caller Caller, uid string) (actionlog
 	if err != nil {
 		return actionlog.Envelope{}, err
 	}
+	var marks models.Marks
+	if heeds(caller, rights) {
+		if marks, err = g.marksOf(ctx, caller); err != nil {
+			return actionlog.Envelope{}, err
+		}
+	}
 	err = g.db.Transact(ctx, func(tx *database.Tx) (err error) {
+		if action, err = actionlog.Lock(ctx, tx, action.UID); err != nil {
+			return err
+		}
+		// Which of its messages leave would tell their readers something.
+		if policy.BothLabels(marks) && actionlog.Leaving(action) {
+			return fault.New(fault.Forbidden, "%s Only a person can now recall this one.", policy.Caution(marks))
+		}
 		action, err = actionlog.Cancel(ctx, tx, action.UID)
 		return err
 	})
 	if err != nil {
 		return actionlog.Envelope{}, err
 	}
-	return g.log.Envelope(action, rights.Access), nil
+	return g.Tell(ctx, caller, rights, action)
 }
 
 // Withdraw cancels a held action for a person who asked for it.
@@ -268,7 +281,10 @@ func (r *review) settle(verb models.Verb) {
 
 // resume makes a held action a call again, under its caller's rights as they are now.
 func (g *Gate) resume(ctx context.Context, tx *database.Tx, app *catalog.App, action *models.Action) (*call, error) {
-	var caller policy.Caller
+	caller := policy.Caller{Scope: action.Scope}
+	if action.KeyUID != nil {
+		caller.Key = *action.KeyUID // which may have ended by now
+	}
 	if action.AgentUID != nil {
 		if caller.Agent = app.AgentByUID(*action.AgentUID); caller.Agent == nil {
 			return nil, fault.New(fault.Forbidden, "The agent that made this call no longer exists.")

@@ -25,7 +25,7 @@ func (c *call) draft(ctx context.Context, tx *database.Tx, draft toolbox.Draft) 
 	}
 	action := held.action
 	action.OwnerUID, action.Arguments, action.CreatedAt = draft.Owner, held.arguments.String(), c.action.CreatedAt
-	action.Fingerprint = digest(draft.Tool, held.arguments, action.Conversation, action.Person, stepOf(action), fmt.Sprint(draft.Owner))
+	action.Fingerprint = digest(draft.Tool, held.arguments, action.Conversation, action.Person, stepOf(action)+ownerOf(action), fmt.Sprint(draft.Owner))
 	_, answer, err := held.pass(ctx, tx)
 	if err != nil {
 		return uuid.Nil, err

@@ -35,16 +35,19 @@ type Gate struct {
 	// patience is how long a call waits for work outside Remit before it answers running.
 	patience time.Duration
 
-	mu     sync.RWMutex
-	keys   map[[sha256.Size]byte]*key
-	rights map[callerID]*Rights
+	mu   sync.RWMutex
+	keys map[[sha256.Size]byte]*key
+	// rights has those of the callers that last, and passing some of those that have a scope or a scoped key.
+	rights, passing map[callerID]*Rights
+	stored          stored
 }
 
 // New returns a gate that offers the tools of box, and has store tell it when an app's rules change.
 func New(db *database.DB, store *apps.Store, people *auth.Service, log *actionlog.Log, box toolbox.Toolbox, patience time.Duration, logger *slog.Logger, count func(via models.Via, outcome string)) *Gate {
 	g := &Gate{
 		db: db, apps: store, auth: people, log: log, toolbox: box, patience: patience, logger: logger, count: count,
-		keys: map[[sha256.Size]byte]*key{}, rights: map[callerID]*Rights{}, traffic: newTraffic(int(db.Pool.Config().MaxConns)),
+		keys: map[[sha256.Size]byte]*key{}, rights: map[callerID]*Rights{}, passing: map[callerID]*Rights{},
+		traffic: newTraffic(int(db.Pool.Config().MaxConns)),
 	}
 	store.RebindWith(g.rebind)
 	return g
@@ -58,6 +61,11 @@ type Caller struct {
 	Person *models.Person
 	// Playbook names the one that the agent runs, if any.
 	Playbook string
+	// Key is the scoped key that calls, if one does. Scope is that key's, or a conversation's.
+	Key   uuid.UUID
+	Scope models.Scope
+	// Context keeps the marks of what an agent has read.
+	Context actionlog.Context
 
 	key *key
 }

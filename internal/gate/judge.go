@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"remit/internal/access/catalog"
@@ -24,7 +25,11 @@ func (c *call) judge(ctx context.Context, tx *database.Tx, t trial) (verdict pol
 		Kind: c.tool.Kind, Messages: len(t.outcome.Messages) > 0, OtherSender: t.outcome.OtherSender,
 		Rules: t.rules.Names(), OverBudget: len(t.preview.Overruns) > 0, Unrecorded: t.preview.Lasting(),
 	}
-	if t.outcome.Question != nil {
+	if own := c.ownMarks(); len(t.marks)+len(own) > 0 {
+		judged.Marks = t.marks.With(own)
+		judged.Inert = t.outcome.Inert || c.tool.Kind == models.KindDraft || c.tool.Kind.Is().ReadOnly || c.tool.Kind == models.KindScript && judged.Rows == 0 && !judged.Unrecorded
+	}
+	if t.outcome.Question != nil && !policy.BothLabels(judged.Marks) {
 		return policy.Verdict{Risk: judged.Risk, Reason: "It is a question."}, nil
 	}
 	// What a person has approved runs on their word, at once.
@@ -127,4 +132,12 @@ func stepOf(action *models.Action) string {
 		return ""
 	}
 	return action.RunUID.String() + action.Step
+}
+
+// ownerOf tells the call of a scoped key, or under a scope, from any other with the same arguments.
+func ownerOf(action *models.Action) string {
+	if action.KeyUID == nil && action.Scope == nil {
+		return ""
+	}
+	return fmt.Sprintf("%v%q", action.KeyUID, action.Scope)
 }

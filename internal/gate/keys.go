@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"remit/internal/actions/actionlog"
+	"remit/internal/org/auth"
 	"remit/models"
 )
 
@@ -26,9 +28,25 @@ type keyCheck struct {
 	at      time.Time
 }
 
-// Identify returns the caller that a key stands for, and the slug of its app. It answers from memory where it can:
-// whether the key still holds is settled by Call and Rights.
+// Identify returns the caller that a key stands for, and the slug of its app. It answers for a plain key from memory:
+// whether that still holds is settled by Call and Rights.
 func (g *Gate) Identify(ctx context.Context, secret string) (caller Caller, slug string, err error) {
+	if auth.IsScoped(secret) {
+		caller, err = g.identifyScoped(ctx, secret)
+	} else {
+		caller, err = g.identifyPlain(ctx, secret)
+	}
+	if err != nil {
+		return Caller{}, "", err
+	}
+	rights, err := g.cachedRights(ctx, caller)
+	if err != nil {
+		return Caller{}, "", err
+	}
+	return caller, rights.App.Slug, nil
+}
+
+func (g *Gate) identifyPlain(ctx context.Context, secret string) (Caller, error) {
 	digest := sha256.Sum256([]byte(secret))
 	g.mu.RLock()
 	k := g.keys[digest]
@@ -36,19 +54,14 @@ func (g *Gate) Identify(ctx context.Context, secret string) (caller Caller, slug
 	if k == nil {
 		stored, err := g.auth.AgentKey(ctx, secret)
 		if err != nil {
-			return Caller{}, "", err
+			return Caller{}, err
 		}
 		k = &key{secret: secret, stored: stored}
 		g.mu.Lock()
 		g.keys[digest] = k
 		g.mu.Unlock()
 	}
-	caller = Caller{App: k.stored.AppUID, Agent: k.stored.AgentUID, key: k}
-	rights, err := g.cachedRights(ctx, caller)
-	if err != nil {
-		return Caller{}, "", err
-	}
-	return caller, rights.App.Slug, nil
+	return Caller{App: k.stored.AppUID, Agent: k.stored.AgentUID, Context: actionlog.Context{UID: k.stored.UID, Lapses: true}, key: k}, nil
 }
 
 // checkKey must be given a version that was read before it was called: a revocation after that raises the version.

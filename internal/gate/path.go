@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/internal/data/journal"
 	"remit/internal/data/tables"
@@ -56,6 +57,8 @@ type call struct {
 	shown      *tables.Shown
 	// writes is what the trial under way has written.
 	writes journal.Reading
+	// used is what its latest run has read, if its caller is watched.
+	used *models.Used
 	// charged is the agent's rate limit against which the request has been counted, if any.
 	charged string
 }
@@ -113,6 +116,9 @@ func (c *call) conclude(ctx context.Context, tx *database.Tx, t trial) (*models.
 		return c.action, c.drop(ctx, tx, t)
 	case drafting:
 		keeps, t.verdict.Reason = false, "It is a draft, and a draft always waits for its owner."
+		if t.verdict.Marks != nil {
+			t.verdict.Reason += " " + policy.Caution(t.verdict.Marks)
+		}
 	case simulating:
 		keeps = true
 	case live:
@@ -174,11 +180,13 @@ func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (*models.Acti
 	if err := toolbox.CheckCount(c.arguments.Count()); err != nil {
 		return nil, err
 	}
-	action, waits := c.action, c.rights.App.HoldFor()
-	if question := t.outcome.Question; question != nil {
-		action.OwnerUID, waits = &question.Owner, cmp.Or(question.Timeout, waits)
+	action := c.action
+	action.Status, action.Marks, action.ExpiresAt = models.Pending, t.verdict.Marks, new(action.CreatedAt.Add(c.rights.App.HoldFor()))
+	if question := t.outcome.Question; question != nil && action.Marks != nil {
+		action.Kind = models.KindHeldQuestion
+	} else if question != nil {
+		c.ask(question, action.CreatedAt)
 	}
-	action.Status, action.ExpiresAt = models.Pending, new(action.CreatedAt.Add(waits))
 	err := c.drop(ctx, tx, t)
 	if err == nil {
 		action.Ruling, err = t.rules.Ruling(ctx, tx, c.rights.App, action, t.preview, nil)
@@ -193,4 +201,10 @@ func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (*models.Acti
 		return twin, err
 	}
 	return action, actionlog.Insert(ctx, tx, action)
+}
+
+// ask makes the action a question to a person, from some time on.
+func (c *call) ask(question *toolbox.Question, from time.Time) {
+	c.action.Kind, c.action.OwnerUID = models.KindQuestion, &question.Owner
+	c.action.ExpiresAt = new(from.Add(cmp.Or(question.Timeout, c.rights.App.HoldFor())))
 }

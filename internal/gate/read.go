@@ -52,6 +52,10 @@ func (c *call) logRead(ctx context.Context, outcome toolbox.Outcome, err error) 
 	if err != nil {
 		return nil, err
 	}
+	// No result is kept. The entry of a key's making has its scope.
+	if action.Used = nil; action.KeyUID != nil && action.Status == models.Executed {
+		action.Scope = nil
+	}
 	if err := c.log.Append(action, c.rights.App.Version); err != nil {
 		return nil, err
 	}
@@ -61,6 +65,7 @@ func (c *call) logRead(ctx context.Context, outcome toolbox.Outcome, err error) 
 
 type ending struct {
 	outcome toolbox.Outcome
+	used    *models.Used
 	err     error
 }
 
@@ -70,7 +75,7 @@ func (c *call) readSlowly(ctx context.Context) (*models.Action, error) {
 	if current, err := c.Rights(ctx, c.request.Caller); err != nil || current.App.Version != c.rights.App.Version {
 		return nil, cmp.Or(err, actionlog.ErrOutdated)
 	}
-	c.action.Fingerprint = digest(c.tool.Name, c.arguments, c.action.Conversation, c.action.Agent, c.action.Person, c.rights.Sight())
+	c.action.Fingerprint = digest(c.tool.Name, c.arguments, c.action.Conversation, c.action.Agent, c.action.Person, c.rights.Sight()+ownerOf(c.action))
 	if earlier, err := c.log.SlowTwin(ctx, c.action); err != nil {
 		return nil, err
 	} else if earlier != nil {
@@ -82,10 +87,11 @@ func (c *call) readSlowly(ctx context.Context) (*models.Action, error) {
 		ctx, cancel := context.WithTimeout(ctx, slowLimit)
 		defer cancel()
 		outcome, err := own.run(ctx, nil)
-		ended <- ending{outcome, err}
+		ended <- ending{outcome, own.used, err}
 	}()
 	select {
 	case end := <-ended:
+		c.used, c.action.Used = end.used, end.used
 		return c.logRead(ctx, end.outcome, end.err)
 	case <-time.After(c.patience):
 	}
@@ -110,7 +116,7 @@ func (g *Gate) keepAlive(ctx context.Context, action *models.Action, ended <-cha
 }
 
 func (g *Gate) settleRead(ctx context.Context, action *models.Action, end ending) {
-	action.Status, action.Result, action.Summary = models.Executed, string(end.outcome.Result), end.outcome.Summary
+	action.Status, action.Result, action.Summary, action.Used = models.Executed, string(end.outcome.Result), end.outcome.Summary, end.used
 	action.InputTokens, action.OutputTokens, action.ExpiresAt = end.outcome.InputTokens, end.outcome.OutputTokens, new(time.Now().Add(slowKept))
 	if end.err != nil {
 		action.Status, action.Error = models.Failed, actionlog.Failure(fault.From(g.explain(ctx, end.err, action.Tool)))

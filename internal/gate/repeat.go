@@ -75,7 +75,7 @@ func (c *call) repeatedAtHome(ctx context.Context, failure error) (*models.Actio
 func (c *call) open(ctx context.Context, tx *database.Tx) (*actionlog.RepeatCheck, error) {
 	repeat := &actionlog.RepeatCheck{Call: c.action, Key: c.request.IdempotencyKey}
 	if repeat.Key != "" {
-		repeat.Digest = digest(c.tool.Name, c.arguments, c.rights.App.UID.String(), c.request.Caller.Agent.String()) // a person's keys span apps and agents
+		repeat.Digest = digest(c.tool.Name, c.arguments, c.rights.App.UID.String(), c.request.Caller.Agent.String()+ownerOf(c.action)) // a person's keys span apps and agents
 	}
 	var batch pgx.Batch
 	apps.Pin(&batch, tx, c.rights.App, actionlog.ErrOutdated)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"remit/internal/actions/actionlog"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/database"
 	"remit/internal/platform/exactjson"
@@ -81,6 +82,7 @@ func NewAction(request Request, rights *Rights) *models.Action {
 		Conversation: fault.Shorten(request.Conversation, maxLabel),
 		Reasoning:    fault.Shorten(request.Reasoning, maxReasoning),
 	}
+	action.KeyUID, action.Scope = actionlog.KeyOf(rights.Access), rights.Scope
 	action.Playbook, action.RunUID, action.Step, action.Bindings = request.Caller.Playbook, request.Run, request.Step, request.Bindings
 	if agent := rights.Agent; agent != nil {
 		action.AgentUID, action.Agent = &agent.UID, agent.Name

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/google/uuid"
@@ -12,6 +13,7 @@ import (
 	"remit/internal/apps"
 	"remit/internal/gate/toolbox"
 	"remit/internal/org/auth"
+	"remit/internal/platform/fault"
 	"remit/models"
 )
 
@@ -37,6 +39,9 @@ func (g *Gate) Rights(ctx context.Context, caller Caller) (*Rights, error) {
 	app, err := g.apps.Get(ctx, caller.App.String())
 	if err == nil {
 		app, err = g.apps.Notice(ctx, app, app.AttachedIn(""))
+	}
+	if err == nil && caller.Key != uuid.Nil {
+		err = g.auth.CheckScopedKey(ctx, caller.Key)
 	}
 	return g.admit(ctx, caller, app, err)
 }
@@ -64,13 +69,17 @@ func (g *Gate) cachedRights(ctx context.Context, caller Caller) (*Rights, error)
 	if err == nil && caller.Agent != uuid.Nil && (app.AgentByUID(caller.Agent) == nil || caller.Playbook != "") {
 		return g.Rights(ctx, caller) // the agent or the playbook may be newer than what is remembered
 	}
-	return g.admit(ctx, caller, app, err)
+	rights, err := g.admit(ctx, caller, app, err)
+	if errors.Is(err, errPersonLeft) {
+		return g.Rights(ctx, caller) // or their role may be
+	}
+	return rights, err
 }
 
 // admit finishes the look-up of a caller's app by checking that the caller still has a place in it.
 func (g *Gate) admit(ctx context.Context, caller Caller, app *catalog.App, err error) (*Rights, error) {
 	gone := error(apps.ErrNoApp)
-	if caller.key != nil {
+	if caller.key != nil || caller.Key != uuid.Nil {
 		gone = auth.ErrBadKey
 	}
 	if errors.Is(err, apps.ErrNoApp) {
@@ -87,22 +96,37 @@ func (g *Gate) admit(ctx context.Context, caller Caller, app *catalog.App, err e
 			return nil, err
 		}
 	}
+	if caller.Key != uuid.Nil && caller.Person != nil && !g.mayUse(app, caller.Person, agent) {
+		return nil, errPersonLeft
+	}
 	playbook, err := playbookOf(app, caller.Playbook)
 	if err != nil {
 		return nil, err
 	}
-	return g.derive(app, policy.Caller{Agent: agent, Person: caller.Person, Playbook: playbook}), nil
+	return g.derive(app, policy.Caller{Agent: agent, Person: caller.Person, Playbook: playbook, Key: caller.Key, Scope: caller.Scope}), nil
 }
 
+var errPersonLeft = fault.New(fault.Unauthorized, "The person for whom this key acts may no longer use its agent.")
+
+// maxPassing bounds the rights that are remembered of scopes and scoped keys, which come and go by the thousand.
+const maxPassing = 256
+
 type callerID struct {
-	app, agent, person uuid.UUID
-	admin, disabled    bool
-	playbook           string
+	app, agent, person, key uuid.UUID
+	admin, disabled         bool
+	playbook, scope         string
 }
 
 // derive returns a caller's rights under a version of an app, working it out once.
 func (g *Gate) derive(app *catalog.App, caller policy.Caller) *Rights {
-	id := callerID{app: app.UID}
+	id, known := callerID{app: app.UID, key: caller.Key}, g.rights
+	if caller.Key == uuid.Nil && caller.Scope != nil {
+		id.scope = fmt.Sprintf("%q", caller.Scope)
+	}
+	passing := caller.Key != uuid.Nil || caller.Scope != nil
+	if passing {
+		known = g.passing
+	}
 	if caller.Agent != nil {
 		id.agent = caller.Agent.UID
 	}
@@ -113,7 +137,7 @@ func (g *Gate) derive(app *catalog.App, caller policy.Caller) *Rights {
 		id.person, id.admin, id.disabled = person.UID, person.Admin, person.Disabled
 	}
 	g.mu.RLock()
-	rights := g.rights[id]
+	rights := known[id]
 	g.mu.RUnlock()
 	if rights != nil && rights.App.Version == app.Version {
 		return rights
@@ -121,7 +145,13 @@ func (g *Gate) derive(app *catalog.App, caller policy.Caller) *Rights {
 	rights = g.rightsOf(policy.For(app, caller))
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.rights[id] = rights
+	if passing && len(known) >= maxPassing {
+		for other := range known {
+			delete(known, other) // any will do
+			break
+		}
+	}
+	known[id] = rights
 	return rights
 }
 

@@ -20,6 +20,7 @@ import (
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
+	"remit/models"
 )
 
 // trial is a call that has run under a savepoint, and may yet be taken back.
@@ -29,6 +30,8 @@ type trial struct {
 	verdict policy.Verdict
 	// rules are those that hold it.
 	rules rules.Matched
+	// marks are those that its context had when it began.
+	marks models.Marks
 	// unrecorded counts the rows that it reached and that the journal does not record.
 	unrecorded int
 }
@@ -45,6 +48,9 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 		if err := tx.Queue(ctx, &opening); err != nil {
 			return t, err
 		}
+	}
+	if err := c.askMarks(ctx, tx, &t.marks); err != nil {
+		return t, err
 	}
 	var cascades *tables.Cascades
 	if !c.confined() {
@@ -99,6 +105,11 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	}
 	if t.rules, err = c.matchRules(ctx, tx, t); err != nil {
 		return t, err
+	}
+	if heeds(c.request.Caller, c.rights) {
+		if err := tx.Flush(ctx); err != nil { // as a rule its marks have long come
+			return t, err
+		}
 	}
 	t.verdict, err = c.judge(ctx, tx, t)
 	return t, err

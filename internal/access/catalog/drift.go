@@ -33,8 +33,8 @@ type History struct {
 	Baseline *Relation `json:"baseline,omitempty"`
 	// Layouts are the table's earlier ones, oldest first.
 	Layouts []Layout `json:"layouts,omitempty"`
-	// Vacated holds the marks of the columns that were dropped or renamed, under the names that they gave up.
-	Vacated map[string]Marks `json:"vacated,omitempty"`
+	// Vacated holds the guards of the columns that were dropped or renamed, under the names that they gave up.
+	Vacated map[string]Guards `json:"vacated,omitempty"`
 }
 
 // Layout says what became of the columns that a table had under one Relation.Shape.

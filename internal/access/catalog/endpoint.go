@@ -24,6 +24,7 @@ type Forward struct {
 	Method  string            `json:"method"`
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers,omitempty"`
+	Answers
 }
 
 // Exposure presents an endpoint to agents as a tool.

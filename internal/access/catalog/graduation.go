@@ -38,6 +38,8 @@ type Graduation struct {
 	OptedIn    string `json:"opted_in,omitempty"`
 	Tier       Tier   `json:"tier"`
 	UndoWindow string `json:"undo_window,omitempty"`
+	// AfterUntrusted lets it cover a high-risk call of an agent that has read untrusted text.
+	AfterUntrusted bool `json:"after_untrusted,omitempty"`
 }
 
 // NeedsOptIn reports whether the graduation must say who has opted in, as one for SMS must.

@@ -13,4 +13,6 @@ type Outbound struct {
 	Bars
 	// PrivateHosts are the host:port pairs on private networks that call_external may reach.
 	PrivateHosts []string `json:"private_hosts,omitempty"`
+	// TrustedHosts are those whose answers to call_external hold no outsider's text.
+	TrustedHosts []string `json:"trusted_hosts,omitempty"`
 }

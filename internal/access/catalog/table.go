@@ -59,7 +59,8 @@ type Table struct {
 	Locks       []Op      `json:"locks,omitempty"`
 	Source      *Source   `json:"source,omitempty"`
 	// Label names the columns by which people know a row.
-	Label []string `json:"label,omitempty"`
+	Label     []string  `json:"label,omitempty"`
+	Sensitive Sensitive `json:"sensitive,omitzero"`
 	// ShowKey makes an attached table's serial key a column. A change that leaves it nil says nothing; once stored, nil is no.
 	ShowKey *bool `json:"show_key,omitempty"`
 	Withdrawal

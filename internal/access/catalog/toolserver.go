@@ -20,6 +20,7 @@ type Binding struct {
 	Name string `json:"name"`
 	// Risk holds the levels that an admin set on review, by the server's own names for its tools.
 	Risk map[string]models.Risk `json:"risk,omitempty"`
+	Answers
 	// Server is stored apart, and shared by clones: replace it, never change it. From a file it has only a connection.
 	Server *ToolServer `json:"-"`
 }

@@ -28,6 +28,8 @@ type Field struct {
 	Integer bool
 	// Const is set on a name whose value is the same for every row.
 	Const *Value
+	// Blank marks a Const text that stands for any that may be given later. What is checked with one must not be run.
+	Blank bool
 	// Inside are the keys at the end of a path that lead into the field's JSON. Whoever is asked for the path's value
 	// or SQL gives that of the whole field.
 	Inside []string
@@ -175,6 +177,8 @@ func (c *checker) adapt(n, other *node) (err error) {
 	case n.Kind == Duration && other.Order != nil && other.Order.Type == Interval:
 		n.value = Value{kind: Text, text: n.value.String()}
 	case n.Kind != Text || other.Kind == JSON || other.Kind == Duration || other.Kind == Null:
+	case n.Blank:
+		n.value = Value{kind: other.Kind}
 	case other.isMoment():
 		n.value, err = parseMoment(text, other.Kind, c.Location)
 	case len(other.Enum) > 0 && n.Const == nil && !slices.Contains(other.Enum, text):

@@ -29,6 +29,9 @@ type Case struct {
 	Messages bool
 	// OtherSender means that it is an email from a sender whom no admin named.
 	OtherSender bool
+	// Marks are those of its context, with its own. Inert means that it leaves nothing behind but a held call or its end.
+	Marks models.Marks
+	Inert bool
 	// Touching are the graduations that can tighten it, and Covering those in force that let it run.
 	Touching, Covering []*catalog.Graduation
 }
@@ -38,6 +41,8 @@ type Verdict struct {
 	Runs   bool
 	Risk   models.Risk
 	Reason string
+	// Marks are the case's, if they hold it.
+	Marks models.Marks
 	// Graduation is the one under which it runs, and Delay how long its work outside then waits, so that it can be recalled.
 	Graduation *catalog.Graduation
 	Delay      time.Duration
@@ -63,6 +68,13 @@ func (a *Access) Judge(call Case) Verdict {
 	var guardrails catalog.Guardrails
 	if a.Playbook != nil {
 		guardrails = a.Playbook.Guardrails
+	}
+	if call.heed(risk) {
+		v := verdict(false, Caution(call.Marks))
+		if v.Marks = call.Marks; len(call.Rules) > 0 {
+			v.Reason = HeldBy(call.Rules) + " " + v.Reason
+		}
+		return v
 	}
 	switch hold := atTier(call.Touching, catalog.DraftAndApprove); {
 	case call.Idle:

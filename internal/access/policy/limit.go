@@ -74,7 +74,7 @@ func (a *Access) limit(table *catalog.Table, ops ...catalog.Op) (Limit, bool) {
 		if len(roles) == 0 && !h.admin {
 			return Limit{}, false
 		}
-		a.narrow(&limit, table, roles)
+		a.narrowFor(h, &limit, table, roles)
 	}
 	return limit, true
 }
@@ -88,7 +88,7 @@ func (a *Access) reach(table *catalog.Table) Limit {
 		if len(roles) == 0 {
 			roles = slices.DeleteFunc(slices.Clone(h.roles), func(r *catalog.Role) bool { return r.Rows[table.Name] == "" })
 		}
-		a.narrow(&limit, table, roles)
+		a.narrowFor(h, &limit, table, roles)
 	}
 	return limit
 }
@@ -99,6 +99,15 @@ func (h holder) grantingAny(table *catalog.Table, ops ...catalog.Op) []*catalog.
 	})
 }
 
+// narrowFor adds to limit what some of a holder's roles make of it, and each of its limits that names a scope.
+func (a *Access) narrowFor(h holder, limit *Limit, table *catalog.Table, roles []*catalog.Role) {
+	confining := h.confining(table)
+	for _, role := range confining {
+		a.narrow(limit, table, []*catalog.Role{role})
+	}
+	a.narrow(limit, table, slices.DeleteFunc(roles, func(role *catalog.Role) bool { return slices.Contains(confining, role) }))
+}
+
 // narrow adds the OR of the roles' filters to limit, unless there are no roles or one of them has no filter.
 func (a *Access) narrow(limit *Limit, table *catalog.Table, roles []*catalog.Role) {
 	if len(roles) == 0 || slices.ContainsFunc(roles, func(r *catalog.Role) bool { return r.Rows[table.Name] == "" }) {
@@ -107,7 +116,7 @@ func (a *Access) narrow(limit *Limit, table *catalog.Table, roles []*catalog.Rol
 	var clause []*Filter
 	for _, role := range roles {
 		// A filter that fails, as one does that names a caller who is not there, gives no rows.
-		if filter, err := compileLimit(a.App, table, role.Rows[table.Name], a.Caller); err == nil {
+		if filter, err := compileLimit(a.App, table, role.Rows[table.Name], a.Caller, false); err == nil {
 			clause = append(clause, filter)
 		}
 	}
@@ -116,20 +125,34 @@ func (a *Access) narrow(limit *Limit, table *catalog.Table, roles []*catalog.Rol
 
 // CheckLimit reports what is wrong with source as a role's row limit on table.
 func CheckLimit(app *catalog.App, table *catalog.Table, source string) error {
-	_, err := compileLimit(app, table, source, Caller{Agent: &catalog.Agent{}, Person: &models.Person{}})
+	return checkLimit(app, table, source, nil)
+}
+
+func checkLimit(app *catalog.App, table *catalog.Table, source string, scope models.Scope) error {
+	_, err := compileLimit(app, table, source, Caller{Agent: &catalog.Agent{}, Person: &models.Person{}, Scope: scope}, true)
 	return err
 }
 
-var errNoSuchCaller = errors.New("the row limit names a kind of caller that is not there")
+var errNoSuchCaller = errors.New("the row limit names a kind of caller, or a scope, that is not there")
 
-// compileLimit checks an admin's filter, which may name any column, hidden or not, and the caller.
-func compileLimit(app *catalog.App, table *catalog.Table, source string, caller Caller) (*Filter, error) {
+// compileLimit checks an admin's filter, which may name any column, hidden or not, and the caller. With blanks, it
+// may name values that their scope lacks, and is not to be run.
+func compileLimit(app *catalog.App, table *catalog.Table, source string, caller Caller, blanks bool) (*Filter, error) {
 	parsed, err := expr.ParseTemplate(source)
 	if err != nil {
 		return nil, err
 	}
 	filter := &Filter{Fields: map[string]Field{}}
 	filter.Condition, err = parsed.Check(expr.Scope{Location: app.Location(), Resolve: func(path []string) (expr.Field, error) {
+		if name, is := scopeName(table, path); is {
+			value, given := caller.Scope[name]
+			if !given && !blanks {
+				return expr.Field{}, errNoSuchCaller
+			}
+			field, err := constant(value)
+			field.Blank = !given
+			return field, err
+		}
 		name := strings.Join(path, ".")
 		switch {
 		case name == "agent.name" && caller.Agent != nil:
@@ -172,7 +195,7 @@ func anyField(app *catalog.App, table *catalog.Table, path []string) (field Fiel
 		if column := table.Column(rest[0]); column != nil && column.Type.Is().Document {
 			break
 		}
-		return Field{}, nil, fault.New(fault.Invalid, "%s is neither a reference of %s nor user.email, user.uid or agent.name", fault.Quote(strings.Join(rest, ".")), table.Name)
+		return Field{}, nil, fault.New(fault.Invalid, "%s is neither a reference of %s nor user.email, user.uid, agent.name or a value such as scope.customer", fault.Quote(strings.Join(rest, ".")), table.Name)
 	}
 	everything := View{Table: table, Columns: table.AllColumns()}
 	field.Column, err = everything.Column(rest[0])

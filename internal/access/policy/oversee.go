@@ -27,7 +27,7 @@ func (a *Access) SeesAsCaller(action *models.Action) bool {
 	if was := a.AsAccepted(); was != nil {
 		return was.SeesAsCaller(action)
 	}
-	who := Caller{Playbook: a.App.Playbook(action.Playbook)}
+	who := Caller{Playbook: a.App.Playbook(action.Playbook), Scope: action.Scope}
 	if action.AgentUID != nil {
 		who.Agent = a.App.AgentByUID(*action.AgentUID)
 	}
@@ -57,5 +57,5 @@ func (v *View) covers(other *View) bool {
 
 func impersonal(limit string) bool {
 	parsed, err := expr.ParseTemplate(limit)
-	return err == nil && !slices.ContainsFunc(parsed.Paths(), func(path []string) bool { return path[0] == "user" || path[0] == "agent" })
+	return err == nil && !slices.ContainsFunc(parsed.Paths(), func(path []string) bool { return slices.Contains([]string{"user", "agent", "scope"}, path[0]) })
 }

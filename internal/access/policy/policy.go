@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/google/uuid"
+
 	"remit/internal/access/catalog"
 	"remit/models"
 )
@@ -36,6 +38,9 @@ type Caller struct {
 	Person *models.Person
 	// Playbook is set where the agent runs one, whose guardrails then narrow what it may do.
 	Playbook *catalog.Playbook
+	// Key is the scoped key that calls, if one does. Scope is that key's, or a conversation's.
+	Key   uuid.UUID
+	Scope models.Scope
 }
 
 // Access is what one caller may do in one version of an app. It is immutable.
@@ -45,6 +50,7 @@ type Access struct {
 
 	holders   []holder
 	views     map[catalog.ID]*View
+	labels    map[catalog.ID][]models.Label
 	sight     string
 	authority func() *Access
 	rules     func() []*Rule
@@ -53,16 +59,16 @@ type Access struct {
 
 // holder is one party whose grants must cover a call.
 type holder struct {
-	name  string
-	admin bool
-	roles []*catalog.Role
+	name         string
+	admin, agent bool
+	roles        []*catalog.Role
 }
 
 // For derives a caller's access.
 func For(app *catalog.App, caller Caller) *Access {
 	var holders []holder
 	if agent := caller.Agent; agent != nil {
-		holders = append(holders, holder{name: agent.Name, roles: rolesOf(app, agent.Roles)})
+		holders = append(holders, holder{name: agent.Name, agent: true, roles: rolesOf(app, agent.Roles)})
 	}
 	if person := caller.Person; person != nil {
 		h := holder{name: person.Email, admin: person.Admin && !person.Disabled}
@@ -80,7 +86,7 @@ func Authority(app *catalog.App) *Access {
 }
 
 func newAccess(app *catalog.App, caller Caller, holders []holder) *Access {
-	a := &Access{Caller: caller, App: app, holders: holders, views: make(map[catalog.ID]*View, len(app.Tables))}
+	a := &Access{Caller: caller, App: app, holders: holders, labels: labelsOf(app, caller), views: make(map[catalog.ID]*View, len(app.Tables))}
 	for _, table := range app.Tables {
 		a.views[table.ID] = a.newView(table)
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,13 @@ func (a *Access) digestSight() string {
 				}
 			}
 		}
+	}
+	// A scope's values stay the same for whoever owns a result, and would make each key's sight another.
+	for _, name := range slices.Sorted(maps.Keys(a.Scope)) {
+		fmt.Fprintf(digest, "%q", name)
+	}
+	if a.Watched() {
+		fmt.Fprint(digest, a.labels)
 	}
 	return hex.EncodeToString(digest.Sum(nil)[:8])
 }
@@ -69,7 +77,7 @@ func (a *Access) seesColumn(id catalog.ID) bool {
 // Unlimited reports whether there is a caller, and none of their roles limits rows or redacts columns.
 func (a *Access) Unlimited() bool {
 	limits := func(r *catalog.Role) bool { return len(r.Rows)+len(r.Redact) > 0 }
-	return a.Caller != Caller{} && !slices.ContainsFunc(a.holders, func(h holder) bool { return slices.ContainsFunc(h.roles, limits) })
+	return (a.Agent != nil || a.Person != nil) && !slices.ContainsFunc(a.holders, func(h holder) bool { return slices.ContainsFunc(h.roles, limits) })
 }
 
 // SeesColumns reports whether the caller may see each column that an action's arguments name. Where that was not

@@ -6,6 +6,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/platform/fault"
+	"remit/models"
 )
 
 // View is a table as one caller has it.
@@ -15,6 +16,9 @@ type View struct {
 	// Columns are the visible ones, uid and the timestamps among them. Writable are those that the caller may set.
 	Columns  []*catalog.Column
 	Writable []*catalog.Column
+	// Open are the Columns that a whole row has. Withheld names the rest, which are confidential and must be asked for.
+	Open     []*catalog.Column
+	Withheld []string
 
 	allowed map[catalog.Op]Limit
 	read    *Limit
@@ -34,7 +38,11 @@ func (a *Access) newView(table *catalog.Table) *View {
 		if slices.Contains(redacted, column.Name) {
 			continue
 		}
-		v.Columns = append(v.Columns, column)
+		if v.Columns = append(v.Columns, column); slices.Contains(a.labels[column.ID], models.Confidential) {
+			v.Withheld = append(v.Withheld, column.Name)
+		} else {
+			v.Open = append(v.Open, column)
+		}
 		if !column.Builtin() && !column.Generated() && !slices.Contains(readonly, column.Name) {
 			v.Writable = append(v.Writable, column)
 		}
@@ -81,6 +89,9 @@ func (v *View) Whole() bool {
 
 // Sees reports whether the column with that id exists and is visible.
 func (v *View) Sees(id catalog.ID) bool { return hasColumn(v.Columns, id) }
+
+// Opens reports whether the column with that id is among Open.
+func (v *View) Opens(id catalog.ID) bool { return hasColumn(v.Open, id) }
 
 // Sets reports whether the caller may set the column with that id.
 func (v *View) Sets(id catalog.ID) bool { return hasColumn(v.Writable, id) }

@@ -19,7 +19,9 @@ func (m *Map) Definition(app *catalog.App) {
 	for _, table := range app.Tables {
 		columns = append(columns, table.Columns...)
 		if old := m.before.TableByID(table.ID); old != nil {
-			respellAll(table.Label, func(name string) string { return m.column(old, name) })
+			for _, names := range [][]string{table.Label, table.Sensitive.Untrusted, table.Sensitive.Confidential} {
+				respellAll(names, func(name string) string { return m.column(old, name) })
+			}
 		}
 	}
 	for _, endpoint := range app.Endpoints {

@@ -36,6 +36,8 @@ type Card struct {
 	Outdated bool
 	// OverBudget means that the call would pass one of its agent's budgets.
 	OverBudget bool
+	// Causes are the reads for which it was held.
+	Causes []Cause
 	// PartHidden means that the effect holds more than Changes shows. The viewer may then skip, but not approve.
 	PartHidden bool
 	// Withdrawn means that a change of schema has withdrawn a table that it writes, or a column that it names. It cannot
@@ -144,7 +146,7 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		return nil, err
 	}
 	card := &Card{
-		Silent: silent,
+		Silent: silent, Causes: causesOf(action, viewer),
 		Action: *action, MayDecide: MayDecide(action, viewer), MayWithdraw: MayWithdraw(action, viewer), Facts: preview.Facts, Partial: preview.partial, Next: preview.next,
 		Edited: action.OriginalArguments != "", OverBudget: len(preview.Overruns) > 0, Withdrawn: needsWithdrawn(viewer.App, action, preview.Effect),
 	}
@@ -242,7 +244,7 @@ func seesArguments(action *models.Action, viewer *policy.Access) bool {
 
 func (c *Card) withhold(seesEverything bool) {
 	a := &c.Action
-	a.Preview, a.Fingerprint, a.Messages = nil, nil, nil
+	a.Preview, a.Fingerprint, a.Messages, a.Used, a.Marks = nil, nil, nil, nil, nil
 	if !c.Partial || !seesEverything {
 		a.RowCount = len(c.Changes)
 	}
@@ -253,7 +255,7 @@ func (c *Card) withhold(seesEverything bool) {
 		a.Summary, a.Note = "", ""
 	}
 	if c.CallHidden || a.PrunedAt != nil {
-		a.Arguments, a.OriginalArguments, a.Reasoning = "", "", ""
+		a.Arguments, a.OriginalArguments, a.Reasoning, a.Scope = "", "", "", nil
 	}
 	if a.Error != nil && c.CallHidden {
 		a.Error = &models.Failure{Code: a.Error.Code}

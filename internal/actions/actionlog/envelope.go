@@ -27,7 +27,9 @@ type Envelope struct {
 	// Rules name those that hold a pending call, and Needed is how many approvals it lacks.
 	Rules  []string `json:"rules,omitempty"`
 	Needed int      `json:"approvals_needed,omitempty"`
-	Note   string   `json:"note,omitempty"`
+	// Reason is set if a pending call waits because of what its agent has read.
+	Reason string `json:"reason,omitempty"`
+	Note   string `json:"note,omitempty"`
 	// Arguments are the final ones, if a decider edited them.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Result    json.RawMessage `json:"result,omitempty"`
@@ -68,6 +70,10 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 			if reader.Agent != nil {
 				e.Message += " Do not repeat the call; wait for the decision with awaitApproval."
 			}
+		}
+		if action.Marks != nil && !action.Kind.Is().Answered {
+			e.Reason = policy.Caution(action.Marks)
+			e.Message += " " + e.Reason
 		}
 	case models.Running:
 		switch {

@@ -6,6 +6,8 @@ package actionlog
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"net/url"
 	"slices"
 	"time"
@@ -48,7 +50,8 @@ func Lock(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*models.Action, 
 	return whole.take(tx.Gorm(ctx), uid, clause.Locking{Strength: clause.LockingStrengthUpdate})
 }
 
-// MadeBy reports whether an action is the caller's own. What an agent did for a person is not the agent's alone.
+// MadeBy reports whether an action is the caller's own. What an agent did for a person is not the agent's alone, what a
+// scoped key did is only that key's, and a caller with a scope has none that was made under another.
 func MadeBy(action *models.Action, caller *policy.Access) bool {
 	var agent, person *uuid.UUID
 	if caller.Agent != nil {
@@ -57,7 +60,16 @@ func MadeBy(action *models.Action, caller *policy.Access) bool {
 	if caller.Person != nil {
 		person = &caller.Person.UID
 	}
-	return same(action.AppUID, &caller.App.UID) && same(action.AgentUID, agent) && same(action.PersonUID, person)
+	return same(action.AppUID, &caller.App.UID) && same(action.AgentUID, agent) && same(action.PersonUID, person) &&
+		same(action.KeyUID, KeyOf(caller)) && (caller.Scope == nil || maps.Equal(action.Scope, caller.Scope))
+}
+
+// KeyOf returns a caller's scoped key as an action has it.
+func KeyOf(caller *policy.Access) *uuid.UUID {
+	if caller.Key == uuid.Nil {
+		return nil
+	}
+	return &caller.Key
 }
 
 func same(a, b *uuid.UUID) bool { return a == b || (a != nil && b != nil && *a == *b) }
@@ -96,10 +108,10 @@ func Overdue(action *models.Action) bool {
 	return action.Status == models.Pending && action.ExpiresAt != nil && !action.ExpiresAt.After(time.Now())
 }
 
-// Sweep forgets idempotency keys that no longer count.
+// Sweep forgets the idempotency keys and the marks that no longer count.
 func (l *Log) Sweep(ctx context.Context) error {
 	_, err := l.db.Pool.Exec(ctx, "DELETE FROM remit.idempotency_keys WHERE created_at < $1", time.Now().Add(-keyLifetime))
-	return err
+	return errors.Join(err, forgetLapsed(ctx, l.db.Pool))
 }
 
 // Renew puts off the time at which a slow read counts as abandoned.

@@ -23,7 +23,7 @@ func onlooker(action *models.Action, viewer *policy.Access) bool {
 func summaryFor(action *models.Action, viewer *policy.Access) string {
 	traits := action.Kind.Is()
 	switch {
-	case traits.ReadOnly, traits.WritesRows, action.Kind == models.KindModelTurn, !onlooker(action, viewer), viewer.SeesEverythingSince(action.CreatedAt):
+	case traits.ReadOnly, traits.WritesRows, action.Kind == models.KindModelTurn, action.Kind == models.KindKey, !onlooker(action, viewer), viewer.SeesEverythingSince(action.CreatedAt):
 	case traits.ByAdmin:
 		return audit.PlainSummary(action)
 	case !viewer.SeesAsCaller(action):
@@ -65,6 +65,7 @@ func (c *Card) conceal() {
 	a := &c.Action
 	sends := HasMessages(a) // rows do not vouch for a message
 	a.Reasoning, a.Note, a.Conversation, a.Summary, a.Recipients, a.Bindings, c.Options = "", "", "", "", nil, nil, nil
+	a.Scope = nil
 	if !a.Kind.Is().WritesRows || len(c.Changes) == 0 || sends {
 		c.PartHidden, c.CallHidden, c.Facts = c.PartHidden || len(c.Facts) > 0, true, nil
 		a.Arguments, a.OriginalArguments = "", ""

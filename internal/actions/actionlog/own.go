@@ -12,7 +12,7 @@ import (
 )
 
 // heldOrWritten leaves out refusals, and reads: Remit's own, and the calls of other services that ran as low risk.
-const heldOrWritten = `status <> 'refused' AND kind NOT IN ('read', 'slow_read', 'wait', 'model_turn')
+const heldOrWritten = `status <> 'refused' AND kind NOT IN ('read', 'slow_read', 'wait', 'model_turn', 'key')
 	AND (kind NOT IN ('remote', 'forward') OR risk <> 'low' OR expires_at IS NOT NULL)`
 
 // Own lists the uids of an agent's held and written actions, newest first: those after a cursor, of one status or of any.
@@ -29,7 +29,10 @@ func (l *Log) Own(ctx context.Context, agent *policy.Access, status models.Statu
 	if err := l.Expire(ctx); err != nil {
 		return nil, err
 	}
-	err = l.db.Gorm(ctx).Model(&models.Action{}).Where(&models.Action{AppUID: &agent.App.UID, AgentUID: &agent.Agent.UID, Status: status}).
-		Where("person_uid IS NULL AND uid < ?", before).Where(heldOrWritten).Order("uid DESC").Limit(limit).Pluck("uid", &uids).Error
+	query := l.db.Gorm(ctx).Model(&models.Action{}).Where(&models.Action{AppUID: &agent.App.UID, AgentUID: &agent.Agent.UID, KeyUID: KeyOf(agent), Status: status})
+	if KeyOf(agent) == nil {
+		query = query.Where("person_uid IS NULL AND key_uid IS NULL")
+	}
+	err = query.Where("uid < ?", before).Where(heldOrWritten).Order("uid DESC").Limit(limit).Pluck("uid", &uids).Error
 	return uids, err
 }

@@ -19,12 +19,13 @@ import (
 func plain(a *models.Action) bool {
 	return a.Kind.Is().ReadOnly && a.Status == models.Executed && a.Risk == models.Low && a.Revision == 1 &&
 		a.Result == "" && a.Error == nil && a.Preview == nil && a.Fingerprint == nil && a.ExpiresAt == nil && a.Named == nil && a.Ruling == nil &&
-		a.Playbook == "" && a.RunUID == nil && a.Step == "" && a.Bindings == nil && a.InputTokens == 0 && a.OutputTokens == 0
+		a.Scope == nil && a.Used == nil && a.Playbook == "" && a.RunUID == nil && a.Step == "" && a.Bindings == nil && a.InputTokens == 0 && a.OutputTokens == 0
 }
 
 // newReads are plain reads on their way into the log, column by column, with the hashes for their seals.
 type newReads struct {
 	uids, readers                       []uuid.UUID
+	keys                                []*uuid.UUID
 	times                               []time.Time
 	conversations, arguments, reasoning []string
 	entries, payloads                   []byte
@@ -34,6 +35,7 @@ func (n *newReads) add(e *appending) {
 	a := e.action
 	n.uids, n.readers, n.times = append(n.uids, a.UID), append(n.readers, e.reader), append(n.times, a.CreatedAt)
 	n.conversations, n.arguments, n.reasoning = append(n.conversations, a.Conversation), append(n.arguments, a.Arguments), append(n.reasoning, a.Reasoning)
+	n.keys = append(n.keys, a.KeyUID)
 	n.entries, n.payloads = append(n.entries, e.entryHash...), append(n.payloads, e.payloadHash...)
 }
 
@@ -41,15 +43,15 @@ func (n *newReads) add(e *appending) {
 func (n *newReads) queue(batch *pgx.Batch, under appVersion) *pgx.QueuedQuery {
 	return batch.Queue(`
 		WITH current AS (SELECT FROM remit.apps WHERE uid = $1 AND version = $2), logged AS (
-			INSERT INTO remit.reads (uid, reader, created_at, conversation, arguments, reasoning)
-			SELECT r.* FROM current, unnest($3::uuid[], $4::uuid[], $5::timestamptz[], $6::text[], $7::text[], $8::text[]) r)
+			INSERT INTO remit.reads (uid, reader, created_at, conversation, arguments, reasoning, key_uid)
+			SELECT r.* FROM current, unnest($3::uuid[], $4::uuid[], $5::timestamptz[], $6::text[], $7::text[], $8::text[], $11::uuid[]) r)
 		INSERT INTO remit.unsealed (reads, entries, payloads) SELECT $3, $9, $10 FROM current`,
-		under.app, under.version, n.uids, n.readers, n.times, n.conversations, n.arguments, n.reasoning, n.entries, n.payloads)
+		under.app, under.version, n.uids, n.readers, n.times, n.conversations, n.arguments, n.reasoning, n.entries, n.payloads, n.keys)
 }
 
 // readColumns gives a row of remit.reads, joined to its reader, all the columns of an action.
 var readColumns = database.ColumnsOrZero[models.Action](
-	"uid created_at pruned_at conversation arguments reasoning app_uid agent_uid agent person_uid person via tool kind summary reason sight",
+	"uid created_at pruned_at conversation arguments reasoning key_uid app_uid agent_uid agent person_uid person via tool kind summary reason sight",
 	map[string]string{"status": "'executed'::text", "risk": "'low'::text", "revision": "1"})
 
 var (

@@ -36,7 +36,9 @@ type RepeatCheck struct {
 	step, first, twin *uuid.UUID
 }
 
-func (p *RepeatCheck) caller() uuid.UUID { return *cmp.Or(p.Call.PersonUID, p.Call.AgentUID) }
+func (p *RepeatCheck) caller() uuid.UUID {
+	return *cmp.Or(p.Call.KeyUID, p.Call.PersonUID, p.Call.AgentUID)
+}
 
 // Ask adds its questions to a batch, which fails if the call must be refused. Until the transaction ends, other calls
 // with the key wait. So do a playbook's other calls, so that two runs cannot both take the last of a rate limit.

@@ -119,7 +119,7 @@ func (p Pruning) prune(ctx context.Context, tx *database.Tx, seals []*Seal, firs
 			reads AS (UPDATE remit.reads SET pruned_at = now(), arguments = $2, reasoning = '' WHERE uid = ANY($1))
 		UPDATE remit.actions SET pruned_at = now(), pruned_hashes = ($3::bytea[])[array_position($1, uid)],
 			arguments = $2, original_arguments = CASE WHEN original_arguments = '' THEN '' ELSE $2 END,
-			reasoning = '', note = '', preview = NULL, fingerprint = NULL, bindings = NULL, result = '', error = NULL,
+			reasoning = '', note = '', preview = NULL, fingerprint = NULL, bindings = NULL, scope = NULL, result = '', error = NULL,
 			recipients = CASE WHEN recipients IS NOT NULL THEN '[]'::jsonb END
 		WHERE uid = ANY($1)`, uidsOf(seals), prunedArguments, hashes)
 	return len(seals), err

@@ -51,6 +51,9 @@ type entry struct {
 	Ruling       *models.Ruling `json:"ruling,omitempty"`
 	ChangesetUID *uuid.UUID     `json:"changeset_uid,omitempty"`
 	KnownRows    *int           `json:"known_rows,omitempty"`
+	KeyUID       *uuid.UUID     `json:"key_uid,omitempty"`
+	Used         *models.Used   `json:"used,omitempty"`
+	Marks        models.Marks   `json:"marks,omitempty"`
 }
 
 type decision struct {
@@ -71,7 +74,7 @@ func entryOf(a *models.Action, decided []*models.Decision) entry {
 		a.UID, a.CreatedAt.UTC(), a.AppUID, a.AgentUID, a.Agent, a.PersonUID, a.Person, a.Via, a.Conversation, a.Tool, a.Summary, a.Risk,
 		a.Reason, a.RowCount, a.Revision, a.OriginalArguments != "", a.Sight, a.OwnerUID, utc(a.ExpiresAt), a.DecidedByUID, a.DecidedBy,
 		utc(a.DecidedAt), a.Playbook, a.RunUID, a.Step, utc(a.SendAt), a.Graduation, a.InputTokens, a.OutputTokens, a.UndoesUID, a.Named,
-		decisions, a.Ruling, a.ChangesetUID, a.KnownRows,
+		decisions, a.Ruling, a.ChangesetUID, a.KnownRows, a.KeyUID, a.Used, a.Marks,
 	}
 }
 
@@ -96,6 +99,7 @@ type payload struct {
 	// Edits has what each decision changed, and Notes its note, by its place among them.
 	Edits map[int][]string `json:"edits,omitempty"`
 	Notes map[int]string   `json:"notes,omitempty"`
+	Scope models.Scope     `json:"scope,omitempty"`
 }
 
 // outcome is the part that Remit may change later, as when a message is sent again. It is pruned too.
@@ -130,7 +134,7 @@ func (r *record) payload() payload {
 			notes[i] = d.Note
 		}
 	}
-	return payload{r.Arguments, r.OriginalArguments, r.Reasoning, r.Note, r.Preview, r.Fingerprint, r.Bindings, r.Recipients, r.writes, edits, notes}
+	return payload{r.Arguments, r.OriginalArguments, r.Reasoning, r.Note, r.Preview, r.Fingerprint, r.Bindings, r.Recipients, r.writes, edits, notes, r.Scope}
 }
 
 func (r *record) outcome() outcome { return outcome{r.Result, r.Error} }

@@ -93,6 +93,12 @@ func RecentWrites(ctx context.Context, tx *database.Tx, call *models.Action, sin
 	query := tx.Gorm(ctx).Select("uid", "tool", "summary", "status", "created_at").
 		Where("app_uid = ? AND agent_uid = ? AND person_uid IS NOT DISTINCT FROM ?", call.AppUID, call.AgentUID, call.PersonUID).
 		Where("(status IN ('executed', 'pending') OR send_at > now() AND status = 'running') AND undoes_uid IS NULL AND changeset_uid IS NULL AND pruned_at IS NULL AND coalesce(decided_at, created_at) >= ?", since)
+	if call.KeyUID != nil {
+		query = query.Where("key_uid = ?", call.KeyUID)
+	} else {
+		scope, _ := json.Marshal(call.Scope) // strings cannot fail
+		query = query.Where("key_uid IS NULL AND coalesce(scope, 'null') = ?::jsonb", string(scope))
+	}
 	if call.Conversation == "" {
 		query = query.Where("row_count > 0")
 	} else {

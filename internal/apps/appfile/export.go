@@ -27,10 +27,14 @@ func writeTable(table *catalog.Table) (string, *yaml.Node) {
 	if source := table.Source; source != nil {
 		return table.Name, block().text("source", source.Database).text("attach", source.String()).flag("read_only", source.ReadOnly).text("description", table.Description).
 			put("label", sequence(table.Label)).put("locks", sequence(table.Locks)).put("columns", sequence(source.Only)).put("volatile", sequence(source.Volatile)).
-			put("show_key", hiddenKey(table)).Node
+			put("show_key", hiddenKey(table)).sensitive(table.Sensitive).Node
 	}
 	return table.Name, block().text("description", table.Description).put("label", sequence(table.Label)).put("locks", sequence(table.Locks)).
-		nest("columns", byName(table.Columns, writeColumn)).Node
+		sensitive(table.Sensitive).nest("columns", byName(table.Columns, writeColumn)).Node
+}
+
+func (b builder) sensitive(columns catalog.Sensitive) builder {
+	return b.put("untrusted", sequence(columns.Untrusted)).put("confidential", sequence(columns.Confidential))
 }
 
 // hiddenKey says that a serial key is not shown, so that it is not wherever the file is applied.
@@ -80,7 +84,7 @@ func writeEndpoint(endpoint *catalog.Endpoint) (string, *yaml.Node) {
 		m.nest("expose", block().text("tool", expose.Tool).text("description", expose.Description).text("risk", string(expose.Risk)))
 	}
 	if forward := endpoint.Forward; forward != nil {
-		m.nest("forward", block().text("method", forward.Method).text("url", forward.URL).nest("headers", sorted(forward.Headers, scalar)))
+		m.nest("forward", block().text("method", forward.Method).text("url", forward.URL).nest("headers", sorted(forward.Headers, scalar)).answers(forward.Answers))
 	}
 	return endpoint.Name, m.text("script", endpoint.Script).Node
 }

@@ -30,14 +30,16 @@ func barKeys(bars *catalog.Bars, more keys) keys {
 }
 
 func readOutbound(into *catalog.Outbound) func(node) {
-	return func(n node) { n.fields(barKeys(&into.Bars, keys{"private_hosts": list(&into.PrivateHosts)})) }
+	return func(n node) {
+		n.fields(barKeys(&into.Bars, keys{"private_hosts": list(&into.PrivateHosts), "trusted_hosts": list(&into.TrustedHosts)}))
+	}
 }
 
 func readGraduation(n node) *catalog.Graduation {
 	g := &catalog.Graduation{}
 	n.fields(keys{
 		"tool": text(&g.Tool), "playbook": text(&g.Playbook), "recipients": list(&g.Recipients), "when": text(&g.When),
-		"opted_in": text(&g.OptedIn), "tier": text(&g.Tier), "undo_window": text(&g.UndoWindow),
+		"opted_in": text(&g.OptedIn), "tier": text(&g.Tier), "undo_window": text(&g.UndoWindow), "after_untrusted": flag(&g.AfterUntrusted),
 	})
 	return g
 }

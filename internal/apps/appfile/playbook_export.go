@@ -14,7 +14,7 @@ func ExportPlaybook(playbook *catalog.Playbook) ([]byte, error) {
 }
 
 func (b builder) autopilot(app *catalog.App) builder {
-	return b.nest("outbound", block().bars(app.Outbound.Bars).put("private_hosts", sequence(app.Outbound.PrivateHosts))).
+	return b.nest("outbound", block().bars(app.Outbound.Bars).put("private_hosts", sequence(app.Outbound.PrivateHosts)).put("trusted_hosts", sequence(app.Outbound.TrustedHosts))).
 		put("graduations", items(app.Graduations, writeGraduation)).
 		nest("templates", byName(app.Templates, writeText)).
 		nest("playbooks", byName(app.Playbooks, writePlaybook))
@@ -28,7 +28,7 @@ func writeText(text *catalog.Text) (string, *yaml.Node) { return text.Name, scal
 
 func writeGraduation(g *catalog.Graduation) *yaml.Node {
 	return inline().text("tool", g.Tool).text("playbook", g.Playbook).put("recipients", sequence(g.Recipients)).text("when", g.When).
-		text("opted_in", g.OptedIn).text("tier", string(g.Tier)).text("undo_window", g.UndoWindow).Node
+		text("opted_in", g.OptedIn).text("tier", string(g.Tier)).text("undo_window", g.UndoWindow).flag("after_untrusted", g.AfterUntrusted).Node
 }
 
 func writePlaybook(p *catalog.Playbook) (string, *yaml.Node) {

@@ -26,6 +26,8 @@ func readTable(name string, n node) *catalog.Table {
 		"renamed_from": text(&table.RenamedFrom),
 		"locks":        list(&table.Locks),
 		"label":        list(&table.Label),
+		"untrusted":    list(&table.Sensitive.Untrusted),
+		"confidential": list(&table.Sensitive.Confidential),
 		"show_key": func(n node) {
 			table.ShowKey = new(false)
 			flag(table.ShowKey)(n)
@@ -122,7 +124,7 @@ func readEndpoint(name string, n node) *catalog.Endpoint {
 		"script": text(&endpoint.Script),
 		"forward": func(n node) {
 			forward := &catalog.Forward{}
-			n.fields(keys{"method": text(&forward.Method), "url": text(&forward.URL), "headers": mapping(&forward.Headers, node.text)})
+			n.fields(answerKeys(&forward.Answers, keys{"method": text(&forward.Method), "url": text(&forward.URL), "headers": mapping(&forward.Headers, node.text)}))
 			endpoint.Forward = forward
 		},
 		"expose": func(n node) {

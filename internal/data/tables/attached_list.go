@@ -16,10 +16,10 @@ import (
 )
 
 // keyOrder replaces the uid that ends a sort with the table's real key, which has an index. Where a part of the key is
-// hidden from the caller, so is its order.
+// hidden from the caller, or confidential, so is its order.
 func keyOrder(view *policy.View, orders []Order) []Order {
 	table := view.Table
-	if !table.Attached() || !table.Source.Keyed() || slices.ContainsFunc(table.Columns, func(c *catalog.Column) bool { return c.Fixed() && !view.Sees(c.ID) }) {
+	if !table.Attached() || !table.Source.Keyed() || slices.ContainsFunc(table.Columns, func(c *catalog.Column) bool { return c.Fixed() && !view.Opens(c.ID) }) {
 		return orders
 	}
 	last := orders[len(orders)-1]

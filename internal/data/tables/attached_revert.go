@@ -127,7 +127,7 @@ func (r reversal) current(ctx context.Context, t tableChanges) (map[string]catal
 	if len(t.changes) == 0 {
 		return nil, nil
 	}
-	return r.rows(ctx, t.view, policy.AllRows(), t.view.Table.AllColumns(), t.uids())
+	return r.inspect(ctx, t.view, t.view.Table.AllColumns(), t.uids())
 }
 
 // remove deletes the rows that the effect created and that are still there.

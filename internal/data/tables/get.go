@@ -26,16 +26,18 @@ type wanted struct {
 func (g *Getter) Get(ctx context.Context, s Session, fields []policy.Field, clip int, uid string) ([]catalog.Cell, error) {
 	within := g.View.Rows(catalog.Get)
 	// A transaction sees rows of its own, and an attached table may fail on one key and not on another.
-	if _, inTx := s.DB.(*database.Tx); inTx || g.View.Table.Attached() || !slices.EqualFunc(fields, g.View.Columns, isColumn) {
+	if _, inTx := s.DB.(*database.Tx); inTx || g.View.Table.Attached() || !slices.EqualFunc(fields, g.View.Open, isColumn) {
 		return g.alone(ctx, s, fields, clip, uid)
 	}
+	s.use(g.View.Open...) // another call may make the statement
 	row := &wanted{uid: uid}
 	err := g.line.Join(row, func(ctx context.Context, all []*wanted) error {
 		uids := make([]string, len(all))
 		for i, w := range all {
 			uids[i] = w.uid
 		}
-		s.Now = database.Now() // a row limit must not be judged as of before a call was made
+		s := s
+		s.Used, s.Now = nil, database.Now() // a row limit must not be judged as of before a call was made
 		rows, err := s.fetch(ctx, g.View, within, fields, shortCell, uids)
 		for _, w := range all {
 			if i := slices.IndexFunc(rows, func(cells []catalog.Cell) bool { return *cells[0] == w.uid }); i >= 0 {

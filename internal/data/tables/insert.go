@@ -66,9 +66,9 @@ func (s Session) InsertOne(ctx context.Context, tx *database.Tx, view *policy.Vi
 	}
 	st := s.on(view)
 	sql := st.insert([]catalog.Row{row}) + " RETURNING " + st.limit(view.ReadRows(), "t") + " IS TRUE"
-	visible, cells := false, make([]catalog.Cell, len(view.Columns))
+	visible, cells := false, make([]catalog.Cell, len(view.Open))
 	into := []any{&visible}
-	for i, column := range view.Columns {
+	for i, column := range view.Open {
 		sql, into = sql+", "+column.Type.TextSQL("t."+quote(column.Name)), append(into, &cells[i])
 	}
 	var batch pgx.Batch
@@ -85,13 +85,14 @@ func (s Session) InsertOne(ctx context.Context, tx *database.Tx, view *policy.Vi
 	if err != nil || !visible || !view.Readable() {
 		return nil, explain(view, err)
 	}
+	s.use(view.Open...)
 	return [][]catalog.Cell{cells}, nil
 }
 
-// Readback returns the visible columns of those of some rows, just written, that the caller may read.
+// Readback returns the open columns of those of some rows, just written, that the caller may read.
 func (s Session) Readback(ctx context.Context, view *policy.View, uids []string) ([][]catalog.Cell, error) {
 	if !view.Readable() {
 		return nil, nil
 	}
-	return s.Fetch(ctx, view, view.ReadRows(), FieldsOf(view.Columns...), uids...)
+	return s.Fetch(ctx, view, view.ReadRows(), FieldsOf(view.Open...), uids...)
 }

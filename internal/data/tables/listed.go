@@ -27,6 +27,7 @@ func (s Session) Listed(ctx context.Context, authority *policy.Access, path stri
 			return nil, fault.New(fault.NotConfigured, "Row-level security hides part of a list of recipients from Remit, so nothing can be sent. An admin must mend that.")
 		}
 	}
+	s.Used = nil // the list is the app's to check
 	st := s.reading(authority.View(table))
 	cell := "lower(" + st.field(policy.Field{Column: column}) + `::text COLLATE "default")`
 	spellings := `regexp_split_to_array(` + cell + `, '[\s<>,;"]+|mailto:') || regexp_replace(regexp_replace(` + cell + `, '\(0\)|[^0-9+]', '', 'g'), '^(00|\+)?', '+')`

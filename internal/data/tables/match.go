@@ -48,6 +48,7 @@ func (s Session) LockByKey(ctx context.Context, tx *database.Tx, view *policy.Vi
 	if err := tx.Lock(ctx, "remit.match "+storedName(view.Access.App, view.Table)); err != nil {
 		return nil, -1, err
 	}
+	s.use(key...)
 	keys := mapped(rows, func(row catalog.Row) catalog.Row {
 		own := catalog.Row{}
 		for _, column := range key {

@@ -137,7 +137,7 @@ func (s Session) rows(ctx context.Context, view *policy.View, within policy.Limi
 // Labels returns the names by which people know those of the rows that the caller may read, by uid. Those in a source
 // that does not answer go unnamed.
 func (s Session) Labels(ctx context.Context, view *policy.View, uids ...string) (map[string]string, error) {
-	labelling := catalog.LabellingBy(view.Columns)
+	labelling := catalog.LabellingBy(view.Open)
 	rows, err := s.rows(database.Glancing(ctx), view, view.ReadRows(), labelling.Columns(), uids)
 	if database.Silent(err) != "" {
 		rows, err = nil, nil
@@ -154,7 +154,7 @@ func (s *statement) matching(filter *policy.Filter, equal catalog.Row) string {
 	where := s.where(s.view.Rows(catalog.List), filter)
 	for _, column := range s.view.Columns {
 		if cell, given := equal[column.ID]; given && cell == nil {
-			where += " AND t." + quote(column.Name) + " IS NULL"
+			where += " AND " + s.field(policy.Field{Column: column}) + " IS NULL"
 		} else if given {
 			where += " AND " + s.ordered(policy.Field{Column: column}) + " = " + column.Order().SQL(s.value(column.Type, cell)) + s.pinned(column, []string{*cell})
 		}

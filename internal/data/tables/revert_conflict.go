@@ -112,7 +112,7 @@ func (c *conflicts) add(uid, format string, args ...any) {
 
 // changed finds the rows that are no longer as the effect left them, in the columns that the inverse would write.
 func (c *conflicts) changed(ctx context.Context, view *policy.View, uids []string) error {
-	present, err := c.rows(ctx, view, policy.AllRows(), view.Table.AllColumns(), uids)
+	present, err := c.inspect(ctx, view, view.Table.AllColumns(), uids)
 	if err != nil {
 		return err
 	}
@@ -246,7 +246,8 @@ func (c *conflicts) refusal(ctx context.Context) error {
 	for i, change := range named {
 		lines[i] = "a row has changed since"
 		if view := c.viewer.View(c.viewer.App.TableByID(change.Table)); readable[i] {
-			lines[i] = view.Table.Noun() + " " + cmp.Or(catalog.Label(view.Columns, change.Row()), change.UID.String()) + " " + c.found[i].what
+			c.use(catalog.LabellingBy(view.Open).Columns()...)
+			lines[i] = view.Table.Noun() + " " + cmp.Or(catalog.Label(view.Open, change.Row()), change.UID.String()) + " " + c.found[i].what
 		}
 	}
 	if len(c.found) > maxConflicts {

@@ -109,7 +109,7 @@ func (v *PartialUndo) Survey(ctx context.Context, s Session, access *policy.Acce
 		}
 	}
 	for table, uids := range wanted {
-		found, err := s.rows(ctx, access.View(table), policy.AllRows(), table.AllColumns(), uids)
+		found, err := s.inspect(ctx, access.View(table), table.AllColumns(), uids)
 		if err != nil {
 			return err
 		}

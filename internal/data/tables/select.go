@@ -51,6 +51,11 @@ func (s Session) Select(ctx context.Context, schema *Schema, q *query.Query, max
 	if err != nil {
 		return nil, err
 	}
+	if s.Used != nil {
+		for _, ids := range schema.Sources(q) {
+			s.useIDs(ids...)
+		}
+	}
 	zone := schema.Zone()
 	st := s.on(&policy.View{Access: schema.access})
 	st.zoned = zone != time.UTC

@@ -21,6 +21,8 @@ type Schema struct {
 	tables  map[string]*query.Table
 	views   map[*query.Table]*policy.View
 	columns map[*query.Column]offered
+	// withheld names the confidential columns that a table lacks, since the query does not mention them.
+	withheld map[*query.Table][]string
 }
 
 // offered is a column of a Schema: one that the tools show, or an attached table's key or foreign key.
@@ -33,7 +35,10 @@ type offered struct {
 
 // SchemaOf returns a caller's schema.
 func SchemaOf(access *policy.Access) *Schema {
-	return &Schema{access: access, tables: map[string]*query.Table{}, views: map[*query.Table]*policy.View{}, columns: map[*query.Column]offered{}}
+	return &Schema{
+		access: access, tables: map[string]*query.Table{}, views: map[*query.Table]*policy.View{},
+		columns: map[*query.Column]offered{}, withheld: map[*query.Table][]string{},
+	}
 }
 
 // Names lists the tables.
@@ -52,6 +57,10 @@ func (s *Schema) Table(name string, mentions query.Mentions) *query.Table {
 	table := &query.Table{Name: name, Limited: !limit.All(), Joined: slices.ContainsFunc(limit.Fields(), func(f policy.Field) bool { return f.Via != nil })}
 	var key []*query.Column
 	for _, o := range columns {
+		if mentions != nil && s.naming == nil && o.column != nil && !view.Opens(o.column.ID) && !mentions[o.name] {
+			s.withheld[table] = append(s.withheld[table], name+"."+o.name)
+			continue
+		}
 		column := o.describe()
 		column.Apart = view.Table.Attached() && o.column != nil && o.column.ID == catalog.UIDColumn
 		table.Columns, s.columns[column] = append(table.Columns, column), o
@@ -255,6 +264,16 @@ func (s *Schema) Sources(q *query.Query) map[catalog.ID][]catalog.ID {
 		}
 	}
 	return from
+}
+
+// Withheld names the confidential columns that a query would have got by * or by a whole row.
+func (s *Schema) Withheld(q *query.Query) (names []string) {
+	for _, table := range q.Tables {
+		if !slices.ContainsFunc(table.Columns, func(c *query.Column) bool { return !q.Used[c] }) {
+			names = append(names, s.withheld[table]...)
+		}
+	}
+	return names
 }
 
 // Zone is the time zone in which the caller's SQL runs.

@@ -20,6 +20,7 @@ import (
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/internal/platform/memory"
+	"remit/models"
 )
 
 // Session is where statements run, and the moment that they take for now.
@@ -33,6 +34,8 @@ type Session struct {
 	Shown *Shown
 	// Finally, if set, adds statements to the batch of InsertOne, so that they need no round trip of their own.
 	Finally func(*pgx.Batch)
+	// Used, if set, is told of each column that a statement reads for the caller.
+	Used *models.Used
 	// StandsSQL is the log's condition that an action of an app is neither undone nor an undo. A revert needs it.
 	StandsSQL func(app uuid.UUID, action string) string
 }
@@ -130,7 +133,10 @@ func (s *statement) table() string { return relation(s.view.Access.App, s.view.T
 func (s *statement) from() string { return " FROM " + s.table() + " t" + s.joins.String() }
 
 // field is the SQL for a field that the caller named.
-func (s *statement) field(f policy.Field) string { return s.join(f.Via) + "." + quote(f.Column.Name) }
+func (s *statement) field(f policy.Field) string {
+	s.useField(f)
+	return s.join(f.Via) + "." + quote(f.Column.Name)
+}
 
 // join returns the alias of the row to which references lead. At each of them, a hidden row reads as a missing one.
 func (s *statement) join(references []*catalog.Column) string {

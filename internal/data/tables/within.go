@@ -169,7 +169,7 @@ func (s Session) images(ctx context.Context, access *policy.Access, effect delta
 		for name, uids := range wanted {
 			table := access.App.Table(name)
 			columns := slices.DeleteFunc(table.AllColumns(), func(c *catalog.Column) bool { return !needed[c.ID] })
-			rows, err := s.rows(ctx, access.View(table), policy.AllRows(), columns, uids)
+			rows, err := s.inspect(ctx, access.View(table), columns, uids)
 			if err != nil {
 				return images{}, err
 			}

@@ -123,6 +123,8 @@ type Outcome struct {
 	OwnAuthority bool
 	// Idle means that it is a write which addressed no row, and did nothing else.
 	Idle bool
+	// Inert means that it has only cancelled a held call.
+	Inert bool
 	// Steps are the calls that it wrapped, and Rows the sum of the rows that each touched.
 	Steps []Step
 	Rows  int

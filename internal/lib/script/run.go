@@ -2,6 +2,8 @@ package script
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"time"
 	_ "time/tzdata" // a child has no ZONEINFO, and its machine may have no zones
 
@@ -19,6 +21,14 @@ type run struct {
 	parent func(question) answer
 }
 
+func textDict(texts map[string]string) *starlark.Dict {
+	dict := starlark.NewDict(len(texts))
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		_ = dict.SetKey(starlark.String(name), starlark.String(texts[name])) // a string is always a key
+	}
+	return dict
+}
+
 func (r *run) globals() starlark.StringDict {
 	now := moment{catalog.TypeTimestamp, r.now}
 	globals := starlark.StringDict{
@@ -29,6 +39,7 @@ func (r *run) globals() starlark.StringDict {
 			"agent": textOrNone(r.job.Caller.Agent),
 			"email": textOrNone(r.job.Caller.Email),
 			"uid":   textOrNone(r.job.Caller.UID),
+			"scope": textDict(r.job.Caller.Scope),
 		}),
 	}
 	for name, body := range map[string]func(call) (starlark.Value, error){

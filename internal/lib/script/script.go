@@ -36,7 +36,10 @@ type Field struct {
 type Row []Field
 
 // Caller is who called the endpoint. The script sees an empty string as None.
-type Caller struct{ Agent, Email, UID string }
+type Caller struct {
+	Agent, Email, UID string
+	Scope             map[string]string
+}
 
 // Request is everything that a run depends on, besides the Host's answers.
 type Request struct {

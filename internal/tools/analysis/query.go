@@ -72,11 +72,11 @@ func (q *Queries) tool(access *policy.Access, roles []string) *toolbox.Tool {
 			"and who has none of something. Have it do the arithmetic, in place of listing rows. It stops at 1,000 rows. Days begin in " +
 			access.App.Location().String() + "; timestamps come back in UTC, so cast a period to date. " + describeTables(access),
 		Input: toolbox.Object(sqlSchema("One SELECT.").Needed()),
-		Result: toolbox.Returns(
+		Result: toolbox.Returns(append([]*toolbox.Schema{
 			toolbox.Many("columns", "", toolbox.String("", "")).Needed(),
 			toolbox.Many("rows", "Each has a value for each column.", toolbox.Many("", "", toolbox.Any("", ""))).Needed(),
 			toolbox.Flag("truncated", "There are more rows."), toolbox.RowsLimited(),
-		),
+		}, toolbox.Withholding()...)...),
 		Queue: q.queue(access), Run: q.run,
 	}
 }
@@ -109,7 +109,7 @@ func (q *Queries) run(ctx context.Context, call *toolbox.Call) (toolbox.Outcome,
 	if selected.Limited {
 		out = append(out, `,"rows_limited":true`...)
 	}
-	return toolbox.Outcome{Result: append(out, '}'), Summary: fault.Shorten(strings.TrimSpace("query "+strings.Join(selected.Tables(), ", ")), 200)}, err
+	return toolbox.Outcome{Result: append(toolbox.AppendWithheld(out, selected.Withheld()), '}'), Summary: fault.Shorten(strings.TrimSpace("query "+strings.Join(selected.Tables(), ", ")), 200)}, err
 }
 
 // extendChart lets chartData take SQL in place of an aggregate.

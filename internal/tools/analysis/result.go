@@ -15,6 +15,6 @@ func summaryResult() *toolbox.Schema {
 	column := toolbox.Object(toolbox.String("name", "").Needed(), toolbox.String("type", "").Needed(), toolbox.Count("nulls", "").Needed(), toolbox.Count("distinct", ""),
 		toolbox.Any("min", "Of the column's type."), toolbox.Any("max", "Of the column's type."), toolbox.Any("sum", "A number, or null."), toolbox.Any("mean", "A number, or null."),
 		toolbox.Many("commonest", "", frequency))
-	return toolbox.Object(toolbox.Count("row_count", "").Needed(), toolbox.Many("columns", "", column).Needed(),
-		toolbox.String("columns_cut", "Says that the later columns had no room."), toolbox.RowsLimited())
+	return toolbox.Object(append([]*toolbox.Schema{toolbox.Count("row_count", "").Needed(), toolbox.Many("columns", "", column).Needed(),
+		toolbox.String("columns_cut", "Says that the later columns had no room."), toolbox.RowsLimited()}, toolbox.Withholding()...)...)
 }

@@ -63,8 +63,12 @@ func summarizeTool(table *toolbox.Schema) *toolbox.Tool {
 }
 
 func summarize(ctx context.Context, call *toolbox.Call, view *policy.View) ([]byte, error) {
-	s := summary{}
-	for columns := range slices.Chunk(view.Columns[1:], columnsAtOnce) { // the first is uid
+	s := summary{Columns: []*columnSummary{}}
+	chunks := slices.Collect(slices.Chunk(view.Open[1:], columnsAtOnce)) // the first is uid
+	if len(chunks) == 0 {
+		chunks = append(chunks, nil) // the rows are counted all the same
+	}
+	for _, columns := range chunks {
 		if err := s.measure(ctx, call, view, columns); err != nil {
 			return nil, err
 		}
@@ -85,7 +89,11 @@ func summarize(ctx context.Context, call *toolbox.Call, view *policy.View) ([]by
 			break
 		}
 	}
-	return json.Marshal(s)
+	out, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
+	}
+	return append(toolbox.AppendWithheld(out[:len(out)-1], view.Withheld), '}'), nil
 }
 
 func opsFor(column *catalog.Column) []string {

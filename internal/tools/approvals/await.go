@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
@@ -18,6 +20,11 @@ func Tools(log *actionlog.Log) toolbox.Family {
 	return func(access *policy.Access, held []*toolbox.Tool) []*toolbox.Tool {
 		canPause := func(tool *toolbox.Tool) bool {
 			is, worst := tool.Kind.Is(), policy.Case{Risk: tool.Risk, Touching: access.App.Graduations}
+			if !is.ReadOnly && access.Watched() {
+				return true // it may come to have read both labels
+			} else if access.Key != uuid.Nil {
+				worst.Marks = models.Marks{models.Untrusted.From(models.FromPrompt): uuid.Nil}
+			}
 			if is.WritesRows {
 				worst.Rows, worst.OverBudget, worst.Unrecorded = policy.BulkRows+1, len(access.Agent.Budgets) > 0, len(access.App.AttachedTables()) > 0
 			} else {

@@ -41,6 +41,7 @@ func (r *run) draft(ctx context.Context, step toolbox.Step, place int) (result e
 	whole, call := r.call.Action, r.call.Within(place, step.Arguments)
 	message := &models.Action{
 		UID: call.NewUID(), AppUID: whole.AppUID, AgentUID: whole.AgentUID, Agent: whole.Agent, PersonUID: whole.PersonUID, Person: whole.Person,
+		KeyUID: whole.KeyUID, Scope: whole.Scope, Used: call.Used,
 		Via: whole.Via, Conversation: whole.Conversation, Reasoning: whole.Reasoning, Playbook: whole.Playbook, OwnerUID: whole.OwnerUID,
 		Tool: step.Tool.Name, Kind: step.Tool.Kind, Risk: step.Tool.Risk, Arguments: step.Arguments.String(), Revision: 1, CreatedAt: whole.CreatedAt,
 	}

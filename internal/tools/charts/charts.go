@@ -75,7 +75,7 @@ func open(stored *models.Chart, viewer *policy.Access) *Chart {
 
 // MadeBy reports whether the chart is the caller's own.
 func (c *Chart) MadeBy(caller *policy.Access) bool {
-	return actionlog.MadeBy(&models.Action{AppUID: &c.AppUID, AgentUID: c.AgentUID, PersonUID: c.PersonUID}, caller)
+	return actionlog.MadeBy(&models.Action{AppUID: &c.AppUID, AgentUID: c.AgentUID, PersonUID: c.PersonUID, KeyUID: c.KeyUID, Scope: caller.Scope}, caller)
 }
 
 // ManagedBy reports whether a person may delete the chart and revoke its links: an admin, or whoever asked for it.
@@ -127,7 +127,7 @@ func (s *Store) Save(ctx context.Context, call *toolbox.Call, view *policy.View,
 func (s *Store) save(ctx context.Context, call *toolbox.Call, table catalog.ID, stored []byte, figures *Figures) (uuid.UUID, string, error) {
 	action := call.Action
 	chart := models.Chart{
-		UID: call.NewUID(), AppUID: *action.AppUID, AgentUID: action.AgentUID, PersonUID: action.PersonUID, Maker: actionlog.Who(action),
+		UID: call.NewUID(), AppUID: *action.AppUID, AgentUID: action.AgentUID, PersonUID: action.PersonUID, KeyUID: action.KeyUID, Maker: actionlog.Who(action),
 		Title: figures.Title, Kind: string(figures.Kind), TableID: int32(table), Query: string(stored),
 	}
 	return chart.UID, s.publicURL.JoinPath(Path(call.Access.App, chart.UID)).String(), call.State.Gorm(ctx).Create(&chart).Error

@@ -150,7 +150,7 @@ func (f *Figures) sources(view *policy.View) map[catalog.ID][]catalog.ID {
 			if !target.Readable() {
 				continue
 			}
-			for _, column := range catalog.LabellingBy(target.Columns).Columns()[1:] {
+			for _, column := range catalog.LabellingBy(target.Open).Columns()[1:] {
 				from[target.Table.ID] = append(from[target.Table.ID], column.ID)
 			}
 		}

@@ -55,6 +55,9 @@ func (s Selected) Tables() (names []string) {
 	return names
 }
 
+// Withheld names the confidential columns that its whole rows lack.
+func (s Selected) Withheld() []string { return s.schema.Withheld(s.query) }
+
 // SaveSelect runs a call's SQL, keeps a chart of it, and returns the chart's uid and address with its figures.
 func (s *Store) SaveSelect(ctx context.Context, call *toolbox.Call, sql, title string, kind plot.Kind) (uuid.UUID, string, *Figures, error) {
 	selected, err := Run(ctx, call.Session, s.parser, tables.SchemaOf(call.Access), sql, selectedBytes)

@@ -75,6 +75,7 @@ func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 			return outcome, err
 		}
 		if endpoint.Forward != nil {
+			call.Used.Answer(models.FromEndpoint.Named(endpoint.Name))
 			outcome, err = s.forward(ctx, endpoint.Forward, input, call)
 		} else {
 			outcome.Result, err = s.runScript(ctx, endpoint, input, call)

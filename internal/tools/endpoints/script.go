@@ -17,6 +17,7 @@ func (s *Service) runScript(ctx context.Context, endpoint *catalog.Endpoint, inp
 		return nil, err
 	}
 	request := script.Request{Source: endpoint.Script, Input: input, Now: call.Now, Location: call.Access.App.Location()}
+	request.Caller.Scope = call.Access.Scope
 	if agent := call.Access.Agent; agent != nil {
 		request.Caller.Agent = agent.Name
 	}

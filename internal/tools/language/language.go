@@ -53,6 +53,7 @@ func Tools(source *provider.Models) toolbox.Family {
 
 // returns describes a result, with what counted adds to it if it is about a table.
 func returns(properties ...*toolbox.Schema) func() *toolbox.Schema {
+	properties = append(properties, toolbox.Withholding()...)
 	return toolbox.Returns(append(properties, toolbox.Count("rows_read", "How many rows the model read."), toolbox.Count("rows_matched", "How many the filter matched."),
 		toolbox.Count("cells_cut", "How many cells it read only in part."), toolbox.RowsLimited())...)
 }

@@ -27,6 +27,7 @@ type reader struct {
 	items         []item
 	matched, cuts int
 	limited       bool
+	withheld      []string
 }
 
 // item is a row as the model is shown it: a JSON object, with a number in place of the uid.
@@ -55,7 +56,8 @@ func (r *reader) load(ctx context.Context, argument string, names ...string) (er
 		query.Fields = append(query.Fields, field)
 	}
 	if len(names) == 0 {
-		for _, column := range r.view.Columns {
+		r.withheld = r.view.Withheld
+		for _, column := range r.view.Open {
 			if !column.Builtin() && column.Type != catalog.TypeReference {
 				query.Fields = append(query.Fields, policy.Field{Column: column})
 			}
@@ -101,6 +103,9 @@ func (r *reader) counted(result exactjson.Value) exactjson.Value {
 	result = result.With("rows_read", exactjson.Integer(len(r.items))).With("rows_matched", exactjson.Integer(max(r.matched, len(r.items))))
 	if r.cuts > 0 {
 		result = result.With("cells_cut", exactjson.Integer(r.cuts))
+	}
+	if len(r.withheld) > 0 {
+		result = result.With("withheld", exactjson.Texts(r.withheld)).With("withheld_reason", exactjson.Text(toolbox.WithheldReason))
 	}
 	if r.limited {
 		result = result.With("rows_limited", exactjson.Boolean(true))

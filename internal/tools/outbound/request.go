@@ -43,6 +43,7 @@ func readRequest(app *catalog.App, action *models.Action, arguments exactjson.Va
 	if r.address, err = readAddress(arguments.Get("url").Text); err != nil {
 		return nil, err
 	}
+	r.roams = r.roams && !app.AnswersOf(models.FromHost.Named(r.Recipients()[0])).Trusted
 	if original, _ := exactjson.Parse([]byte(action.OriginalArguments)); len(r.bindings) > 0 && original.Given() {
 		if was, err := readAddress(original.Get("url").Text); err != nil || was.Scheme != r.address.Scheme || was.Host != r.address.Host {
 			return nil, fault.Field("url", "the call carries a secret, so its host cannot be changed")

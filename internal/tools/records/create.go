@@ -141,7 +141,7 @@ func written(view *policy.View, call *toolbox.Call, counts []byte, uids []string
 	for _, cells := range rows {
 		readable[*cells[0]] = cells
 	}
-	r := newRenderer(tables.FieldsOf(view.Columns...), call.MaxBytes/2, call.MaxBytes/4)
+	r := newRenderer(tables.FieldsOf(view.Open...), call.MaxBytes/2, call.MaxBytes/4)
 	out, opening, closing := counts, `,"rows":[`, "]"
 	if single {
 		opening, closing = `,"row":`, ""

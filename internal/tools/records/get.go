@@ -15,7 +15,7 @@ func getTool(view *policy.View) *toolbox.Tool {
 		Title:       "Get a row from " + view.Table.Name,
 		Description: "Get one " + view.Table.Noun() + " by its uid. " + Columns(view),
 		Risk:        models.Low, Kind: models.KindRead,
-		Input: toolbox.Object(append([]*toolbox.Schema{toolbox.UID("uid", "").Needed()}, pieceSchemas()...)...),
+		Input: toolbox.Object(append([]*toolbox.Schema{toolbox.UID("uid", "").Needed(), fieldsSchema()}, pieceSchemas()...)...),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			result, err := get(ctx, getter, call)
 			return toolbox.Outcome{Result: result, Summary: "get a row of " + view.Table.Name}, err
@@ -29,7 +29,11 @@ func get(ctx context.Context, getter *tables.Getter, call *toolbox.Call) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	fields, clip := tables.FieldsOf(view.Columns...), call.MaxBytes
+	fields, err := readFields(view, call)
+	if err != nil {
+		return nil, err
+	}
+	clip := call.MaxBytes
 	if piece != nil {
 		fields, clip = piece.fields(), piece.offset+call.MaxBytes
 	}

@@ -20,15 +20,19 @@ const (
 
 // ListSchemas describes the arguments of a list.
 func ListSchemas() []*toolbox.Schema {
-	fields := toolbox.List("fields", "The columns to return. By default, all.", toolbox.String("", ""), MaxRows)
-	fields.Min = 0
 	return []*toolbox.Schema{
 		FilterSchema("Which rows to list"),
 		toolbox.String("sort", `Such as "a desc, b". By default, oldest first.`),
-		fields,
+		fieldsSchema(),
 		toolbox.Integer("limit", "The most rows to return. Default: 50", 1, MaxRows),
 		toolbox.String("cursor", "The next_cursor of the page before, with the same filter and sort."),
 	}
+}
+
+func fieldsSchema() *toolbox.Schema {
+	fields := toolbox.List("fields", "The columns to return. By default, all.", toolbox.String("", ""), MaxRows)
+	fields.Min = 0
+	return fields
 }
 
 func listTool(view *policy.View) *toolbox.Tool {
@@ -129,17 +133,23 @@ func readQuery(view *policy.View, call *toolbox.Call) (query tables.Query, err e
 	if query.Sort, err = tables.ParseSort(view, arguments.Get("sort").Text); err != nil {
 		return query, toolbox.Blame("sort", err)
 	}
-	for _, name := range arguments.Get("fields").Strings() {
+	query.Fields, err = readFields(view, call)
+	return query, err
+}
+
+// readFields returns those that a call names, or else a whole row's.
+func readFields(view *policy.View, call *toolbox.Call) (fields []policy.Field, err error) {
+	for _, name := range call.Arguments.Get("fields").Strings() {
 		field, err := view.Field(name)
 		if err != nil {
-			return query, toolbox.Blame("fields", err)
+			return nil, toolbox.Blame("fields", err)
 		}
-		if !slices.ContainsFunc(query.Fields, field.Same) {
-			query.Fields = append(query.Fields, field)
+		if !slices.ContainsFunc(fields, field.Same) {
+			fields = append(fields, field)
 		}
 	}
-	if len(query.Fields) == 0 {
-		query.Fields = tables.FieldsOf(view.Columns...)
+	if len(fields) == 0 {
+		return tables.FieldsOf(view.Open...), nil
 	}
-	return query, nil
+	return fields, nil
 }

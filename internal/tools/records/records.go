@@ -59,6 +59,9 @@ func Columns(view *policy.View) string {
 		followed = append(followed, reference.Thing()+".<column of "+reference.Table+">")
 	}
 	text := "Columns: " + strings.Join(columns, ", ") + "."
+	if len(view.Withheld) > 0 {
+		text += " Confidential, and given only if named: " + strings.Join(view.Withheld, ", ") + "."
+	}
 	if len(followed) > 0 {
 		text += " Through a reference: " + strings.Join(followed, ", ") + ", and on through up to three."
 	}

@@ -63,8 +63,11 @@ func (r *renderer) row(out []byte, uid string, cells []catalog.Cell) []byte {
 	}
 }
 
-// finish closes a result, first saying which cells were cut and which tool gives the rest.
+// finish closes a result, first saying which columns its whole rows lack, which cells were cut and which tool gives the rest.
 func (r *renderer) finish(out []byte, view *policy.View, call *toolbox.Call) ([]byte, error) {
+	if len(view.Withheld) > 0 && view.Readable() && len(call.Arguments.Get("fields").Items) == 0 && call.Arguments.Get("column").Text == "" {
+		out = toolbox.AppendWithheld(out, view.Withheld)
+	}
 	if len(r.cuts) == 0 {
 		return append(out, '}'), nil
 	}

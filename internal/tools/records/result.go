@@ -10,16 +10,16 @@ import (
 func resultOf(view *policy.View, op catalog.Op) func() *toolbox.Schema {
 	return func() *toolbox.Schema {
 		row := func() *toolbox.Schema { return rowResult(view) }
+		chosen := row()
+		chosen.Property("uid").Required = false // fields may leave it out
+		if len(view.Followable()) > 0 {
+			chosen.Others = toolbox.Any("", "A field that follows a reference.")
+		}
 		switch op {
 		case catalog.List:
-			listed := row()
-			listed.Property("uid").Required = false // fields may leave it out
-			if len(view.Followable()) > 0 {
-				listed.Others = toolbox.Any("", "A field that follows a reference.")
-			}
-			return ListResult(listed)
+			return ListResult(chosen)
 		case catalog.Get:
-			return withCuts(row().As("row", "").Needed())
+			return withCuts(chosen.As("row", "").Needed())
 		case catalog.Create:
 			return withCuts(RowCount(), row().As("row", "If values was given."), toolbox.Many("rows", "If rows was given.", row()),
 				toolbox.Count("created", "With match: how many rows are new."), toolbox.Count("updated", "With match: how many matched."),
@@ -42,9 +42,10 @@ func ListResult(row *toolbox.Schema) *toolbox.Schema {
 	return withCuts(toolbox.Many("rows", "", row).Needed(), toolbox.String("next_cursor", "Given if there are more."), toolbox.RowsLimited())
 }
 
-// withCuts describes a result in which long cells may be cut short.
+// withCuts describes a result in which long cells may be cut short, and confidential columns left out.
 func withCuts(properties ...*toolbox.Schema) *toolbox.Schema {
 	cut := toolbox.Object(toolbox.String("uid", "").Needed(), toolbox.String("column", "").Needed(), toolbox.Count("next_offset", "Where the rest begins.").Needed())
+	properties = append(properties, toolbox.Withholding()...)
 	return toolbox.Object(append(properties, toolbox.Many("cut", "The cells that were cut short.", cut), toolbox.String("hint", "How to get their rest."))...)
 }
 

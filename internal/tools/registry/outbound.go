@@ -79,6 +79,9 @@ func send(ctx context.Context, call *toolbox.Call, sender *outbound.Service, ver
 	if err != nil {
 		return outcome, err
 	}
+	if call.Action.Kind == models.KindRequest {
+		call.Used.Answer(models.FromHost.Named(outcome.Recipients[0]))
+	}
 	outcome.Summary = verb + " " + strings.Join(outcome.Recipients, ", ")
 	return outcome, checkRates(ctx, call, outcome.Recipients)
 }

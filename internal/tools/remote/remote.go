@@ -85,6 +85,7 @@ func (s *Service) enqueue(ctx context.Context, bound Bound, call *toolbox.Call) 
 	if _, err := s.resolve(ctx, call.State, server.Connection); err != nil {
 		return toolbox.Outcome{}, err
 	}
+	call.Used.Answer(models.FromServer.Named(bound.Binding.Name))
 	job := callJob{
 		Action: call.Action.UID, Server: server.Name, Tool: bound.Name, Arguments: call.Arguments.String(),
 		Basis: basis(server, bound.RemoteTool), Confirm: bound.Risk() != models.Low, Decided: time.Now(),

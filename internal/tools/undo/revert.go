@@ -57,7 +57,7 @@ func revert(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 		return toolbox.Outcome{}, actionlog.ErrNoAction
 	case target.Status == models.Pending:
 		_, err := actionlog.Cancel(ctx, call.State, uid)
-		return toolbox.Outcome{Risk: models.Low, Result: result(0, uid), Summary: "cancel a held call of " + target.Tool}, err
+		return toolbox.Outcome{Risk: models.Low, Result: result(0, uid), Summary: "cancel a held call of " + target.Tool, Inert: true}, err
 	case named && cmp.Or(target.DecidedAt, &target.CreatedAt).Before(call.Now.Add(-window)):
 		return toolbox.Outcome{}, fault.New(fault.Forbidden, "The action is more than 24 hours old. A person can undo it from the log.")
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"strings"
 	"time"
 
@@ -65,21 +66,33 @@ func (s *Service) admit(ctx context.Context, caller gate.Caller) (*gate.Rights, 
 
 // Send adds a message to a conversation, or to a new one if uid is empty, and starts the loop.
 func (s *Service) Send(ctx context.Context, caller gate.Caller, uid, text string) (*Thread, error) {
+	return s.SendUnder(ctx, caller, uid, text, gate.Terms{})
+}
+
+// SendUnder is Send for a program, which may give a new conversation a scope, and say that a message is untrusted.
+func (s *Service) SendUnder(ctx context.Context, caller gate.Caller, uid, text string, terms gate.Terms) (*Thread, error) {
 	text = strings.TrimSpace(text)
 	if err := fault.CheckText("message", text, maxMessage); err != nil {
 		return nil, err
 	}
-	if _, err := s.admit(ctx, caller); err != nil {
+	rights, err := s.admit(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	scope, err := rights.Narrow(terms)
+	if err != nil {
 		return nil, err
 	}
 	thread := &Thread{Conversation: &models.Conversation{UID: models.NewUID(), AppUID: caller.App, AgentUID: caller.Agent, Title: fault.Shorten(text, 80)}}
 	if caller.Person != nil {
 		thread.PersonUID = &caller.Person.UID
 	}
-	if uid != "" {
-		var err error
+	if thread.KeyUID, thread.Scope = actionlog.KeyOf(rights.Access), scope; uid != "" {
 		if thread, err = s.Get(ctx, caller, uid); err != nil {
 			return nil, err
+		}
+		if terms.Scope.Given() && !maps.Equal(scope, thread.Scope) {
+			return nil, fault.New(fault.Forbidden, "a conversation keeps the scope that it began with").At("scope")
 		}
 	}
 	if _, err := s.models.Client(ctx); err != nil {
@@ -90,6 +103,9 @@ func (s *Service) Send(ctx context.Context, caller gate.Caller, uid, text string
 		return nil, errBusy
 	case len(thread.Turns) >= maxTurns:
 		return nil, fault.New(fault.TooLarge, "The conversation has reached the limit of 1,000 turns. Start a new one.")
+	}
+	if err := s.gate.Inherit(ctx, caller, thread.context(), terms.Untrusted); err != nil {
+		return nil, err
 	}
 	thread.answerOpenCalls("Not run: the conversation moved on.")
 	thread.Turns = append(thread.Turns, Turn{Message: llm.Message{Role: llm.User, Text: text}})
@@ -113,7 +129,7 @@ func (s *Service) Get(ctx context.Context, caller gate.Caller, uid string) (*Thr
 	if thread.PersonUID != nil && caller.Person != nil {
 		own = *thread.PersonUID == caller.Person.UID && (caller.Agent == uuid.Nil || thread.AgentUID == caller.Agent)
 	}
-	if !own || thread.AppUID != caller.App {
+	if !own || thread.AppUID != caller.App || thread.key() != caller.Key {
 		return nil, ErrNoConversation
 	}
 	return thread, nil
@@ -134,7 +150,7 @@ func (s *Service) Await(ctx context.Context, caller gate.Caller, uid string, pat
 
 // List returns a person's latest conversations in an app.
 func (s *Service) List(ctx context.Context, viewer *policy.Access, limit int) (list []*models.Conversation, err error) {
-	err = s.db.Gorm(ctx).Order("updated_at DESC").Limit(limit).Find(&list, "person_uid = ? AND app_uid = ?", viewer.Person.UID, viewer.App.UID).Error
+	err = s.db.Gorm(ctx).Order("updated_at DESC").Limit(limit).Find(&list, "person_uid = ? AND app_uid = ? AND key_uid IS NULL", viewer.Person.UID, viewer.App.UID).Error
 	return list, err
 }
 
@@ -153,7 +169,7 @@ func (s *Service) stop(ctx context.Context, caller gate.Caller, uid string) erro
 	if err != nil || !thread.Busy() {
 		return err
 	}
-	caller.Agent = thread.AgentUID
+	caller = thread.caller(caller.Person)
 	if err := s.stopOpenCall(ctx, caller, thread); err != nil {
 		return err
 	}
@@ -171,15 +187,15 @@ func (s *Service) stopOpenCall(ctx context.Context, caller gate.Caller, thread *
 	if err != nil {
 		return err
 	}
-	uid, err := s.log.Keyed(ctx, *cmp.Or(thread.PersonUID, &thread.AgentUID), thread.callKey())
+	uid, err := s.log.Keyed(ctx, *cmp.Or(thread.KeyUID, thread.PersonUID, &thread.AgentUID), thread.callKey())
 	if uid = cmp.Or(thread.AwaitingUID, uid); err != nil || uid == nil {
 		return err
 	}
 	action, err := s.withdraw(ctx, *uid)
-	if err == nil {
-		thread.answer(s.log.Envelope(action, rights.Access), rights.Sight())
+	if err != nil {
+		return err
 	}
-	return err
+	return s.tell(ctx, thread, caller, rights, action)
 }
 
 // withdraw cancels an action unless it is past that, and returns it as it then stands.

@@ -58,7 +58,7 @@ func (s *Service) step(ctx context.Context, job stepJob) error {
 
 // advance does the next thing that the thread needs, and changes it to match.
 func (s *Service) advance(ctx context.Context, thread *Thread) error {
-	caller := gate.Caller{App: thread.AppUID, Agent: thread.AgentUID}
+	caller := thread.caller(nil)
 	if thread.PersonUID != nil {
 		caller.Person = &models.Person{UID: *thread.PersonUID}
 		if err := s.db.Gorm(ctx).Take(caller.Person).Error; err != nil {
@@ -96,8 +96,7 @@ func (s *Service) collect(ctx context.Context, thread *Thread, caller gate.Calle
 		return nil
 	}
 	thread.AwaitingUID = nil
-	thread.answer(s.log.Envelope(action, rights.Access), rights.Sight())
-	return nil
+	return s.tell(ctx, thread, caller, rights, action)
 }
 
 func (s *Service) call(ctx context.Context, thread *Thread, caller gate.Caller, rights *gate.Rights, call *llm.ToolCall) error {

@@ -42,7 +42,7 @@ func (s *Service) Caller(ctx context.Context, token, path string) (gate.Caller, 
 	if last := connection.LastUsedAt; last == nil || time.Since(*last) > time.Minute {
 		_, err = s.db.Pool.Exec(ctx, "UPDATE remit.connections SET last_used_at = $2 WHERE uid = $1", connection.UID, time.Now())
 	}
-	return gate.Caller{App: app.UID, Agent: connection.AgentUID, Person: connection.Person}, err
+	return gate.Caller{App: app.UID, Agent: connection.AgentUID, Person: connection.Person, Context: actionlog.Context{UID: connection.UID, Lapses: true}}, err
 }
 
 // standing selects the connections that a person may see and revoke: their own or, for an admin, everyone's.

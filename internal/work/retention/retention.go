@@ -94,7 +94,7 @@ func (s Service) Prune(ctx context.Context, actor audit.Actor, before time.Time)
 				UPDATE remit.runs SET cause = jsonb_build_object('text', cause->'text'), message = '', definition = '{}'
 				WHERE updated_at < $1 AND status IN ('completed', 'failed') AND definition <> '{}' RETURNING uid)
 			UPDATE remit.run_steps SET result = '', message = '' WHERE run_uid IN (SELECT uid FROM ended)`,
-			"DELETE FROM remit.conversations WHERE updated_at < $1 AND status IN ('completed', 'failed')",
+			"WITH gone AS (DELETE FROM remit.conversations WHERE updated_at < $1 AND status IN ('completed', 'failed') RETURNING uid) " + actionlog.ForgetSQL("TABLE gone"),
 			"DELETE FROM remit.notifications WHERE created_at < $1",
 			"DELETE FROM remit.rewinds WHERE updated_at < $1 AND status <> 'running'",
 		} {
