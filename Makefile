@@ -69,8 +69,10 @@ pgbouncer:
 	go test -tags pgbouncer -run 'PgBouncer|OnAStandby|ThatStalls' $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build pgbouncer' .)))
 
 # Needs Node 22. Runs the official MCP suite and Tasks client against Remit, and npm's reference servers through it.
+# Checks the requests to models against the types of OpenAI's and Anthropic's SDKs.
 conformance:
 	npm install --no-save --prefix $(NPM_DIR) \
+		@anthropic-ai/sdk@1.25.0 openai@6.49.0 typescript@7.1.2 \
 		@modelcontextprotocol/conformance@0.2.0-alpha.12 \
 		@modelcontextprotocol/client@2.6.0 \
 		@modelcontextprotocol/ext-tasks@0.2.3 \

@@ -57,3 +57,9 @@ function enhance() {
 
 document.addEventListener("DOMContentLoaded", enhance);
 document.addEventListener("htmx:afterSettle", (event) => event.target.id === "thread" && enhance());
+
+// A reply that is streaming in stays in view, unless the reader has scrolled up from it.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  const thread = event.target.id === "partial" && event.target.parentElement;
+  if (thread && thread.getBoundingClientRect().bottom < innerHeight + 40) requestAnimationFrame(enhance);
+});

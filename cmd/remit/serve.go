@@ -30,10 +30,11 @@ type serveCommand struct {
 	OIDCClientSecret string `group:"Sign-in" name:"oidc-client-secret" placeholder:"SECRET" help:"Its secret, unless it is a public client."`
 	OIDCName         string `group:"Sign-in" name:"oidc-name" placeholder:"NAME" help:"What the sign-in page calls the provider. Default: the issuer's host."`
 
-	ModelProvider  string `group:"Model" placeholder:"NAME" help:"anthropic, or openai for any compatible server. Overrides the Settings page."`
+	ModelProvider  string `group:"Model" placeholder:"NAME" help:"anthropic, openai (also for compatible servers) or openai-responses. Overrides the Settings page."`
 	Model          string `group:"Model" placeholder:"NAME" help:"The model's name."`
 	ModelURL       string `group:"Model" placeholder:"URL" help:"The provider's address, if it is not its own service."`
 	ModelKey       string `group:"Model" placeholder:"KEY" help:"The provider's API key."`
+	ModelMaxTokens int    `group:"Model" placeholder:"N" help:"The most tokens in one reply, its reasoning included (8192)."`
 	EmbeddingModel string `group:"Model" placeholder:"NAME" help:"An embeddings model, for findCapability."`
 
 	SMTPURL          string `group:"Providers" name:"smtp-url" placeholder:"URL" help:"smtp://user:password@host:587, or smtps://… Each of these overrides the Settings page."`
@@ -75,7 +76,7 @@ func (s *serveCommand) config() core.Config {
 	return core.Config{
 		TrustedProxies: proxies,
 		OpenID:         openid.Config{Issuer: s.OIDCIssuer, ClientID: s.OIDCClientID, ClientSecret: s.OIDCClientSecret, Name: s.OIDCName},
-		Model:          llm.Config{Provider: s.ModelProvider, Model: s.Model, URL: s.ModelURL, Key: s.ModelKey, EmbeddingModel: s.EmbeddingModel},
+		Model:          llm.Config{Provider: s.ModelProvider, Model: s.Model, URL: s.ModelURL, Key: s.ModelKey, MaxTokens: s.ModelMaxTokens, EmbeddingModel: s.EmbeddingModel},
 		Providers: outbound.Providers{
 			SMTPURL: s.SMTPURL, MailFrom: s.MailFrom, SlackToken: s.SlackToken, SlackAppToken: s.SlackAppToken, SlackURL: s.SlackURL,
 			SMTPTokenURL: s.SMTPTokenURL, SMTPClientID: s.SMTPClientID, SMTPClientSecret: s.SMTPClientSecret, SMTPScope: s.SMTPScope,

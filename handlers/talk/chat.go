@@ -56,17 +56,36 @@ func (h Handler) Start(c echo.Context) error {
 	return h.Done(c, page.Here(c, "chat", thread.UID.String()), "")
 }
 
-// Conversation is the page and, for htmx, the thread alone once it has moved on.
+// Conversation is the page. For htmx it is the reply that is streaming in, or the thread once that has moved on.
 func (h Handler) Conversation(c echo.Context) error {
+	thread, err := h.Chat.Peek(c.Request().Context(), handlers.Who(c).Caller, c.Param("uid"))
+	if err != nil {
+		return err
+	}
+	if !page.Partial(c) || c.QueryParam("after") != strconv.Itoa(thread.Step) {
+		return h.thread(c)
+	}
+	text, err := h.Chat.Partial(c.Request().Context(), thread.Conversation)
+	if err != nil {
+		return err
+	}
+	if text == "" {
+		return c.NoContent(http.StatusNoContent)
+	}
+	c.Response().Header().Set("HX-Retarget", "#partial")
+	return page.Fragment(c, views.Partial(text))
+}
+
+func (h Handler) thread(c echo.Context) error {
 	who := handlers.Who(c)
 	thread, err := h.Chat.Get(c.Request().Context(), who.Caller, c.Param("uid"))
 	if err != nil {
 		return err
 	}
-	if page.Partial(c) && c.QueryParam("after") == strconv.Itoa(thread.Step) {
-		return c.NoContent(http.StatusNoContent)
-	}
 	talk := views.Talk{Conversation: thread.Conversation, Turns: turnsOf(thread), Agent: "a deleted agent", Form: page.Form(c, page.Here(c, "chat", thread.UID.String()), nil)}
+	if talk.Partial, err = h.Chat.Partial(c.Request().Context(), thread.Conversation); err != nil {
+		return err
+	}
 	if agent := who.Viewer.App.AgentByUID(thread.AgentUID); agent != nil {
 		talk.Agent = agent.Name
 	}

@@ -239,7 +239,7 @@ func Model(f ui.Form, fixed, hasKey bool) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Input(f.Select("provider", "Provider", ui.Opt(llm.Anthropic, "Anthropic"), ui.Opt(llm.OpenAI, "OpenAI, or a compatible server such as Ollama or llama.cpp")).OrNone("None")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Input(f.Select("provider", "Provider", ui.Opt(llm.Anthropic, "Anthropic"), ui.Opt(llm.OpenAI, "OpenAI, or a compatible server such as Ollama or llama.cpp"), ui.Opt(llm.Responses, "A server with OpenAI's Responses API, such as Azure")).OrNone("None")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -252,6 +252,10 @@ func Model(f ui.Form, fixed, hasKey bool) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				templ_7745c5c3_Err = ui.Input(f.Field(ui.Password, "key", "API key").With("autocomplete", "off").WithHint(keyHint(hasKey))).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = ui.Input(f.Field(ui.Number, "max_tokens", "Output limit").WithHint("The most tokens in one reply, its reasoning included. Left empty, it is 8,192.")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -269,7 +273,7 @@ func Model(f ui.Form, fixed, hasKey bool) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				} else {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<button class=\"primary\">Save</button> <button name=\"test\" value=\"true\">Save and test</button>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<button class=\"primary\">Save</button> <button name=\"test\" value=\"true\">Test and save</button>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -1,8 +1,10 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -18,8 +20,8 @@ import (
 
 const (
 	modelPath = "/settings/model"
-	// testTime leaves room for a local model to load.
-	testTime = time.Minute
+	// testTime leaves room for a local model to load, and to answer twice.
+	testTime = 2 * time.Minute
 )
 
 func (h Handler) ModelPage(c echo.Context) error {
@@ -35,41 +37,51 @@ func (h Handler) ModelPage(c echo.Context) error {
 }
 
 func modelValues(choice provider.Choice) url.Values {
-	return url.Values{"provider": {choice.Provider}, "model": {choice.Model}, "url": {choice.URL}, "embedding_model": {choice.EmbeddingModel}}
+	values := url.Values{"provider": {choice.Provider}, "model": {choice.Model}, "url": {choice.URL}, "embedding_model": {choice.EmbeddingModel}, "max_tokens": {""}}
+	if choice.MaxTokens != 0 {
+		values.Set("max_tokens", strconv.Itoa(choice.MaxTokens))
+	}
+	return values
 }
 
+// SaveModel saves the form. If it is to be tested, it is saved only once it has passed.
 func (h Handler) SaveModel(c echo.Context) error {
-	ctx, cancel := context.WithTimeout(c.Request().Context(), testTime)
-	defer cancel()
+	ctx, outcome := c.Request().Context(), "Saved."
+	config, err := h.postedModel(c)
+	if err == nil && page.Ticked(c, "test") {
+		testing, cancel := context.WithTimeout(ctx, testTime)
+		defer cancel()
+		outcome, err = "The model works. It called a tool and read the result.", h.Models.Test(testing, config)
+	}
 	// The inputs are disabled, and so not sent, where the server's variables set the model.
 	if page.Posted(c).Has("provider") {
-		choice, err := h.Models.Choice(ctx)
 		if err == nil {
-			err = page.Merge(c, modelValues(choice))
+			err = h.Models.Save(ctx, handlers.Who(c).Actor(), config)
+		} else if fault.Is(err, fault.Upstream) {
+			err = fault.New(fault.Upstream, "%s Nothing was saved.", fault.From(err).Message)
 		}
-		if err != nil {
-			return page.Again(c, err, h.ModelPage)
-		}
-		config := llm.Config{Provider: page.Text(c, "provider")}
-		if config.Provider != "" {
-			config.Model = page.Text(c, "model")
-			config.URL = page.Text(c, "url")
-			config.Key = page.Text(c, "key")
-			config.EmbeddingModel = page.Text(c, "embedding_model")
-		}
-		if err := h.Models.Save(ctx, handlers.Who(c).Actor(), config); err != nil {
-			return page.Again(c, err, h.ModelPage)
-		}
-	}
-	if !page.Ticked(c, "test") {
-		return h.Done(c, modelPath, "Saved.")
-	}
-	word, err := h.Models.Test(ctx)
-	if ctx.Err() != nil {
-		err = fault.New(fault.Upstream, "The model did not answer within a minute.")
 	}
 	if err != nil {
 		return page.Again(c, err, h.ModelPage)
 	}
-	return h.Done(c, modelPath, "The model works. It answered "+fault.Quote(word)+".")
+	return h.Done(c, modelPath, outcome)
+}
+
+func (h Handler) postedModel(c echo.Context) (config llm.Config, err error) {
+	if !page.Posted(c).Has("provider") {
+		return config, nil
+	}
+	choice, err := h.Models.Choice(c.Request().Context())
+	if err == nil {
+		err = page.Merge(c, modelValues(choice))
+	}
+	if config.Provider = page.Text(c, "provider"); err != nil || config.Provider == "" {
+		return config, err
+	}
+	config.Model, config.URL, config.Key = page.Text(c, "model"), page.Text(c, "url"), page.Text(c, "key")
+	config.EmbeddingModel = page.Text(c, "embedding_model")
+	if config.MaxTokens, err = strconv.Atoi(cmp.Or(page.Text(c, "max_tokens"), "0")); err != nil {
+		return config, fault.Field("max_tokens", "must be a whole number")
+	}
+	return config, nil
 }

@@ -1,164 +1,195 @@
 package llm
 
 import (
-	"bytes"
-	"context"
+	"cmp"
 	"encoding/json"
-	"net/http"
-	"sync/atomic"
+	"io"
+	"strings"
 )
 
-// anthropic speaks the Messages API.
-type anthropic struct {
-	config    Config
-	transport *transport
-	// cannotForce remembers that the model refuses a tool_choice.
-	cannotForce atomic.Bool
-}
+// messagesAPI is Anthropic's.
+var messagesAPI = format{path: "/messages", encode: encodeMessages, reader: func() reader { return &messagesReader{} }}
 
-type anthropicRequest struct {
-	Model      string             `json:"model"`
-	MaxTokens  int                `json:"max_tokens"`
-	System     string             `json:"system,omitempty"`
-	Messages   []anthropicMessage `json:"messages"`
-	Tools      []anthropicTool    `json:"tools,omitempty"`
-	ToolChoice *anthropicBlock    `json:"tool_choice,omitempty"`
-}
-
-type anthropicMessage struct {
-	Role    Role  `json:"role"`
-	Content []any `json:"content"` // each an anthropicBlock, or thinking as it came
-}
-
-type anthropicTool struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description,omitempty"`
-	InputSchema json.RawMessage `json:"input_schema"`
-}
-
-type anthropicBlock struct {
-	Type      string          `json:"type"`
-	Text      string          `json:"text,omitempty"`
-	ID        string          `json:"id,omitempty"`
-	Name      string          `json:"name,omitempty"`
-	Input     json.RawMessage `json:"input,omitempty"`
-	ToolUseID string          `json:"tool_use_id,omitempty"`
-	Content   string          `json:"content,omitempty"`
-	IsError   bool            `json:"is_error,omitempty"`
-}
-
-type anthropicResponse struct {
-	Type       string            `json:"type"`
-	Content    []json.RawMessage `json:"content"`
-	StopReason string            `json:"stop_reason"`
-	Usage      struct {
-		Input      int `json:"input_tokens"`
-		CacheWrite int `json:"cache_creation_input_tokens"`
-		CacheRead  int `json:"cache_read_input_tokens"`
-		Output     int `json:"output_tokens"`
-	} `json:"usage"`
-}
-
-func (a *anthropic) complete(ctx context.Context, request Request) (Reply, error) {
-	force, thinking := request.ForceTool != "" && !a.cannotForce.Load(), true
-	for {
-		reply, err := a.send(ctx, a.encode(request, force, thinking))
-		switch {
-		case force && objectsTo(err, "tool_choice"):
-			force = false
-			a.cannotForce.Store(true)
-		case thinking && objectsTo(err, "thinking"):
-			// Thinking is signed over all that came before it, so a change of tools or system prompt voids it.
-			thinking = false
-		default:
-			return reply, err
-		}
-	}
-}
-
-func (a *anthropic) encode(request Request, force, thinking bool) anthropicRequest {
-	wire := anthropicRequest{Model: a.config.Model, MaxTokens: request.MaxTokens, System: request.System}
-	for _, tool := range request.Tools {
-		wire.Tools = append(wire.Tools, anthropicTool{tool.Name, tool.Description, tool.Schema})
-	}
-	if force {
-		wire.ToolChoice = &anthropicBlock{Type: "tool", Name: request.ForceTool}
-	}
+func encodeMessages(config Config, request Request, known quirks) object {
+	var messages, tools, ends []object
 	for _, message := range request.Messages {
-		if !thinking {
-			message.Thinking = nil
+		blocks := messageBlocks(message)
+		if message.Role == User {
+			ends = append(ends, blocks[len(blocks)-1].(object))
 		}
-		wire.Messages = append(wire.Messages, anthropicMessage{message.Role, anthropicContent(message)})
+		messages = append(messages, object{"role": message.Role, "content": blocks})
+	}
+	wire := object{"max_tokens": config.outputLimit(), "messages": messages}
+	// The cache is read where the last request ended, and written where this one does.
+	ends = ends[max(0, len(ends)-2):]
+	if request.System != "" {
+		system := object{"type": "text", "text": request.System}
+		wire["system"], ends = []object{system}, append(ends, system)
+	}
+	for _, tool := range request.Tools {
+		tools = append(tools, object{"name": tool.Name, "description": tool.Description, "input_schema": tool.Schema})
+		wire["tools"] = tools
+	}
+	if request.ForceTool != "" && !known.has(noForcing) {
+		wire["tool_choice"] = object{"type": "tool", "name": request.ForceTool}
+	}
+	if request.Conversation != "" && !known.has(noCacheMarks) {
+		for _, block := range ends {
+			block["cache_control"] = object{"type": "ephemeral"}
+		}
+	}
+	if request.Conversation != "" && !known.has(noSummary) {
+		// Newer models say why they make a call in a thinking block, which is empty unless this asks for it.
+		wire["thinking"] = object{"type": "adaptive", "display": "summarized"}
 	}
 	return wire
 }
 
-// anthropicContent returns a message's blocks in the order that the API demands.
-func anthropicContent(message Message) []any {
-	var blocks []any
-	for _, thought := range message.Thinking {
-		blocks = append(blocks, json.RawMessage(thought))
+// messageBlocks returns a message's blocks in the order that the API demands.
+func messageBlocks(message Message) (blocks []any) {
+	if message.Original != nil {
+		return message.Original.parts()
 	}
-	for _, r := range message.Results {
-		blocks = append(blocks, anthropicBlock{Type: "tool_result", ToolUseID: r.CallID, Content: r.Content, IsError: r.IsError})
+	for _, result := range message.Results {
+		content := []object{{"type": "text", "text": result.Content}}
+		for _, image := range result.Images {
+			content = append(content, object{"type": "image", "source": object{"type": "base64", "media_type": image.Type, "data": image.Base64}})
+		}
+		blocks = append(blocks, object{"type": "tool_result", "tool_use_id": result.CallID, "content": content, "is_error": result.IsError})
 	}
 	if message.Text != "" {
-		blocks = append(blocks, anthropicBlock{Type: "text", Text: message.Text})
+		blocks = append(blocks, object{"type": "text", "text": message.Text})
 	}
 	for _, call := range message.Calls {
-		blocks = append(blocks, anthropicBlock{Type: "tool_use", ID: call.ID, Name: call.Name, Input: json.RawMessage(call.Arguments)})
+		blocks = append(blocks, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": json.RawMessage(call.Arguments)})
 	}
 	return blocks
 }
 
-func (a *anthropic) send(ctx context.Context, wire anthropicRequest) (Reply, error) {
-	body, err := json.Marshal(wire)
-	if err != nil {
-		return Reply{}, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.config.baseURL()+"/messages", bytes.NewReader(body))
-	if err != nil {
-		return Reply{}, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Anthropic-Version", "2023-06-01")
-	request.Header.Set("X-Api-Key", a.config.Key)
-	response, err := a.transport.Do(request)
-	if err != nil {
-		return Reply{}, err
-	}
-	defer response.Body.Close()
-	var answer anthropicResponse
-	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
-		return Reply{}, err
-	}
-	return answer.reply()
+type messagesReader struct {
+	blocks []object
+	said   strings.Builder
+	ended  bool
+	stop   messagesStop
+	usage  messagesUsage
 }
 
-func (r anthropicResponse) reply() (Reply, error) {
-	if r.Type != "message" {
-		return Reply{}, errNoReply
+type messagesStop struct {
+	Reason  string                       `json:"stop_reason"`
+	Details struct{ Explanation string } `json:"stop_details"`
+}
+
+type messagesUsage struct {
+	Input      int `json:"input_tokens"`
+	CacheWrite int `json:"cache_creation_input_tokens"`
+	CacheRead  int `json:"cache_read_input_tokens"`
+	Output     int `json:"output_tokens"`
+}
+
+func (m *messagesReader) text() string { return m.said.String() }
+
+func (m *messagesReader) whole(data []byte) error {
+	var message struct {
+		messagesStop
+		Type    string
+		Content []json.RawMessage
+		Usage   messagesUsage
 	}
-	reply := Reply{
-		Usage:     Usage{Input: r.Usage.Input + r.Usage.CacheWrite + r.Usage.CacheRead, Output: r.Usage.Output},
-		Truncated: r.StopReason == "max_tokens" || r.StopReason == "model_context_window_exceeded",
+	if err := json.Unmarshal(data, &message); err != nil || message.Type != "message" {
+		return cmp.Or(err, errNoReply)
 	}
-	for _, raw := range r.Content {
-		var block anthropicBlock
-		if err := json.Unmarshal(raw, &block); err != nil {
-			return Reply{}, err
+	m.stop, m.usage, m.ended = message.messagesStop, message.Usage, true
+	for _, block := range message.Content {
+		if err := m.begin(block); err != nil {
+			return err
 		}
-		switch block.Type {
+	}
+	return nil
+}
+
+// begin adds a block. A call's input stays raw, so that its members keep their order.
+func (m *messagesReader) begin(data []byte) error {
+	var fields object
+	var raw struct{ Input json.RawMessage }
+	if err := cmp.Or(decode(data, &fields), json.Unmarshal(data, &raw)); err != nil {
+		return err
+	}
+	m.blocks = append(m.blocks, object{})
+	m.add(len(m.blocks)-1, fields)
+	if raw.Input != nil {
+		m.blocks[len(m.blocks)-1]["input"] = raw.Input
+	}
+	return nil
+}
+
+func (m *messagesReader) add(index int, delta object) {
+	merge(m.blocks[index], delta)
+	m.said.WriteString(textOf(delta["text"]))
+}
+
+func (m *messagesReader) event(data []byte) error {
+	event := struct {
+		Type    string
+		Index   int
+		Block   json.RawMessage `json:"content_block"`
+		Delta   json.RawMessage
+		Usage   *messagesUsage
+		Message struct{ Usage *messagesUsage }
+	}{Usage: &m.usage}
+	event.Message.Usage = &m.usage
+	if err := json.Unmarshal(data, &event); err != nil {
+		return err
+	}
+	switch event.Type {
+	case "content_block_start":
+		return m.begin(event.Block)
+	case "content_block_delta":
+		var delta object
+		if err := decode(event.Delta, &delta); err != nil || event.Index < 0 || event.Index >= len(m.blocks) {
+			return errNoReply
+		}
+		delete(delta, "type")
+		m.add(event.Index, delta)
+	case "message_delta":
+		return json.Unmarshal(event.Delta, &m.stop)
+	case "message_stop":
+		m.ended = true
+		return errEnd
+	}
+	return nil
+}
+
+func (m *messagesReader) reply(unique func(string) string) (reply Reply, parts []json.RawMessage, err error) {
+	reply.Text, reply.Usage = m.text(), Usage{Input: m.usage.Input + m.usage.CacheWrite + m.usage.CacheRead, Output: m.usage.Output}
+	if !m.ended {
+		return reply, nil, io.ErrUnexpectedEOF
+	}
+	switch m.stop.Reason {
+	case "", "end_turn", "tool_use", "stop_sequence":
+	case "max_tokens", "model_context_window_exceeded":
+		reply.Truncated = true
+	default:
+		return reply, nil, stopped(m.stop.Reason, m.stop.Details.Explanation)
+	}
+	for _, block := range m.blocks {
+		switch textOf(block["type"]) {
 		case "text":
-			reply.Text += block.Text
+			if textOf(block["text"]) == "" {
+				continue // the API may send an empty one, but takes none
+			}
+		case "thinking":
+			reply.Thought = cmp.Or(textOf(block["thinking"]), reply.Thought)
 		case "tool_use":
-			reply.Calls = append(reply.Calls, ToolCall{ID: block.ID, Name: block.Name, Arguments: string(block.Input)})
-		case "thinking", "redacted_thinking":
-			reply.Thinking = append(reply.Thinking, string(raw))
+			input, _ := block["input"].(json.RawMessage)
+			call := ToolCall{ID: unique(textOf(block["id"])), Name: textOf(block["name"]), Arguments: cmp.Or(textOf(block["partial_json"]), string(input))}
+			reply.Calls = append(reply.Calls, call)
+			delete(block, "partial_json")
+			if block["id"] = call.ID; isObject(call.Arguments) {
+				block["input"] = json.RawMessage(call.Arguments)
+			}
 		}
+		part, _ := json.Marshal(block) // it was JSON a moment ago
+		parts = append(parts, part)
 	}
-	if r.StopReason == "refusal" {
-		reply.Message = Message{Text: "The model declined to answer."}
-	}
-	return reply, nil
+	return reply, parts, nil
 }

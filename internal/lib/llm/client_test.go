@@ -13,7 +13,7 @@ import (
 )
 
 func eachProvider(t *testing.T, test func(t *testing.T, provider string)) {
-	for _, provider := range []string{llm.Anthropic, llm.OpenAI} {
+	for _, provider := range []string{llm.Anthropic, llm.OpenAI, llm.Responses} {
 		t.Run(provider, func(t *testing.T) { test(t, provider) })
 	}
 }
@@ -44,7 +44,6 @@ func question() llm.Request {
 			{Name: "sum", Description: "Adds.", Schema: json.RawMessage(`{"properties":{"n":{"maximum":9007199254740993}},"type":"object"}`)},
 			{Name: "list", Description: "Lists.", Schema: json.RawMessage(`{"properties":{},"type":"object"}`)},
 		},
-		MaxTokens: 100,
 	}
 }
 
@@ -68,7 +67,7 @@ func TestAStoredConversationCrossesTheWireIntact(t *testing.T) {
 		request := question()
 		reply := complete(t, server, request)
 		want := llm.Reply{Message: llm.Message{Role: llm.Assistant, Text: "Looking.", Calls: calls}, Usage: llm.Usage{Input: 7, Output: 3}}
-		if !reflect.DeepEqual(reply, want) {
+		if want.Original = reply.Original; !reflect.DeepEqual(reply, want) {
 			t.Fatalf("got %+v", reply)
 		}
 
@@ -80,7 +79,7 @@ func TestAStoredConversationCrossesTheWireIntact(t *testing.T) {
 		if reply = complete(t, server, request); reply.Text != "Ac" || !reply.Truncated || reply.Calls != nil {
 			t.Errorf("got %+v", reply)
 		}
-		if !reflect.DeepEqual(heard, request) {
+		if request.Messages[1].Original = nil; !reflect.DeepEqual(heard, request) {
 			t.Errorf("the model heard\n%+v, not\n%+v", heard, request)
 		}
 	})

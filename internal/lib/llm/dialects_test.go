@@ -5,11 +5,14 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"remit/internal/platform/expect"
 )
 
 const (
 	openAIHello    = `{"choices":[{"message":{"role":"assistant","content":"Hi"},"finish_reason":"stop"}]}`
 	anthropicHello = `{"type":"message","content":[{"type":"text","text":"Hi"}],"stop_reason":"end_turn"}`
+	responseHello  = `{"object":"response","status":"completed","error":null,"output":[{"type":"message","content":[{"text":"Hi"}]}]}`
 )
 
 func refusal(message string) canned {
@@ -37,24 +40,30 @@ func (r *rig) wantSent(t *testing.T, text string, want ...bool) {
 	}
 }
 
-func TestTheTokenLimitTakesTheNameThatTheServerWants(t *testing.T) {
-	r := newRig(t, OpenAI, "m",
-		refusal("Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."),
-		canned{body: openAIHello})
-	r.ask(t, hello())
-	r.ask(t, hello())
-	r.wantSent(t, `"max_tokens":8192`, true, false, false)
-	r.wantSent(t, `"max_completion_tokens":8192`, false, true, true)
-
-	r = newRig(t, OpenAI, "gpt-6-luna", canned{body: openAIHello})
-	r.ask(t, hello())
-	r.wantSent(t, `"max_completion_tokens":8192`, true)
-	r.wantSent(t, `"reasoning_effort":"none"`, true)
+// The refusals are the services' own, as their users report them.
+func TestWhatAServerRefusesIsLeftOutFromThenOn(t *testing.T) {
+	hellos := map[string]string{OpenAI: openAIHello, Anthropic: anthropicHello, Responses: responseHello}
+	for _, c := range []struct{ provider, part, refusal string }{
+		{OpenAI, `"max_tokens":8192`, "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."},
+		{OpenAI, "stream_options", "Unrecognized request argument supplied: stream_options"},
+		{Responses, `"stream":true`, "Your organization must be verified to stream this model."},
+		{Responses, `"summary"`, "Your organization must be verified to generate reasoning summaries."},
+		{Responses, `"include"`, "Encrypted content is not supported with this model."},
+		{Anthropic, `"thinking"`, "adaptive thinking is not supported on this model"},
+		{Anthropic, "cache_control", "messages.0.content.0.cache_control: Extra inputs are not permitted"},
+	} {
+		r, request := newRig(t, c.provider, "m", refusal(c.refusal), canned{body: hellos[c.provider]}), hello()
+		request.Conversation = "one"
+		expect.Same(t, r.ask(t, request).Text+r.ask(t, request).Text, "HiHi")
+		r.wantSent(t, c.part, true, false, false)
+	}
 }
 
-func TestAModelWithNoToolsInChatCompletionsIsExplained(t *testing.T) {
-	_, err := newRig(t, OpenAI, "gpt-6-astra", canned{body: openAIHello}).Complete(t.Context(), hello())
-	wantUpstream(t, err, "choose another model")
+func TestOpenAIsOwnServiceGetsTheResponsesAPI(t *testing.T) {
+	for address, want := range map[string]string{"": "/responses", "https://api.openai.com": "/responses", "http://localhost:11434": "/chat/completions"} {
+		client := &Client{config: Config{Provider: OpenAI, URL: address}}
+		expect.Same(t, client.format(0).path, want)
+	}
 }
 
 func TestCallsWithNoIDAreGivenOne(t *testing.T) {
@@ -71,30 +80,17 @@ func TestAModelThatCannotBeForcedIsAsked(t *testing.T) {
 	request.ForceTool = "sum"
 	r.ask(t, request)
 	r.ask(t, request)
-	r.wantSent(t, `"tool_choice":{"type":"tool","name":"sum"}`, true, false, false)
+	r.wantSent(t, `"tool_choice":{"name":"sum","type":"tool"}`, true, false, false)
 	r.wantSent(t, "Answer by calling the sum tool.", true, true, true)
 }
 
-func TestThinkingIsSentBackUntilItIsRefused(t *testing.T) {
-	const content = `[{"type":"thinking","thinking":"","signature":"EqMB"},{"type":"tool_use","id":"toolu_1","name":"sum","input":{}}]`
-	r := newRig(t, Anthropic, "m",
-		canned{body: `{"type":"message","content":` + content + `,"usage":{"input_tokens":1,"cache_read_input_tokens":20,"output_tokens":3}}`},
-		refusal("messages.1.content.0: Invalid `signature` in `thinking` block. The block is bound to a different conversation."),
-		canned{body: anthropicHello})
+func TestAWholeAnswerGoesBackAsItCame(t *testing.T) {
+	const content = `[{"signature":"EqMB","thinking":"","type":"thinking"},{"id":"toolu_1","input":{"z":1.0,"a":2},"name":"sum","type":"tool_use"}]`
+	r := newRig(t, Anthropic, "m", canned{body: `{"type":"message","content":` + content + `,"usage":{"input_tokens":1,"cache_read_input_tokens":20,"output_tokens":3}}`})
 	request := hello()
 	reply := r.ask(t, request)
-	if reply.Text != "" || reply.Usage != (Usage{Input: 21, Output: 3}) {
-		t.Errorf("got %+v", reply)
-	}
+	expect.Same(t, reply.Usage, Usage{Input: 21, Output: 3})
 	request.Messages = append(request.Messages, reply.Message, Message{Role: User, Results: []ToolResult{{CallID: "toolu_1", Content: "3"}}})
 	r.ask(t, request)
-	r.wantSent(t, content, false, true, false)
-	r.wantSent(t, "signature", false, true, false)
-}
-
-func TestARefusalRunsNoTools(t *testing.T) {
-	r := newRig(t, Anthropic, "m", canned{body: `{"type":"message","stop_reason":"refusal","content":[{"type":"tool_use","id":"a","name":"sum","input":{}}]}`})
-	if reply := r.ask(t, hello()); reply.Calls != nil || !strings.Contains(reply.Text, "declined") {
-		t.Errorf("got %+v", reply)
-	}
+	r.wantSent(t, content, false, true)
 }

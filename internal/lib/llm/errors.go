@@ -1,6 +1,8 @@
 package llm
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,38 +13,101 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sashabaranov/go-openai"
-
 	"remit/internal/platform/fault"
 )
 
 var (
 	errTooLarge = fmt.Errorf("its reply is over %d MB", maxReplyBytes>>20)
-	errNoReply  = errors.New("its answer is not a model's reply; check the provider and the URL")
+	errNoReply  = errors.New("its answer is not a model's reply")
 	errVectors  = errors.New("it did not send one embedding of the same length for each text")
 )
 
-// statusError is a provider's answer with a status other than 200.
+const (
+	checkAddress = "Check the provider and the address under Settings, Model."
+	tryLater     = "Try again later."
+)
+
+// stopError is an answer that the provider broke off, as its filter of content does. What came of it is not used.
+type stopError string
+
+func (e stopError) Error() string { return string(e) }
+
+func stopped(reason, explanation string) error {
+	what := "it broke off its answer"
+	if reason == "refusal" || strings.HasPrefix(reason, "content_filter") {
+		what = "its content filter stopped the answer"
+	}
+	return stopError(strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", what, reason, explanation), ": "))
+}
+
+// statusError is a provider's refusal: an answer with a status other than 200, or an error inside one with 200.
 type statusError struct {
 	status        int
 	message       string // the provider's own words, which may quote the key
+	inside        bool   // the status stands for the error's type
 	retryAfter    time.Duration
 	hasRetryAfter bool
 }
 
 func newStatusError(response *http.Response, body []byte) *statusError {
-	e := &statusError{status: response.StatusCode}
+	e := &statusError{status: response.StatusCode, message: wordsIn(body)}
 	e.retryAfter, e.hasRetryAfter = parseRetryAfter(response.Header.Get("Retry-After"))
-	// Both formats put their words at error.message. Any other body, such as a proxy's page, is not shown.
-	var envelope struct{ Error struct{ Message string } }
-	if json.Unmarshal(body, &envelope) == nil {
-		e.message = envelope.Error.Message
+	// Any other body, such as a proxy's page, is not shown.
+	if e.message == "" && strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
+		e.message = strings.TrimSpace(string(body))
 	}
 	return e
 }
 
+// wordsIn finds the message of an error. Most servers put it at error.message. Gemini wraps that in a list, Ollama has
+// error as a text, others have message or detail, and OpenRouter adds the words of the provider behind it.
+func wordsIn(body []byte) string {
+	var text string
+	var list []json.RawMessage
+	var fields struct {
+		Error, Message, Detail json.RawMessage
+		Metadata               struct{ Raw string }
+	}
+	switch {
+	case json.Unmarshal(body, &text) == nil:
+		return text
+	case json.Unmarshal(body, &list) == nil && len(list) > 0:
+		return cmp.Or(wordsIn(list[0]), string(list[0]))
+	case json.Unmarshal(body, &fields) == nil:
+		return strings.TrimSpace(cmp.Or(wordsIn(fields.Message), wordsIn(fields.Error), wordsIn(fields.Detail)) + " " + fields.Metadata.Raw)
+	}
+	return ""
+}
+
+// failureIn returns the error that an event, or an answer with status 200, reports.
+func failureIn(data []byte) *statusError {
+	var fields struct {
+		Type  string
+		Error any
+	}
+	if !bytes.Contains(data, []byte(`"error"`)) {
+		return nil
+	}
+	if json.Unmarshal(bytes.Trim(data, "[] \r\n"), &fields) != nil || fields.Error == nil && fields.Type != "error" {
+		return nil
+	}
+	failure := &statusError{status: http.StatusBadRequest, message: wordsIn(data), inside: true}
+	for _, passing := range []string{"overloaded_error", "api_error", "server_error", "UNAVAILABLE"} {
+		if bytes.Contains(data, []byte(`"`+passing+`"`)) {
+			failure.status = http.StatusServiceUnavailable
+		}
+	}
+	if bytes.Contains(data, []byte(`"rate_limit_`)) {
+		failure.status = http.StatusTooManyRequests
+	}
+	return failure
+}
+
 func (e *statusError) Error() string {
-	text := fmt.Sprintf("%s (HTTP %d)", e.meaning(), e.status)
+	text, _ := e.meaning()
+	if !e.inside {
+		text += fmt.Sprintf(" (HTTP %d)", e.status)
+	}
 	if e.retryAfter > 0 {
 		text += fmt.Sprintf(" and asks for a wait of %s", e.retryAfter.Round(time.Second))
 	}
@@ -52,36 +117,33 @@ func (e *statusError) Error() string {
 	return text
 }
 
-func (e *statusError) meaning() string {
+func (e *statusError) meaning() (what, advice string) {
+	const refused = "it refused the request"
 	switch {
 	case e.status < http.StatusBadRequest:
-		return "it answered with a redirect, which is not followed; check the URL"
-	case e.status == http.StatusUnauthorized || e.status == http.StatusForbidden:
-		return "it refused the key"
+		return "it answered with a redirect, which is not followed", checkAddress
+	case e.status == http.StatusUnauthorized || e.status == http.StatusForbidden || e.invalid() && e.mentions("api key"):
+		return "it refused the key", "Check the key, and what it may use, under Settings, Model."
 	case e.status == http.StatusNotFound:
-		return "it knows no such model or URL"
-	case e.status == http.StatusTooManyRequests:
-		return "it is over its rate limit or quota"
+		return "it knows no such model or URL", "Check the model's name and the address under Settings, Model."
+	case e.status == http.StatusTooManyRequests || e.status == http.StatusPaymentRequired:
+		return "it is over its rate limit or quota", "Try again later, or check the account's limits and balance."
 	case e.status >= http.StatusInternalServerError:
-		return "it is overloaded or down"
+		return "it is overloaded or down", tryLater
+	case e.status == http.StatusRequestEntityTooLarge || e.mentions("context length", "context size", "context window", "prompt is too long"):
+		return refused, "Start a new conversation, or use a model with a longer context."
+	case e.mentions("max_tokens", "max_completion_tokens", "max_output_tokens"):
+		return refused, "Change the output limit under Settings, Model."
 	}
-	return "it refused the request"
-}
-
-// objectsTo reports whether err is a provider's refusal of a request that names the given part of it.
-func objectsTo(err error, part string) bool {
-	refusal, ok := errors.AsType[*statusError](err)
-	return ok && refusal.status == http.StatusBadRequest && strings.Contains(refusal.message, part)
+	return refused, "An admin can test the model under Settings, Model."
 }
 
 // explain turns a failed exchange into an error that is safe to show and to log. Only the end of a context is kept
 // as its cause, since any other error may quote the key.
 func (c *Client) explain(err error) error {
-	why := reason(err)
-	if c.config.Key != "" {
-		why = strings.ReplaceAll(why, c.config.Key, "[key]")
-	}
-	failure := fault.New(fault.Upstream, "The model provider failed: %s", fault.Shorten(why, 500))
+	what, advice := reason(err)
+	what = strings.TrimSuffix(fault.Shorten(c.scrub(what), 450), ".")
+	failure := fault.New(fault.Upstream, "%s", strings.TrimSpace("The model provider failed: "+what+". "+advice))
 	for _, ended := range []error{context.Canceled, context.DeadlineExceeded} {
 		if errors.Is(err, ended) {
 			failure.Cause = ended
@@ -90,26 +152,38 @@ func (c *Client) explain(err error) error {
 	return failure
 }
 
-func reason(err error) string {
+func (c *Client) scrub(text string) string {
+	if c.config.Key == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, c.config.Key, "[key]")
+}
+
+// reason says what went wrong, and what to do about it.
+func reason(err error) (what, advice string) {
+	if refusal, ok := errors.AsType[*statusError](err); ok {
+		_, advice = refusal.meaning()
+		return err.Error(), advice
+	}
+	if _, ok := errors.AsType[stopError](err); ok {
+		return err.Error(), "Try again in other words, or in a new conversation."
+	}
 	if errors.Is(err, context.Canceled) {
-		return "the request was stopped before it answered"
+		return "the request was stopped before it answered", ""
 	}
 	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
-		return "it did not answer in time"
+		return "it did not answer in time", "Try again, ask for less at once, or use a faster model."
 	}
 	if hungUp(err) {
-		return "it closed the connection without a whole answer"
+		return "it closed the connection without a whole answer", tryLater
 	}
 	if request, ok := errors.AsType[*url.Error](err); ok {
-		return "it could not be reached: " + request.Err.Error()
-	}
-	if errors.Is(err, openai.ErrReasoningToolsRequireResponses) {
-		return "this model calls tools only through OpenAI's Responses API, which Remit does not use; choose another model"
+		return "it could not be reached: " + request.Err.Error(), checkAddress
 	}
 	_, notJSON := errors.AsType[*json.SyntaxError](err)
 	_, otherJSON := errors.AsType[*json.UnmarshalTypeError](err)
-	if notJSON || otherJSON {
-		return errNoReply.Error()
+	if notJSON || otherJSON || errors.Is(err, errNoReply) {
+		return errNoReply.Error(), checkAddress
 	}
-	return err.Error()
+	return err.Error(), ""
 }

@@ -1,99 +1,113 @@
 package llm
 
 import (
-	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"remit/internal/platform/fault"
 )
 
 // This file keeps a conversation within what every provider accepts, whatever the model put into it.
 
-const defaultMaxTokens = 8192
-
-var (
-	portableID   = regexp.MustCompile(`^[\w-]{1,40}$`)
-	portableName = regexp.MustCompile(`^[\w-]{1,64}$`)
+const (
+	idLength   = 9 // the one length that Mistral's chat template allows
+	maxThought = 1000
 )
 
-// sendable returns a copy of r that a provider will accept.
-func (r Request) sendable() (Request, error) {
-	r.MaxTokens = cmp.Or(r.MaxTokens, defaultMaxTokens)
+var portableName = regexp.MustCompile(`^[\w-]{1,64}$`)
 
-	var tools []Tool
-	for _, tool := range r.Tools {
-		if r.ForceTool != "" && tool.Name != r.ForceTool {
-			continue
+// sendable returns a copy of r that a provider will accept, and the hash that the next turn comes after. A turn keeps
+// its original only if the model and all before it are unchanged. Claude refuses reasoning otherwise, and reasoning may
+// quote a result that has since been withheld.
+func (r Request) sendable(model string, known quirks) (_ Request, after string) {
+	hash := sha256.New()
+	prefix := json.NewEncoder(hash)
+	_ = prefix.Encode([]any{model, r.System, r.Tools}) // the schemas were parsed, and strings cannot fail
+	first := 0
+	for i, message := range r.Messages {
+		if message.Original != nil && message.Original.Anew {
+			first = i
 		}
-		schema, err := plainSchema(tool.Schema)
-		if err != nil {
-			return r, fmt.Errorf("schema of tool %s: %w", tool.Name, err)
-		}
-		tools = append(tools, Tool{Name: tool.Name, Description: tool.Description, Schema: schema})
 	}
-	r.Tools = tools
-	if r.ForceTool != "" {
-		if len(tools) == 0 {
-			return r, fmt.Errorf("forced tool %s is not among the tools", r.ForceTool)
-		}
-		// Ollama ignores tool_choice and some Claude models refuse it, so the wish is put in words too.
-		r.System = strings.TrimSpace(r.System + "\n\nAnswer by calling the " + r.ForceTool + " tool.")
-	}
-
 	var messages []Message
-	for _, message := range r.Messages {
-		if message = message.sendable(); message.Text != "" || len(message.Calls)+len(message.Results) > 0 {
+	ids := map[string]string{}
+	for i, message := range r.Messages {
+		if original := message.Original; original != nil && (i < first || known.has(noOriginals) || original.After != hex.EncodeToString(hash.Sum(nil))) {
+			message.Original = nil
+		}
+		if message = message.sendable(ids, known); message.Text != "" || len(message.Calls)+len(message.Results) > 0 {
 			messages = append(messages, message)
+			_ = prefix.Encode(message)
 		}
 	}
 	r.Messages = messages
-	return r, nil
+	return r, hex.EncodeToString(hash.Sum(nil))
 }
 
-func (m Message) sendable() Message {
+// sendable mends a turn. ids holds the id under which each call so far is sent.
+func (m Message) sendable(ids map[string]string, known quirks) Message {
 	if strings.TrimSpace(m.Text) == "" {
 		m.Text = ""
 	}
 	m.Calls, m.Results = slices.Clone(m.Calls), slices.Clone(m.Results)
 	for i, call := range m.Calls {
 		if !portableName.MatchString(call.Name) {
-			m.Calls[i].Name = "unknown_tool"
+			m.Calls[i].Name, m.Original = "unknown_tool", nil
 		}
-		m.Calls[i].Arguments = asObject(call.Arguments)
+		if !isObject(call.Arguments) {
+			m.Calls[i].Arguments, m.Original = asObject(call.Arguments), nil
+		}
 	}
-	for i, result := range m.Results {
+	for i, call := range m.Calls {
+		if m.Original == nil { // one provider's ids need not suit another
+			m.Calls[i].ID = digest(call.ID, idLength)
+		}
+		ids[call.ID] = m.Calls[i].ID
+	}
+	for i := range m.Results {
+		result := &m.Results[i]
+		result.CallID = ids[result.CallID]
 		if strings.TrimSpace(result.Content) == "" {
-			m.Results[i].Content = "(no output)"
+			result.Content = "(no output)"
+		}
+		if known.has(noImages) && len(result.Images) > 0 {
+			result.Content, result.Images = result.Content+"\n(The images are left out: the provider refused them.)", nil
 		}
 	}
 	return m
 }
 
-// plainSchema returns an object's schema without the top-level keywords that providers refuse. The caller validates
-// arguments against the whole schema anyway.
-func plainSchema(schema json.RawMessage) (json.RawMessage, error) {
-	keywords := map[string]json.RawMessage{"properties": json.RawMessage(`{}`)}
-	if len(schema) > 0 && string(schema) != "null" {
-		if err := json.Unmarshal(schema, &keywords); err != nil {
-			return nil, err
-		}
+// parts returns the original's blocks, items or messages.
+func (o *Original) parts() (parts []any) {
+	var raw []json.RawMessage
+	_ = json.Unmarshal([]byte(o.JSON), &raw) // it was written as such a list
+	for _, part := range raw {
+		parts = append(parts, part)
 	}
-	keywords["type"] = json.RawMessage(`"object"`)
-	for _, refused := range []string{"oneOf", "anyOf", "allOf", "enum", "not"} {
-		delete(keywords, refused)
-	}
-	return json.Marshal(keywords)
+	return parts
 }
 
-// asObject returns arguments as a JSON object. Malformed ones are quoted inside one, so the model sees its mistake.
+// flagged is a result's content for a format that has no flag for a failure.
+func (r ToolResult) flagged() string {
+	if r.IsError {
+		return "Error: " + r.Content
+	}
+	return r.Content
+}
+
+func digest(text string, length int) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])[:length]
+}
+
+// asObject makes a JSON object of arguments that are none. They are quoted inside it, so the model sees its mistake.
 func asObject(arguments string) string {
-	switch {
-	case isObject(arguments):
-		return arguments
-	case strings.TrimSpace(arguments) == "":
+	if strings.TrimSpace(arguments) == "" {
 		return "{}"
 	}
 	quoted, _ := json.Marshal(arguments) // a string always encodes
@@ -104,32 +118,42 @@ func isObject(text string) bool {
 	return strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
 }
 
-// settle makes a reply to request fit to store and to send again.
-func (r *Reply) settle(request Request) {
-	r.Role = Assistant
-	r.Text = storable(r.Text)
-	if request.ForceTool != "" && len(r.Calls) == 0 {
-		// A model that could not be forced often writes the arguments as its text.
-		unfenced := strings.TrimPrefix(strings.Trim(strings.TrimSpace(r.Text), "`"), "json")
-		if isObject(unfenced) {
-			r.Text = ""
-			r.Calls = []ToolCall{{Name: request.ForceTool, Arguments: strings.TrimSpace(unfenced)}}
-		}
-	}
-
+// uniqueIDs returns a function that replaces an id which is missing or taken. Local servers send none, or the same one
+// in every turn.
+func (r Request) uniqueIDs() func(string) string {
 	taken := map[string]bool{}
-	for _, message := range request.Messages {
+	for _, message := range r.Messages {
 		for _, call := range message.Calls {
 			taken[call.ID] = true
 		}
 	}
-	for i, call := range r.Calls {
-		// Local servers send no id, or the same one in every turn.
-		if taken[call.ID] || !portableID.MatchString(call.ID) {
-			call.ID = rand.Text()[:9] // the one length that Mistral's chat template allows
+	return func(id string) string {
+		if id == "" || taken[id] || taken[digest(id, idLength)] {
+			id = newID()
 		}
-		taken[call.ID] = true
-		r.Calls[i] = ToolCall{ID: call.ID, Name: storable(call.Name), Arguments: storable(call.Arguments)}
+		taken[id] = true
+		return id
+	}
+}
+
+func newID() string { return rand.Text()[:idLength] }
+
+// settle makes a reply fit to store and to act on.
+func (r *Reply) settle(forced string, names aliases) {
+	r.Role = Assistant
+	r.Text = storable(r.Text)
+	thought := strings.TrimSpace(r.Thought)
+	r.Thought = fault.Shorten(strings.TrimSpace(thought[strings.LastIndex(thought, "\n\n")+1:]), maxThought)
+	if forced != "" && len(r.Calls) == 0 {
+		// A model that could not be forced often writes the arguments as its text.
+		unfenced := strings.TrimPrefix(strings.Trim(strings.TrimSpace(r.Text), "`"), "json")
+		if isObject(unfenced) {
+			r.Text, r.Original = "", nil
+			r.Calls = []ToolCall{{ID: newID(), Name: forced, Arguments: strings.TrimSpace(unfenced)}}
+		}
+	}
+	for i, call := range r.Calls {
+		r.Calls[i] = ToolCall{ID: call.ID, Name: storable(call.Name), Arguments: storable(names.restore(call.Arguments))}
 	}
 }
 

@@ -3,6 +3,7 @@ package llm
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -20,60 +21,75 @@ const (
 	firstBackoff   = 500 * time.Millisecond
 	maxRetryAfter  = time.Minute
 	maxReplyBytes  = 16 << 20
+	maxErrorBytes  = 64 << 10
 )
 
 // transport sends a request until it succeeds or is not worth repeating. Any status but 200 is a *statusError.
 type transport struct {
 	client *http.Client
+	header http.Header
 	sleep  func(context.Context, time.Duration) error
 }
 
-func newTransport() *transport {
+func newTransport(header http.Header) *transport {
 	// A redirect would carry the key and the prompt to an address that nobody chose.
-	return &transport{client: &http.Client{Timeout: attemptTimeout, CheckRedirect: oneshot.NoRedirects}, sleep: sleep}
+	return &transport{client: &http.Client{Timeout: attemptTimeout, CheckRedirect: oneshot.NoRedirects}, header: header, sleep: sleep}
 }
 
-// Do returns a response whose body is already in memory.
-func (t *transport) Do(request *http.Request) (*http.Response, error) {
-	ctx := request.Context()
+// post has read take the answer. An attempt fails if read does, so a stream that breaks is asked for again.
+func (t *transport) post(ctx context.Context, address string, request object, read func(*http.Response) error) error {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
 	for attempt := 1; ; attempt++ {
-		response, err := t.send(request)
+		err := t.send(ctx, http.MethodPost, address, body, read)
 		if err == nil {
-			return response, nil
+			return nil
 		}
 		wait, retry := retryDelay(err, attempt)
 		deadline, bounded := ctx.Deadline()
 		if !retry || attempt == maxAttempts || bounded && time.Until(deadline) < wait {
-			return nil, err
+			return err
 		}
 		if err := t.sleep(ctx, wait); err != nil {
-			return nil, err
+			return err
 		}
 	}
 }
 
-func (t *transport) send(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	var err error
-	if request.Body, err = request.GetBody(); err != nil {
-		return nil, err
+func (t *transport) send(ctx context.Context, method, address string, body []byte, read func(*http.Response) error) error {
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil {
+		return err
 	}
+	request.Header = t.header.Clone()
 	response, err := t.client.Do(request)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		words, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status says enough without them
+		return newStatusError(response, words)
+	}
+	return read(response)
+}
+
+func readBody(response *http.Response) ([]byte, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
-	switch {
-	case err != nil:
-		return nil, err
-	case response.StatusCode != http.StatusOK:
-		return nil, newStatusError(response, body)
-	case len(body) > maxReplyBytes:
+	if len(body) > maxReplyBytes {
 		return nil, errTooLarge
 	}
-	response.Body = io.NopCloser(bytes.NewReader(body))
-	return response, nil
+	return body, err
+}
+
+func readJSON(response *http.Response, into any) error {
+	body, err := readBody(response)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(body, into)
 }
 
 // retryDelay says whether a failed attempt is worth another, and after how long.

@@ -93,6 +93,11 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		{canned{status: 401, body: `{"error":{"message":"Bad key ` + testKey + `"}}`}, 1, "refused the key (HTTP 401): Bad key [key]"},
 		{canned{status: 400, body: `{"error":{"message":"` + strings.Repeat(testKey, 500) + `"}}`}, 1, "refused the request"},
 		{canned{status: 404, body: "<html>"}, 1, "no such model or URL"},
+		{canned{status: 400, body: `[{"error":{"code":400,"message":"API key not valid."}}]`}, 1, "API key not valid. Check the key"},
+		{canned{status: 400, body: `{"error":"prompt is too long"}`}, 1, "too long. Start a new conversation"},
+		{canned{status: 400, body: `{"error":{"message":"Provider returned error","metadata":{"raw":"max_tokens is too large"}}}`}, 1, "too large. Change the output limit"},
+		{canned{status: 404, body: "404 page not found"}, 1, "404 page not found. Check the model's name"},
+		{canned{body: `{"error":{"message":"No credit."}}`}, 1, "No credit."},
 		{canned{status: 529}, maxAttempts, "overloaded"},
 		{canned{status: 429, header: "Retry-After", value: "2"}, maxAttempts, "rate limit"},
 		{canned{status: 429, header: "Retry-After", value: "3600"}, 1, "a wait of 1h"},
@@ -102,7 +107,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		{canned{body: strings.Repeat(" ", maxReplyBytes+1)}, 1, "over 16 MB"},
 		{hangUp, maxAttempts, "closed the connection"},
 	} {
-		for _, provider := range []string{Anthropic, OpenAI} {
+		for _, provider := range []string{Anthropic, OpenAI, Responses} {
 			r := newRig(t, provider, "m", test.answer)
 			_, err := r.Complete(t.Context(), hello())
 			wantUpstream(t, err, test.cause)

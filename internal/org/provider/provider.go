@@ -2,6 +2,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -30,13 +31,14 @@ type Choice struct {
 	Model          string `json:"model"`
 	URL            string `json:"url,omitempty"`
 	EmbeddingModel string `json:"embedding_model,omitempty"`
+	MaxTokens      int    `json:"max_tokens,omitempty"`
 	HasKey         bool   `json:"has_key,omitempty"`
 	// Fixed means that the server's variables made the choice, so that the Settings page cannot.
 	Fixed bool `json:"-"`
 }
 
 func choiceOf(c llm.Config) Choice {
-	return Choice{Provider: c.Provider, Model: c.Model, URL: c.URL, EmbeddingModel: c.EmbeddingModel, HasKey: c.Key != ""}
+	return Choice{Provider: c.Provider, Model: c.Model, URL: c.URL, EmbeddingModel: c.EmbeddingModel, MaxTokens: c.MaxTokens, HasKey: c.Key != ""}
 }
 
 // Models gives the client for the model that is set now.
@@ -80,7 +82,7 @@ func (m *Models) current(ctx context.Context) (llm.Config, error) {
 		return m.fixed, nil
 	}
 	choice, err := m.Choice(ctx)
-	config := llm.Config{Provider: choice.Provider, Model: choice.Model, URL: choice.URL, EmbeddingModel: choice.EmbeddingModel}
+	config := llm.Config{Provider: choice.Provider, Model: choice.Model, URL: choice.URL, EmbeddingModel: choice.EmbeddingModel, MaxTokens: choice.MaxTokens}
 	if err == nil && choice.HasKey {
 		config.Key, err = m.secrets.Get(ctx, m.db.Pool, keySecret)
 	}
@@ -105,15 +107,12 @@ func (m *Models) Client(ctx context.Context) (*llm.Client, error) {
 	return m.client, err
 }
 
-// Save stores an admin's choice, or removes it if it is zero. With no key given, the stored one stays, unless it would
-// then go to another address.
+// Save stores an admin's choice, or removes it if it is zero.
 func (m *Models) Save(ctx context.Context, actor audit.Actor, config llm.Config) error {
 	if m.fixed.Provider != "" {
 		return fault.New(fault.Conflict, "The model is set by the server's variables. Change it there.")
 	}
-	if old, err := m.current(ctx); err == nil && config.Key == "" && old.Provider == config.Provider && old.URL == config.URL {
-		config.Key = old.Key
-	}
+	config = m.withKey(ctx, config)
 	summary := "remove the model"
 	if config != (llm.Config{}) {
 		if err := config.Check(); err != nil {
@@ -137,19 +136,22 @@ func (m *Models) Save(ctx context.Context, actor audit.Actor, config llm.Config)
 	})
 }
 
-// Test asks the model for one word and, if there is an embeddings model, that for one vector. It returns the word.
-func (m *Models) Test(ctx context.Context) (string, error) {
-	choice, err := m.Choice(ctx)
+// withKey gives an admin's choice that has no key the stored one, unless that would then go to another address.
+func (m *Models) withKey(ctx context.Context, config llm.Config) llm.Config {
+	if old, err := m.current(ctx); err == nil && config.Key == "" && old.Provider == config.Provider && old.URL == config.URL {
+		config.Key = old.Key
+	}
+	return config
+}
+
+// Test has the model of an admin's choice, or of the server's variables, call a tool and read the result. It stores nothing.
+func (m *Models) Test(ctx context.Context, config llm.Config) error {
+	if config = cmp.Or(m.fixed, m.withKey(ctx, config)); config.Provider == "" {
+		return ErrNoModel
+	}
+	client, err := llm.New(config)
 	if err != nil {
-		return "", err
+		return err
 	}
-	client, err := m.Client(ctx)
-	if err != nil {
-		return "", err
-	}
-	reply, err := client.Complete(ctx, llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "Answer with the one word: ready"}}, MaxTokens: 1024})
-	if err == nil && choice.EmbeddingModel != "" {
-		_, _, err = client.Embed(ctx, []string{"ready"})
-	}
-	return fault.Shorten(reply.Text, 80), err
+	return client.Probe(ctx)
 }

@@ -19,6 +19,16 @@ func saying(t *testing.T, word string) llm.Config {
 	return llmtest.New(t, llm.OpenAI, func(llm.Request) llmtest.Answer { return llmtest.Answer{Text: word} }).Config()
 }
 
+// greeting is what the model that is set says, or "" if none answers.
+func greeting(t *testing.T, source *provider.Models) string {
+	client, err := source.Client(t.Context())
+	if err != nil {
+		return ""
+	}
+	reply, _ := client.Complete(t.Context(), llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "Hello"}}})
+	return reply.Text
+}
+
 func TestAStoredKeyGoesOnlyWhereItWasEnteredFor(t *testing.T) {
 	db := pgtest.Open(t)
 	store := secrets.NewStore(db, secrets.KeySource{Dir: t.TempDir()})
@@ -51,7 +61,7 @@ func TestAStoredKeyGoesOnlyWhereItWasEnteredFor(t *testing.T) {
 		choice, err := otherNode.Choice(t.Context())
 		expect.NoError(t, err)
 		expect.Lacks(t, fmt.Sprint(choice), llmtest.Key)
-		answer, _ := otherNode.Test(t.Context()) // a failure has no answer
+		answer := greeting(t, otherNode)
 		_, absent := store.Get(t.Context(), db.Pool, "model.key")
 		expect.Same(t, fmt.Sprint(c.name, answer, choice.HasKey, absent == nil), fmt.Sprint(c.name, c.answer, c.hasKey, c.hasKey))
 	}
@@ -66,7 +76,6 @@ func TestTheServersVariablesCannotBeOverridden(t *testing.T) {
 	fixed, err := provider.New(nil, nil, saying(t, "fixed"))
 	expect.NoError(t, err)
 	expect.Error(t, fixed.Save(t.Context(), audit.Actor{}, saying(t, "other")), "variables")
-	answer, err := fixed.Test(t.Context())
-	expect.NoError(t, err)
-	expect.Same(t, answer, "fixed")
+	expect.Same(t, greeting(t, fixed), "fixed")
+	expect.Error(t, fixed.Test(t.Context(), saying(t, "other")), `It answered "fixed"`)
 }

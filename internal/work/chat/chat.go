@@ -117,11 +117,20 @@ var errBusy = fault.New(fault.Conflict, "The agent is still working on the last 
 
 // Get returns one of the caller's own conversations. For a person, the caller's agent may be left out.
 func (s *Service) Get(ctx context.Context, caller gate.Caller, uid string) (*Thread, error) {
+	thread, err := s.Peek(ctx, caller, uid)
+	if err != nil {
+		return nil, err
+	}
+	return s.withTurns(ctx, thread)
+}
+
+// Peek is Get without the turns.
+func (s *Service) Peek(ctx context.Context, caller gate.Caller, uid string) (*Thread, error) {
 	parsed, err := uuid.Parse(uid)
 	if err != nil {
 		return nil, ErrNoConversation
 	}
-	thread, err := s.load(ctx, parsed)
+	thread, err := s.find(ctx, parsed)
 	if err != nil {
 		return nil, err
 	}

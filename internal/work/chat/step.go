@@ -1,8 +1,10 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -21,6 +23,8 @@ const ModelTurn = "model.turn"
 
 // maxCalls is the most calls that one turn may make.
 const maxCalls = 50
+
+const raiseLimit = "Ask for less at once, or have an admin raise the output limit under Settings, Model."
 
 // stepJob moves a conversation on by one step. Its JSON is a stored format.
 type stepJob struct {
@@ -102,7 +106,7 @@ func (s *Service) collect(ctx context.Context, thread *Thread, caller gate.Calle
 func (s *Service) call(ctx context.Context, thread *Thread, caller gate.Caller, rights *gate.Rights, call *llm.ToolCall) error {
 	envelope, err := s.gate.Call(ctx, gate.Request{
 		Caller: caller, Via: models.ViaChat, Tool: call.Name, Arguments: []byte(call.Arguments), Compact: true,
-		Conversation: thread.UID.String(), Reasoning: thread.last().Text,
+		Conversation: thread.UID.String(), Reasoning: cmp.Or(strings.TrimSpace(thread.last().Text), thread.last().Thought),
 		// If this step is cut off and run again, the call is not.
 		IdempotencyKey: thread.callKey(),
 	})
@@ -128,30 +132,33 @@ func (s *Service) askModel(ctx context.Context, thread *Thread, rights *gate.Rig
 	}
 	asking, cancel := context.WithTimeout(ctx, jobs.Timeout-10*time.Second)
 	defer cancel()
-	reply, err := client.Complete(asking, prompt(thread, rights))
-	if err != nil {
-		if asking.Err() != nil {
-			err = fault.New(fault.Upstream, "The model did not answer in time.")
-		}
-		return err
-	}
-	if err := s.logTurn(ctx, thread, rights, reply.Usage); err != nil {
-		return err
+	newDay := thread.newDay(time.Now(), rights.App.Location())
+	request := prompt(thread, rights, newDay)
+	hear, stop := s.share(asking, thread)
+	request.Hear = hear
+	reply, err := client.Complete(asking, request)
+	stop()
+	if err == nil || reply.Usage != (llm.Usage{}) {
+		err = cmp.Or(s.logTurn(ctx, thread, rights, reply.Usage), err)
 	}
 	switch {
+	case err != nil:
+		return err
 	case len(reply.Calls) > maxCalls:
 		return fault.New(fault.Upstream, "The model asked for more than the limit of %d calls at once, so none was made.", maxCalls)
 	case len(reply.Calls) > 0 && reply.Truncated:
-		return fault.New(fault.Upstream, "The model's reply was cut off at its limit of tokens, so none of its calls was made. Ask for less at once.")
-	case len(reply.Calls) == 0 && reply.Text == "":
-		return fault.New(fault.Upstream, "The model answered with nothing.")
+		return fault.New(fault.Upstream, "The model's reply was cut off at its limit of tokens, so none of its calls was made. "+raiseLimit)
+	case strings.TrimSpace(reply.Text) == "" && reply.Truncated:
+		return fault.New(fault.Upstream, "The model reached its limit of tokens before it said anything. "+raiseLimit)
+	case strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0:
+		return fault.New(fault.Upstream, "The model answered with nothing. Send another message to try again.")
 	case len(reply.Calls) == 0:
 		thread.Status = models.Completed
 		if reply.Truncated {
 			reply.Text += "\n\n(The answer was cut off at the model's limit.)"
 		}
 	}
-	thread.Turns = append(thread.Turns, Turn{Message: reply.Message})
+	thread.Turns = append(thread.Turns, Turn{Message: reply.Message, NewDay: newDay})
 	return nil
 }
 

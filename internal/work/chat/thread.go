@@ -28,6 +28,8 @@ type Turn struct {
 	llm.Message
 	// Outcomes answer the first of Calls, in order.
 	Outcomes []Outcome `json:"outcomes,omitempty"`
+	// NewDay is the date that the model was told just before this turn, if that had changed.
+	NewDay string `json:"new_day,omitempty"`
 }
 
 // Outcome is how a call ended.
@@ -86,6 +88,15 @@ func (t *Thread) steps() (n int) {
 }
 
 func (s *Service) load(ctx context.Context, uid uuid.UUID) (*Thread, error) {
+	thread, err := s.find(ctx, uid)
+	if err != nil {
+		return nil, err
+	}
+	return s.withTurns(ctx, thread)
+}
+
+// find returns a thread without its turns.
+func (s *Service) find(ctx context.Context, uid uuid.UUID) (*Thread, error) {
 	thread := &Thread{Conversation: &models.Conversation{}}
 	if err := s.db.Gorm(ctx).Limit(1).Find(thread.Conversation, "uid = ?", uid).Error; err != nil {
 		return nil, err
@@ -93,8 +104,12 @@ func (s *Service) load(ctx context.Context, uid uuid.UUID) (*Thread, error) {
 	if thread.UID == uuid.Nil {
 		return nil, ErrNoConversation
 	}
+	return thread, nil
+}
+
+func (s *Service) withTurns(ctx context.Context, thread *Thread) (*Thread, error) {
 	var turns []models.Turn
-	if err := s.db.Gorm(ctx).Order("position").Find(&turns, "conversation_uid = ?", uid).Error; err != nil {
+	if err := s.db.Gorm(ctx).Order("position").Find(&turns, "conversation_uid = ?", thread.UID).Error; err != nil {
 		return nil, err
 	}
 	thread.Turns, thread.stored = make([]Turn, len(turns)), len(turns)
@@ -129,6 +144,9 @@ func (s *Service) save(ctx context.Context, thread *Thread) error {
 			if err := tx.Gorm(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&turn).Error; err != nil {
 				return err
 			}
+		}
+		if _, err := tx.Exec(ctx, "DELETE FROM remit.partial_replies WHERE conversation_uid = $1", thread.UID); err != nil {
+			return err
 		}
 		if _, err := tx.Exec(ctx, "SELECT pg_notify('remit', $1)", thread.UID.String()); err != nil || thread.Status != models.Working {
 			return err

@@ -169,15 +169,11 @@ func TestModelIsSetByAnAdmin(t *testing.T) {
 	b.Must(b.Models.Save(t.Context(), audit.Actor{}, config))
 	config.Key = "" // left empty, the stored one stays
 	b.Must(b.Models.Save(t.Context(), audit.Actor{}, config))
-	if word, err := b.Models.Test(t.Context()); word != "Mostly fine." {
-		t.Errorf("the test gave %q, %v", word, err)
-	}
 	agent.On(b.Node()).Call("semanticAnalyze", sentiment).Want(200)
 	lacks(t, b.Value("SELECT concat(array(SELECT actions FROM "+webtest.Entries+"), array(SELECT s FROM remit.settings s))"), llmtest.Key)
 
 	config.URL = llmtest.New(t, llm.Anthropic, forEachRow(judge)).Config().URL
-	b.Must(b.Models.Save(t.Context(), audit.Actor{}, config))
-	if _, err := b.Models.Test(t.Context()); !fault.Is(err, fault.Upstream) {
+	if err := b.Models.Test(t.Context(), config); !fault.Is(err, fault.Upstream) || !strings.Contains(err.Error(), "refused the key") {
 		t.Errorf("the stored key went to another address: %v", err)
 	}
 	b.Must(b.Models.Save(t.Context(), audit.Actor{}, llm.Config{}))

@@ -9,6 +9,7 @@ import (
 	"remit/internal/lib/llm"
 	"remit/internal/lib/llm/llmtest"
 	"remit/internal/node/core"
+	"remit/internal/platform/expect"
 )
 
 func TestChartIsDrawnSharedAndRevoked(t *testing.T) {
@@ -37,12 +38,19 @@ func TestChartIsDrawnSharedAndRevoked(t *testing.T) {
 func TestModelIsSetAndTested(t *testing.T) {
 	t.Parallel()
 	b := open(t)
-	model := llmtest.New(t, llm.OpenAI, func(llm.Request) llmtest.Answer { return llmtest.Answer{Text: "ready"} }).Config()
+	server := llmtest.New(t, llmtest.Gemini, llmtest.Fit)
+	model := server.Config()
+	toolless := llmtest.New(t, llm.OpenAI, func(llm.Request) llmtest.Answer { return llmtest.Answer{Text: "ready"} }).Config()
 	page := b.admin.Get(home+"/chat").Want(200, "No model is set").Follow("Settings, Model")
 	page = page.Press("Save", "provider", llm.OpenAI, "url", model.URL).Want(422).Marks("model").Holds("url", model.URL)
-	page = page.Press("Save and test", "model", model.Model, "key", "a-wrong-key").Want(502).Lacks("a-wrong-key")
-	page = page.Press("Save and test", "key", model.Key).Want(200, "The model works.").Lacks(model.Key)
-	page.Press("Save and test").Want(200, "The model works.")
+	page = page.Press("Test and save", "model", model.Model, "key", "a-wrong-key").Want(502, "invalid API key", "Check the key").Lacks("a-wrong-key")
+	b.admin.Get(home+"/chat").Want(200, "No model is set")
+	page = page.Press("Test and save", "key", model.Key, "max_tokens", "12").Want(422).Marks("max_tokens")
+	page = page.Press("Test and save", "key", model.Key, "max_tokens", "20000").Want(200, "The model works.").Lacks(model.Key)
+	expect.Contains(t, server.Bodies()[2], `"max_tokens":20000`, "thought_signature")
+
+	page.Press("Test and save", "url", toolless.URL, "key", toolless.Key).Want(502, "did not call the tool", "ready", "Nothing was saved.")
+	b.admin.Get("/settings/model").Holds("url", model.URL).Holds("max_tokens", "20000").Press("Test and save").Want(200, "The model works.")
 	b.admin.Get(home + "/chat").Lacks("No model is set")
 }
 

@@ -1,46 +1,69 @@
 package llmtest
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"remit/internal/lib/llm"
 )
 
+// anthropic is a Claude that always thinks, and binds each thinking block to all that came before it. See Anthropic's
+// "Preserved thinking" and "Progress updates".
 type anthropic struct{}
 
 type anthropicRequest struct {
 	Model     string
+	Stream    bool
 	MaxTokens int `json:"max_tokens"`
-	System    string
-	Messages  []struct {
-		Role    llm.Role
-		Content []anthropicBlock
-	}
-	Tools []struct {
+	System    []anthropicBlock
+	Messages  []anthropicMessage
+	Tools     []struct {
 		Name, Description string
 		InputSchema       json.RawMessage `json:"input_schema"`
 	}
 	ToolChoice struct{ Type, Name string } `json:"tool_choice"`
+	Thinking   struct{ Type, Display string }
+}
+
+type anthropicMessage struct {
+	Role    llm.Role
+	Content []anthropicBlock
 }
 
 type anthropicBlock struct {
-	Type, Text, ID, Name, Content string
-	Input                         json.RawMessage
-	ToolUseID                     string `json:"tool_use_id"`
-	IsError                       bool   `json:"is_error"`
+	Type, Text, ID, Name, Thinking, Signature string
+	Input, Citations, Caller                  json.RawMessage `json:",omitempty"`
+	Content                                   []anthropicBlock
+	ToolUseID                                 string `json:"tool_use_id"`
+	IsError                                   bool   `json:"is_error"`
+	Source                                    struct {
+		Type, Data string
+		MediaType  string `json:"media_type"`
+	}
+	CacheControl cacheMark `json:"cache_control"`
 }
 
-func (anthropic) authorized(header http.Header) bool { return header.Get("X-Api-Key") == Key }
+// cacheMark is no part of what a signature covers.
+type cacheMark struct{ Type string }
+
+func (cacheMark) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
+
+// sign returns the signature of a thinking block that follows some messages and some blocks of its own turn.
+func (r anthropicRequest) sign(messages int, blocks []anthropicBlock) string {
+	return signature(r.System, r.Tools, r.Messages[:messages], append([]anthropicBlock{}, blocks...))
+}
 
 func (anthropic) decode(header http.Header, body []byte) (llm.Request, error) {
 	var wire anthropicRequest
 	err := decodeStrictly(body, &wire)
-	request := llm.Request{System: wire.System, MaxTokens: wire.MaxTokens, ForceTool: wire.ToolChoice.Name}
+	request := llm.Request{ForceTool: wire.ToolChoice.Name}
 	switch {
 	case err != nil:
 		return request, err
@@ -50,13 +73,28 @@ func (anthropic) decode(header http.Header, body []byte) (llm.Request, error) {
 		return request, errors.New("max_tokens: must be at least 1")
 	case (wire.ToolChoice.Type == "tool") != (wire.ToolChoice.Name != ""):
 		return request, errors.New("tool_choice: a name goes with type tool")
+	case wire.ToolChoice.Type == "tool" && wire.Thinking.Type != "":
+		return request, errors.New("thinking may not be enabled when tool_choice forces tool use")
+	case bytes.Count(body, []byte(`"cache_control":`)) > 4:
+		return request, errors.New("a maximum of 4 blocks with cache_control may be provided")
 	case len(wire.Messages) > 0 && wire.Messages[len(wire.Messages)-1].Role != llm.User:
 		return request, errors.New("the conversation must end with a user message")
 	}
-	for _, tool := range wire.Tools {
+	for _, block := range wire.System {
+		request.System += block.Text
+	}
+	for i, tool := range wire.Tools {
+		if schema := parse(tool.InputSchema); !portableKeys(schema) {
+			return request, fmt.Errorf("tools.%d.custom.input_schema.properties: Property keys should match pattern '%s'", i, propertyKey)
+		}
 		request.Tools = append(request.Tools, llm.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.InputSchema})
 	}
 	for i, message := range wire.Messages {
+		for j, block := range message.Content {
+			if block.Type == "thinking" && block.Signature != wire.sign(i, message.Content[:j]) {
+				return request, fmt.Errorf("messages.%d.content.%d: Invalid `signature` in `thinking` block. The block is bound to a different conversation", i, j)
+			}
+		}
 		if request.Messages, err = addBlocks(request.Messages, message.Role, message.Content); err != nil {
 			return request, fmt.Errorf("messages.%d: %w", i, err)
 		}
@@ -76,13 +114,24 @@ func addBlocks(messages []llm.Message, role llm.Role, blocks []anthropicBlock) (
 		case role == llm.User && block.Type == "text":
 			messages = addUserText(messages, block.Text)
 		case role == llm.User && block.Type == "tool_result":
-			messages = addResult(messages, llm.ToolResult{CallID: block.ToolUseID, Content: block.Content, IsError: block.IsError})
+			result := llm.ToolResult{CallID: block.ToolUseID, IsError: block.IsError}
+			for _, part := range block.Content {
+				if result.Content += part.Text; part.Type != "image" {
+					continue
+				}
+				if data, _ := base64.StdEncoding.DecodeString(part.Source.Data); http.DetectContentType(data) != part.Source.MediaType {
+					return nil, errors.New("image does not match the provided media type")
+				}
+				result.Images = append(result.Images, llm.Image{Type: part.Source.MediaType, Base64: part.Source.Data})
+			}
+			messages = addResult(messages, result)
+		case role == llm.Assistant && block.Type == "thinking":
 		case role == llm.Assistant && block.Type == "text":
 			turn.Text += block.Text
-		case role == llm.Assistant && block.Type == "tool_use":
+		case role == llm.Assistant && block.Type == "tool_use" && identifier.MatchString(block.ID):
 			turn.Calls = append(turn.Calls, llm.ToolCall{ID: block.ID, Name: block.Name, Arguments: string(block.Input)})
 		default:
-			return nil, fmt.Errorf("role %q cannot hold a %q block", role, block.Type)
+			return nil, fmt.Errorf("role %q cannot hold this %q block", role, block.Type)
 		}
 	}
 	if role == llm.Assistant {
@@ -91,33 +140,58 @@ func addBlocks(messages []llm.Message, role llm.Role, blocks []anthropicBlock) (
 	return messages, nil
 }
 
-func (anthropic) encode(answer Answer) object {
-	content, stop := []object{}, "end_turn"
-	if answer.Text != "" {
-		content = append(content, object{"type": "text", "text": answer.Text})
+// encode thinks, speaks, and thinks again before the calls.
+func (anthropic) encode(body []byte, answer Answer) (whole object, events, content []object) {
+	var request anthropicRequest
+	_ = json.Unmarshal(body, &request) // decode has accepted it
+	message := func(content []object, stop any, output int) object {
+		return object{
+			"id": "msg_test", "type": "message", "role": "assistant", "model": Model, "content": content, "stop_reason": stop, "stop_sequence": nil,
+			"usage": object{"input_tokens": 1, "cache_read_input_tokens": answer.Usage.Input - 1, "output_tokens": output},
+		}
+	}
+	events = []object{{"type": "message_start", "message": message([]object{}, nil, 1)}, {"type": "ping"}}
+	add := func(block, start object, deltas ...object) {
+		index := len(content)
+		events = append(events, object{"type": "content_block_start", "index": index, "content_block": with(block, start)})
+		for _, delta := range deltas {
+			if delta != nil {
+				delta = object{"type": "content_block_delta", "index": index, "delta": delta}
+			}
+			events = append(events, delta)
+		}
+		events, content = append(events, object{"type": "content_block_stop", "index": index}), append(content, block)
+	}
+	think := func(thought string) {
+		if request.Thinking.Display != "summarized" {
+			thought = ""
+		}
+		var before []anthropicBlock
+		_ = json.Unmarshal([]byte(canonical(content)), &before)
+		signed := request.sign(len(request.Messages), before)
+		add(object{"type": "thinking", "thinking": thought, "signature": signed}, object{"thinking": "", "signature": ""},
+			object{"type": "thinking_delta", "thinking": thought}, object{"type": "signature_delta", "signature": signed})
+	}
+	think("")
+	if first, second := halves(answer.Text); answer.Text != "" {
+		add(object{"type": "text", "text": answer.Text, "citations": nil}, object{"text": ""},
+			object{"type": "text_delta", "text": first}, nil, object{"type": "text_delta", "text": second})
+	}
+	if len(answer.Calls) > 0 {
+		think(answer.Thought)
 	}
 	for _, call := range answer.Calls {
 		var input any = call.Arguments
 		if arguments := []byte(cmp.Or(call.Arguments, "{}")); json.Valid(arguments) {
 			input = json.RawMessage(arguments)
 		}
-		content = append(content, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": input})
-		stop = "tool_use"
+		first, second := halves(call.Arguments)
+		add(object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": input, "caller": object{"type": "direct"}}, object{"input": object{}},
+			object{"type": "input_json_delta", "partial_json": first}, object{"type": "input_json_delta", "partial_json": second})
 	}
-	if answer.Truncated {
-		stop = "max_tokens"
-	}
-	return object{
-		"id": "msg_test", "type": "message", "role": "assistant", "model": Model, "content": content,
-		"stop_reason": stop, "stop_sequence": nil,
-		"usage": object{"input_tokens": answer.Usage.Input, "output_tokens": answer.Usage.Output},
-	}
-}
-
-func (anthropic) failure(status int, message string) object {
-	kinds := map[int]string{
-		400: "invalid_request_error", 401: "authentication_error", 403: "permission_error", 404: "not_found_error",
-		413: "request_too_large", 429: "rate_limit_error", 529: "overloaded_error",
-	}
-	return object{"type": "error", "error": object{"type": cmp.Or(kinds[status], "api_error"), "message": message}}
+	stop := answer.ending("end_turn", "tool_use", "max_tokens", "refusal")
+	return message(content, stop, answer.Usage.Output), slices.Concat(events, []object{
+		{"type": "message_delta", "delta": object{"stop_reason": stop, "stop_sequence": nil}, "usage": object{"input_tokens": nil, "output_tokens": answer.Usage.Output}},
+		{"type": "message_stop"},
+	}), content
 }

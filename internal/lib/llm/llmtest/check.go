@@ -2,16 +2,55 @@ package llmtest
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
 	"remit/internal/lib/llm"
+	"remit/internal/platform/exactjson"
 )
 
-var identifier = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+var (
+	identifier  = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+	propertyKey = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
+)
+
+// refusal is an error in a service's own words.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// parse reads JSON, or gives null.
+func parse(data []byte) exactjson.Value {
+	value, _ := exactjson.Parse(data)
+	return value
+}
+
+// canonical writes a value as JSON with its members sorted.
+func canonical(value any) string {
+	data, _ := json.Marshal(value)
+	return parse(data).Sorted()
+}
+
+func signature(of ...any) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(canonical(of)))) }
+
+// with returns a copy of an object with some members set.
+func with(base, members object) object {
+	sum := maps.Clone(base)
+	maps.Copy(sum, members)
+	return sum
+}
+
+// portableKeys reports whether Anthropic takes the name of every property in a schema.
+func portableKeys(schema exactjson.Value) bool {
+	return !slices.ContainsFunc(schema.Items, func(member exactjson.Value) bool {
+		return !portableKeys(member) || schema.Key == "properties" && !propertyKey.MatchString(member.Key)
+	})
+}
 
 // decodeStrictly refuses fields that the format does not have.
 func decodeStrictly(body []byte, into any) error {
@@ -20,7 +59,7 @@ func decodeStrictly(body []byte, into any) error {
 	return decoder.Decode(into)
 }
 
-// check applies the rules that both providers have.
+// check applies the rules that all services have.
 func check(request llm.Request) error {
 	if len(request.Messages) == 0 {
 		return errors.New("messages: at least one message is required")
@@ -67,8 +106,8 @@ func checkCalls(messages []llm.Message) error {
 		for _, call := range message.Calls {
 			var arguments map[string]json.RawMessage
 			switch {
-			case !identifier.MatchString(call.ID) || seen[call.ID]:
-				return fmt.Errorf("messages.%d: call id %q must be unique and match %s", i, call.ID, identifier)
+			case call.ID == "" || seen[call.ID]:
+				return fmt.Errorf("messages.%d: call id %q must be unique", i, call.ID)
 			case !identifier.MatchString(call.Name):
 				return fmt.Errorf("messages.%d: call name %q must match %s", i, call.Name, identifier)
 			case json.Unmarshal([]byte(call.Arguments), &arguments) != nil || arguments == nil:

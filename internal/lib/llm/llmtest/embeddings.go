@@ -1,6 +1,7 @@
 package llmtest
 
 import (
+	"errors"
 	"hash/crc32"
 	"net/http"
 	"slices"
@@ -18,14 +19,13 @@ func (s *Server) EmbedWith(embed func(text string) []float32) {
 }
 
 // embeddings counts one token for each text.
-func (s *Server) embeddings(w http.ResponseWriter, _ http.Header, body []byte) {
+func (s *Server) embeddings(w http.ResponseWriter, _ http.Header, body []byte) error {
 	var request struct {
 		Model string
 		Input []string
 	}
 	if decodeStrictly(body, &request) != nil || len(request.Input) == 0 || len(request.Input) > maxEmbeddingInputs || slices.Contains(request.Input, "") {
-		s.fail(w, http.StatusBadRequest, "input: must be 1 to 2048 texts, none of them empty")
-		return
+		return errors.New("input: must be 1 to 2048 texts, none of them empty")
 	}
 	s.mu.Lock()
 	embed := s.embed
@@ -34,13 +34,13 @@ func (s *Server) embeddings(w http.ResponseWriter, _ http.Header, body []byte) {
 	for i, text := range request.Input {
 		vector := embed(text)
 		if vector == nil {
-			s.fail(w, http.StatusBadRequest, "input: cannot be embedded")
-			return
+			return errors.New("input: cannot be embedded")
 		}
 		data = append(data, object{"object": "embedding", "index": i, "embedding": vector})
 	}
 	usage := object{"prompt_tokens": len(data), "total_tokens": len(data)}
 	respond(w, http.StatusOK, object{"object": "list", "model": EmbeddingModel, "data": data, "usage": usage})
+	return nil
 }
 
 func wordVector(text string) []float32 {

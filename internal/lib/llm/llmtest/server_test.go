@@ -26,7 +26,7 @@ func TestBrokenConversationsAreRefused(t *testing.T) {
 		{"tools.0.name", llm.Request{Messages: []llm.Message{ask}, Tools: []llm.Tool{{Name: "a.b"}}}},
 		{"tools.1.name", llm.Request{Messages: []llm.Message{ask}, Tools: []llm.Tool{{Name: "a"}, {Name: "a"}}}},
 	} {
-		for _, provider := range []string{llm.Anthropic, llm.OpenAI} {
+		for _, provider := range []string{llm.Anthropic, llm.OpenAI, llm.Responses} {
 			server := New(t, provider, Script(Answer{Text: "Hi"}))
 			client, err := llm.New(server.Config())
 			if err != nil {
