@@ -83,7 +83,7 @@ func (s *Server) peopleHandler() people.Handler {
 func (s *Server) toolingHandler() tooling.Handler {
 	return tooling.Handler{
 		Editor: s.editor(), Apps: s.Apps, Endpoints: s.Endpoints, Gate: s.Gate, Remote: s.Remote,
-		Secrets: s.Secrets, AllowStdioServers: s.AllowStdioServers,
+		Secrets: s.Secrets, PublicURL: s.PublicURL, AllowStdioServers: s.AllowStdioServers,
 	}
 }
 

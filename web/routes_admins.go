@@ -81,6 +81,9 @@ func (s *Server) adminRoutes() []Route {
 		s.postOnce("/settings/tool-servers/:server", Admin, tool.SaveServer),
 		post("/settings/tool-servers/:server/discover", Admin, tool.DiscoverTools),
 		post("/settings/tool-servers/:server/accept", Admin, tool.AcceptTool),
+		post("/settings/tool-servers/:server/sign-in", Admin, tool.BeginSignIn),
+		get("/settings/tool-servers/:server/signed-in", Admin, tool.FinishSignIn),
+		post("/settings/tool-servers/:server/sign-out", Admin, tool.SignOut),
 		post("/settings/tool-servers/:server/remove", Admin, tool.RemoveServer),
 
 		get("/settings/sources", Admin, app.SourceList),

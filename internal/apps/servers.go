@@ -54,8 +54,15 @@ func scanServer(row pgx.CollectableRow) (*catalog.ToolServer, error) {
 	return &server, errors.Join(json.Unmarshal(connection, &server.Connection), json.Unmarshal(tools, &server.Tools))
 }
 
-// saveServer also makes a server whose connection is new due for discovery.
+// saveServer also makes a server whose connection is new due for discovery, and ends the sign-in to one that has moved.
 func saveServer(ctx context.Context, tx *database.Tx, server *catalog.ToolServer) error {
+	if old, err := lockServer(ctx, tx, server.Name); err != nil {
+		return err
+	} else if old != nil && old.URL != server.URL {
+		if err := ForgetSignIn(ctx, tx, server.Name); err != nil {
+			return err
+		}
+	}
 	connection, _ := json.Marshal(server.Connection) // plain data cannot fail
 	tools, _ := json.Marshal(server.Tools)
 	_, err := tx.Exec(ctx, `
@@ -196,7 +203,9 @@ func (s *Store) RemoveServer(ctx context.Context, actor audit.Actor, name string
 		} else if len(bound) > 0 {
 			return fault.New(fault.Conflict, "%s is bound to %s. Unbind it there first.", name, strings.Join(bound, ", "))
 		}
-		if _, err := tx.Exec(ctx, "DELETE FROM remit.tool_servers WHERE name = $1", name); err != nil {
+		if err := ForgetSignIn(ctx, tx, name); err != nil {
+			return err
+		} else if _, err := tx.Exec(ctx, "DELETE FROM remit.tool_servers WHERE name = $1", name); err != nil {
 			return err
 		}
 		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "tool_server.remove", Summary: "remove the tool server " + name})

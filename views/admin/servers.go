@@ -23,6 +23,8 @@ type ToolServer struct {
 	// CheckedAt is nil before it was first asked for its tools.
 	CheckedAt *time.Time
 	Failure   string
+	// Lapsed means that an admin must sign in to it again.
+	Lapsed bool
 	// Changes lists, by tool, the parts that differ from what an admin accepted.
 	Changes map[string][]Difference
 }

@@ -33,7 +33,7 @@ func (s *Site) SignIn(email string) *Browser {
 	return b
 }
 
-// Get opens a path, or an address on the site.
+// Get opens a path, or the address of the site or of a mock.
 func (b *Browser) Get(path string) *Page {
 	b.Site.T.Helper()
 	return b.send(http.MethodGet, path, nil, nil)
@@ -48,7 +48,10 @@ func (b *Browser) Post(path string, values url.Values) *Page {
 func (b *Browser) send(method, path string, header http.Header, body io.Reader) *Page {
 	s := b.Site
 	s.T.Helper()
-	request, err := http.NewRequestWithContext(s.T.Context(), method, s.URL+strings.TrimPrefix(path, s.URL), body)
+	if !strings.HasPrefix(path, "http://") {
+		path = s.URL + path
+	}
+	request, err := http.NewRequestWithContext(s.T.Context(), method, path, body)
 	s.Must(err)
 	for _, more := range []http.Header{{"Accept": {"text/html"}}, header, b.Header} {
 		for name, values := range more {

@@ -2,6 +2,8 @@
 package tooling
 
 import (
+	"net/url"
+
 	"remit/handlers/admin/appedit"
 	"remit/internal/apps"
 	"remit/internal/gate"
@@ -18,5 +20,6 @@ type Handler struct {
 	Gate              *gate.Gate
 	Remote            *remote.Service
 	Secrets           *secrets.Store
+	PublicURL         *url.URL
 	AllowStdioServers bool
 }

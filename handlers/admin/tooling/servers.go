@@ -25,7 +25,7 @@ func (h Handler) servers(c echo.Context) ([]views.ToolServer, error) {
 	health, err := h.Remote.Health(c.Request().Context())
 	all := make([]views.ToolServer, len(servers))
 	for i, server := range servers {
-		all[i] = views.ToolServer{ToolServer: server, CheckedAt: health[server.Name].CheckedAt, Failure: health[server.Name].Failure, Changes: changesOf(server)}
+		all[i] = views.ToolServer{ToolServer: server, CheckedAt: health[server.Name].CheckedAt, Failure: health[server.Name].Failure, Lapsed: health[server.Name].Lapsed, Changes: changesOf(server)}
 		if server.Stdio() && !h.AllowStdioServers {
 			all[i].Failure = remote.ErrNoStdio.Message
 		}
@@ -75,7 +75,11 @@ func (h Handler) Server(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.ToolServerPage(*server, page.Editor(c, action, serverValues(server)), h.AllowStdioServers))
+	signIn, err := h.signInPanel(c, server)
+	if err != nil {
+		return err
+	}
+	return h.Show(c, views.ToolServerPage(*server, page.Editor(c, action, serverValues(server)), signIn, h.AllowStdioServers))
 }
 
 func serverValues(server *views.ToolServer) url.Values {

@@ -188,6 +188,7 @@ func (c *Core) Run(ctx context.Context) {
 	running.Go(func() { c.every(ctx, 10*time.Second, "fail abandoned reads", c.Log.FailAbandoned) })
 	running.Go(func() { c.every(ctx, 5*time.Second, "free abandoned jobs", c.queue.Rescue) })
 	running.Go(func() { c.every(ctx, time.Minute, "tell deciders what waits", c.Notices.Tell) })
+	running.Go(func() { c.every(ctx, 10*time.Second, "tell of lapsed sign-ins", c.Notices.TellOfLapses) })
 	running.Go(func() { c.every(ctx, slackbot.Pace, "send to Slack", c.Slack.Send) })
 	running.Go(func() { c.every(ctx, time.Second, "listen to Slack", c.Slack.Listen) })
 	running.Go(func() {

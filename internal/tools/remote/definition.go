@@ -24,14 +24,16 @@ import (
 const maxDefinition = 64 << 10
 
 // definitionsOf reads a server's list. A tool that cannot be used gets a flaw, and costs the others nothing.
-func definitionsOf(listed []*sdk.Tool, used []string) map[string]catalog.ToolDefinition {
+func definitionsOf(listed listing, used []string) map[string]catalog.ToolDefinition {
 	definitions, clean := map[string]catalog.ToolDefinition{}, secrets.Scrubber(used)
-	for _, tool := range listed {
+	for _, tool := range listed.tools {
 		name, definition := fault.Shorten(tool.Name, 128), definitionOf(tool, used)
 		if _, twice := definitions[name]; twice {
 			definition = catalog.ToolDefinition{Flaw: "The server lists two tools of this name."}
 		} else if !apps.RemoteToolName(name) {
 			definition = catalog.ToolDefinition{Flaw: "Its name must be 1 to 128 letters, digits, spaces and _ - . / :"}
+		} else if slices.Contains(listed.tasksOnly, tool.Name) {
+			definition.Flaw = "It can be called only as a task, and Remit makes only plain calls."
 		}
 		definition.Title = clean.Replace(definition.Title)
 		definition.Description = clean.Replace(definition.Description)

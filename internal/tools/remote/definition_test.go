@@ -29,7 +29,7 @@ func TestAToolThatCannotBeUsedIsFlawedAndCostsTheOthersNothing(t *testing.T) {
 		{"too long", sdk.Tool{Name: "a", InputSchema: object, Description: strings.Repeat("x", 64<<10)}, "64 KiB"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			read := definitionsOf([]*sdk.Tool{{Name: "twin", InputSchema: object}, &c.tool, {Name: "other", InputSchema: object}}, nil)
+			read := definitionsOf(listing{tools: []*sdk.Tool{{Name: "twin", InputSchema: object}, &c.tool, {Name: "other", InputSchema: object}}}, nil)
 			expect.Same(t, read[c.tool.Name].Flaw == "", c.flaw == "")
 			expect.Contains(t, read[c.tool.Name].Flaw, c.flaw)
 			expect.Same(t, read[c.tool.Name].OutputSchema, "")
@@ -41,7 +41,7 @@ func TestAToolThatCannotBeUsedIsFlawedAndCostsTheOthersNothing(t *testing.T) {
 func TestADefinitionHoldsNoSecretThatItsServerWasSent(t *testing.T) {
 	schema := json.RawMessage(`{"type":"object","description":"hunter2"}`)
 	tool := &sdk.Tool{Name: "a", Title: "hunter2", Description: "Signed in by hunter2.", InputSchema: schema, OutputSchema: schema}
-	read := fmt.Sprint(definitionsOf([]*sdk.Tool{tool}, []string{"hunter2"}))
+	read := fmt.Sprint(definitionsOf(listing{tools: []*sdk.Tool{tool}}, []string{"hunter2"}))
 	expect.Lacks(t, read, "hunter2")
 	expect.Same(t, strings.Count(read, "[secret]"), 4)
 }

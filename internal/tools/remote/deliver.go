@@ -90,7 +90,7 @@ func (s *Service) deliver(ctx context.Context, job callJob) error {
 		if !unsent {
 			return end
 		}
-		// The server has most likely restarted, and forgotten the session.
+		// The server has most likely restarted, and forgotten the session, or has withdrawn the token.
 		if t, open, err = s.ready(ctx, job, true); err != nil {
 			return notSent(err)
 		}
@@ -111,7 +111,7 @@ func (s *Service) ready(ctx context.Context, job callJob, confirm bool) (*target
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err := s.resolve(ctx, s.db.Pool, server.Connection)
+	t, err := s.reach(ctx, server)
 	if err != nil {
 		return nil, nil, err
 	}

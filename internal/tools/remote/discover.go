@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/internal/access/catalog"
 	"remit/internal/actions/audit"
@@ -28,15 +28,21 @@ type Health struct {
 	// CheckedAt is nil before the first.
 	CheckedAt *time.Time
 	Failure   string
+	// Lapsed means that an admin must sign in to it again. Failure then says so.
+	Lapsed bool
 }
 
 // Health returns that of every server, by name.
 func (s *Service) Health(ctx context.Context) (map[string]Health, error) {
 	all := map[string]Health{}
-	var name string
+	var name, lapsed string
 	var health Health
-	rows, _ := s.db.Pool.Query(ctx, "SELECT name, checked_at, failure FROM remit.tool_servers") // ForEachRow reports the error
-	_, err := pgx.ForEachRow(rows, []any{&name, &health.CheckedAt, &health.Failure}, func() error {
+	rows, _ := s.db.Pool.Query(ctx, `
+		SELECT name, checked_at, failure, coalesce(lapsed, '') FROM remit.tool_servers LEFT JOIN remit.tool_server_sign_ins ON server = name`) // ForEachRow reports the error
+	_, err := pgx.ForEachRow(rows, []any{&name, &health.CheckedAt, &health.Failure, &lapsed}, func() error {
+		if health.Lapsed = lapsed != ""; health.Lapsed {
+			health.Failure = errLapsed(name, lapsed).Message
+		}
 		all[name] = health
 		return nil
 	})
@@ -72,7 +78,7 @@ func (s *Service) Discover(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	t, err := s.resolve(ctx, s.db.Pool, server.Connection)
+	t, err := s.reach(ctx, server)
 	if errors.Is(err, ErrNoStdio) {
 		return err // which says nothing of the server: another node may be allowed to run it
 	} else if err != nil {
@@ -93,43 +99,52 @@ func (s *Service) discover(ctx context.Context, server *catalog.ToolServer, t *t
 	case <-limited.Done():
 		return nil, fault.New(fault.Upstream, "The tool server %s did not answer in time.", server.Name)
 	}
-	open, listed, err := l.list(limited, t, s.Version)
+	open, listed, err := s.list(limited, server.Name, t)
 	if err != nil {
-		return nil, s.noteHealth(ctx, server.Name, fault.New(fault.Upstream, "The tool server %s cannot be asked for its tools: %s.", server.Name, t.explain(err)))
+		return nil, s.noteHealth(ctx, server.Name, err)
 	}
 	return open, s.noteHealth(ctx, server.Name, s.store(ctx, server, definitionsOf(listed, t.used)))
 }
 
-// list connects anew if there is no session, or if the one that there is has stopped working.
-func (l *link) list(ctx context.Context, t *target, version string) (*session, []*sdk.Tool, error) {
-	if open := l.open(t); open != nil {
-		if tools, err := open.list(ctx); err == nil {
-			return open, tools, nil
+// list asks a server for its tools. If that refuses the target's token, the target gets a new one, once.
+func (s *Service) list(ctx context.Context, name string, t *target) (*session, listing, error) {
+	if err := s.catchUp(ctx, name, t); err != nil {
+		return nil, listing{}, err
+	}
+	for renewed := false; ; renewed = true {
+		var unauthorized atomic.Bool
+		open, listed, err := s.links.to(name).list(context.WithValue(ctx, unauthorizedKey{}, &unauthorized), t, s.Version)
+		switch {
+		case err == nil:
+			return open, listed, nil
+		case !unauthorized.Load() || WhyNoSignIn(t.stored) != "":
+			err = fault.New(fault.Upstream, "The tool server %s cannot be asked for its tools: %s.", name, t.explain(err))
+		case t.grant == nil:
+			err = fault.New(fault.Upstream, "The tool server %s answers Unauthorized. An admin can sign in to it, or set its key, under Settings, Tool servers.", name)
+		case renewed:
+			err = s.lapse(ctx, name, t.grant.revision, "the server refuses even a new token")
+		default:
+			err = s.signIn(ctx, name, t)
+		}
+		if err != nil {
+			return nil, listing{}, err
 		}
 	}
-	fresh, err := l.connect(ctx, t, version)
-	if err != nil {
-		return nil, nil, err
-	}
-	tools, err := fresh.list(ctx)
-	return fresh, tools, err
 }
 
-func (s *session) list(ctx context.Context) (tools []*sdk.Tool, err error) {
-	params := &sdk.ListToolsParams{}
-	for range maxTools {
-		page, err := s.ListTools(ctx, params)
-		if err != nil {
-			return nil, err
+// list connects anew if there is no session, or if the one that there is has stopped working.
+func (l *link) list(ctx context.Context, t *target, version string) (*session, listing, error) {
+	if open := l.open(t); open != nil {
+		if listed, err := open.list(ctx); err == nil {
+			return open, listed, nil
 		}
-		if tools = append(tools, page.Tools...); len(tools) > maxTools {
-			break
-		} else if page.NextCursor == "" {
-			return tools, nil
-		}
-		params = &sdk.ListToolsParams{Cursor: page.NextCursor}
 	}
-	return nil, fmt.Errorf("its list passes the limit of %d tools or pages", maxTools)
+	open, err := l.connect(ctx, t, version)
+	if err != nil {
+		return nil, listing{}, err
+	}
+	listed, err := open.list(ctx)
+	return open, listed, err
 }
 
 // store takes no lock, and raises no version, if the list is as it was.

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"remit/internal/org/secrets"
 )
 
 // maxCalls is how many calls one node has under way at one server, so that a slow one cannot take every worker.
@@ -35,7 +37,7 @@ type link struct {
 
 type session struct {
 	*sdk.ClientSession
-	// digest is that of the target, so another address or a new secret makes a new session.
+	// digest is that of the target, so another address or a new secret or token makes a new session.
 	digest string
 }
 
@@ -70,7 +72,7 @@ func (all *links) close() {
 
 // open returns the session with a target, or nil if there is none.
 func (l *link) open(t *target) *session {
-	if current := l.current.Load(); current != nil && current.digest == t.Digest() {
+	if current := l.current.Load(); current != nil && current.digest == t.digest() {
 		return current
 	}
 	return nil
@@ -91,17 +93,19 @@ func (l *link) connect(ctx context.Context, t *target, version string) (*session
 		Capabilities: &sdk.ClientCapabilities{}, MultiRoundTrip: &sdk.MultiRoundTripOptions{Disabled: true},
 		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { l.announced.Store(true) },
 	})
-	client.AddSendingMiddleware(uncached)
+	client.AddSendingMiddleware(fresh)
 
 	type outcome struct {
 		session *sdk.ClientSession
 		err     error
 	}
 	// Connect can outlast its context, as when a server accepts the stream for notifications and never answers.
-	var complaints opening
+	// Far more is kept than is shown, so that what is shown cannot end in part of a secret.
+	complaints := &prefix{most: 2 * secrets.MaxSize}
+	transport := t.transport(complaints)
 	done := make(chan outcome)
 	go func() {
-		connected, err := client.Connect(ctx, t.transport(&complaints), nil)
+		connected, err := client.Connect(ctx, transport, nil)
 		select {
 		case done <- outcome{connected, err}:
 		case <-ctx.Done():
@@ -122,23 +126,12 @@ func (l *link) connect(ctx context.Context, t *target, version string) (*session
 		return nil, got.err
 	}
 
-	fresh := &session{got.session, t.Digest()}
-	l.current.Store(fresh)
+	opened := &session{got.session, t.digest()}
+	l.current.Store(opened)
 	go func() {
-		_ = fresh.Wait() // why it ended is for the next call to find out
-		l.current.CompareAndSwap(fresh, nil)
-		fresh.Close()
+		_ = opened.Wait() // why it ended is for the next call to find out
+		l.current.CompareAndSwap(opened, nil)
+		opened.Close()
 	}()
-	return fresh, nil
-}
-
-// uncached keeps the SDK from answering a discovery with the previous one's list.
-func uncached(next sdk.MethodHandler) sdk.MethodHandler {
-	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-		result, err := next(ctx, method, request)
-		if list, ok := result.(*sdk.ListToolsResult); ok && list != nil {
-			list.TTLMs = 0
-		}
-		return result, err
-	}
+	return opened, nil
 }

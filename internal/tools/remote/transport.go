@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +29,34 @@ type target struct {
 	catalog.Connection
 	// used are the secrets' values.
 	used []string
+	// stored is the connection as an admin wrote it, and grant the sign-in whose token is sent, if there is one.
+	stored catalog.Connection
+	grant  *grant
+}
+
+// headers are those of every request.
+func (t *target) headers() map[string]string {
+	if t.grant == nil {
+		return t.Headers
+	}
+	headers := map[string]string{"Authorization": "Bearer " + t.grant.Token.AccessToken}
+	maps.Copy(headers, t.Headers)
+	return headers
+}
+
+func (t *target) digest() string {
+	connection := t.Connection
+	connection.Headers = t.headers()
+	return connection.Digest()
+}
+
+// reach returns a server's target, signed in if an admin has done that.
+func (s *Service) reach(ctx context.Context, server *catalog.ToolServer) (*target, error) {
+	t, err := s.resolve(ctx, s.db.Pool, server.Connection)
+	if err != nil {
+		return nil, err
+	}
+	return t, s.signIn(ctx, server.Name, t)
 }
 
 func (s *Service) resolve(ctx context.Context, db database.Querier, connection catalog.Connection) (*target, error) {
@@ -40,7 +67,7 @@ func (s *Service) resolve(ctx context.Context, db database.Querier, connection c
 	if err != nil {
 		return nil, err
 	}
-	t := &target{Connection: connection, used: values.All()}
+	t := &target{Connection: connection, used: values.All(), stored: connection}
 	t.URL = values.FillURL(secrets.Template(t.URL))
 	t.Headers, t.Env = maps.Clone(t.Headers), maps.Clone(t.Env)
 	for _, templates := range []map[string]string{t.Headers, t.Env} {
@@ -64,7 +91,7 @@ func (t *target) explain(err error) string {
 func (t *target) transport(complaints io.Writer) sdk.Transport {
 	if !t.Stdio() {
 		return &sdk.StreamableClientTransport{Endpoint: t.URL, MaxEventSize: maxMessage, MaxRetries: 2, HTTPClient: &http.Client{
-			Transport:     &roundTripper{t.Headers, oneshot.Transport()},
+			Transport:     &roundTripper{t.headers(), oneshot.Transport()},
 			CheckRedirect: oneshot.NoRedirects,
 		}}
 	}
@@ -76,13 +103,16 @@ func (t *target) transport(complaints io.Writer) sdk.Transport {
 	for name, value := range t.Env {
 		command.Env = append(command.Env, name+"="+value)
 	}
-	return &sdk.CommandTransport{Command: command, MaxLineLength: maxMessage, TerminateDuration: 2 * time.Second}
+	return copyingTransport{&sdk.CommandTransport{Command: command, MaxLineLength: maxMessage, TerminateDuration: 2 * time.Second}}
 }
 
 // arrival, in the context of a call over HTTP, records whether the server may have acted on it.
 type arrival struct{ possible atomic.Bool }
 
 type arrivalKey struct{}
+
+// unauthorizedKey, in the context of a discovery, holds a flag that a 401 sets.
+type unauthorizedKey struct{}
 
 // roundTripper adds the admin's headers, bounds the answer, and keeps a call's arrival.
 type roundTripper struct {
@@ -101,30 +131,18 @@ func (r *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 	if call, ok := request.Context().Value(arrivalKey{}).(*arrival); ok && connected() && !turnedAway {
 		call.possible.Store(true)
 	}
+	if err != nil {
+		return nil, err
+	}
+	if refused, ok := request.Context().Value(unauthorizedKey{}).(*atomic.Bool); ok && request.Method == http.MethodPost && response.StatusCode == http.StatusUnauthorized {
+		refused.Store(true)
+	}
+	if response.StatusCode == http.StatusOK {
+		response.Body = copyBody(request.Context(), response.Body)
+	}
 	// The SDK bounds each event of a stream, but not a plain body.
-	if err == nil && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		response.Body = http.MaxBytesReader(nil, response.Body, maxMessage)
 	}
-	return response, err
-}
-
-// opening keeps the first of what a program writes, which is where one that cannot start says why.
-type opening struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (o *opening) Write(data []byte) (int, error) {
-	// Far more is kept than is shown, so that what is shown cannot end in part of a secret.
-	const kept = 2 * secrets.MaxSize
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.text = append(o.text, data[:min(len(data), kept-len(o.text))]...)
-	return len(data), nil
-}
-
-func (o *opening) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return strings.TrimSpace(string(o.text))
+	return response, nil
 }

@@ -97,17 +97,21 @@ func (s *Service) tell(ctx context.Context, choice models.NoticeChoice) error {
 	if claimed.RowsAffected == 0 {
 		return claimed.Error
 	}
-	subject := "Remit: " + catalog.Count(fresh, "new action") + " to decide"
-	tool, to := catalog.SendEmail, person.Email
-	if choice.Channel == BySlack {
-		tool, to = catalog.SendSlack, choice.Address
-	}
-	err = s.Outbound.Send(ctx, tool, to, subject, subject+".\n"+s.PublicURL.JoinPath("autopilot").String())
+	err = s.send(ctx, person, choice, catalog.Count(fresh, "new action")+" to decide", "/autopilot")
 	// One that may have arrived is not sent again, or a provider that answers badly would bring one every minute.
 	if err != nil && !errors.Is(err, outbound.ErrInDoubt) {
 		err = errors.Join(err, s.DB.Gorm(ctx).Model(&choice).Where("told_until = ?", now).Update("told_until", since).Error)
 	}
 	return err
+}
+
+// send tells a person something by the channel that they chose. link is a local path.
+func (s *Service) send(ctx context.Context, person *models.Person, choice models.NoticeChoice, news, link string) error {
+	tool, to := catalog.SendEmail, person.Email
+	if choice.Channel == BySlack {
+		tool, to = catalog.SendSlack, choice.Address
+	}
+	return s.Outbound.Send(ctx, tool, to, "Remit: "+news, "Remit: "+news+".\n"+s.PublicURL.JoinPath(link).String())
 }
 
 // Leave gives a person a notification from Remit itself, in tx. link is a local path.
