@@ -24,6 +24,7 @@ dist:
 generate:
 	go tool templ generate
 
+# Runs on the newest PostgreSQL that is installed or on the PATH, so `PATH=/its/bin:$PATH make test` tries a newer one.
 test:
 	go test ./...
 
@@ -70,6 +71,7 @@ pgbouncer:
 
 # Needs Node 22. Runs the official MCP suite and Tasks client against Remit, and npm's reference servers through it.
 # Checks the requests to models against the types of OpenAI's and Anthropic's SDKs.
+# Signs in by OAuth from and to the TypeScript MCP SDK, and runs the programs of docs/integrating.md.
 conformance:
 	npm install --no-save --prefix $(NPM_DIR) \
 		@anthropic-ai/sdk@1.25.0 openai@6.49.0 typescript@7.1.2 \
@@ -77,7 +79,8 @@ conformance:
 		@modelcontextprotocol/client@2.6.0 \
 		@modelcontextprotocol/ext-tasks@0.2.3 \
 		@modelcontextprotocol/server-everything@2026.8.31 \
-		@modelcontextprotocol/server-filesystem@2026.8.31
+		@modelcontextprotocol/server-filesystem@2026.8.31 \
+		@modelcontextprotocol/sdk@1.32.3 @openai/agents@0.20.0 standardwebhooks@1.4.2 zod@4.6.7
 	PATH="$(NPM_DIR)/node_modules/.bin:$$PATH" go test -count 1 -tags conformance ./web/e2e/conformance/
 
 # The linter's cache holds file paths, so each checkout has its own.
