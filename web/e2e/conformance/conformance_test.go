@@ -71,8 +71,9 @@ agents: {helper: {roles: [all]}}`, folder))
 		s.Must(s.Remote.Discover(t.Context(), name))
 	}
 	for _, tool := range remote.BoundTo(s.App("desk")) {
-		if t.Log(tool.Action(), tool.Risk()); !tool.Offered() {
-			t.Errorf("%s is withheld: %s", tool.Action(), tool.Accepted.Flaw)
+		// The reference server has one tool that requires Tasks.
+		if t.Log(tool.Action(), tool.Risk()); tool.Offered() == (tool.Name == "simulate-research-query") {
+			t.Errorf("%s has the flaw %q", tool.Action(), tool.Accepted.Flaw)
 		}
 	}
 	helper, admin := s.Agent("desk", "helper"), s.Admin("desk")
