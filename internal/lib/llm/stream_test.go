@@ -1,8 +1,11 @@
 package llm
 
 import (
+	"context"
+	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"remit/internal/platform/expect"
 )
@@ -74,4 +77,16 @@ func TestABrokenStreamIsNoAnswer(t *testing.T) {
 		}
 	}
 	expect.Same(t, newRig(t, OpenAI, "m", events(half), deltas(`{"content":"Wait"}`)).ask(t, hello()).Text, "Wait")
+}
+
+func TestAStreamThatHangsEndsWithItsCaller(t *testing.T) {
+	r := newRig(t, OpenAI, "m", http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		events(`{"choices":[{"delta":{"content":"Pay"}}]}`, "").ServeHTTP(w, request)
+		_ = http.NewResponseController(w).Flush()
+		<-request.Context().Done()
+	}))
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err := r.Complete(ctx, hello())
+	wantUpstream(t, err, "did not answer in time. Try again")
 }

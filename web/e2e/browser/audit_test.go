@@ -47,9 +47,11 @@ func TestEveryKindOfPageIsAccessible(t *testing.T) {
 	if err != nil {
 		t.Fatalf("AXE_JS must name axe-core's axe.min.js: %v", err)
 	}
+	streaming, finish := context.WithCancel(t.Context())
+	defer finish()
 	model := llmtest.New(t, llm.OpenAI, llmtest.Script(
 		llmtest.Call("listRecords", `{"table": "vendors", "limit": 1}`),
-		llmtest.Answer{Text: "# Owed\n\n| Vendor | Sum |\n|---|--:|\n| Acme | 1 |\n\nSee [the log](/autopilot/log)."},
+		llmtest.Answer{Text: "# Owed\n\n| Vendor | Sum |\n|---|--:|\n| Acme | 1 |\n\nSee [the log](/autopilot/log).", Midway: func() { <-streaming.Done() }},
 	))
 	b, tour := inDemo(t, func(c *core.Config) { c.Model = model.Config() })
 	axe, app := string(source), "/apps/demo"
@@ -91,6 +93,8 @@ func TestEveryKindOfPageIsAccessible(t *testing.T) {
 	b.open(app + "/chat")
 	b.audit(axe)
 	b.fill("message", "What do we owe?\r")
+	b.await(`document.querySelector("#partial h1")?.innerText === "Owed"`)
+	finish()
 	b.shows("See the log")
 	b.audit(axe)
 }

@@ -22,7 +22,7 @@ type anthropicRequest struct {
 	Model     string
 	Stream    bool
 	MaxTokens int `json:"max_tokens"`
-	System    []anthropicBlock
+	System    anthropicContent
 	Messages  []anthropicMessage
 	Tools     []struct {
 		Name, Description string
@@ -34,13 +34,13 @@ type anthropicRequest struct {
 
 type anthropicMessage struct {
 	Role    llm.Role
-	Content []anthropicBlock
+	Content anthropicContent
 }
 
 type anthropicBlock struct {
 	Type, Text, ID, Name, Thinking, Signature string
 	Input, Citations, Caller                  json.RawMessage `json:",omitempty"`
-	Content                                   []anthropicBlock
+	Content                                   anthropicContent
 	ToolUseID                                 string `json:"tool_use_id"`
 	IsError                                   bool   `json:"is_error"`
 	Source                                    struct {
@@ -48,6 +48,16 @@ type anthropicBlock struct {
 		MediaType  string `json:"media_type"`
 	}
 	CacheControl cacheMark `json:"cache_control"`
+}
+
+// anthropicContent is a list of blocks, or a text in place of one.
+type anthropicContent []anthropicBlock
+
+func (c *anthropicContent) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		data = slices.Concat([]byte(`[{"type":"text","text":`), data, []byte("}]"))
+	}
+	return decodeStrictly(data, (*[]anthropicBlock)(c))
 }
 
 // cacheMark is no part of what a signature covers.
@@ -67,7 +77,7 @@ func (anthropic) decode(header http.Header, body []byte) (llm.Request, error) {
 	switch {
 	case err != nil:
 		return request, err
-	case header.Get("Anthropic-Version") != "2023-06-01":
+	case !slices.Contains([]string{"2023-06-01", "2026-10-21"}, header.Get("Anthropic-Version")):
 		return request, errors.New("anthropic-version: header is required")
 	case wire.MaxTokens < 1:
 		return request, errors.New("max_tokens: must be at least 1")

@@ -179,10 +179,7 @@ func (s *Server) endpoint(model string, handle func(http.ResponseWriter, http.He
 }
 
 func (s *Server) authorized(header http.Header) bool {
-	if s.service == llm.Anthropic {
-		return header.Get("X-Api-Key") == Key
-	}
-	return header.Get("Authorization") == "Bearer "+Key
+	return header.Get("Authorization") == "Bearer "+Key || s.service == llm.Anthropic && header.Get("X-Api-Key") == Key
 }
 
 func (s *Server) complete(wire format) func(http.ResponseWriter, http.Header, []byte) error {
