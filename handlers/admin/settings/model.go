@@ -58,7 +58,7 @@ func (h Handler) SaveModel(c echo.Context) error {
 		if err == nil {
 			err = h.Models.Save(ctx, handlers.Who(c).Actor(), config)
 		} else if fault.Is(err, fault.Upstream) {
-			err = fault.New(fault.Upstream, "%s Nothing was saved.", fault.From(err).Message)
+			err = fault.New(fault.Upstream, "%s Nothing was saved, so a new key must be entered again.", fault.From(err).Message)
 		}
 	}
 	if err != nil {

@@ -49,7 +49,7 @@ func TestModelIsSetAndTested(t *testing.T) {
 	page = page.Press("Test and save", "key", model.Key, "max_tokens", "20000").Want(200, "The model works.").Lacks(model.Key)
 	expect.Contains(t, server.Bodies()[2], `"max_tokens":20000`, "thought_signature")
 
-	page.Press("Test and save", "url", toolless.URL, "key", toolless.Key).Want(502, "did not call the tool", "ready", "Nothing was saved.")
+	page.Press("Test and save", "url", toolless.URL, "key", toolless.Key).Want(502, "did not call the tool", "ready", "Nothing was saved")
 	b.admin.Get("/settings/model").Holds("url", model.URL).Holds("max_tokens", "20000").Press("Test and save").Want(200, "The model works.")
 	b.admin.Get(home + "/chat").Lacks("No model is set")
 }
