@@ -52,7 +52,7 @@ func TestWhatAServerRefusesIsLeftOutFromThenOn(t *testing.T) {
 		{Anthropic, `"thinking"`, "adaptive thinking is not supported on this model"},
 		{Anthropic, "cache_control", "messages.0.content.0.cache_control: Extra inputs are not permitted"},
 	} {
-		r, request := newRig(t, c.provider, "m", refusal(c.refusal), canned{body: hellos[c.provider]}), hello()
+		r, request := newRig(t, c.provider, refusal(c.refusal), canned{body: hellos[c.provider]}), hello()
 		request.Conversation = "one"
 		expect.Same(t, r.ask(t, request).Text+r.ask(t, request).Text, "HiHi")
 		r.wantSent(t, c.part, true, false, false)
@@ -68,14 +68,14 @@ func TestOpenAIsOwnServiceGetsTheResponsesAPI(t *testing.T) {
 
 func TestCallsWithNoIDAreGivenOne(t *testing.T) {
 	const call = `{"function":{"name":"sum","arguments":"{}"}}`
-	r := newRig(t, OpenAI, "m", canned{body: `{"choices":[{"message":{"content":null,"tool_calls":[` + call + `,` + call + `]}}]}`})
+	r := newRig(t, OpenAI, canned{body: `{"choices":[{"message":{"content":null,"tool_calls":[` + call + `,` + call + `]}}]}`})
 	if calls := r.ask(t, hello()).Calls; len(calls) != 2 || calls[0].ID == "" || calls[0].ID == calls[1].ID {
 		t.Errorf("got %+v", calls)
 	}
 }
 
 func TestAModelThatCannotBeForcedIsAsked(t *testing.T) {
-	r := newRig(t, Anthropic, "m", refusal(`tool_choice: type \"tool\" and \"any\" are not supported for this model.`), canned{body: anthropicHello})
+	r := newRig(t, Anthropic, refusal(`tool_choice: type \"tool\" and \"any\" are not supported for this model.`), canned{body: anthropicHello})
 	request := hello()
 	request.ForceTool = "sum"
 	r.ask(t, request)
@@ -86,7 +86,7 @@ func TestAModelThatCannotBeForcedIsAsked(t *testing.T) {
 
 func TestAWholeAnswerGoesBackAsItCame(t *testing.T) {
 	const content = `[{"signature":"EqMB","thinking":"","type":"thinking"},{"id":"toolu_1","input":{"z":1.0,"a":2},"name":"sum","type":"tool_use"}]`
-	r := newRig(t, Anthropic, "m", canned{body: `{"type":"message","content":` + content + `,"usage":{"input_tokens":1,"cache_read_input_tokens":20,"output_tokens":3}}`})
+	r := newRig(t, Anthropic, canned{body: `{"type":"message","content":` + content + `,"usage":{"input_tokens":1,"cache_read_input_tokens":20,"output_tokens":3}}`})
 	request := hello()
 	reply := r.ask(t, request)
 	expect.Same(t, reply.Usage, Usage{Input: 21, Output: 3})

@@ -85,10 +85,10 @@ func failureIn(data []byte) *statusError {
 		Type  string
 		Error any
 	}
-	if !bytes.Contains(data, []byte(`"error"`)) {
-		return nil
+	if bytes.Contains(data, []byte(`"error"`)) {
+		_ = json.Unmarshal(bytes.Trim(data, "[] \r\n"), &fields) // the reader reports what is not JSON
 	}
-	if json.Unmarshal(bytes.Trim(data, "[] \r\n"), &fields) != nil || fields.Error == nil && fields.Type != "error" {
+	if fields.Error == nil && fields.Type != "error" {
 		return nil
 	}
 	failure := &statusError{status: http.StatusBadRequest, message: wordsIn(data), inside: true}

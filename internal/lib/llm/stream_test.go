@@ -39,7 +39,7 @@ func TestDeltasAddUpToOneMessage(t *testing.T) {
 			`"reasoning_details":[{"index":0,"signature":"s","text":"AB","type":"reasoning.text"},{"data":"d","index":0,"type":"reasoning.encrypted"}]`},
 		"a list of parts": {deltas(`{"content":[{"type":"thinking","thinking":[]},{"type":"text","text":"H"}]}`, `{"content":"i","tool_calls":[]}`), `[{"content":"Hi","role":"assistant"}]`},
 	} {
-		expect.Contains(t, name+newRig(t, OpenAI, "m", c.stream).ask(t, hello()).Original.JSON, c.want)
+		expect.Contains(t, name+newRig(t, OpenAI, c.stream).ask(t, hello()).Original.JSON, c.want)
 	}
 }
 
@@ -69,18 +69,18 @@ func TestABrokenStreamIsNoAnswer(t *testing.T) {
 		{Anthropic, events(`{"type":"content_block_delta","index":3,"delta":{}}`), 1, "not a model's reply"},
 		{Responses, events("<html>"), 1, "not a model's reply"},
 	} {
-		r := newRig(t, c.provider, "m", c.stream)
+		r := newRig(t, c.provider, c.stream)
 		reply, err := r.Complete(t.Context(), hello())
 		wantUpstream(t, err, c.cause)
 		if reply.Text != "" || len(r.sent()) != c.attempts {
 			t.Errorf("%s, %s: %q after %d attempts", c.provider, c.cause, reply.Text, len(r.sent()))
 		}
 	}
-	expect.Same(t, newRig(t, OpenAI, "m", events(half), deltas(`{"content":"Wait"}`)).ask(t, hello()).Text, "Wait")
+	expect.Same(t, newRig(t, OpenAI, events(half), deltas(`{"content":"Wait"}`)).ask(t, hello()).Text, "Wait")
 }
 
 func TestAStreamThatHangsEndsWithItsCaller(t *testing.T) {
-	r := newRig(t, OpenAI, "m", http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	r := newRig(t, OpenAI, http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		events(`{"choices":[{"delta":{"content":"Pay"}}]}`, "").ServeHTTP(w, request)
 		_ = http.NewResponseController(w).Flush()
 		<-request.Context().Done()

@@ -41,7 +41,7 @@ type rig struct {
 	bodies []string
 }
 
-func newRig(t *testing.T, provider, model string, answers ...http.Handler) *rig {
+func newRig(t *testing.T, provider string, answers ...http.Handler) *rig {
 	t.Helper()
 	r := &rig{}
 	r.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -54,7 +54,7 @@ func newRig(t *testing.T, provider, model string, answers ...http.Handler) *rig 
 	}))
 	t.Cleanup(r.server.Close)
 	var err error
-	if r.Client, err = New(Config{Provider: provider, Model: model, URL: r.server.URL, Key: testKey}); err != nil {
+	if r.Client, err = New(Config{Provider: provider, Model: "m", URL: r.server.URL, Key: testKey}); err != nil {
 		t.Fatal(err)
 	}
 	r.transport.sleep = func(_ context.Context, d time.Duration) error { r.waits = append(r.waits, d); return nil }
@@ -108,7 +108,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		{hangUp, maxAttempts, "closed the connection"},
 	} {
 		for _, provider := range []string{Anthropic, OpenAI, Responses} {
-			r := newRig(t, provider, "m", test.answer)
+			r := newRig(t, provider, test.answer)
 			_, err := r.Complete(t.Context(), hello())
 			wantUpstream(t, err, test.cause)
 			if len(r.sent()) != test.attempts {
@@ -119,7 +119,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 }
 
 func TestRetriesWaitAsAsked(t *testing.T) {
-	r := newRig(t, OpenAI, "m",
+	r := newRig(t, OpenAI,
 		canned{status: 429, header: "Retry-After", value: "7"},
 		canned{status: 503, header: "Retry-After", value: "Wed, 21 Oct 2015 07:28:00 GMT"},
 		canned{status: 500, header: "Retry-After", value: "-1"},
@@ -133,7 +133,7 @@ func TestRetriesWaitAsAsked(t *testing.T) {
 }
 
 func TestNoWaitOutlastsTheCallersDeadline(t *testing.T) {
-	r := newRig(t, Anthropic, "m", canned{status: 429, header: "Retry-After", value: "60"})
+	r := newRig(t, Anthropic, canned{status: 429, header: "Retry-After", value: "60"})
 	ctx, cancel := context.WithTimeout(t.Context(), 59*time.Second)
 	defer cancel()
 	_, err := r.Complete(ctx, hello())
@@ -144,7 +144,7 @@ func TestNoWaitOutlastsTheCallersDeadline(t *testing.T) {
 }
 
 func TestCancellingEndsAWait(t *testing.T) {
-	r := newRig(t, OpenAI, "m", canned{status: 429, header: "Retry-After", value: "60"})
+	r := newRig(t, OpenAI, canned{status: 429, header: "Retry-After", value: "60"})
 	ctx, cancel := context.WithCancel(t.Context())
 	r.transport.sleep = func(ctx context.Context, d time.Duration) error { cancel(); return sleep(ctx, d) }
 	if _, err := r.Complete(ctx, hello()); !errors.Is(err, context.Canceled) || len(r.sent()) != 1 {
@@ -153,7 +153,7 @@ func TestCancellingEndsAWait(t *testing.T) {
 }
 
 func TestSilentAndAbsentServersAreNotRetried(t *testing.T) {
-	r := newRig(t, Anthropic, "m", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	r := newRig(t, Anthropic, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	r.transport.client.Timeout = 20 * time.Millisecond
 	_, err := r.Complete(t.Context(), hello())
 	wantUpstream(t, err, "did not answer in time")
