@@ -91,7 +91,8 @@ type Action struct {
 	Status  Status
 	// Reason says why the call ran, paused or was refused.
 	Reason string
-	// Used is what the call has read, where that was noted. Marks are set if what its context had read has held it.
+	// Used is what the call has read, where that was noted. Marks are those of a held call's context. They have the label
+	// untrusted only if they are why it was held.
 	Used  *Used `gorm:"serializer:json"`
 	Marks Marks `gorm:"serializer:json"`
 	// RowCount is the number of rows in the effect.

@@ -23,6 +23,8 @@ func (s *Server) adminRoutes() []Route {
 		s.postOnce("/apps/:app/tables", Admin, app.CreateTable),
 		get("/apps/:app/tables/:table/design", Admin, app.Design),
 		post("/apps/:app/tables/:table/design", Admin, app.SaveTable),
+		post("/apps/:app/tables/:table/design/labels", Admin, app.SaveLabels),
+		post("/apps/:app/tables/:table/design/labels/suggested", Admin, app.AddSuggestedLabels),
 		post("/apps/:app/tables/:table/design/drop", Admin, app.DropTable),
 		get("/apps/:app/attach", Admin, app.AttachPage),
 		post("/apps/:app/attach", Admin, app.Attach),

@@ -25,6 +25,9 @@ type action struct {
 	Risk              *models.Risk         `json:"risk"`
 	Status            models.Status        `json:"status"`
 	Reason            string               `json:"reason"`
+	Causes            []actionlog.Cause    `json:"held_after,omitempty"`
+	Key               *uuid.UUID           `json:"key_uid,omitempty"`
+	Scope             models.Scope         `json:"scope,omitempty"`
 	Reasoning         *string              `json:"reasoning"`
 	Conversation      string               `json:"conversation,omitempty"`
 	Error             *models.Failure      `json:"error,omitempty"`
@@ -87,6 +90,7 @@ func actionOf(card *actionlog.Card) action {
 		CreatedAt: a.CreatedAt.UTC(), DecidedBy: orNull(a.DecidedBy), Note: a.Note, Undoes: a.UndoesUID, UndoneBy: a.UndoneByUID,
 		InputTokens: a.InputTokens, OutputTokens: a.OutputTokens, Changes: []change{}, PartHidden: card.PartHidden, Pruned: a.PrunedAt != nil,
 		Rules: a.Ruling.Names(), Approvals: append([]actionlog.Approval{}, card.Approvals...), Needed: card.Missing,
+		Causes: card.Causes, Key: a.KeyUID, Scope: a.Scope,
 		Messages: card.Messages, Changeset: a.ChangesetUID, Edits: card.Edits, Outdated: card.Outdated, SilentSource: card.Silent, RowCount: a.RowCount, next: card.Next,
 		// Of a held action, it says beforehand whether it could be undone.
 		Undoable: card.Undoable || (a.Status == models.Pending && card.NoUndo == ""),

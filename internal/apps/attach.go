@@ -144,6 +144,9 @@ func (p *Plan) Notices() (notices []string) {
 	notices = slices.Concat(p.Left, p.notices)
 	for _, table := range p.taken {
 		notices = append(notices, attach.Notices(p.After, table)...)
+		if advice := table.LabelAdvice(); advice != "" {
+			notices = append(notices, advice)
+		}
 	}
 	for _, table := range p.After.Tables {
 		if table.Drifted() {

@@ -244,6 +244,9 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 	if c.rights.Watched() {
 		session.Used = &models.Used{}
 	}
+	if c.tool.Answers != "" {
+		session.Used.Answer(c.tool.Answers)
+	}
 	c.used, c.action.Used = session.Used, session.Used
 	if tx != nil && c.confined() {
 		session.Finally = func(batch *pgx.Batch) { c.writes.Ask(ctx, tx, batch) }

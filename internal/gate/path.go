@@ -116,7 +116,7 @@ func (c *call) conclude(ctx context.Context, tx *database.Tx, t trial) (*models.
 		return c.action, c.drop(ctx, tx, t)
 	case drafting:
 		keeps, t.verdict.Reason = false, "It is a draft, and a draft always waits for its owner."
-		if t.verdict.Marks != nil {
+		if t.verdict.Marks.Has(models.Untrusted) {
 			t.verdict.Reason += " " + policy.Caution(t.verdict.Marks)
 		}
 	case simulating:
@@ -182,7 +182,7 @@ func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (*models.Acti
 	}
 	action := c.action
 	action.Status, action.Marks, action.ExpiresAt = models.Pending, t.verdict.Marks, new(action.CreatedAt.Add(c.rights.App.HoldFor()))
-	if question := t.outcome.Question; question != nil && action.Marks != nil {
+	if question := t.outcome.Question; question != nil && policy.BothLabels(action.Marks) {
 		action.Kind = models.KindHeldQuestion
 	} else if question != nil {
 		c.ask(question, action.CreatedAt)

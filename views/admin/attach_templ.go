@@ -30,7 +30,7 @@ func storedAs(source *catalog.Source, column *catalog.Column) string {
 	return strings.Join(parts, ", ")
 }
 
-func AttachedDesign(t *catalog.Table, notices []string, settings, source ui.Form) templ.Component {
+func AttachedDesign(t *catalog.Table, notices []string, settings, labels, source ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -359,6 +359,10 @@ func AttachedDesign(t *catalog.Table, notices []string, settings, source ui.Form
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "</div>")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = labelsForm(t, labels).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

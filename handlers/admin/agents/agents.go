@@ -57,7 +57,7 @@ func (h Handler) agent(c echo.Context, created ui.Secret) error {
 	}
 	agent := rights.Agent
 	p := views.AgentPage{
-		Access: rights.Access, Tools: toolRows(rights), Summable: apps.Summable(rights.App),
+		Access: rights.Access, Tools: toolRows(rights), Exposure: exposureOf(rights), Summable: apps.Summable(rights.App),
 		Created: created, Key: page.Form(c, agentPath(c, "keys"), nil), Why: ui.Form{Values: c.QueryParams()},
 		Settings: page.Editor(c, agentPath(c), agentValues(agent)),
 	}

@@ -42,10 +42,11 @@ func (h Handler) Design(c echo.Context) error {
 		return err
 	}
 	settings := page.Editor(c, designPath(c), tableValues(table))
+	labels := page.Editor(c, designPath(c)+"/labels", labelValues(table))
 	if table.Attached() {
-		return h.Show(c, views.AttachedDesign(table, append(notices, attach.Notices(appedit.App(c), table)...), settings, page.Editor(c, designPath(c)+"/source", sourceValues(table))))
+		return h.Show(c, views.AttachedDesign(table, append(notices, attach.Notices(appedit.App(c), table)...), settings, labels, page.Editor(c, designPath(c)+"/source", sourceValues(table))))
 	}
-	return h.Show(c, views.Design(table, settings, page.Form(c, page.Here(c, "tables", table.Name, "columns"), nil)))
+	return h.Show(c, views.Design(table, settings, labels, page.Form(c, page.Here(c, "tables", table.Name, "columns"), nil)))
 }
 
 func tableValues(table *catalog.Table) url.Values {

@@ -44,6 +44,7 @@ func outboundValues(app *catalog.App) url.Values {
 	lines := func(items []string) []string { return []string{strings.Join(items, "\n")} }
 	return url.Values{
 		"allowed_recipients": lines(app.Outbound.AllowedRecipients), "exclude_recipients_in": lines(app.Outbound.ExcludeRecipientsIn), "private_hosts": lines(app.Outbound.PrivateHosts),
+		"trusted_hosts": lines(app.Outbound.TrustedHosts),
 	}
 }
 
@@ -55,6 +56,7 @@ func (h Handler) Graduate(c echo.Context) error {
 			g := &catalog.Graduation{
 				Tool: page.Text(c, "tool"), Playbook: page.Text(c, "playbook"), Recipients: page.SplitList(page.Text(c, "recipients"), ","), When: page.Text(c, "when"),
 				OptedIn: page.Text(c, "opted_in"), Tier: catalog.Tier(page.Text(c, "tier")), UndoWindow: page.Text(c, "undo_window"),
+				AfterUntrusted: page.Ticked(c, "after_untrusted"),
 			}
 			direct := page.Ticked(c, "direct")
 			if !direct || !graduation.Graduated(app, g) {
@@ -92,7 +94,10 @@ func (h Handler) SaveOutbound(c echo.Context) error {
 func (h Handler) saveOutbound(c echo.Context) error {
 	lines := func(name string) []string { return page.SplitList(page.Lines(c, name), "\n") }
 	return h.Apply(c, appedit.Change{Path: "outbound", Form: h.GraduationList, Next: page.Here(c, "graduations"), Edit: func(app *catalog.App) error {
-		app.Outbound = catalog.Outbound{PrivateHosts: lines("private_hosts"), Bars: catalog.Bars{AllowedRecipients: lines("allowed_recipients"), ExcludeRecipientsIn: lines("exclude_recipients_in")}}
+		app.Outbound = catalog.Outbound{
+			PrivateHosts: lines("private_hosts"), TrustedHosts: lines("trusted_hosts"),
+			Bars: catalog.Bars{AllowedRecipients: lines("allowed_recipients"), ExcludeRecipientsIn: lines("exclude_recipients_in")},
+		}
 		return nil
 	}})
 }

@@ -62,11 +62,19 @@ func (h Handler) Review(c echo.Context) error {
 }
 
 func levelValues(binding *catalog.Binding) url.Values {
-	levels := url.Values{}
+	levels := answerValues("", binding.Answers)
 	for tool, risk := range binding.Risk {
 		levels.Set("risk."+tool, string(risk))
 	}
 	return levels
+}
+
+func answerValues(prefix string, answers catalog.Answers) url.Values {
+	return url.Values{prefix + "trusted": page.Flag(answers.Trusted), prefix + "confidential": page.Flag(answers.Confidential)}
+}
+
+func readAnswers(c echo.Context, prefix string) catalog.Answers {
+	return catalog.Answers{Trusted: page.Ticked(c, prefix+"trusted"), Confidential: page.Ticked(c, prefix+"confidential")}
 }
 
 // SaveLevels leaves alone the level of a tool that the form did not show.
@@ -81,7 +89,7 @@ func (h Handler) saveLevels(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		if binding.Risk == nil {
+		if binding.Answers = readAnswers(c, ""); binding.Risk == nil {
 			binding.Risk = map[string]models.Risk{}
 		}
 		for field := range page.Posted(c) {

@@ -35,6 +35,7 @@ func endpointValues(endpoint *catalog.Endpoint) url.Values {
 	}
 	if forward := endpoint.Forward; forward != nil {
 		maps.Copy(values, url.Values{"handler": {"forward"}, "forward.method": {forward.Method}, "forward.url": {forward.URL}, "forward.headers": {page.PairLines(forward.Headers, ": ")}})
+		maps.Copy(values, answerValues("forward.", forward.Answers))
 	}
 	return values
 }
@@ -76,7 +77,7 @@ func readEndpoint(c echo.Context, stored *catalog.Endpoint) *catalog.Endpoint {
 		endpoint.Script = page.Lines(c, "script")
 		return endpoint
 	}
-	endpoint.Forward = &catalog.Forward{Method: page.Text(c, "forward.method"), URL: page.Text(c, "forward.url")}
+	endpoint.Forward = &catalog.Forward{Method: page.Text(c, "forward.method"), URL: page.Text(c, "forward.url"), Answers: readAnswers(c, "forward.")}
 	endpoint.Forward.Headers = page.ReadPairs(c, "forward.headers", ":")
 	return endpoint
 }

@@ -47,3 +47,12 @@ func (s Sensitive) String() string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// LabelAdvice tells whoever has just added a table which labels its columns' names suggest. It is empty if none.
+func (t *Table) LabelAdvice() string {
+	suggested := t.SuggestLabels()
+	if !suggested.Any() {
+		return ""
+	}
+	return "in case an agent is misled, consider these labels for " + t.Name + ", on its page or in the app file: " + suggested.String()
+}

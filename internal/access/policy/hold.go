@@ -41,7 +41,7 @@ type Verdict struct {
 	Runs   bool
 	Risk   models.Risk
 	Reason string
-	// Marks are the case's, if they hold it.
+	// Marks are the case's, if they hold it or none is untrusted.
 	Marks models.Marks
 	// Graduation is the one under which it runs, and Delay how long its work outside then waits, so that it can be recalled.
 	Graduation *catalog.Graduation
@@ -64,7 +64,13 @@ func (a *Access) Judge(call Case) Verdict {
 	if call.Rows > BulkRows {
 		risk, why, call.Covering = models.High, "It touches more than 25 rows, which makes it high risk", nil
 	}
-	verdict := func(runs bool, reason string) Verdict { return Verdict{Runs: runs, Risk: risk, Reason: reason} }
+	var harmless models.Marks
+	if !call.Marks.Has(models.Untrusted) {
+		harmless = call.Marks
+	}
+	verdict := func(runs bool, reason string) Verdict {
+		return Verdict{Runs: runs, Risk: risk, Reason: reason, Marks: harmless}
+	}
 	var guardrails catalog.Guardrails
 	if a.Playbook != nil {
 		guardrails = a.Playbook.Guardrails

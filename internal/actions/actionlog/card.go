@@ -38,6 +38,8 @@ type Card struct {
 	OverBudget bool
 	// Causes are the reads for which it was held.
 	Causes []Cause
+	// Confidential means that it shows a value with that label, or one that may have been copied from such a column.
+	Confidential bool
 	// PartHidden means that the effect holds more than Changes shows. The viewer may then skip, but not approve.
 	PartHidden bool
 	// Withdrawn means that a change of schema has withdrawn a table that it writes, or a column that it names. It cannot
@@ -196,6 +198,7 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 	if !viewer.Admin() || viewer.App.Drifted() { // a trigger's words may quote a column that nobody has accepted
 		card.Action.Error = withoutDatabase(card.Action.Error)
 	}
+	card.Confidential = card.holdsConfidential(action, viewer.App)
 	card.withhold(everything)
 	card.oversee(action, viewer)
 	if card.Partial {

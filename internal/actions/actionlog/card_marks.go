@@ -22,8 +22,11 @@ type Cause struct {
 	Action *uuid.UUID `json:"action_uid,omitempty"`
 }
 
-// causesOf puts an action's marks in words that a viewer may see: the untrusted first, and each label's oldest first.
+// causesOf puts the marks that have held an action in words that a viewer may see: the untrusted first, and each label's oldest first.
 func causesOf(action *models.Action, viewer *policy.Access) (causes []Cause) {
+	if !action.Marks.Has(models.Untrusted) {
+		return nil
+	}
 	for _, mark := range slices.Sorted(maps.Keys(action.Marks)) {
 		label, origin := mark.Split()
 		by := action.Marks[mark]
@@ -65,4 +68,34 @@ func originInWords(origin models.Origin, viewer *policy.Access) string {
 	case models.FromAnywhere:
 	}
 	return "an earlier result, which could hold anything"
+}
+
+// holdsConfidential goes by the card's columns, by the names of its rows, and by what the call has read or quotes.
+func (c *Card) holdsConfidential(action *models.Action, app *catalog.App) bool {
+	ids := slices.Clone(action.Named)
+	if action.Used != nil {
+		ids = append(ids, action.Used.Columns...)
+	}
+	add := func(columns ...*catalog.Column) {
+		for _, column := range columns {
+			ids = append(ids, int32(column.ID))
+		}
+	}
+	for _, row := range c.Changes {
+		add(catalog.LabellingBy(row.Table.AllColumns()).Columns()...)
+		for _, field := range row.Fields {
+			if !field.Changed {
+				continue
+			}
+			add(field.Column)
+			if target := app.Table(field.Column.Table); target != nil {
+				add(catalog.LabellingBy(target.AllColumns()).Columns()...)
+			}
+		}
+	}
+	return action.Marks.Has(models.Confidential) || slices.ContainsFunc(app.Tables, func(table *catalog.Table) bool {
+		return slices.ContainsFunc(table.Sensitive.Confidential, func(name string) bool {
+			return table.Column(name) != nil && slices.Contains(ids, int32(table.Column(name).ID))
+		})
+	})
 }

@@ -71,7 +71,7 @@ func (l *Log) Envelope(action *models.Action, reader *policy.Access) Envelope {
 				e.Message += " Do not repeat the call; wait for the decision with awaitApproval."
 			}
 		}
-		if action.Marks != nil && !action.Kind.Is().Answered {
+		if action.Marks.Has(models.Untrusted) && !action.Kind.Is().Answered {
 			e.Reason = policy.Caution(action.Marks)
 			e.Message += " " + e.Reason
 		}

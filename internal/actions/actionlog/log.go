@@ -51,7 +51,7 @@ func Lock(ctx context.Context, tx *database.Tx, uid uuid.UUID) (*models.Action, 
 }
 
 // MadeBy reports whether an action is the caller's own. What an agent did for a person is not the agent's alone, what a
-// scoped key did is only that key's, and a caller with a scope has none that was made under another.
+// scoped key did is only that key's, and a conversation with a scope has none that was made under another.
 func MadeBy(action *models.Action, caller *policy.Access) bool {
 	var agent, person *uuid.UUID
 	if caller.Agent != nil {
@@ -61,7 +61,7 @@ func MadeBy(action *models.Action, caller *policy.Access) bool {
 		person = &caller.Person.UID
 	}
 	return same(action.AppUID, &caller.App.UID) && same(action.AgentUID, agent) && same(action.PersonUID, person) &&
-		same(action.KeyUID, KeyOf(caller)) && (caller.Scope == nil || maps.Equal(action.Scope, caller.Scope))
+		same(action.KeyUID, KeyOf(caller)) && (action.KeyUID != nil || caller.Scope == nil || maps.Equal(action.Scope, caller.Scope))
 }
 
 // KeyOf returns a caller's scoped key as an action has it.

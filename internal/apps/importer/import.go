@@ -191,6 +191,9 @@ func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error
 		}
 		total += p.sheet.Rows
 		loads = append(loads, m.load(tick))
+		if advice := m.table.LabelAdvice(); p.Create && advice != "" {
+			m.notes = append(m.notes, strings.ToUpper(advice[:1])+advice[1:]+".")
+		}
 		r.report.Tables = append(r.report.Tables, TableReport{Sheet: p.sheet.Name, Table: p.Table, New: p.Create, Notes: m.notes})
 	}
 	r.progress(Copying, 0, total)

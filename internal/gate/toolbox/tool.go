@@ -44,6 +44,8 @@ type Tool struct {
 	TableArgument string
 	// Remote is set on the tools of tool servers.
 	Remote *Remote
+	// Answers is set on a tool whose result is always the answer of one service outside.
+	Answers models.Origin
 	// OwnAuthority tools write as the app and not as the caller: their effect is checked against locks alone.
 	OwnAuthority bool
 

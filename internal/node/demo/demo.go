@@ -67,6 +67,9 @@ func Install(ctx context.Context, node *core.Core) (*Tour, error) {
 	if err := addSales(ctx, node); err != nil {
 		return nil, err
 	}
+	if err := addSupport(ctx, node); err != nil {
+		return nil, err
+	}
 	if tour.Key, err = node.Auth.CreateKey(ctx, audit.Actor{}, app, bookkeeper, nil); err != nil {
 		return nil, err
 	}
@@ -92,6 +95,22 @@ func admit(ctx context.Context, node *core.Core, password string) error {
 		return fmt.Errorf("%s is disabled; serve without --demo, or run: remit user enable %[1]s", email)
 	}
 	return node.Auth.SetPassword(ctx, audit.Actor{}, email, password)
+}
+
+// addApp makes an app, with rows in its first tables. It returns nil if the app is there.
+func addApp(ctx context.Context, node *core.Core, definition []byte, contents ...[]record) (*catalog.App, error) {
+	file, err := appfile.Parse(definition)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := node.Apps.Get(ctx, file.App.Slug); !errors.Is(err, apps.ErrNoApp) {
+		return nil, err
+	}
+	plan, err := node.Apps.Create(ctx, audit.Actor{}, file.App, apps.Options{Then: func(tx *database.Tx, app *catalog.App) error { return store(ctx, tx, app, contents...) }})
+	if err != nil {
+		return nil, err
+	}
+	return plan.After, nil
 }
 
 func create(ctx context.Context, node *core.Core, app *catalog.App) (*catalog.App, error) {

@@ -46,6 +46,14 @@ func TestASecondInstallKeepsTheBooksAndReplacesThePassword(t *testing.T) {
 		t.Errorf("%d invoices, of which %d disagree with their payments", invoices, unbalanced)
 	}
 
+	var replies string
+	must(node.DB.Pool.QueryRow(ctx, `
+		SELECT (SELECT string_agg(status::text, ' ' ORDER BY subject) FROM app_support.tickets) || ', held: ' ||
+			(SELECT string_agg(tool, ' ') FROM remit.actions WHERE status = 'pending' AND marks IS NOT NULL AND arguments LIKE '%chargebacks%' AND arguments NOT LIKE '%Pays late%')`).Scan(&replies))
+	if replies != "answered open, held: tickets_update" {
+		t.Errorf("the support desk has %s", replies)
+	}
+
 	must(node.Auth.Disable(ctx, audit.Actor{}, second.Email))
 	if _, err := demo.Install(ctx, node); err == nil || !strings.Contains(err.Error(), "is disabled") {
 		t.Errorf("with its admin disabled, the demo gave %v", err)

@@ -3,15 +3,9 @@ package demo
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"strings"
 
-	"remit/internal/access/catalog"
-	"remit/internal/actions/audit"
-	"remit/internal/apps"
-	"remit/internal/apps/appfile"
 	"remit/internal/node/core"
-	"remit/internal/platform/database"
 	"remit/models"
 )
 
@@ -20,13 +14,6 @@ var salesDefinition []byte
 
 // addSales adds an app whose playbook has drafted some reminders, unless it is there. The demo's admin must exist.
 func addSales(ctx context.Context, node *core.Core) error {
-	file, err := appfile.Parse(salesDefinition)
-	if err != nil {
-		return err
-	}
-	if _, err := node.Apps.Get(ctx, file.App.Slug); !errors.Is(err, apps.ErrNoApp) {
-		return err
-	}
 	var customers, quotes []record
 	for _, q := range [][5]string{
 		{"Hotel Seeblick", "Ms Aydin", "40 bedside tables", "18400.00", "sent"},
@@ -39,13 +26,13 @@ func addSales(ctx context.Context, node *core.Core) error {
 		customers = append(customers, record{"uid": uid, "name": q[0], "contact": q[1], "email": "office@" + strings.ToLower(strings.ReplaceAll(q[0], " ", "-")) + ".example"})
 		quotes = append(quotes, record{"uid": models.NewUID().String(), "customer_uid": uid, "title": q[2], "value": q[3], "stage": q[4]})
 	}
-	plan, err := node.Apps.Create(ctx, audit.Actor{}, file.App, apps.Options{Then: func(tx *database.Tx, app *catalog.App) error { return store(ctx, tx, app, customers, quotes) }})
-	if err != nil {
+	app, err := addApp(ctx, node, salesDefinition, customers, quotes)
+	if app == nil {
 		return err
 	}
 	admin, err := node.Auth.Person(ctx, email)
 	if err == nil {
-		_, err = node.Playbooks.Start(ctx, node.Gate.Viewer(plan.After, admin), "remind_of_quotes", "")
+		_, err = node.Playbooks.Start(ctx, node.Gate.Viewer(app, admin), "remind_of_quotes", "")
 	}
 	if err != nil {
 		return err

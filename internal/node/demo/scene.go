@@ -20,13 +20,16 @@ type scene struct {
 	err  error
 }
 
-func (s *scene) call(ctx context.Context, agent, tool, reasoning, arguments string, values ...any) (result exactjson.Value) {
+func (s *scene) call(ctx context.Context, agent, tool, reasoning, arguments string, values ...any) exactjson.Value {
+	return s.callAs(ctx, gate.Caller{App: s.app.UID, Agent: s.app.Agent(agent).UID}, tool, reasoning, arguments, values...)
+}
+
+func (s *scene) callAs(ctx context.Context, caller gate.Caller, tool, reasoning, arguments string, values ...any) (result exactjson.Value) {
 	if s.err != nil {
 		return result
 	}
 	envelope, err := s.node.Gate.Call(ctx, gate.Request{
-		Caller: gate.Caller{App: s.app.UID, Agent: s.app.Agent(agent).UID}, Via: models.ViaCommand,
-		Tool: tool, Reasoning: reasoning, Arguments: fmt.Appendf(nil, arguments, values...),
+		Caller: caller, Via: models.ViaCommand, Tool: tool, Reasoning: reasoning, Arguments: fmt.Appendf(nil, arguments, values...),
 	})
 	s.err = err
 	if err == nil {

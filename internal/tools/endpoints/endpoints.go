@@ -66,6 +66,8 @@ func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 		tool.Queue = func(ctx context.Context, app *catalog.App, source string) (func(), error) {
 			return s.lines.join(ctx, lineID{app.UID, endpoint.Name}, source)
 		}
+	} else {
+		tool.Answers = models.FromEndpoint.Named(endpoint.Name)
 	}
 	handler, _ := json.Marshal(catalog.Endpoint{Script: endpoint.Script, Forward: endpoint.Forward, Input: endpoint.Input}) // plain data cannot fail
 	basis := sha256.Sum256(handler)
@@ -75,7 +77,6 @@ func (s *Service) Tool(endpoint *catalog.Endpoint) *toolbox.Tool {
 			return outcome, err
 		}
 		if endpoint.Forward != nil {
-			call.Used.Answer(models.FromEndpoint.Named(endpoint.Name))
 			outcome, err = s.forward(ctx, endpoint.Forward, input, call)
 		} else {
 			outcome.Result, err = s.runScript(ctx, endpoint, input, call)

@@ -73,6 +73,7 @@ func (s *Service) tool(bound Bound) *toolbox.Tool {
 		Name: bound.As, Title: cmp.Or(definition.Title, catalog.Words(bound.Name)), Description: definition.Description,
 		Risk: risk, Input: inputOf(definition.InputSchema), Remote: remote, Result: toolbox.RemoteResult,
 		Destructive: definition.Destructive || risk == models.High, Idempotent: definition.Idempotent, Kind: models.KindRemote,
+		Answers: models.FromServer.Named(bound.Binding.Name),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			return s.enqueue(ctx, bound, call)
 		},
@@ -85,7 +86,6 @@ func (s *Service) enqueue(ctx context.Context, bound Bound, call *toolbox.Call) 
 	if _, err := s.resolve(ctx, call.State, server.Connection); err != nil {
 		return toolbox.Outcome{}, err
 	}
-	call.Used.Answer(models.FromServer.Named(bound.Binding.Name))
 	job := callJob{
 		Action: call.Action.UID, Server: server.Name, Tool: bound.Name, Arguments: call.Arguments.String(),
 		Basis: basis(server, bound.RemoteTool), Confirm: bound.Risk() != models.Low, Decided: time.Now(),

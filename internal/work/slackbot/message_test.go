@@ -30,7 +30,7 @@ func TestAMessageShowsTheDifferenceAsText(t *testing.T) {
 }
 
 func TestWhenAMessageGivesOnlyTheLink(t *testing.T) {
-	o := open(t, `roles: {approver: {redact: {vendors: [iban]}}}`)
+	o := open(t, `roles: {approver: {redact: {vendors: [iban]}}}`, `tables: {vendors: {confidential: [email]}}`)
 	o.AddInvoices(20)
 	note := func(text string) string { return fmt.Sprintf(`{"uid": "<11>", "values": {"note": %q}}`, text) }
 	for _, c := range []struct{ tool, arguments, meanwhile, why string }{
@@ -38,6 +38,8 @@ func TestWhenAMessageGivesOnlyTheLink(t *testing.T) {
 		{"send_email", `{"to": "a@example.com", "subject": "marker", "body": "marker"}`, "", "It is high risk."},
 		{"ask_human", `{"user_id": "ada@example.com", "question": "marker"}`, "", "It is a question."},
 		{"vendors_update", `{"uid": "<1>", "values": {"iban": "marker"}}`, "", "Part of it is hidden from you."},
+		{"vendors_update", `{"uid": "<1>", "values": {"email": "marker"}}`, "", "It may hold confidential data."},
+		{"invoices_update", `{"uid": "<11>", "compute": {"note": "vendor.email"}}`, "", "It may hold confidential data."},
 		{"invoices_update", note(strings.Repeat("x", 3000)), "", "It is too long to show here."},
 		{"invoices_update", note(strings.Repeat("<", 800)), "", "It is too long to show here."},
 		{"invoices_update", `{"filter": "note = 'bulk'", "values": {"amount": 2}}`, "", "It is too long to show here."},

@@ -34,6 +34,8 @@ func linkOnly(card *actionlog.Card) string {
 		return "Its source does not answer."
 	case card.PartHidden || card.CallHidden:
 		return "Part of it is hidden from you."
+	case card.Confidential:
+		return "It may hold confidential data."
 	case a.Status == models.Pending && warns(card):
 		return "Its card carries a warning."
 	case card.Partial || len(card.Changes) > maxParagraphs || !fits(paragraphs(card)):
@@ -47,7 +49,7 @@ func warns(card *actionlog.Card) bool {
 	moved := slices.ContainsFunc(card.Changes, func(row actionlog.RowChange) bool {
 		return row.Gone || slices.ContainsFunc(row.Fields, func(field actionlog.FieldChange) bool { return field.Moved })
 	})
-	return moved || card.Outdated || card.OverBudget || card.Action.Error != nil || len(card.Changes)+len(card.Facts) == 0 ||
+	return moved || card.Outdated || card.OverBudget || len(card.Causes) > 0 || card.Action.Error != nil || len(card.Changes)+len(card.Facts) == 0 ||
 		slices.ContainsFunc(card.Facts, func(fact actionlog.Fact) bool { return fact.Label == actionlog.SenderFact })
 }
 

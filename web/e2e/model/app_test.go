@@ -28,6 +28,8 @@ type app struct {
 	lowRisk, needsInvoice bool
 	// ruledOver is the amount above which a rule holds an invoice, or 0 if the app has no rules.
 	ruledOver int
+	// labelled means that invoices' notes are untrusted, and vendors' accounts confidential.
+	labelled bool
 	// inSource means that its tables are attached from another database.
 	inSource bool
 }
@@ -161,6 +163,10 @@ func (a *app) file() string {
 	defined := fmt.Sprintf(ownTables, a.needsInvoice)
 	if a.inSource {
 		defined = attachedTables
+	}
+	if a.labelled {
+		defined = strings.NewReplacer("vendors:\n", "vendors:\n    confidential: [iban]\n", "invoices:\n", "invoices:\n    untrusted: [note]\n",
+			"vendors: {", "vendors: {confidential: [iban], ", "invoices: {", "invoices: {untrusted: [note], ").Replace(defined)
 	}
 	file := fmt.Sprintf(fixed, defined, risk, first.spell(scripts["pay"]), first.spell(scripts["purge"]))
 	roles, agents, members, graduations := "roles:\n", "agents:\n", "members:\n", "graduations:\n"

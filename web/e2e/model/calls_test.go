@@ -21,6 +21,8 @@ type caller struct {
 	// spentRows and spentAmount are what an agent has done unattended.
 	spentRows   int
 	spentAmount decimal.Decimal
+	// toldNote and toldIBAN mean that its key has been given such a value.
+	toldNote, toldIBAN bool
 }
 
 // call is a tool and its arguments, in first names. An editor may fill the gap, %[1]d, with a number of their own.
@@ -110,6 +112,7 @@ func (w *world) write() {
 			`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "`+tool+`", "arguments": `+arguments+`}}`))
 		answer.Body = answer.Text("result.content.0.text")
 	}
+	w.checkMarks(agent, answer)
 	w.ended(agent, c, answer.Text("status"), answer.UID())
 }
 
@@ -201,6 +204,6 @@ func (w *world) read() {
 		call{"summarize", `{"table": "$` + table + `"}`},
 		call{"aggregateRecords", `{"table": "$invoices", "group_by": ["` + pick(w.random, "vendor.label", "vendor.$iban", "$note") + `"]}`})
 	w.note("%s reads %v", agent.name, c)
-	w.told(agent, agent.Call(w.app.spell(c.tool), "%s", w.app.spell(c.arguments)))
+	agent.learn(w.told(agent, agent.Call(w.app.spell(c.tool), "%s", w.app.spell(c.arguments))))
 	w.unchanged("a read")
 }

@@ -204,6 +204,7 @@ func (w *world) undo() {
 	var changes []change
 	if w.note("undo %s", d.uid); w.chance(30) {
 		answer := w.told(d.agent, d.agent.Call("revertChanges", `{"action_uid": %q}`, d.uid))
+		w.checkMarks(d.agent, answer)
 		if changes = w.ended(d.agent, call{tool: "revertChanges"}, answer.Text("status"), answer.UID()); answer.Status != http.StatusOK {
 			return
 		}

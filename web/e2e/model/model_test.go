@@ -68,7 +68,7 @@ func TestPromisesHoldOnRandomApps(t *testing.T) {
 		t.Log(total[event], event)
 	}
 	for _, event := range []string{ranUnattended, heldByAHold, approved, approvedEdited, returned, undone, undoRefused, renamed, retyped, hiddenFromDecider, heldByARule, approvedByTwo,
-		computed, matched, deletedMany} {
+		computed, matched, deletedMany, heldByMarks} {
 		if total[event] == 0 && *appCount >= 8 {
 			t.Errorf("this never happened: %s", event)
 		}
@@ -91,6 +91,7 @@ const (
 	computed          = "compute wrote"
 	matched           = "match wrote"
 	deletedMany       = "deleteWhere wrote"
+	heldByMarks       = "a context with both marks was held"
 	hiddenFromDecider = "a change was hidden from a decider"
 )
 
@@ -100,6 +101,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	if seed%2 == 0 {
 		w.app.ruledOver = pick(w.random, 500, 800)
 	}
+	w.app.labelled = seed%4 == 1 || seed%6 == 0
 	if w.app.inSource = seed%3 == 0; w.app.inSource {
 		w.Source(t, "books", w.app.sourceSQL())
 	}
@@ -134,6 +136,9 @@ func (w *world) play() {
 	}
 	if w.app.ruledOver > 0 {
 		moves = append(moves, w.vote, w.vote, w.vote, w.vote, w.vote, w.typeIn)
+	}
+	if w.app.labelled {
+		moves = append(moves, w.peek, w.peek, w.peek, w.newContext, w.newContext)
 	}
 	for step := 0; step < *steps && !w.T.Failed(); step++ {
 		pick(w.random, moves...)()

@@ -98,3 +98,18 @@ func TestADocumentAtAPrivateAddressIsNotFetched(t *testing.T) {
 	c.ada.Get(c.authorize("client_id", server.URL+"/client.json")).Want(400, "not at a public address")
 	webtest.Same(t, requests.Load(), 0)
 }
+
+func TestAConnectionKeepsItsMarksAcrossARefresh(t *testing.T) {
+	c := open(t)
+	c.Apply(strings.NewReplacer("notes: {columns", "notes: {untrusted: [text], columns", "loans: {columns", "loans: {confidential: [text], columns",
+		`keeper: {grants: ["notes:*"]}`, `keeper: {grants: ["notes:*", loans:list]}`, "keeper: {roles: [keeper]}", "keeper: {roles: [keeper], auto_approve: true}").Replace(booksFile))
+	call := func(token, tool, arguments string) *webtest.Response {
+		return (&webtest.Client{Site: c.Site, Secret: token}).OverMCP().With("Mcp-Protocol-Version", "2025-11-25").
+			Do(http.MethodPost, "/books/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+tool+`","arguments":`+arguments+`}}`)
+	}
+	access, refresh := c.connect()
+	other, _ := c.connect()
+	call(access, "loans_list", `{"fields":["text"]}`).Want(200, "executed")
+	call(c.refresh(refresh).Want(200).Text("access_token"), "notes_create", `{"values":{"text":"x"}}`).Want(200, "pending", "both untrusted text and confidential data")
+	call(other, "notes_create", `{"values":{"text":"y"}}`).Want(200, "executed")
+}
