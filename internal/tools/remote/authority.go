@@ -144,7 +144,9 @@ func (a *authority) register(ctx context.Context, g *grant, redirect string) err
 		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
 		ApplicationType: map[bool]string{true: "web", false: "native"}[strings.HasPrefix(redirect, "https:")],
 	}, guarded(g.Private))
-	if err != nil {
+	if err != nil && strings.Contains(err.Error(), `"client_secret"`) { // the SDK quotes an answer that it cannot read
+		return errors.New("its answer to the registration cannot be read")
+	} else if err != nil {
 		return err
 	}
 	g.ClientID, g.ClientSecret = client.ClientID, client.ClientSecret

@@ -79,7 +79,9 @@ func (g *grant) reaching(ctx context.Context) context.Context {
 func (g *grant) explain(err error) string {
 	text := err.Error()
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		text = strings.TrimSpace("it answered " + cmp.Or(refusal.ErrorCode, refusal.Response.Status) + " " + refusal.ErrorDescription)
+		if text = "it answered " + cmp.Or(refusal.ErrorCode, refusal.Response.Status); refusal.ErrorDescription != "" {
+			text += " (" + refusal.ErrorDescription + ")"
+		}
 	} else if strings.Contains(text, netguard.ErrPrivate.Error()) { // the SDK keeps only an error's words
 		text += "; if it is yours, list its host and port under Private hosts"
 	}

@@ -11,7 +11,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"remit/internal/node/core"
@@ -87,5 +86,5 @@ func TestRemitSignsInToATypeScriptServer(t *testing.T) {
 	restored := webtest.On(t, copied, func(config *core.Config) { config.Keys = s.Keys })
 	withdraw()
 	helper.On(restored).Call("get_me", `{}`).Want(200, "refreshes 2")
-	expect.Same(t, strings.Contains(helper.Call("get_me", `{}`).Body, "has lapsed: it answered invalid_grant"), true)
+	expect.Contains(t, helper.Call("get_me", `{}`).Body, "has lapsed: it answered invalid_grant")
 }

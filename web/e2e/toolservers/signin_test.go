@@ -97,7 +97,7 @@ func TestALapsedSignInIsShownAndToldOnce(t *testing.T) {
 		why string
 		do  func()
 	}{
-		{"it answered invalid_grant revoked [secret]", func() { c.with(func() { c.access, c.refresh = "", "" }) }},
+		{"it answered invalid_grant (revoked [secret])", func() { c.with(func() { c.access, c.refresh = "", "" }) }},
 		{"refuses even a new token", func() { c.with(func() { c.closed = true }) }},
 		{"its tokens were deleted", func() { c.Must(c.Secrets.Reset(t.Context(), audit.Actor{})) }},
 	} {
@@ -125,7 +125,7 @@ func TestASignInWithAClientThatWasMadeByHandEndsWithItsAddress(t *testing.T) {
 	})
 	c.begin().Want(502, "takes no registrations", c.URL+hostedPage+"/signed-in")
 	c.begin("client_secret", marked).Want(422).Marks("client_id").Lacks(marked)
-	c.signIn("client_id", "by-hand", "client_secret", marked+"wrong").Want(502, "invalid_client not [secret]")
+	c.signIn("client_id", "by-hand", "client_secret", marked+"wrong").Want(502, "invalid_client (not [secret])")
 	c.signIn("client_id", "by-hand", "client_secret", marked, "scopes", "write").Want(200, "1 tool").Holds("client_id", "by-hand", "scopes", "write").Lacks(marked)
 	c.signIn().Want(200, "has listed its tools") // its secret is remembered,
 	c.with(func() { c.metadata["token_endpoint"] = c.authority.URL + "/token?moved" })
