@@ -66,19 +66,35 @@ func errUnaccepted(table *catalog.Table, r record) error {
 	return nil
 }
 
-// filledUnacceptedSQL is true of a row t whose new or withdrawn columns hold more than a new row would get. It is empty
-// if the table has none.
-func filledUnacceptedSQL(table *catalog.Table) string {
-	if !table.Drifted() || table.Source.Baseline == nil {
-		return ""
-	}
+// unaccepted lists the new and the withdrawn columns of a table that has drifted.
+func unaccepted(table *catalog.Table) []*catalog.Attribute {
 	source := table.Source
-	var tests []string
-	for _, a := range source.Relation.Attributes {
-		accepted := slices.ContainsFunc(source.Baseline.Attributes, func(old *catalog.Attribute) bool {
+	if !table.Drifted() || source.Baseline == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(source.Relation.Attributes), func(a *catalog.Attribute) bool {
+		return slices.ContainsFunc(source.Baseline.Attributes, func(old *catalog.Attribute) bool {
 			return attach.Same(source.Baseline, source.Relation, old) == a && !slices.Contains(source.Unsound, old.Name)
 		})
-		if !accepted && !a.Generated && !a.Rewritten && !a.Varies {
+	})
+}
+
+// unshown lists the stored columns that none of a table's own shows, but for its key and what a trigger fills.
+func unshown(table *catalog.Table) []*catalog.Attribute {
+	if !table.Attached() {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(table.Source.Relation.Attributes), func(a *catalog.Attribute) bool {
+		return a.Filled && a.Default == "" || slices.Contains(table.Source.Relation.Key, a.Name) ||
+			slices.ContainsFunc(table.Columns, func(c *catalog.Column) bool { return slices.Contains(c.Stored.In, a.Name) })
+	})
+}
+
+// filledSQL is true of a row t in which one of some columns holds more than a new row would get. It is empty if none can.
+func filledSQL(columns []*catalog.Attribute) string {
+	var tests []string
+	for _, a := range columns {
+		if !a.Generated && !a.Rewritten && !a.Varies {
 			tests = append(tests, fmt.Sprintf("t.%s::text IS DISTINCT FROM ((%s)::%s)::text", quote(a.Name), cmp.Or(a.Default, "NULL"), a.Type))
 		}
 	}

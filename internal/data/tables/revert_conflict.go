@@ -97,7 +97,7 @@ func (s Session) findConflicts(ctx context.Context, viewer *policy.Access, actio
 	}
 	for _, id := range slices.Sorted(maps.Keys(byTable)) {
 		view, uids := viewer.View(viewer.App.TableByID(id)), byTable[id]
-		for _, check := range []func(context.Context, *policy.View, []string) error{c.changed, c.unaccepted, c.referredTo, c.dangling} {
+		for _, check := range []func(context.Context, *policy.View, []string) error{c.changed, c.unread, c.referredTo, c.dangling} {
 			if err := check(ctx, view, uids); err != nil {
 				return err
 			}
@@ -154,16 +154,23 @@ func (c *conflicts) created(uids []string) []string {
 	return slices.DeleteFunc(slices.Clone(uids), func(uid string) bool { return c.effect[uid].Op() != catalog.Create })
 }
 
-// unaccepted refuses to remove a created row that has since got a value in a column which Remit does not yet read.
-func (c *conflicts) unaccepted(ctx context.Context, view *policy.View, uids []string) error {
-	created, filled := c.created(uids), filledUnacceptedSQL(view.Table)
+// unread refuses to remove a created row that has since got a value in a column which Remit does not read.
+func (c *conflicts) unread(ctx context.Context, view *policy.View, uids []string) error {
+	if err := c.refuseFilled(ctx, view, uids, unaccepted(view.Table), "an admin has yet to accept"); err != nil || c.Redoing {
+		return err
+	}
+	return c.refuseFilled(ctx, view, uids, unshown(view.Table), "Remit does not show")
+}
+
+func (c *conflicts) refuseFilled(ctx context.Context, view *policy.View, uids []string, columns []*catalog.Attribute, which string) error {
+	created, filled := c.created(uids), filledSQL(columns)
 	if len(created) == 0 || filled == "" {
 		return nil
 	}
 	st := c.on(view)
 	found, err := st.column(ctx, "SELECT 1 FROM "+storedName(c.viewer.App, view.Table)+" t WHERE "+st.storedRowsIn(view.Table, created)+" AND ("+filled+") LIMIT 1")
 	if err == nil && len(found) > 0 {
-		return fault.New(fault.Conflict, cannotUndo+"a row that it created has values in a column that an admin has yet to accept.")
+		return fault.New(fault.Conflict, cannotUndo+"a row that it created has values in a column that %s.", which)
 	}
 	return err
 }

@@ -36,6 +36,8 @@ type Session struct {
 	Finally func(*pgx.Batch)
 	// Used, if set, is told of each column that a statement reads for the caller.
 	Used *models.Used
+	// Redoing means that a revert is of an undo, whose new rows came back with all that they once held.
+	Redoing bool
 	// StandsSQL is the log's condition that an action of an app is neither undone nor an undo. A revert needs it.
 	StandsSQL func(app uuid.UUID, action string) string
 }

@@ -101,6 +101,7 @@ func invert(ctx context.Context, call *toolbox.Call, target *models.Action, need
 			return toolbox.Outcome{}, err
 		}
 	}
+	call.Redoing = target.UndoesUID != nil
 	count, err := call.Revert(ctx, call.Access, target.UID, writes)
 	if err != nil {
 		return toolbox.Outcome{}, err

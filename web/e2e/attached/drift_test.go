@@ -391,3 +391,17 @@ func TestPlaybooksLiveThroughAMigration(t *testing.T) {
 	await("counted, from east, from west, hello Cy, hello Di, hello Ed, hello Flo")
 	s.WantValue("0", "SELECT count(*) FROM remit.runs r WHERE r::text LIKE '%MARKER%'")
 }
+
+func TestUndoingACreateKeepsWhatAnOmittedColumnHolds(t *testing.T) {
+	s, agent, _ := staffed(t, "attach: shop.people", "attach: shop.people, columns: [name, pay]")
+	cy := agent.Call("people_create", `{"values": {"name": "Cy"}}`).Want(200)
+	di := agent.Call("people_create", `{"values": {"name": "Di"}}`).Want(200)
+	s.sql(`UPDATE people SET email = 'MARKER' WHERE name = 'Cy'`)
+	undo(agent, cy).Want(409, "does not show").Lacks(marker, "email")
+	undo(agent, di).Want(200)
+	deleted := agent.Call("people_delete", `{"uid": %q}`, cy.Text("result.row.uid")).Want(200)
+	restored := undo(agent, deleted).Want(200)
+	s.expect("SELECT email FROM people WHERE name = 'Cy'", marker)
+	undo(agent, restored).Want(200)
+	s.expect("SELECT string_agg(name, ' ' ORDER BY name) FROM people", "Ada Bob")
+}
