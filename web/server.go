@@ -2,6 +2,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"net/http"
@@ -79,9 +80,13 @@ func (s *Server) headers() echo.MiddlewareFunc {
 }
 
 func staticFile(c echo.Context) error {
+	content, found := static.File(c.Param("file"))
+	if !found {
+		return echo.ErrNotFound
+	}
 	// Pages name each file with a version that changes when it does.
 	c.Response().Header().Set("Cache-Control", "public, max-age=31536000, immutable")
-	http.ServeFileFS(c.Response(), c.Request(), static.Files, c.Param("file"))
+	http.ServeContent(c.Response(), c.Request(), c.Param("file"), time.Time{}, bytes.NewReader(content))
 	return nil
 }
 
