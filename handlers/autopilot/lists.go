@@ -126,29 +126,6 @@ func (h Handler) Action(c echo.Context) error {
 	return h.Show(c, views.Action(*card))
 }
 
-func (h Handler) LogPage(c echo.Context) error {
-	q := filteredQuery(c)
-	q.Everywhere = c.QueryParam("app") == "" && handlers.Who(c).Person.Admin
-	q.Status = models.Status(c.QueryParam("status"))
-	q.Tool = c.QueryParam("tool")
-	q.Notable = c.QueryParam("views") == ""
-	entries, err := h.Entries(c, q)
-	if err != nil {
-		return err
-	}
-	return h.Show(c, views.Log(entries, ui.Form{Values: c.QueryParams()}, appOptions(c)))
-}
-
-func (h Handler) Activity(c echo.Context) error {
-	q := query(c)
-	q.Unattended = true
-	entries, err := h.Entries(c, q)
-	if err != nil {
-		return err
-	}
-	return h.Show(c, views.Activity(entries))
-}
-
 // cards presents a page of actions in full.
 func (h Handler) cards(c echo.Context, q actionlog.Query) (cards []views.Card, next string, err error) {
 	actions, next, err := h.Log.List(c.Request().Context(), q)
