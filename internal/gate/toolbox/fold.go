@@ -73,7 +73,7 @@ func TableSchema(names []string) *Schema {
 
 func withoutColumns(s *Schema) *Schema {
 	generic := *s
-	generic.Properties = nil
+	generic.Properties, generic.Open = nil, s.Open || s.Row // llama.cpp closes an object unless it is said to be open
 	if s.Items != nil {
 		generic.Items = withoutColumns(s.Items)
 	}

@@ -152,6 +152,15 @@ func TestFoldedToolsReachOnlyWhatIsHeld(t *testing.T) {
 	expect.Same(t, len(TableSchema(make([]string, 51)).Enum), 0)
 }
 
+// llama.cpp's grammar closes an object with no properties, so its model could send only {}: see its grammars/README.md.
+func TestAFoldedRowIsSaidToBeOpen(t *testing.T) {
+	row := &Schema{Name: "values", Type: "object", Row: true, Properties: []*Schema{String("note", "")}}
+	set := NewSet([]*Tool{{Name: "notes_create", Table: &catalog.Table{Name: "notes"}, Op: catalog.Create, Input: Object(row)}})
+	schema, err := set.Compact().Get("createRecord").Input.Property("values").MarshalJSON()
+	expect.NoError(t, err)
+	expect.Contains(t, string(schema), `"additionalProperties":true`)
+}
+
 func TestAnnotationsFollowFromTheKind(t *testing.T) {
 	for _, c := range []struct {
 		tool Tool
