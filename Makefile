@@ -87,7 +87,6 @@ conformance:
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
-	go vet ./...
 	go vet -tags browser,conformance,limits,pgbouncer ./...
 	$(GOLANGCI_LINT) run --timeout 10m
 
