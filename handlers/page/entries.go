@@ -41,11 +41,11 @@ func (p *Pages) EntriesOf(c echo.Context, actions []*models.Action) (entries []a
 		entry := autopilot.Entry{Action: action, Headline: action.Summary}
 		if viewer := ViewerOf(c, action); viewer != nil {
 			entry.App = viewer.App.Name
-			entry.MayUndo = action.Status == models.Executed && action.RowCount > 0 && action.PrunedAt == nil && actionlog.MayUndo(action, viewer) ||
-				actionlog.Recallable(action, viewer.App) && actionlog.MayRecall(action, viewer)
-			if entry.Headline, err = p.config.Log.Headline(c.Request().Context(), action, viewer); err != nil {
+			line, err := p.config.Log.Line(c.Request().Context(), action, viewer)
+			if err != nil {
 				return nil, err
 			}
+			entry.Headline, entry.MayUndo = line.Headline, line.MayUndo
 		}
 		entries = append(entries, entry)
 	}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -72,6 +73,7 @@ func (r *review) rerun(ctx context.Context, approve bool) (err error) {
 	if again.call, err = r.resume(ctx, r.tx, r.app, r.action); err != nil {
 		return r.fail(again.call, err)
 	}
+	again.approvedAt = cmp.Or(r.At, again.approvedAt)
 	if again.edit, err = r.loadEdit(again.call); err == nil && again.edit != nil {
 		err = again.edit.apply(ctx, r, again.call, again.card, approve)
 	}
@@ -106,6 +108,9 @@ func (r *review) conclude(ctx context.Context, again *retrial, t trial) error {
 	if e := again.edit; e != nil {
 		edited := r.record(models.Edit)
 		edited.Changes, edited.Touched = actionlog.Differences(e.before, e.after), e.touched(again.card.Effect, t.preview.Effect)
+	}
+	if again.edit != nil || !r.agrees(again, t) {
+		actionlog.Rejudge(r.action, t.verdict)
 	}
 	othersAgree, err := r.othersAgree(ctx, again, t)
 	if err != nil {

@@ -1,11 +1,13 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -36,6 +38,8 @@ type Decision struct {
 	// Arguments, if set, replace the agent's.
 	Arguments []byte
 	Note      string
+	// At, if set, dates the decision in the past, as a request's does a call.
+	At time.Time
 
 	withdraws bool
 }
@@ -268,7 +272,7 @@ func (r *review) logEdit(ctx context.Context) error {
 
 // record adds to what the person has done.
 func (r *review) record(verb models.Verb) *models.Decision {
-	d := &models.Decision{ActionUID: r.action.UID, PersonUID: r.Person.UID, Person: r.Person.Email, Verb: verb, Revision: r.action.Revision, CreatedAt: database.Now()}
+	d := &models.Decision{ActionUID: r.action.UID, PersonUID: r.Person.UID, Person: r.Person.Email, Verb: verb, Revision: r.action.Revision, CreatedAt: cmp.Or(r.At, database.Now())}
 	r.decisions = append(r.decisions, d)
 	return d
 }

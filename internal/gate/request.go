@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"time"
 	"unicode/utf8"
 
 	"github.com/google/uuid"
@@ -60,6 +61,8 @@ type Request struct {
 	Work func(context.Context, *toolbox.Call) (toolbox.Outcome, error)
 	// Flaw, if set, is what its transport found wrong with the request. The gate refuses it, so that it is logged.
 	Flaw error
+	// At, if set, dates the call in the past. Only the demo's history does that.
+	At time.Time
 }
 
 // Naming is a way to name a tool.
@@ -81,6 +84,11 @@ func NewAction(request Request, rights *Rights) *models.Action {
 		Tool:         fault.Shorten(request.Tool, maxLabel),
 		Conversation: fault.Shorten(request.Conversation, maxLabel),
 		Reasoning:    fault.Shorten(request.Reasoning, maxReasoning),
+	}
+	if !request.At.IsZero() {
+		day := models.UIDAt(request.At)
+		copy(action.UID[:6], day[:]) // the log is in the order of the times in its uids
+		action.CreatedAt = request.At
 	}
 	action.KeyUID, action.Scope = actionlog.KeyOf(rights.Access), rights.Scope
 	action.Playbook, action.RunUID, action.Step, action.Bindings = request.Caller.Playbook, request.Run, request.Step, request.Bindings

@@ -141,7 +141,8 @@ func TestReferencesToASource(t *testing.T) {
 			expect.Same(t, [3]any{card.Silent, len(card.Changes), card.MayApprove()}, [3]any{s.source.Name, 1, false})
 			card = s.Ada.Card(there)
 			expect.Same(t, [3]any{card.Silent, len(card.Changes), card.Action.Arguments}, [3]any{s.source.Name, 0, ""})
-			headline, err := s.Log.Headline(t.Context(), s.Action(there), s.Ada.Access())
+			line, err := s.Log.Line(t.Context(), s.Action(there), s.Ada.Access())
+			headline := line.Headline
 			s.Must(err)
 			expect.Same(t, headline, "call orders_update")
 			expect.Same(t, s.Ada.Card(here).MayApprove(), true)

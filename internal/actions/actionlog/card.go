@@ -3,7 +3,9 @@ package actionlog
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/google/uuid"
 
@@ -62,6 +64,8 @@ type Card struct {
 	// Options are those of a question, and Outcome says why a message has not been delivered. Neither holds a row.
 	Options []string
 	Outcome string
+	// Rebuff is the HTTP status with which a request was answered, if that was no success.
+	Rebuff int
 	// Messages are those of a changeset that has committed.
 	Messages []Message
 }
@@ -73,6 +77,8 @@ type Message struct {
 	Status models.Status `json:"status"`
 	// Undelivered means that it stays in the Outbox for want of a provider.
 	Undelivered bool `json:"undelivered,omitempty"`
+	// Rebuff is the HTTP status with which a request was answered, if that was no success.
+	Rebuff int `json:"http_status,omitempty"`
 }
 
 // MayApprove reports whether the viewer can approve the action now.
@@ -139,6 +145,15 @@ func CardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 }
 
 func cardOf(ctx context.Context, db database.Querier, action *models.Action, preview Preview, viewer *policy.Access, today bool) (*Card, error) {
+	card, err := unlabelledCard(ctx, db, action, preview, viewer, today)
+	if err != nil {
+		return nil, err
+	}
+	return card, labelReferences(ctx, tables.Session{DB: db, Now: database.Now()}, viewer, card.Changes)
+}
+
+// unlabelledCard does not look up the names of the rows that are referred to.
+func unlabelledCard(ctx context.Context, db database.Querier, action *models.Action, preview Preview, viewer *policy.Access, today bool) (*Card, error) {
 	session := tables.Session{DB: db, Now: database.Now()}
 	readable, err := session.Readable(ctx, viewer, preview.Effect)
 	silent := database.Silent(err)
@@ -166,9 +181,6 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 			return nil, err
 		}
 	}
-	if err := labelReferences(ctx, session, viewer, card.Changes); err != nil {
-		return nil, err
-	}
 
 	// What a call says can be vouched for only by its effect. With no effect on rows, it could be about anything.
 	everything, own := viewer.SeesEverythingSince(action.CreatedAt), MadeBy(action, viewer)
@@ -186,10 +198,10 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		card.Options = asked.Get("options").Strings()
 	} else if action.Kind.Is().Outbound {
 		result, _ := exactjson.Parse([]byte(action.Result)) // no result says nothing
-		card.Outcome = result.Get("message").Text
+		card.Outcome, card.Rebuff = result.Get("message").Text, rebuffOf(action)
 	}
 	for _, message := range action.Messages {
-		card.Messages = append(card.Messages, Message{message.UID, message.Tool, message.Status, Undelivered(message)})
+		card.Messages = append(card.Messages, Message{message.UID, message.Tool, message.Status, Undelivered(message), rebuffOf(message)})
 	}
 	if Recallable(action, viewer.App) {
 		card.NoUndo, card.Undoable = "", MayRecall(action, viewer)
@@ -209,6 +221,14 @@ func cardOf(ctx context.Context, db database.Querier, action *models.Action, pre
 		card.Headline = WithMessages(card.Headline, preview.Facts)
 	}
 	return card, nil
+}
+
+func rebuffOf(action *models.Action) int {
+	result, _ := exactjson.Parse([]byte(action.Result)) // no result has no status
+	if status, _ := strconv.Atoi(result.Get("status").Text); action.Kind == models.KindRequest && status >= http.StatusMultipleChoices {
+		return status
+	}
+	return 0
 }
 
 // addToday marks what has changed in a held action's rows, unless their source does not answer.
@@ -263,27 +283,6 @@ func (c *Card) withhold(seesEverything bool) {
 	if a.Error != nil && c.CallHidden {
 		a.Error = &models.Failure{Code: a.Error.Code}
 	}
-}
-
-// Headline is the headline of an action that List returned, for a row of the inbox or the log. It does not read a
-// large effect.
-func (l *Log) Headline(ctx context.Context, action *models.Action, viewer *policy.Access) (string, error) {
-	if action.RowCount == 0 || action.RowCount > policy.BulkRows {
-		return headline(action, viewer, nil, quotesHidden(action, viewer) || (action.RowCount > 0 && !viewer.SeesEverythingSince(action.CreatedAt))), nil
-	}
-	whole, err := l.Get(ctx, action.UID.String())
-	if err != nil {
-		return "", err
-	}
-	preview, err := PreviewOf(ctx, l.db.Pool, whole)
-	if err != nil {
-		return "", err
-	}
-	card, err := cardOf(database.Glancing(ctx), l.db.Pool, whole, preview, viewer, false)
-	if err != nil {
-		return "", err
-	}
-	return card.Headline, nil
 }
 
 func headline(action *models.Action, viewer *policy.Access, shown delta.Effect, partHidden bool) string {

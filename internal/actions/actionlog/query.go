@@ -93,20 +93,8 @@ func (l *Log) Count(ctx context.Context, q Query) (int, error) {
 	return int(count), err
 }
 
-// Share is how many of a query's actions are one agent's.
-type Share struct {
-	Agent string
-	Count int
-}
-
-// Shares counts the actions of a query by agent, the smallest share first, ignoring its paging.
-func (l *Log) Shares(ctx context.Context, q Query) (shares []Share, err error) {
-	err = l.scope(ctx, q).Select("agent, count(*) AS count").Group("agent").Order("count, agent").Scan(&shares).Error
-	return shares, err
-}
-
 // List returns a page of actions, newest first, and the cursor of the next page if there is one. They come without
-// their arguments, result and preview, which can be large, and nothing is hidden in them yet: show them by Headline
+// their arguments, result and preview, which can be large, and nothing is hidden in them yet: show them by Line
 // or Card.
 func (l *Log) List(ctx context.Context, q Query) (actions []*models.Action, next string, err error) {
 	if q.Status != "" && !slices.Contains(models.Statuses(), q.Status) {

@@ -101,6 +101,19 @@ func Reword(action *models.Action) {
 	}
 }
 
+// heldForSize finds a first sentence that goes by what the call would do, and so may not outlast an edit.
+var heldForSize = regexp.MustCompile(`^It (is \w+ risk|touches more than|would pass a budget|reaches rows beyond)[^.]*\.|^Its messages leave[^.]*\.|^` + noLongerRisky)
+
+const noLongerRisky = "As it has been changed it would run unasked, but what has been held waits for a person."
+
+// Rejudge makes the reason for which an action waits follow the verdict on its latest trial.
+func Rejudge(action *models.Action, verdict policy.Verdict) {
+	if verdict.Runs {
+		verdict.Reason = noLongerRisky
+	}
+	action.Reason = heldForSize.ReplaceAllLiteralString(action.Reason, verdict.Reason)
+}
+
 // Rerule is SetRuling for a ruling that may name other rules than before.
 func Rerule(ctx context.Context, tx *database.Tx, action *models.Action, ruling *models.Ruling) error {
 	action.Ruling = ruling

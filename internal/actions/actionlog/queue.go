@@ -1,0 +1,51 @@
+package actionlog
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"remit/models"
+)
+
+// Heap is the held calls that agree in all that the inbox filters by.
+type Heap struct {
+	AppUID                uuid.UUID
+	Agent, Playbook, Tool string
+	Risk                  models.Risk
+	Count                 int
+	// Digest changes when one of them leaves, arrives or is revised.
+	Digest int64
+}
+
+// toDecide starts a query on the held calls of q that are the person's to decide.
+func (l *Log) toDecide(ctx context.Context, q Query) *gorm.DB {
+	q.ToDecide = true
+	return l.narrow(ctx, q, l.db.Gorm(ctx).Model(&models.Action{}))
+}
+
+// Heaps counts the held calls of a query, ignoring its paging.
+func (l *Log) Heaps(ctx context.Context, q Query) (heaps []Heap, err error) {
+	const by = "app_uid, agent, playbook, tool, risk"
+	err = l.toDecide(ctx, q).Select(by + ", count(*) AS count, sum(uuid_hash(uid) # revision) AS digest").Group(by).Scan(&heaps).Error
+	return heaps, err
+}
+
+// Routine lists the held calls of a query that are neither high risk nor questions, with like calls together.
+func (l *Log) Routine(ctx context.Context, q Query) (uids []uuid.UUID, err error) {
+	err = l.toDecide(ctx, q).Where("risk <> 'high' AND kind <> 'question'").Order("app_uid, agent, playbook, tool, uid").Pluck("uid", &uids).Error
+	return uids, err
+}
+
+// Share is how many of a query's actions are one agent's.
+type Share struct {
+	Agent string
+	Count int
+}
+
+// Shares counts the actions of a query by agent, the smallest share first, ignoring its paging.
+func (l *Log) Shares(ctx context.Context, q Query) (shares []Share, err error) {
+	err = l.scope(ctx, q).Select("agent, count(*) AS count").Group("agent").Order("count, agent").Scan(&shares).Error
+	return shares, err
+}
