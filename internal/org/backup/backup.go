@@ -44,14 +44,15 @@ func Save(ctx context.Context, databaseURL, path string) (unreadable string, err
 		return "", fmt.Errorf("write into %s: %w", filepath.Dir(path), errors.Unwrap(err))
 	}
 	defer os.Remove(file.Name())
-	unreadable, err = db.dump(ctx, file)
+	unreadable, err = db.dump(ctx, file.Name())
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return "", err
 	}
 	return unreadable, os.Rename(file.Name(), path)
 }
 
-func (t *target) dump(ctx context.Context, out io.Writer) (unreadable string, err error) {
+// dump gives pg_dump a path. On standard output, that of PostgreSQL 18 appends a second table of contents.
+func (t *target) dump(ctx context.Context, path string) (unreadable string, err error) {
 	tx, err := t.conn.BeginTx(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly})
 	if err != nil {
 		return "", err
@@ -61,7 +62,7 @@ func (t *target) dump(ctx context.Context, out io.Writer) (unreadable string, er
 	if err != nil {
 		return "", err
 	}
-	return scope.unreadable, t.run(ctx, nil, out, "pg_dump", append(scope.arguments(), t.name)...)
+	return scope.unreadable, t.run(ctx, nil, nil, "pg_dump", append(scope.arguments(), "--file="+path, t.name)...)
 }
 
 // Restore loads a backup, all or nothing, into a database that holds no installation. It uses the schemas that are there
