@@ -144,11 +144,12 @@ func (s *Service) grantOf(ctx context.Context, name string) (*grant, error) {
 	var revision uuid.UUID
 	var lapsed string
 	err := s.db.Pool.QueryRow(ctx, "SELECT revision, lapsed FROM remit.tool_server_sign_ins WHERE server = $1", name).Scan(&revision, &lapsed)
-	if errors.Is(err, pgx.ErrNoRows) {
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
 		return nil, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if lapsed != "" {
+	case lapsed != "":
 		return nil, errLapsed(name, lapsed)
 	}
 	g, err := getJSON[grant](ctx, s.secrets, s.db.Pool, apps.SignInSecret(name))
