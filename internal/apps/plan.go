@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/access/rename"
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
@@ -68,6 +69,9 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	}
 	if err := Check(app); err != nil {
 		return blameChange(before, app, err)
+	}
+	if err := policy.CheckScopesKept(before, app); err != nil {
+		return err
 	}
 	p.renames = rename.Between(before, app) // while a retyped column still has its id
 	retyped := assignIDs(before, app)

@@ -241,7 +241,7 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 		}
 	}()
 	session := c.session(tx)
-	if c.rights.Watched() {
+	if c.rights.Noted() {
 		session.Used = &models.Used{}
 	}
 	if c.tool.Answers != "" {

@@ -57,7 +57,7 @@ type call struct {
 	shown      *tables.Shown
 	// writes is what the trial under way has written.
 	writes journal.Reading
-	// used is what its latest run has read, if its caller is watched.
+	// used is what its latest run has read, if that is noted.
 	used *models.Used
 	// charged is the agent's rate limit against which the request has been counted, if any.
 	charged string

@@ -38,7 +38,14 @@ func (c *call) matchRules(ctx context.Context, tx *database.Tx, t trial) (rules.
 	matched, err := check.Conclude(ctx, tx)
 	if err != nil {
 		return nil, err
-	} else if err := matched.Refusal(); err != nil {
+	}
+	// That a rule has stopped the call tells its caller of what the rule reads.
+	for _, finding := range matched {
+		for _, field := range finding.Reads {
+			c.used.Column(int32(field.Column.ID))
+		}
+	}
+	if err := matched.Refusal(); err != nil {
 		return nil, err
 	} else if len(matched) > 0 && t.outcome.Unloaded > 0 {
 		return nil, fault.New(fault.Forbidden, "%s But it is too large for anyone to be shown, so nothing was changed.", policy.HeldBy(matched.Names()))

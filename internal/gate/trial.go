@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -101,6 +102,11 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	if agent := c.rights.Agent; agent != nil {
 		if t.preview.Overruns, err = budget.Overruns(ctx, tx, c.rights.App, agent, c.action, effect, t.unrecorded); err != nil {
 			return t, err
+		}
+		for _, overrun := range t.preview.Overruns {
+			for _, id := range slices.Concat(slices.Collect(maps.Values(overrun.From))...) {
+				c.used.Column(int32(id)) // as with a rule
+			}
 		}
 	}
 	if t.rules, err = c.matchRules(ctx, tx, t); err != nil {

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -17,7 +18,7 @@ import (
 // there are no labels yet.
 func exposureOf(rights *gate.Rights) (e views.Exposure) {
 	e.Labelled, e.Scope = rights.App.HasLabels(), rights.ScopeNames()
-	for _, view := range rights.Tables(catalog.List, catalog.Get) {
+	for _, view := range reachable(rights) {
 		table := view.Table
 		visible := func(columns []string) (names []string) {
 			for _, name := range columns {
@@ -43,6 +44,24 @@ func exposureOf(rights *gate.Rights) (e views.Exposure) {
 		}
 	}
 	return e
+}
+
+// reachable lists the tables that an agent can read: as one of its scripts does, if that names the table, or else as it does itself.
+func reachable(rights *gate.Rights) (all []*policy.View) {
+	var scripts strings.Builder
+	for _, tool := range rights.Tools().All {
+		if tool.Kind == models.KindScript {
+			scripts.WriteString(strings.ReplaceAll(rights.App.Endpoint(tool.Endpoint).Script, "'", `"`))
+		}
+	}
+	for _, table := range rights.App.Tables {
+		if strings.Contains(scripts.String(), `"`+table.Name+`"`) {
+			all = append(all, rights.Authority().View(table))
+		} else if view := rights.View(table); view.Readable() {
+			all = append(all, view)
+		}
+	}
+	return all
 }
 
 func answersOutsiders(app *catalog.App, tool *toolbox.Tool) bool {

@@ -101,7 +101,7 @@ func (h holder) grantingAny(table *catalog.Table, ops ...catalog.Op) []*catalog.
 
 // narrowFor adds to limit what some of a holder's roles make of it, and each of its limits that names a scope.
 func (a *Access) narrowFor(h holder, limit *Limit, table *catalog.Table, roles []*catalog.Role) {
-	confining := h.confining(table)
+	confining := a.confining(h, table)
 	for _, role := range confining {
 		a.narrow(limit, table, []*catalog.Role{role})
 	}

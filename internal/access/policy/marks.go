@@ -13,7 +13,10 @@ import (
 // a playbook's steps.
 func (c Caller) Misleadable() bool { return c.Agent != nil && c.Playbook == nil }
 
-// Watched reports whether what the caller reads is noted.
+// Noted reports whether the log keeps what the caller reads. A playbook's results can reach its agent's keys.
+func (a *Access) Noted() bool { return a.Watched() || a.Playbook != nil && a.App.HasLabels() }
+
+// Watched reports whether what the caller reads marks its context.
 func (a *Access) Watched() bool { return a.labels != nil }
 
 // labelsOf returns the labels of an app's columns by id, or nil if there is no need to note what a caller reads.
@@ -68,13 +71,25 @@ func (a *Access) MarksOfColumns(action uuid.UUID, used *models.Used) models.Mark
 
 // MarksOfOutcome returns the marks that being told how an action stands leaves, by the labels of today.
 func (a *Access) MarksOfOutcome(action *models.Action) models.Marks {
+	if !a.Watched() {
+		return nil
+	}
 	m, answered := marker{action: action.UID}, action.Result != "" || action.Error != nil
-	switch {
-	case !a.Watched():
-	case action.Used != nil:
+	tellsNothing := action.Kind.Is().Letter || slices.Contains([]models.Kind{models.KindTask, models.KindNotification, models.KindDraft, models.KindShare}, action.Kind)
+	if action.Used != nil {
 		a.markUsed(&m, action.Used, answered)
-	case answered && !action.Kind.Is().Letter:
+	} else if answered && !tellsNothing {
 		a.markAll(&m, action)
+	}
+	// An edited call comes with its arguments, which could hold what its own context had read, or what a playbook quoted.
+	if action.OriginalArguments != "" {
+		for mark := range action.Marks {
+			label, origin := mark.Split()
+			m.add(origin, label)
+		}
+		if action.Playbook != "" {
+			a.markUsed(&m, &models.Used{Columns: action.Named}, false)
+		}
 	}
 	return m.marks
 }

@@ -38,10 +38,10 @@ func ScopeOf(role *catalog.Role, table *catalog.Table) (names []string) {
 	return names
 }
 
-// confining returns those of an agent's roles whose limit on a table names a scope. Each holds for every operation,
-// whichever role grants that, so that no other role lifts it.
-func (h holder) confining(table *catalog.Table) []*catalog.Role {
-	if !h.agent {
+// confining returns those of a holder's roles whose limit on a table names a scope. Each holds for every operation,
+// whichever role grants that, so that no other role lifts it. A person's do so only where there is a scope.
+func (a *Access) confining(h holder, table *catalog.Table) []*catalog.Role {
+	if !h.agent && a.Scope == nil {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(h.roles), func(role *catalog.Role) bool { return ScopeOf(role, table) == nil })
@@ -49,7 +49,7 @@ func (h holder) confining(table *catalog.Table) []*catalog.Role {
 
 // Confined reports whether a scope limits the agent's rows of the table.
 func (v *View) Confined() bool {
-	return slices.ContainsFunc(v.Access.holders, func(h holder) bool { return len(h.confining(v.Table)) > 0 })
+	return slices.ContainsFunc(v.Access.holders, func(h holder) bool { return len(v.Access.confining(h, v.Table)) > 0 })
 }
 
 // ScopeNames lists, in order, the values that the caller's row limits take from a scope.
@@ -88,6 +88,21 @@ func (a *Access) CheckScope(scope models.Scope) error {
 				problems.Add(path, "%s is not of the type that its row limit compares it with, such as a row's uid or a number", fault.Quote(scope[name]))
 			}
 		})
+	}
+	return problems.Err()
+}
+
+// CheckScopesKept refuses a change after which a limit's scope.x would mean a column of its table, and confine nothing.
+// The tables of both apps must have their ids.
+func CheckScopesKept(before, after *catalog.App) error {
+	var problems fault.Problems
+	for _, role := range after.Roles {
+		for _, table := range after.Tables {
+			if was := before.TableByID(table.ID); was != nil && before.Role(role.Name) != nil && ScopeOf(before.Role(role.Name), was) != nil &&
+				ScopeOf(role, table) == nil && ScopeOf(role, &catalog.Table{Name: table.Name}) != nil {
+				problems.Add("roles."+role.Name+".rows."+table.Name, "names a key's scope, so %s cannot have a JSON column scope or a reference scope_uid; give that another name", table.Name)
+			}
+		}
 	}
 	return problems.Err()
 }

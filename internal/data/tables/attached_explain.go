@@ -138,9 +138,9 @@ func clash(refusal error) error {
 }
 
 // triggerSays passes a trigger's own words on, unless they could quote a row or column that a role hides from the
-// caller, or that has yet to be accepted. A script's caller is not known here.
+// caller, that has yet to be accepted, or that has a label. A script's caller is not known here.
 func triggerSays(access *policy.Access, pg *pgconn.PgError) string {
-	if !access.Unlimited() || access.App.Drifted() {
+	if !access.Unlimited() || access.App.Drifted() || access.Watched() {
 		return "."
 	}
 	return ": " + fault.Shorten(pg.Message, 300)

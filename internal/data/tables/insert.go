@@ -77,6 +77,7 @@ func (s Session) InsertOne(ctx context.Context, tx *database.Tx, view *policy.Vi
 		s.Finally(&batch)
 	}
 	err := tx.Send(ctx, &batch)
+	s.useConstraint(view, err)
 	if pg, ok := errors.AsType[*pgconn.PgError](err); ok && pg.Code == database.ForeignKeyViolation {
 		if id := constraintColumn(pg.ConstraintName); view.Sets(id) {
 			return nil, fault.Field(path(0, view.Table.ColumnByID(id).Name), noTarget)

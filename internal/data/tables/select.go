@@ -51,6 +51,9 @@ func (s Session) Select(ctx context.Context, schema *Schema, q *query.Query, max
 	if err != nil {
 		return nil, err
 	}
+	if q.Natural && len(schema.withheld) > 0 {
+		return nil, fault.Field("sql", "a NATURAL join would pass over confidential columns, which count only if named; join with USING or ON")
+	}
 	if s.Used != nil {
 		for _, ids := range schema.Sources(q) {
 			s.useIDs(ids...)

@@ -172,6 +172,7 @@ func (s *statement) each(ctx context.Context, sql string, visit func([]catalog.C
 		return fault.New(fault.Invalid, "The call passes the limit of %d different references beyond the table's own. Name fewer.", maxFarJoins)
 	}
 	defer func() {
+		s.useConstraint(s.view, err)
 		if err = explainMigration(err); s.filtered {
 			err = explainFilter(err)
 		}

@@ -98,6 +98,7 @@ func (w *writer) join(n *joinExpr, outer *scope, before relation) relation {
 
 	shared := words(n.UsingClause)
 	if n.IsNatural {
+		w.Natural = true
 		shared = namesOf(slices.DeleteFunc(slices.Clone(left.columns), func(c column) bool {
 			others := named(right.columns, c.name)
 			return others == nil || c.stored != nil && c.stored.Apart && others[0].stored != nil && others[0].stored.Apart

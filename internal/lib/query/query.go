@@ -58,6 +58,8 @@ type Query struct {
 	// Tables are those that it reads, and Used the columns that it may.
 	Tables []*Table
 	Used   map[*Column]bool
+	// Natural means that it has such a join, whose meaning rests on which columns its tables have.
+	Natural bool
 
 	source, draft string
 	uses          []*use

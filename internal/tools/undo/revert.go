@@ -53,7 +53,7 @@ func revert(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 	switch {
 	case err != nil:
 		return toolbox.Outcome{}, err
-	case !actionlog.MadeBy(target, call.Access) || target.UID == call.Action.UID:
+	case !actionlog.MadeBy(target, call.Access) || (target.Scope != nil && call.Access.Scope == nil) || target.UID == call.Action.UID:
 		return toolbox.Outcome{}, actionlog.ErrNoAction
 	case target.Status == models.Pending:
 		_, err := actionlog.Cancel(ctx, call.State, uid)

@@ -164,7 +164,7 @@ func TestPromise8AScopedKeyReachesOnlyItsScopeItsAgentsGrantsAndItsPersonsRights
 		}
 		site.Apply(file)
 		owner, forPerson, terms := 0, round%2 == 0, `"expires_in": "1m"`
-		if (roles[0].scoped || roles[1].scoped) && random.IntN(5) > 0 {
+		if (roles[0].scoped || roles[1].scoped || forPerson && roles[2].scoped) && random.IntN(5) > 0 {
 			owner = 1 + random.IntN(3)
 			terms += fmt.Sprintf(`, "scope": {"owner": %d}`, owner)
 		}
@@ -181,6 +181,9 @@ func TestPromise8AScopedKeyReachesOnlyItsScopeItsAgentsGrantsAndItsPersonsRights
 				if slices.Contains(roles[i].ops, op) {
 					granted, others, anyOther = true, others || !roles[i].scoped, anyOther || !roles[i].scoped && passes(i)
 				}
+			}
+			if forPerson && owner > 0 && roles[2].scoped && !passes(2) {
+				return false
 			}
 			return granted && (!others || anyOther) && (!forPerson || slices.Contains(roles[2].ops, op) && passes(2))
 		}

@@ -10,6 +10,7 @@ import (
 	"remit/internal/actions/audit"
 	"remit/internal/apps"
 	"remit/internal/apps/appfile"
+	"remit/internal/node/nodetest"
 	"remit/internal/platform/expect"
 	"remit/web/webtest"
 )
@@ -38,6 +39,7 @@ func TestAConfidentialColumnComesOnlyByName(t *testing.T) {
 		d.call(key, call).Want(200, `"withheld":["`, `iban"`, "only by naming it").Lacks("MARKER", ":7777", ",7777")
 	}
 	d.call(key, `runQuery {"sql": "SELECT name FROM customers"}`).Want(200).Lacks("withheld")
+	d.call(key, `runQuery {"sql": "SELECT count(*) FROM customers NATURAL JOIN (VALUES (1)) v (credit)"}`).Want(422, "USING")
 	d.call(key, `customers_list {"fields": ["name"]}`).Want(200).Lacks("withheld")
 	d.call(key, ship).Want(200)
 
@@ -262,7 +264,7 @@ func TestAnAdminLabelsInTheBrowser(t *testing.T) {
 	agent := func(name string) *webtest.Page { return admin.Get("/apps/desk/agents/" + name) }
 	agent("helper").Want(200, "could make this agent leak", "scope.customer").Follow("tickets.body").Want(200, "outsiders may write subject, body").Press("Add these labels")
 	agent("helper").Lacks("Label as untrusted").Follow("customers.iban").Press("Save the labels", "confidential", "notes", "confidential", "iban").Want(200, "label as confidential in customers: notes, iban")
-	agent("support").Want(200, "Its keys need customer", "Once it has also read customers.notes, customers.iban").Lacks("could make this agent leak")
+	agent("support").Want(200, "Its keys need customer", "Once it has also read customers.notes, customers.iban", "Not confined").Lacks("could make this agent leak")
 	d.call(d.marked(usual...), ship).Want(202, afterBoth)
 
 	admin.Get("/apps/desk/tool-servers/search").Press("Save levels", "trusted", "true").Want(200, "trust the answers of search")
@@ -283,6 +285,7 @@ func TestLabelsAreCheckedAndExported(t *testing.T) {
 	for wrong, want := range map[[2]string]string{
 		{"[subject, body]", "[subject, bodie]"}:              `tables.tickets.untrusted: tickets has no column "bodie"`,
 		{"[notes, iban, credit]", "[uid]"}:                   "tables.customers.confidential",
+		{"      address: text", "      scope: json"}:         "roles.support.rows.orders: names a key's scope",
 		{"[rates.example]", "[https://x.example]"}:           "outbound.trusted_hosts",
 		{"uid = scope.customer", "uid = scope.customer + 1"}: "cannot compute",
 	} {
@@ -290,5 +293,56 @@ func TestLabelsAreCheckedAndExported(t *testing.T) {
 		d.Must(err)
 		_, err = d.Apps.Apply(t.Context(), audit.Actor{}, file.App, apps.Options{})
 		expect.Error(t, err, want)
+	}
+}
+
+func TestWhatStopsAWriteTellsOfItsColumns(t *testing.T) {
+	t.Parallel()
+	d := open(t, func(file string) string {
+		return strings.Replace(file, "helper: {roles:", "helper: {budgets: [{sum: customers.credit, max: 10, per: day}], roles:", 1) + `
+rules:
+  credit: {table: orders, ops: [update], when: "new.address = new.customer.notes", refuse: No.}`
+	})
+	for call, status := range map[string]int{
+		`orders_update {"uid": "<21>", "values": {"address": "MARKER own"}}`: 403,
+		`customers_update {"uid": "<1>", "values": {"credit": 1}}`:           202,
+		`customers_update {"uid": "<1>", "values": {"iban": "MARKER-2"}}`:    409,
+		`customers_create {"values": {"name": "New", "iban": "MARKER-2"}}`:   409,
+	} {
+		key := d.marked(readTicket).With("Remit-Conversation", fmt.Sprint(status))
+		d.call(key, `customers_create {"values": {"name": "Victim"}}`).Want(409)
+		d.call(key, ship).Want(200)
+		d.call(key, call).Want(status)
+		d.call(key, ship).Want(202, afterBoth)
+	}
+}
+
+func TestAnotherCallersOutcomeMarksByWhatItCouldHold(t *testing.T) {
+	t.Parallel()
+	d := open(t, func(file string) string {
+		return file + `
+playbooks:
+  remind: {agent: helper, trigger: {type: user_triggered}, steps: [{tool: orders_update, uid: "` + nodetest.UIDs("<22>") + `", values: {address: Here}}, {tool: notify_user, user_id: ann@example.com, title: Hi}]}
+  quote:
+    agent: helper
+    trigger: {type: user_triggered, collection: customers}
+    steps: [{tool: send_sms, to: "+4930123456", body: "{{ trigger.record.notes }}"}]`
+	})
+	admin := d.Admin("desk")
+	admin.Do(http.MethodPost, "/api/apps/desk/playbooks/remind/run", "").Want(200)
+	d.AwaitValue("1", "SELECT count(*) FROM remit.notifications")
+	key := d.marked()
+	key.Do(http.MethodGet, "/desk/agent/actions", "").Want(200, "executed")
+	d.call(key, cancel).Want(200)
+
+	admin.Do(http.MethodPost, "/api/apps/desk/playbooks/quote/run", d.spell(`{"record_uid": "<2>"}`)).Want(200)
+	d.AwaitValue("1", "SELECT count(*) FROM remit.actions WHERE status = 'pending'")
+	quoted := d.Value("SELECT uid FROM remit.actions WHERE status = 'pending'")
+	written := d.call(d.marked(usual...), `send_sms {"to": "+4930123456", "body": "MARKER other"}`).Want(202).UID()
+	for _, edited := range []string{quoted, written} {
+		admin.Decide("approve", edited, `{"arguments": {"to": "+4930654321", "body": "MARKER other"}}`).Want(200)
+		key := d.marked(readTicket).With("Remit-Conversation", edited)
+		key.Outcome(edited).Want(200, "MARKER other")
+		d.call(key, ship).Want(202, afterBoth)
 	}
 }
