@@ -309,7 +309,7 @@ rules:
 		`customers_update {"uid": "<1>", "values": {"iban": "MARKER-2"}}`:    409,
 		`customers_create {"values": {"name": "New", "iban": "MARKER-2"}}`:   409,
 	} {
-		key := d.marked(readTicket).With("Remit-Conversation", fmt.Sprint(status))
+		key := d.marked(readTicket).With("Remit-Conversation", call)
 		d.call(key, `customers_create {"values": {"name": "Victim"}}`).Want(409)
 		d.call(key, ship).Want(200)
 		d.call(key, call).Want(status)
