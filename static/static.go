@@ -1,4 +1,4 @@
-// Package static holds the files that pages load. htmx and Lucide's icons are vendored, with their licences.
+// Package static holds the files that pages load. htmx, Lucide's icons and the typeface Inter are vendored, with their licences.
 //
 // The files of css/ are served as one stylesheet, in the order of their names, so the numbered ones that all pages share
 // come first. Those of js/ are served as one script, each in a scope of its own. Every page works without it.
@@ -17,7 +17,7 @@ import (
 	"sync"
 )
 
-//go:embed css js icons *.js *.svg *.LICENSE
+//go:embed css js icons *.js *.svg *.woff2 *.LICENSE
 var embedded embed.FS
 
 // read yields the files that match a pattern, in the order of their names.

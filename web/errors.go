@@ -96,7 +96,7 @@ func title(status int) string {
 	return "That did not work"
 }
 
-// toLogin leads to the sign-in page, and from there back to the page that was asked for.
+// toLogin leads to the sign-in page, and from there back to the page that was asked for, or the form that was sent.
 func toLogin(c echo.Context) {
 	request, address := c.Request(), "/login"
 	if page.Partial(c) {
@@ -104,8 +104,16 @@ func toLogin(c echo.Context) {
 		c.Response().WriteHeader(http.StatusUnauthorized)
 		return
 	}
-	if request.Method == http.MethodGet && request.URL.Path != "/" {
+	status, from := http.StatusSeeOther, page.From(c)
+	switch {
+	case request.Method == http.MethodGet && request.URL.Path != "/":
 		address += "?" + url.Values{"next": {request.URL.RequestURI()}}.Encode()
+	case request.Method != http.MethodPost || from == "":
+	case strings.HasPrefix(request.Header.Get(echo.HeaderContentType), echo.MIMEApplicationForm):
+		// With this status the browser sends the form along.
+		status, address = http.StatusTemporaryRedirect, page.SignInAgainPath+"?"+url.Values{"to": {request.URL.RequestURI()}}.Encode()
+	default:
+		address += "?" + url.Values{"next": {from}}.Encode() // an upload's file must be chosen again
 	}
-	http.Redirect(c.Response(), request, address, http.StatusSeeOther)
+	http.Redirect(c.Response(), request, address, status)
 }

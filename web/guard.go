@@ -96,6 +96,11 @@ func (s *Server) guarded(route Route) echo.HandlerFunc {
 				return err
 			}
 		}
+		if route.Guard.ForPages() && route.Guard != Visitor {
+			if err := s.pages.Restore(c); err != nil {
+				return err
+			}
+		}
 		return route.Handle(c)
 	}
 }

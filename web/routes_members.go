@@ -1,6 +1,11 @@
 package web
 
-import "remit/internal/org/openid"
+import (
+	"remit/handlers/page"
+	"remit/handlers/search"
+	"remit/internal/org/openid"
+	"remit/views/ui"
+)
 
 func (s *Server) memberRoutes() []Route {
 	self := s.accountHandler()
@@ -12,6 +17,7 @@ func (s *Server) memberRoutes() []Route {
 	return []Route{
 		get("/login", Visitor, self.LoginPage),
 		post("/login", Visitor, self.Login),
+		post(page.SignInAgainPath, Visitor, self.SignInAgain),
 		get(openid.StartPath, Visitor, self.ToProvider),
 		get(openid.CallbackPath, Visitor, self.FromProvider),
 		post("/logout", Visitor, self.Logout),
@@ -23,6 +29,8 @@ func (s *Server) memberRoutes() []Route {
 		get("/share/:token/chart.svg", Visitor, charts.SharedSVG),
 
 		get("/", SignedIn, self.Start),
+		get(ui.SearchPath, SignedIn, search.Handler{Pages: s.pages, Browse: s.Browse, Gate: s.Gate}.Search),
+		post(page.UnsentPath, SignedIn, self.Unsent),
 		get("/settings/account", SignedIn, self.Account),
 		post("/settings/account/password", SignedIn, self.ChangePassword),
 		s.postOnce("/settings/account/tokens", SignedIn, self.CreateToken),

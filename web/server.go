@@ -25,8 +25,8 @@ const maxBody = 4 << 20
 // readyWithin is how soon the database must answer for the node to count as ready.
 const readyWithin = 2 * time.Second
 
-const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; " +
+	"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Server serves one node.
 type Server struct {

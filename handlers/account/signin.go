@@ -50,7 +50,8 @@ func (h Handler) loginPage(c echo.Context, next string) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Login(page.Form(c, "/login", url.Values{"next": {next}}), hasAdmin, h.provider(url.Values{"next": {next}})))
+	form := page.Form(c, "/login", url.Values{"next": {next}, ui.UnsentField: page.Posted(c)[ui.UnsentField]})
+	return h.Show(c, views.Login(form, hasAdmin, h.provider(url.Values{"next": {next}})))
 }
 
 // provider's link is to the public URL, since the provider leads back there, and the attempt's cookie must be found.
@@ -77,6 +78,9 @@ func (h Handler) signIn(c echo.Context, person *models.Person, next, message str
 		return err
 	}
 	h.SetSignInSecret(c, secret)
+	if page.Posted(c).Has(ui.UnsentField) {
+		return h.PassOn(c, page.UnsentPath)
+	}
 	return h.Done(c, next, message)
 }
 

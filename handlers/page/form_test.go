@@ -36,9 +36,9 @@ func TestARefusedFormSaysWhy(t *testing.T) {
 		"a step's value": {
 			fields("steps.0.arguments.values.due", "x"), "", 422, []string{"Step 1, due: x"}, map[string]string{"steps.0.arguments.values.due": "x"},
 		},
-		"below the path":  {fields("roles.clerk.rows.bills", "x"), "roles.clerk", 422, []string{"rows.bills: x"}, map[string]string{"rows.bills": "x"}},
+		"below the path":  {fields("roles.clerk.rows.bills", "x"), "roles.clerk", 422, []string{"Row limit on bills: x"}, map[string]string{"rows.bills": "x"}},
 		"the path itself": {fields("roles.clerk", "x"), "roles.clerk", 422, []string{"name: x"}, map[string]string{"name": "x"}},
-		"a longer name":   {fields("roles.clerks.name", "x"), "roles.clerk", 422, []string{"roles.clerks.name: x"}, map[string]string{"roles.clerks.name": "x"}},
+		"a longer name":   {fields("roles.clerks.name", "x"), "roles.clerk", 422, []string{"Role clerks, name: x"}, map[string]string{"roles.clerks.name": "x"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := ht.Post(url.Values{})

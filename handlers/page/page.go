@@ -132,8 +132,11 @@ func Render(c echo.Context, status int, frame *ui.Frame, component templ.Compone
 func Frame(c echo.Context) *ui.Frame {
 	who := handlers.Who(c)
 	frame := &ui.Frame{URL: c.Request().URL, Zone: Zone(c), Person: who.Person, Viewers: who.Viewers, Viewer: who.Viewer}
+	if cookie, err := c.Cookie("remit_app"); err == nil {
+		frame.LastApp = cookie.Value
+	}
 	// A refused form is answered with the page that it was on, so links are built from that page's address.
-	if from, err := url.Parse(c.Request().Referer()); c.Request().Method == http.MethodPost && err == nil && local(from.RequestURI()) && from.Path != "" {
+	if from, err := url.Parse(From(c)); c.Request().Method == http.MethodPost && err == nil && from.Path != "" {
 		frame.URL = &url.URL{Path: from.Path, RawQuery: from.RawQuery}
 	}
 	return frame

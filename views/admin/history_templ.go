@@ -43,7 +43,7 @@ func History(keep, check ui.Form, entries int, disk string, verdict *actionlog.V
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Heading("History", "Each entry of the log is sealed into a hash chain, so that a change to it shows.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Heading("Seals and retention", "Each entry of the log is sealed into a hash chain, so that a change to it shows.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -256,7 +256,7 @@ func History(keep, check ui.Form, entries int, disk string, verdict *actionlog.V
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Page("History").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Page("Seals and retention").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -127,9 +127,9 @@ func TestTheSidebarMarksOnePage(t *testing.T) {
 		"/autopilot/log?app=x":   "/autopilot/log",
 		"/apps/books":            "/apps/books",
 		"/apps/books/roles/_new": "/apps/books/roles",
-		ui.ConnectionsPath:       ui.ConnectionsPath,
+		ui.ConnectionsPath:       "/settings/account",
 	} {
-		vt.Same(t, vt.Render(vt.At(address), t, ui.Page("Title")).Marked("a", "aria-current", "href"), want)
+		vt.Same(t, vt.Render(vt.At(address), t, ui.Page("Title")).All("nav")[0].Marked("a", "aria-current", "href"), want)
 	}
 }
 

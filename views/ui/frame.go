@@ -20,6 +20,8 @@ type Frame struct {
 	// Viewers is the person's access to each of their apps, and Viewer to the one that the page is in.
 	Viewers []*policy.Access
 	Viewer  *policy.Access
+	// LastApp is the address of the app that the person was last in, if their browser remembers it.
+	LastApp string
 	Counts
 	// Flashes say what has just been done, and Problems why it was not.
 	Flashes, Problems []string
@@ -82,19 +84,6 @@ func WithQuery(ctx context.Context, path string, pairs ...string) string {
 
 func Param(ctx context.Context, name string) string { return FrameOf(ctx).URL.Query().Get(name) }
 
-func within(ctx context.Context, path string, exactly bool) bool {
-	current := FrameOf(ctx).URL.Path
-	return current == path || (!exactly && strings.HasPrefix(current, path+"/"))
-}
-
-// sidebarTables is how many tables the sidebar lists.
-const sidebarTables = 12
-
-func listable(viewer *policy.Access) []*policy.View {
-	views := viewer.Tables(catalog.List)
-	return views[:min(len(views), sidebarTables)]
-}
-
 // ChatAgents lists the agents with which a person may chat.
 func ChatAgents(viewer *policy.Access) (names []string) {
 	for _, agent := range viewer.App.Agents {
@@ -112,6 +101,9 @@ func WithNext(path, next string) string {
 	}
 	return path + "?" + url.Values{"next": {next}}.Encode()
 }
+
+// UnsentField holds, sealed, a form that was sent after its sign-in had ended. UnsentPath shows it.
+const UnsentField, UnsentPath = "_unsent", "/unsent"
 
 // ConnectionsPath is the page of the clients that have connected by OAuth.
 const ConnectionsPath = "/settings/account/connections"

@@ -26,11 +26,13 @@ func Paged[T any](ctx context.Context, list []T, size int) ([]T, Paging) {
 	return list[p.First-1 : p.Last], p
 }
 
-// Matches reports whether each word of what was typed is in one of the texts, in any case. An underscore is a space.
+// Plain is a text as searches compare it: in lower case, with a space for an underscore.
+func Plain(text string) string { return strings.ToLower(strings.ReplaceAll(text, "_", " ")) }
+
+// Matches reports whether each word of what was typed is in one of the texts.
 func Matches(typed string, texts ...string) bool {
-	plain := func(text string) string { return strings.ToLower(strings.ReplaceAll(text, "_", " ")) }
-	all := plain(strings.Join(texts, " "))
-	return !slices.ContainsFunc(strings.Fields(plain(typed)), func(word string) bool { return !strings.Contains(all, word) })
+	all := Plain(strings.Join(texts, " "))
+	return !slices.ContainsFunc(strings.Fields(Plain(typed)), func(word string) bool { return !strings.Contains(all, word) })
 }
 
 // placeParams say where in a list a page is. Another filter starts from the top.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -52,19 +53,31 @@ func timestamp(ctx context.Context, text string) string {
 	return at.In(FrameOf(ctx).Zone).Format("2006-01-02 15:04:05.999999 MST")
 }
 
+// Age says when something was or will be: in minutes within the last hour, and else by the viewer's clock.
 func Age(ctx context.Context, at time.Time) string {
-	switch since := time.Since(at); {
-	case since < 0 || since > 7*24*time.Hour:
-		return at.In(FrameOf(ctx).Zone).Format("2 Jan 2006")
-	case since < time.Minute:
+	at, now := at.In(FrameOf(ctx).Zone), time.Now().In(FrameOf(ctx).Zone)
+	if since := now.Sub(at); since >= 0 && since < time.Minute {
 		return "just now"
-	case since < time.Hour:
+	} else if since >= 0 && since < time.Hour {
 		return strconv.Itoa(int(since.Minutes())) + " min ago"
-	case since < 48*time.Hour:
-		return catalog.Count(int(since.Hours()), "hour") + " ago"
-	default:
-		return catalog.Count(int(since.Hours()/24), "day") + " ago"
 	}
+	for i, day := range []string{"yesterday", "today", "tomorrow"} {
+		if at.Format(time.DateOnly) == now.AddDate(0, 0, i-1).Format(time.DateOnly) {
+			return day + at.Format(" 15:04")
+		}
+	}
+	if at.Year() == now.Year() {
+		return at.Format("2 Jan 15:04")
+	}
+	return at.Format("2 Jan 2006 15:04")
+}
+
+// hues is how many colours the values of an enum take turns in.
+const hues = 6
+
+// hue gives each of an enum's values a colour of its own, which says nothing of good or bad.
+func hue(column *catalog.Column, value string) string {
+	return "hue-" + strconv.Itoa(max(0, slices.Index(column.Values, value))%hues)
 }
 
 // Indented lays JSON out for reading. What is not JSON stays as it is.

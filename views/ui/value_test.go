@@ -67,13 +67,16 @@ func TestNoTypeShowsAValueAsMarkup(t *testing.T) {
 }
 
 func TestAge(t *testing.T) {
-	for ago, want := range map[time.Duration]string{
-		0: "just now", 90 * time.Second: "1 min ago", 61 * time.Minute: "1 hour ago", 47 * time.Hour: "47 hours ago", 49 * time.Hour: "2 days ago",
+	zone := ui.FrameOf(vt.At("/")).Zone
+	year, month, day := time.Now().In(zone).Date()
+	for at, want := range map[time.Time]string{
+		time.Now(): "just now", time.Now().Add(-90 * time.Second): "1 min ago",
+		time.Date(year, month, day-1, 0, 30, 0, 0, zone).UTC(): "yesterday 00:30",
+		time.Date(year, month, day+1, 23, 5, 0, 0, zone).UTC(): "tomorrow 23:05",
+		time.Date(2000, 12, 31, 23, 0, 0, 0, time.UTC):         "1 Jan 2001 01:00",
+		time.Date(2999, 12, 31, 23, 0, 0, 0, time.UTC):         "1 Jan 3000 01:00",
 	} {
-		vt.Same(t, []string{ui.Age(vt.At("/"), time.Now().Add(-ago))}, want)
-	}
-	for year, want := range map[int]string{2000: "1 Jan 2001", 2999: "1 Jan 3000"} {
-		vt.Same(t, []string{ui.Age(vt.At("/"), time.Date(year, 12, 31, 23, 0, 0, 0, time.UTC))}, want)
+		vt.Same(t, []string{ui.Age(vt.At("/"), at)}, want)
 	}
 }
 

@@ -28,7 +28,15 @@ func (h Handler) members(c echo.Context, add ui.Form, link ui.Secret) error {
 		form.Action = member.Email // it keeps the ids of the inputs apart
 		forms = append(forms, form)
 	}
-	return h.Show(c, views.Members(forms, add, link))
+	people, err := h.Auth.People(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	states := map[string]string{}
+	for _, person := range people {
+		states[person.Email] = person.State()
+	}
+	return h.Show(c, views.Members(forms, states, add, link))
 }
 
 // memberValues has the field roles only for a member.

@@ -10,24 +10,12 @@ func TestAppIsCreatedRenamedAndDeleted(t *testing.T) {
 	b := open(t)
 	page := b.admin.Get("/apps").Press("Create app", "name", "Books").Want(409).Marks("app").Holds("name", "Books")
 	page = page.Press("Create app", "name", "Settings").Want(422).Marks("app")
-	page = page.Press("Create app", "name", "Help desk").Want(200, "Get this app working").Follow("Settings")
+	page = page.Press("Create app", "name", "Help desk").Want(200, "Get this app working").Follow("App settings")
 	page = page.Press("Save", "timezone", "Mars/Base", "name", "Support").Want(422).Marks("timezone").Holds("name", "Support")
 	page = page.Press("Save", "timezone", "Asia/Tokyo").Want(200, "Saved")
 	page.Follow("Download").Want(200, "app: help_desk", "name: Support", "Asia/Tokyo")
 	page.Press("Delete the app", "confirm", "books").Want(422).Marks("confirm").Press("Delete the app", "confirm", "help_desk").Want(200, "Support is deleted.")
 	b.WantValue("books", "SELECT string_agg(slug, ' ') FROM remit.apps")
-}
-
-func TestSidebarSaysHowManyTablesItLeavesOut(t *testing.T) {
-	t.Parallel()
-	b := open(t)
-	file := "app: wide\ntables:\n"
-	for _, letter := range "abcdefghijklmn" {
-		file += "  shelf_" + string(letter) + ": {columns: {name: text}}\n"
-	}
-	b.Apply(file)
-	b.admin.Get(home + "/roles").Lacks("more…")
-	b.admin.Get("/apps/wide/roles").Want(200, "Shelf l").Lacks("Shelf m").Follow("2 more…").Want(200, "Shelf n")
 }
 
 func TestTableIsBuiltByHand(t *testing.T) {

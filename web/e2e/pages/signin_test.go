@@ -55,7 +55,7 @@ func TestGuessesAreThrottled(t *testing.T) {
 	if page.Press("Sign in", "password", webtest.Password).Want(429, "Too many attempts").Header.Get("Retry-After") == "" {
 		t.Error("there is no Retry-After")
 	}
-	b.admin.Get(home).Want(200, "Recent activity")
+	b.admin.Get(home).Want(200, "Latest in the log")
 }
 
 func TestSignOutEndsEveryCopyOfTheCookie(t *testing.T) {
@@ -63,7 +63,7 @@ func TestSignOutEndsEveryCopyOfTheCookie(t *testing.T) {
 	b := open(t)
 	page, copied := b.admin.Get(home), b.Browser()
 	copied.Jar.SetCookies(page.URL, b.admin.Jar.Cookies(page.URL))
-	copied.Get(home).Want(200, "Recent activity")
+	copied.Get(home).Want(200, "Latest in the log")
 	page.Press("Sign out").Want(200, "You are signed out.")
 	copied.Get(home).Want(200, "Forgot your password?")
 }
@@ -137,7 +137,7 @@ func TestChangedPasswordEndsOtherSignIns(t *testing.T) {
 	other, page := b.SignIn("admin@example.com"), b.admin.Get("/settings/account")
 	page.Press("Change password", "current", "wrong", "password", "a new password").Want(422).Marks("current").Lacks("a new password")
 	page.Press("Change password", "current", webtest.Password, "password", "a new password").Want(200, "Your password is changed")
-	other.Get(home).Want(200, "Forgot your password?").Press("Sign in", "email", "admin@example.com", "password", "a new password").Want(200, "Recent activity")
+	other.Get(home).Want(200, "Forgot your password?").Press("Sign in", "email", "admin@example.com", "password", "a new password").Want(200, "Latest in the log")
 }
 
 func TestTokenIsShownOnceAndRevoked(t *testing.T) {

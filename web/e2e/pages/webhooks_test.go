@@ -29,7 +29,7 @@ func TestAnAdminAddsAWebhookAndSeesItsDeliveries(t *testing.T) {
 		outbound: {private_hosts: [%q]}, webhooks: {crm: {url: %q, secret: unset, events: [run.failed]}}}`, receiver.Listener.Addr(), receiver.URL))
 	s.Admin("desk")
 	browser := s.SignIn("admin@example.com")
-	open := func() *webtest.Page { return browser.Get("/apps/desk").Follow("Webhooks") }
+	open := func() *webtest.Page { return browser.Get("/apps/desk").Follow("Integrations").Follow("Webhooks") }
 
 	open().Want(200, "The secret unset is not set").
 		Press("Add the webhook", "name", "crm", "url", "erp.example").Want(422, "events: must list").Marks("name", "url")
