@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
@@ -30,7 +31,7 @@ func (h Handler) decided(c echo.Context, envelope actionlog.Envelope, err error)
 		err = envelope.Error
 	}
 	if err != nil {
-		return page.Again(c, err, h.Action)
+		return page.Again(c, err, h.undecided)
 	}
 	card, err := h.Card(c, c.Param("uid"))
 	if err != nil {
@@ -40,7 +41,28 @@ func (h Handler) decided(c echo.Context, envelope actionlog.Envelope, err error)
 		models.Skipped: "Skipped", models.Running: "Approved, and under way", models.Cancelled: "Withdrawn",
 		models.Pending: "Approved, and waiting for " + catalog.Count(envelope.Needed, "more approval"),
 	}[envelope.Status]
-	return h.Done(c, page.Next(c, "/autopilot"), cmp.Or(word, "Approved")+": "+card.Headline+".")
+	return h.onward(c, card.Action.UID, cmp.Or(word, "Approved"+shortfall(card))+": "+card.Headline+".")
+}
+
+// shortfall says what an approved call's messages have not come to, or is empty.
+func shortfall(card *views.Card) string {
+	if card.Rebuff != 0 {
+		return ", but " + views.Rebuff(card.Rebuff)
+	}
+	if card.Outcome != "" && card.Action.Status == models.Executed {
+		return ", but nothing was sent, as no provider is set. It stays in the Outbox"
+	}
+	for _, message := range card.Messages {
+		switch {
+		case message.Undelivered:
+			return " and written, but a message was not sent, as no provider is set. It stays in the Outbox"
+		case message.Rebuff != 0:
+			return " and written, but a request was " + views.Rebuff(message.Rebuff)
+		case message.Status == models.Failed || message.Status == models.Unknown:
+			return " and written, but a message is not known to have left. See the Outbox"
+		}
+	}
+	return ""
 }
 
 func (h Handler) Approve(c echo.Context) error {
@@ -65,14 +87,14 @@ func (h Handler) editable(c echo.Context) (*views.Card, editing, error) {
 		return nil, editing{}, err
 	}
 	if !card.MayEdit() {
-		return nil, editing{}, cmp.Or(actionlog.StillHeld(&card.Action), error(fault.New(fault.Forbidden, "You may not edit this call.")))
+		return nil, editing{}, cmp.Or(actionlog.StillHeld(&card.Action), error(fault.New(fault.Forbidden, "%s", cmp.Or(card.Obstacle(), "You may not edit this call."))))
 	}
 	tool, steps, err := h.Gate.ToolOf(c.Request().Context(), &card.Action)
 	if err != nil {
 		return nil, editing{}, err
 	}
 	value, err := exactjson.ParseObject([]byte(card.Action.Arguments))
-	card.Next = page.Next(c, "")
+	card.Next, card.Place = page.Next(c, ""), placeOf(c)
 	return card, editingOf(page.ViewerOf(c, &card.Action), tool, value, steps), err
 }
 
@@ -82,6 +104,7 @@ func (h Handler) EditPage(c echo.Context) error {
 		return page.Again(c, err, h.Action)
 	}
 	form := page.Form(c, actionlog.Path(card.Action.UID)+"/edit", nil)
+	form.Action = card.Place.At(form.Action)
 	steps, err := h.stepInputs(c, page.ViewerOf(c, &card.Action), form, arguments)
 	var fields []ui.Field
 	if err == nil && len(steps) == 0 {
@@ -113,9 +136,13 @@ func (h Handler) Edit(c echo.Context) error {
 		return page.Again(c, inForm(err, places), h.EditPage)
 	case envelope.Error == nil && envelope.Status == models.Pending:
 		if _, err := h.Card(c, c.Param("uid")); errors.Is(err, actionlog.ErrNoAction) {
-			return h.Done(c, "/autopilot", "With your edit, the call is for others to decide. Nothing has run yet.")
+			return h.onward(c, card.Action.UID, "With your edit, the call is for others to decide. Nothing has run yet.")
 		}
-		return h.Done(c, cmp.Or(card.Next, actionlog.Path(card.Action.UID)), "This is the effect with your edit. Nothing has run yet.")
+		if d.Note == "" || page.Ticked(c, "approve") { // an approval that is not the last has stored its note
+			return h.Done(c, cmp.Or(card.Next, card.Place.At(actionlog.Path(card.Action.UID))), views.Previewed)
+		}
+		// A redirect would lose the note, which is stored only with a decision.
+		return h.action(c, previewed)
 	}
 	return h.decided(c, envelope, nil)
 }
@@ -138,7 +165,7 @@ func (h Handler) Undo(c echo.Context) error {
 
 func (h Handler) Answer(c echo.Context) error {
 	if _, err := h.Gate.Answer(c.Request().Context(), decision(c), page.Lines(c, "answer")); err != nil {
-		return page.Again(c, err, h.Action)
+		return page.Again(c, err, h.undecided)
 	}
-	return h.Done(c, page.Next(c, "/autopilot"), "Your answer is given.")
+	return h.onward(c, uuid.MustParse(c.Param("uid")), "Your answer is given.")
 }

@@ -9,6 +9,7 @@ import (
 
 	"remit/handlers"
 	"remit/handlers/page"
+	"remit/internal/actions/actionlog"
 	"remit/internal/org/provider"
 	"remit/internal/platform/fault"
 	"remit/internal/work/chat"
@@ -95,7 +96,10 @@ func (h Handler) thread(c echo.Context) error {
 			return err
 		}
 		card.Next = talk.Form.Action
-		if card.Action.Status == models.Pending {
+		if err := h.AddBackground(c, card); err != nil {
+			return err
+		}
+		if card.Action.Status == models.Pending || actionlog.Recallable(&card.Action, card.App) {
 			talk.Card = card
 		}
 	}

@@ -1,14 +1,7 @@
 // A control with data-key is worked by that key.
 const shortcuts = {
-  j: () => step(1),
-  k: () => step(-1),
   "?": () => document.getElementById("shortcuts")?.togglePopover(),
 };
-
-function step(by) {
-  const links = [...document.querySelectorAll("#waiting li a")];
-  links[links.findIndex((link) => link.hasAttribute("aria-current")) + by]?.click();
-}
 
 document.addEventListener("keydown", (event) => {
   const field = event.target.closest("input, textarea, select");

@@ -84,6 +84,7 @@ func TestADecisionNamesTheRevisionThatWasShown(t *testing.T) {
 func TestEachWarningIsShownAloneAndInBulk(t *testing.T) {
 	for warning, change := range map[string]func(*actionlog.Card){
 		"this cannot be undone. It sends mail.": func(c *actionlog.Card) { c.NoUndo = "It sends mail." },
+		"The agent may have been misled.":       func(c *actionlog.Card) { c.Causes = []actionlog.Cause{{Label: models.Untrusted}} },
 		"A person has edited this call.":        func(c *actionlog.Card) { c.Edited = true },
 		"Why it waits: Past its budget.":        func(c *actionlog.Card) { c.OverBudget, c.Action.Reason = true, "Past its budget." },
 		"is no longer there.":                   func(c *actionlog.Card) { c.Outdated, c.Changes[0].Gone = true, true },
@@ -93,7 +94,7 @@ func TestEachWarningIsShownAloneAndInBulk(t *testing.T) {
 	} {
 		card := held(change)
 		alone := vt.Render(vt.At("/"), t, CardPanel(card, false))
-		inBulk := vt.Render(vt.At("/"), t, Bulk([]Card{card}, func(Card) bool { return false }))
+		inBulk := vt.Render(vt.At("/"), t, Bulk(Several{Cards: []Card{card, card}, Ticked: Card.Doubtful}))
 		for _, page := range []vt.Node{alone, inBulk} {
 			if text := page.Texts("body")[0]; !strings.Contains(strings.ReplaceAll(text, " ", ""), strings.ReplaceAll(warning, " ", "")) {
 				t.Errorf("%q lacks %q", text, warning)

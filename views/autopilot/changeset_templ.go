@@ -123,6 +123,11 @@ func fate(message actionlog.Message) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+		case message.Rebuff != 0:
+			templ_7745c5c3_Err = rebuffed(message.Rebuff).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 		case message.Status == models.Executed:
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<span class=\"badge good\">delivered</span>")
 			if templ_7745c5c3_Err != nil {

@@ -37,15 +37,3 @@ func (l *Log) Routine(ctx context.Context, q Query) (uids []uuid.UUID, err error
 	err = l.toDecide(ctx, q).Where("risk <> 'high' AND kind <> 'question'").Order("app_uid, agent, playbook, tool, uid").Pluck("uid", &uids).Error
 	return uids, err
 }
-
-// Share is how many of a query's actions are one agent's.
-type Share struct {
-	Agent string
-	Count int
-}
-
-// Shares counts the actions of a query by agent, the smallest share first, ignoring its paging.
-func (l *Log) Shares(ctx context.Context, q Query) (shares []Share, err error) {
-	err = l.scope(ctx, q).Select("agent, count(*) AS count").Group("agent").Order("count, agent").Scan(&shares).Error
-	return shares, err
-}
