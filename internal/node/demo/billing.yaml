@@ -1,6 +1,7 @@
 app: demo
 name: Demo books
 timezone: Europe/Berlin
+approval_expiry: 45d
 
 tables:
   vendors:

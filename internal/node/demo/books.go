@@ -86,7 +86,7 @@ func (b *books) bill(number int, from supplier, vendor string, issued time.Time)
 
 // store fills an app's first tables as an import would: with no entries in the journal, and firing no playbook.
 func store(ctx context.Context, tx *database.Tx, app *catalog.App, contents ...[]record) error {
-	session, authority := tables.Session{DB: tx, Now: database.Now()}, policy.Authority(app)
+	session, authority := tables.Session{DB: tx, Now: database.Now().AddDate(0, 0, -historyDays-1)}, policy.Authority(app)
 	for i, records := range contents {
 		table := app.Tables[i]
 		rows := make([]catalog.Row, len(records))

@@ -40,12 +40,17 @@ func Install(ctx context.Context, node *core.Core) (*Tour, error) {
 	if err != nil {
 		return nil, err
 	}
+	var fresh *books
 	app, err := node.Apps.Get(ctx, file.App.Slug)
 	if errors.Is(err, apps.ErrNoApp) {
-		app, err = create(ctx, node, file.App)
+		fresh = generate(time.Now().In(file.App.Location()))
+		app, err = addApp(ctx, node, definition, fresh.vendors, fresh.invoices, fresh.payments)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if app == nil {
+		return nil, errors.New("another node is adding the demo; start this one again")
 	}
 	bookkeeper := app.Agent("bookkeeper")
 	if bookkeeper == nil {
@@ -54,6 +59,11 @@ func Install(ctx context.Context, node *core.Core) (*Tour, error) {
 	tour := &Tour{App: app.Slug, Email: email, Password: strings.ToLower(rand.Text()[:16])}
 	if err := admit(ctx, node, tour.Password); err != nil {
 		return nil, err
+	}
+	if fresh != nil {
+		if err := enact(ctx, node, app, fresh); err != nil {
+			return nil, err
+		}
 	}
 	for _, email := range []string{"controller1@demo.example", "controller2@demo.example", "auditor@demo.example"} {
 		if person, err := node.Auth.Person(ctx, email); err != nil || person.Disabled || app.Member(email) == nil {
@@ -113,15 +123,11 @@ func addApp(ctx context.Context, node *core.Core, definition []byte, contents ..
 	return plan.After, nil
 }
 
-func create(ctx context.Context, node *core.Core, app *catalog.App) (*catalog.App, error) {
-	books := generate(time.Now().In(app.Location()))
-	plan, err := node.Apps.Create(ctx, audit.Actor{}, app, apps.Options{Then: func(tx *database.Tx, app *catalog.App) error {
-		return store(ctx, tx, app, books.vendors, books.invoices, books.payments)
-	}})
-	if err != nil {
-		return nil, err
-	}
-	s := &scene{node: node, app: plan.After}
-	s.play(ctx, books)
-	return plan.After, s.err
+// enact has the agents work in new books: for a month, with the admin deciding, and then today.
+func enact(ctx context.Context, node *core.Core, app *catalog.App, b *books) error {
+	admin, err := node.Auth.Person(ctx, email)
+	s := &scene{node: node, app: app, err: err}
+	s.playHistory(ctx, b, admin)
+	s.play(ctx, b)
+	return s.err
 }

@@ -6,9 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
+	"remit/internal/actions/graduation"
 	"remit/internal/node/core"
 	"remit/internal/node/demo"
+	"remit/internal/platform/expect"
 	"remit/internal/platform/postgres/pgtest"
 )
 
@@ -44,6 +47,24 @@ func TestASecondInstallKeepsTheBooksAndReplacesThePassword(t *testing.T) {
 		FROM app_demo.invoices i`).Scan(&invoices, &unbalanced))
 	if invoices != 360 || unbalanced != 0 {
 		t.Errorf("%d invoices, of which %d disagree with their payments", invoices, unbalanced)
+	}
+
+	// Its history is dated by uid too, was played once, and is sealed as any other.
+	var history string
+	must(node.DB.Pool.QueryRow(ctx, `
+		SELECT concat_ws(' ', count(DISTINCT (created_at AT TIME ZONE 'Europe/Berlin')::date), count(decided_at), count(*) FILTER (WHERE status = 'refused'),
+			bool_and(coalesce(decided_at - created_at, '1s') BETWEEN '1s' AND '2h'), array_agg(uid ORDER BY uid) = array_agg(uid ORDER BY created_at))
+		FROM remit.actions WHERE created_at < now() - interval '1 hour'`).Scan(&history))
+	expect.Same(t, history, "30 40 10 t t")
+	verdict, err := actionlog.Chain{DB: node.DB}.Verify(ctx)
+	must(err)
+	expect.Same(t, len(verdict.Breaks), 0)
+	app, err := node.Apps.Get(ctx, second.App)
+	must(err)
+	decided, err := graduation.Read(node.DB.Gorm(ctx), app)
+	must(err)
+	if record := decided.Records()[0]; record.Tool != "invoices_update" || record.Percent() != 93 || !decided.Suggested(record) {
+		t.Errorf("the best record is %d%% of %s", record.Percent(), record.Tool)
 	}
 
 	var replies string

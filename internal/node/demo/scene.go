@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/gate"
 	"remit/internal/node/core"
 	"remit/internal/platform/exactjson"
@@ -17,25 +18,33 @@ import (
 type scene struct {
 	node *core.Core
 	app  *catalog.App
-	err  error
+	// at is when its calls are made, if that is not now.
+	at  time.Time
+	err error
+}
+
+func (s *scene) caller(agent string) gate.Caller {
+	return gate.Caller{App: s.app.UID, Agent: s.app.Agent(agent).UID}
 }
 
 func (s *scene) call(ctx context.Context, agent, tool, reasoning, arguments string, values ...any) exactjson.Value {
-	return s.callAs(ctx, gate.Caller{App: s.app.UID, Agent: s.app.Agent(agent).UID}, tool, reasoning, arguments, values...)
+	return s.callAs(ctx, s.caller(agent), tool, reasoning, arguments, values...)
 }
 
 func (s *scene) callAs(ctx context.Context, caller gate.Caller, tool, reasoning, arguments string, values ...any) (result exactjson.Value) {
-	if s.err != nil {
-		return result
-	}
-	envelope, err := s.node.Gate.Call(ctx, gate.Request{
-		Caller: caller, Via: models.ViaCommand, Tool: tool, Reasoning: reasoning, Arguments: fmt.Appendf(nil, arguments, values...),
-	})
-	s.err = err
-	if err == nil {
+	if envelope := s.request(ctx, caller, tool, reasoning, arguments, values...); s.err == nil {
 		result, s.err = exactjson.ParseObject(envelope.Result)
 	}
 	return result
+}
+
+func (s *scene) request(ctx context.Context, caller gate.Caller, tool, reasoning, arguments string, values ...any) (envelope actionlog.Envelope) {
+	if s.err == nil {
+		envelope, s.err = s.node.Gate.Call(ctx, gate.Request{
+			Caller: caller, Via: models.ViaCommand, Tool: tool, Reasoning: reasoning, Arguments: fmt.Appendf(nil, arguments, values...), At: s.at.UTC(),
+		})
+	}
+	return envelope
 }
 
 func (s *scene) play(ctx context.Context, b *books) {
