@@ -94,5 +94,5 @@ func TestAFloodOfHeldCallsDoesNotBuryAnotherAgents(t *testing.T) {
 	b.Admin("books")
 	inbox := b.SignIn("admin@example.com").Get("/autopilot").Lacks("INV-1")
 	inbox.Want(200, "keeper 1", "robot 60")
-	inbox.Follow("keeper 1").Want(200, "INV-1").Lacks("robot wants").Follow("Show all").Want(200, "robot wants").Lacks("Show all")
+	inbox.Follow("keeper 1").Want(200, "INV-1").Lacks("robot wants").Follow("Clear").Want(200, "robot wants").Lacks(">Clear<")
 }

@@ -32,9 +32,9 @@ func TestKeysMoveThroughTheInboxAndSpareHighRisk(t *testing.T) {
 	agent := &webtest.Client{Site: b.Site, App: tour.App, Secret: tour.Key}
 	action := agent.Call("invoices_delete", `{"uid": %q}`, tour.InvoiceUID).Want(202).UID()
 	b.open("/autopilot")
-	b.load("press j", chromedp.KeyEvent("j"))
+	b.press("j", "")
 	b.await(`document.querySelector(".queue li:nth-child(2) a").hasAttribute("aria-current")`)
-	b.load("press k", chromedp.KeyEvent("k"))
+	b.press("k", "")
 	b.await(`document.querySelector(".queue a").hasAttribute("aria-current")`)
 
 	b.open("/autopilot/actions/" + action)
@@ -42,6 +42,8 @@ func TestKeysMoveThroughTheInboxAndSpareHighRisk(t *testing.T) {
 	b.shows("Approve, unless it is high risk")
 	run(b, "press ?", chromedp.KeyEvent("?"))
 	b.fill("note", "not as\r") // neither these letters nor Enter decide anything
+	run(b, "go to Approve", chromedp.KeyEvent("\u001bA"))
+	b.await(`document.activeElement.innerText.startsWith("Approve")`)
 	b.click("Skip")
 	agent.Outcome(action).Want(200, `"status":"skipped"`, `"note":"not as"`)
 }

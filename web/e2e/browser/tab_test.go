@@ -107,8 +107,16 @@ func (b tab) open(path string) int {
 // click presses, with the mouse, the first link or button outside the frame whose text starts with the label.
 func (b tab) click(label string) {
 	b.T.Helper()
-	b.load("click "+label, chromedp.Click(chromedp.JSPath(fmt.Sprintf(
-		`[...document.querySelectorAll("main a, main button")].find((e) => e.innerText.trim().startsWith(%q))`, label))))
+	control := fmt.Sprintf(`[...document.querySelectorAll("main a, main button")].find((e) => e.innerText.trim().startsWith(%q))`, label)
+	b.await("!!" + control)
+	if !evaluate[bool](b, control+`.matches("#waiting a, #inbox .card button")`) {
+		b.load("click "+label, chromedp.Click(chromedp.JSPath(control)))
+		return
+	}
+	// The inbox replaces the page's parts, and loads no other.
+	evaluate[bool](b, `document.querySelector("#main").leaving = true`)
+	run(b, "click "+label, chromedp.Click(chromedp.JSPath(control)))
+	b.await(`!document.querySelector("main").leaving`)
 }
 
 // fill types in place of what an input holds.
