@@ -29,6 +29,12 @@ func (b tab) press(keys, shown string) {
 	b.await(fmt.Sprintf(`!document.querySelector("#inbox[aria-busy]") && document.querySelector("#inbox :is(.card, .empty) h2").innerText.endsWith(%q)`, shown))
 }
 
+// keys presses some with no time between them, and types nothing: chromedp would, even where the page prevents that.
+func (b tab) keys(keys string) {
+	b.T.Helper()
+	evaluate[bool](b, fmt.Sprintf(`[...%q].every((key) => document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true})))`, keys))
+}
+
 func TestAFilteredQueueIsClearedByKeyboard(t *testing.T) {
 	site := webtest.New(t)
 	site.Apply(queueFile)
@@ -48,7 +54,8 @@ func TestAFilteredQueueIsClearedByKeyboard(t *testing.T) {
 	evaluate[bool](b, "window.neverReloaded = true")
 
 	b.press("j", "order E3")
-	b.press("nNot as asked\u001bj", "order E2") // its letters decide nothing
+	b.keys("n")
+	b.press("Not as asked\u001bj", "order E2") // its letters decide nothing
 	b.press("k", "order E3")
 	b.press("s", "order E2")
 	b.shows("Skipped: create order E3.")
@@ -58,7 +65,7 @@ func TestAFilteredQueueIsClearedByKeyboard(t *testing.T) {
 	hold(early, "E5")
 	b.await(`document.querySelector(".queue").innerText.includes("E5") && !document.querySelector(".queue").innerText.includes("E4")`)
 	// A second key, pressed before the next card is there, decides nothing.
-	evaluate[chromedp.Void](b, `for (const key of "aa") document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}))`)
+	b.keys("aa")
 	b.press("", "order E1")
 	b.press("a", "order E5")
 	b.press("a", "Nothing matches the filter")
