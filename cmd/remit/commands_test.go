@@ -26,7 +26,7 @@ func TestVersionAndMistakesOpenNoDatabase(t *testing.T) {
 
 func TestApplyAndExport(t *testing.T) {
 	sh := external(t)
-	sh.contains(sh.with("REMIT_DRY_RUN=true").pipe(shopFile, "apply", "-"), "create table items", "Dry run")
+	sh.contains(sh.with("REMIT_DRY_RUN=true").pipe(shopFile, "apply", "-"), "create the table items", "Dry run")
 	sh.refuses(`no app "shop"`, "", "export", "shop")
 	sh.refuses(`line 10: colour: unknown key`, shopFile[1:]+"colour: red", "apply", "-")
 

@@ -213,6 +213,9 @@ func navigate(f *Frame) navigation {
 			}
 		}
 	}
+	if n.entry.Label == "Home" && path != n.place.Path {
+		n.entry, n.place = Entry{}, Place{} // all of an app's pages are below its home
+	}
 	if n.place.Path != "" {
 		n.below = strings.FieldsFunc(strings.TrimPrefix(path, n.place.Path), func(r rune) bool { return r == '/' })
 	}
@@ -269,7 +272,7 @@ func (n navigation) trail(f *Frame) (links []Link) {
 	if f.Viewer != nil {
 		links = append(links, Link{Label: f.Viewer.App.Name, Path: AppPath(f.Viewer.App)})
 	}
-	if n.place.Path != "" && n.entry.Label != "Home" {
+	if n.place.Path != "" {
 		links = append(links, Link{Label: n.place.Label, Path: n.place.Path})
 	}
 	if view := n.table(); view != nil {

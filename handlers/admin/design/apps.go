@@ -55,7 +55,7 @@ func (h Handler) Home(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	var checklist []data.Step
+	var checklist []ui.Step
 	if viewer.Admin() {
 		if checklist, err = h.checklist(c, viewer.App); err != nil {
 			return err
@@ -65,22 +65,15 @@ func (h Handler) Home(c echo.Context) error {
 }
 
 // checklist is empty once every step is done.
-func (h Handler) checklist(c echo.Context, app *catalog.App) ([]data.Step, error) {
+func (h Handler) checklist(c echo.Context, app *catalog.App) ([]ui.Step, error) {
 	keys, err := h.Auth.Keys(c.Request().Context(), app.UID)
 	connect := page.Here(c, "agents")
 	if len(app.Agents) > 0 {
 		connect = page.Here(c, "agents", app.Agents[0].Name, "connect")
 	}
-	steps := []data.Step{
-		{Text: "Add a table, from a database, a spreadsheet or by hand", Path: page.Here(c, "tables"), Done: len(app.Tables) > 0},
-		{Text: "Make a role that says what may be read and changed", Path: page.Here(c, "roles", appedit.NewName),
-			Done: slices.ContainsFunc(app.Roles, func(role *catalog.Role) bool { return len(role.Grants) > 0 })},
-		{Text: "Make an agent, and give it that role", Path: page.Here(c, "agents"),
-			Done: slices.ContainsFunc(app.Agents, func(agent *catalog.Agent) bool { return len(agent.Roles) > 0 })},
-		{Text: "Connect a client, and make the first call", Path: connect,
-			Done: slices.ContainsFunc(keys, func(key models.AgentKey) bool { return key.LastUsedAt != nil })},
-	}
-	if !slices.ContainsFunc(steps, func(step data.Step) bool { return !step.Done }) {
+	called := slices.ContainsFunc(keys, func(key models.AgentKey) bool { return key.LastUsedAt != nil })
+	steps := append(ui.SetupSteps(app), ui.Step{Text: "Connect a client, and make the first call", Path: connect, Done: called})
+	if ui.NextStep(steps) == nil {
 		return nil, err
 	}
 	return steps, err

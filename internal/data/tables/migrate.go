@@ -149,7 +149,11 @@ func (m *migration) createTable(ctx context.Context, table *catalog.Table) {
 		definitions = append(definitions, definition)
 	}
 	definitions = append(definitions, "created_at timestamptz NOT NULL DEFAULT now()", "updated_at timestamptz NOT NULL DEFAULT now()")
-	m.step("create table %s (%s)", table.Name, strings.Join(catalog.Names(table.Columns), ", "))
+	if names := catalog.Names(table.Columns); len(names) == 0 {
+		m.step("create the table %s", table.Name)
+	} else {
+		m.step("create the table %s, with %s: %s", table.Name, catalog.Count(len(names), "column"), strings.Join(names, ", "))
+	}
 	m.exec(ctx, "CREATE TABLE %s (%s)", relation(m.after, table), strings.Join(definitions, ", "))
 	m.exec(ctx, "%s; %s", journalFunctionSQL(m.after, table), journalTriggerSQL(m.after, table))
 }

@@ -27,7 +27,7 @@ func TestTheOverviewCountsWhatThePersonMaySee(t *testing.T) {
 	if rows := page.In("table", "Unattended").Texts("tr"); len(rows) != 8 {
 		t.Errorf("seven days have the rows %q", rows)
 	}
-	charts := page.Press("Show", "last", "24 hours", "agent", "careful").Want(200, "Calls 5 0 ran unattended").Lacks("not_found", "rows written").Attributes("img", "src")[1:]
+	charts := page.Press("Filter", "last", "24 hours", "agent", "careful").Want(200, "Calls 5 0 ran unattended").Lacks("not_found", "rows written").Attributes("img", "src")[1:]
 	for i, title := range []string{"Calls by outcome", "Approval rate", "Time to a decision", "Refusals"} {
 		if browser.Get(charts[i]).Want(200, "<svg", title).Lacks("No figures"); !strings.Contains(charts[i], "agent=careful") {
 			t.Errorf("%s is not filtered", charts[i])
