@@ -15,25 +15,24 @@ import (
 	"remit/internal/node/core"
 )
 
-const seriousFindings = `axe.run({resultTypes: ["violations"]}).then((found) => found.violations
-	.filter((v) => v.impact === "serious" || v.impact === "critical")
+const findings = `axe.run({resultTypes: ["violations"]}).then((found) => found.violations
 	.map((v) => v.id + ": " + v.nodes[0].html.slice(0, 200) + " " + v.nodes[0].failureSummary))`
 
-// audit checks the page as it stands: wide and light, then on a phone and dark, where it must not scroll sideways.
+// audit checks the page as it stands: dark on a phone, then wide and light. It must not scroll sideways.
 func (b tab) audit(axe string) {
 	b.T.Helper()
 	path := evaluate[string](b, axe+"; location.pathname")
 	for _, look := range []struct {
 		scheme string
 		width  int64
-	}{{"dark", 390}, {"light", 1280}} {
+	}{{"dark", 360}, {"light", 1280}} {
 		run(b, "emulate", chromedp.Steps(chromedp.EmulateViewport(look.width, 900), chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
 			_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}},
 			})
 			return err
 		})))
-		for _, finding := range evaluate[[]string](b, seriousFindings) {
+		for _, finding := range evaluate[[]string](b, findings) {
 			b.T.Errorf("%s, %s: %s", path, look.scheme, finding)
 		}
 		if evaluate[bool](b, "document.documentElement.scrollWidth > innerWidth") {
@@ -61,6 +60,7 @@ func TestEveryKindOfPageIsAccessible(t *testing.T) {
 		{"/autopilot", "bookkeeper wants to update", "Edit"}, {"/autopilot/activity", "night_shift"}, {"/autopilot/log"}, {"/nowhere"},
 		{"/autopilot/overview"}, {"/settings/history", "Verify"}, {app + "/agents/night_shift", "Rewind…", "Preview"},
 		{"/apps"}, {app}, {app + "/settings"}, {app + "/members"}, {app + "/webhooks"},
+		{"/search?for=invoice"}, {"/settings/sources"}, {app + "/rules", "Continue"},
 		{app + "/tables", "Invoices", "New invoice"}, {app + "/tables/invoices/rows/" + tour.InvoiceUID, "Delete…"},
 		{app + "/tables/invoices/design", "notes", "Drop the column…"}, {app + "/roles", "clerk"},
 		{app + "/agents", "bookkeeper", "invoices_list", "Dry run"}, {app + "/agents/reporter/connect", "Create a key"},

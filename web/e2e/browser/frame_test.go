@@ -19,7 +19,8 @@ func TestSearchingByKeyboardAndOutlivingASignIn(t *testing.T) {
 	b := newTab(site)
 	b.signIn("admin@example.com", webtest.Password)
 
-	run(b, "search", chromedp.KeyEvent("/wing"))
+	b.keys("/")
+	run(b, "search", chromedp.KeyEvent("wing"))
 	b.shows("Wing nut")
 	b.load("open the hit", chromedp.KeyEvent(kb.ArrowDown+kb.Enter))
 	b.await(`document.querySelector("h1").innerText === "Wing nut"`)
