@@ -24,6 +24,16 @@ type RewindReport struct {
 	Conflicts     []RewindConflict `json:"conflicts"`
 	Cancelled     []RewindCall     `json:"cancelled"`
 	NotRecallable []RewindCall     `json:"not_recallable"`
+	// Tables is set only in a preview.
+	Tables []RewindTable `json:"tables,omitempty"`
+}
+
+// RewindTable counts a table's rows by what a rewind would do to them: change them back, delete them, or bring them back.
+type RewindTable struct {
+	Table    string `json:"table"`
+	Changed  int    `json:"changed"`
+	Deleted  int    `json:"deleted"`
+	Restored int    `json:"restored"`
 }
 
 // RewindConflict is something that is kept, with the latest action that it stands in the way of.

@@ -13,7 +13,9 @@ type Upload struct {
 	PersonUID uuid.UUID
 	Name      string
 	// Progress says how far an import has come. It is empty unless one is under way.
-	Progress  string
+	Progress string
+	// Percent is how much of that step is done, or 0 where it cannot be counted.
+	Percent   int
 	Outcome   *ImportOutcome `gorm:"serializer:json"`
 	CreatedAt time.Time
 	UpdatedAt time.Time

@@ -66,7 +66,7 @@ func (s *Server) peopleapiHandler() peopleapi.Handler {
 }
 
 func (s *Server) designHandler() design.Handler {
-	return design.Handler{Editor: s.editor(), Apps: s.Apps, Auth: s.Auth, DB: s.DB, Sources: s.Sources, Uploads: s.Uploads}
+	return design.Handler{Editor: s.editor(), Apps: s.Apps, Auth: s.Auth, Browse: s.Browse, DB: s.DB, Gate: s.Gate, Sources: s.Sources, Uploads: s.Uploads}
 }
 
 func (s *Server) agentsHandler() agents.Handler {

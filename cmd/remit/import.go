@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/term"
+
 	"remit/internal/access/catalog"
 	"remit/internal/apps/importer"
 	"remit/internal/lib/sheet"
@@ -40,7 +42,8 @@ func (i *importCommand) Run(ctx context.Context, node *core.Core) error {
 	if err != nil {
 		return err
 	}
-	job := importer.Job{Path: i.File, App: app.UID, Targets: []importer.Target{i.target()}, OverrideRules: i.OverrideRules, Progress: showProgress()}
+	progress := &meter{out: os.Stderr, terminal: term.IsTerminal(int(os.Stderr.Fd())), last: time.Now(), phase: importer.Reading}
+	job := importer.Job{Path: i.File, App: app.UID, Targets: []importer.Target{i.target()}, OverrideRules: i.OverrideRules, Progress: progress.show, Commit: node.Gate.Commit}
 	job.Options.Options = sheet.Options{
 		DateOrder: sheet.DateOrder(strings.ToLower(i.DateOrder)), DecimalMark: sheet.DecimalMark(i.DecimalMark), HeaderLine: i.HeaderLine, Encoding: i.Encoding,
 		NoHeader: i.NoHeader, Totals: sheet.Totals(i.Totals),
@@ -51,6 +54,7 @@ func (i *importCommand) Run(ctx context.Context, node *core.Core) error {
 		return fmt.Errorf("--separator must be one character, or tab, not %q", i.Separator)
 	}
 	report, err := importer.Import(ctx, node.DB, node.Apps, operator(), job)
+	progress.end()
 	for _, table := range report.Tables {
 		fmt.Println(table)
 		for _, note := range table.Notes {
@@ -71,15 +75,4 @@ func (i *importCommand) target() importer.Target {
 		columns[column] = override
 	}
 	return importer.Target{Sheet: i.Sheet, Table: i.Table, Create: i.Create, Key: i.Key, SkipUnknown: i.SkipUnknown, Columns: columns}
-}
-
-// showProgress reports at most once a second, so a small file gets no report at all.
-func showProgress() func(importer.Progress) {
-	last, phase := time.Now(), importer.Reading
-	return func(progress importer.Progress) {
-		if time.Since(last) >= time.Second || (progress.Phase != phase && progress.Total > 50_000) {
-			last, phase = time.Now(), progress.Phase
-			fmt.Fprintln(os.Stderr, progress)
-		}
-	}
 }

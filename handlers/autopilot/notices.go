@@ -1,6 +1,7 @@
 package autopilot
 
 import (
+	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
@@ -10,16 +11,17 @@ import (
 
 func (h Handler) Notifications(c echo.Context) error {
 	who := handlers.Who(c)
-	list, err := h.Notices.Notifications(c.Request().Context(), who.Person, who.Viewers)
+	list, next, err := h.Notices.Notifications(c.Request().Context(), who.Person, who.Viewers, c.QueryParam("cursor"))
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Notifications(list))
+	return h.Show(c, views.Notifications(list, next))
 }
 
 func (h Handler) MarkRead(c echo.Context) error {
 	who := handlers.Who(c)
-	if err := h.Notices.MarkRead(c.Request().Context(), who.Person, who.Viewers, page.Posted(c)["uid"]); err != nil {
+	newest, _ := uuid.Parse(page.Text(c, "newest")) // none marks none
+	if err := h.Notices.MarkRead(c.Request().Context(), who.Person, who.Viewers, newest); err != nil {
 		return err
 	}
 	return h.Done(c, "/autopilot/notifications", "")

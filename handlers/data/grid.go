@@ -4,9 +4,12 @@ package data
 import (
 	"cmp"
 	"net/http"
+	"net/url"
 	"os"
+	"strings"
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
@@ -33,22 +36,22 @@ func table(c echo.Context, op catalog.Op) (*policy.View, error) {
 	return browse.Table(handlers.Who(c).Viewer, c.Param("table"), op)
 }
 
-func selection(c echo.Context) browse.Selection {
-	return browse.Selection{Search: c.QueryParam("search"), Filter: c.QueryParam("filter"), Sort: c.QueryParam("sort")}
-}
-
 func (h Handler) Grid(c echo.Context) error {
 	view, err := table(c, catalog.List)
 	if err != nil {
 		return err
 	}
-	form := ui.Form{Values: c.QueryParams()}
-	grid, err := h.Browse.Grid(c.Request().Context(), view, selection(c), c.QueryParam("cursor"), c.QueryParam("back") != "")
-	if err != nil {
-		form.Errors = fault.From(err).Fields
-		return page.Again(c, err, func(c echo.Context) error { return h.Show(c, views.Grid(view, nil, form)) })
+	chosen, filter, err := selection(c)
+	var grid *browse.Grid
+	if err == nil {
+		grid, err = h.Browse.Grid(c.Request().Context(), view, chosen, c.QueryParam("cursor"), c.QueryParam("back") != "")
 	}
-	return h.Show(c, views.Grid(grid.View, rowsOf(grid), form))
+	if err != nil {
+		filter.Errors, filter.Shown = fault.From(err).Fields, chosen.Shown(view)
+		return page.Again(c, err, func(c echo.Context) error { return h.Show(c, views.Grid(view, nil, filter)) })
+	}
+	filter.Shown = chosen.Shown(grid.View)
+	return h.Show(c, views.Grid(grid.View, rowsOf(grid, chosen), filter))
 }
 
 func (h Handler) Export(c echo.Context) error {
@@ -61,13 +64,17 @@ func (h Handler) Export(c echo.Context) error {
 	if contentType == "" {
 		return fault.Field("format", "must be csv or xlsx")
 	}
+	chosen, _, err := selection(c)
+	if err != nil {
+		return err
+	}
 	file, err := os.CreateTemp("", "remit-export")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	if err := h.Browse.Export(c.Request().Context(), view, selection(c), format == "xlsx", file); err != nil {
+	if err := h.Browse.Export(c.Request().Context(), view, chosen, format == "xlsx", file); err != nil {
 		return err
 	}
 	page.Download(c, view.Table.Name+"."+format)
@@ -76,20 +83,16 @@ func (h Handler) Export(c echo.Context) error {
 	return nil
 }
 
-// Choices answers a picker's search with its options. The first match is chosen for the person; with no search, or no
-// match, their choice stays.
+// Choices answers a picker's search with its options, and with the note below it.
 func (h Handler) Choices(c echo.Context) error {
 	view, err := table(c, catalog.List)
 	if err != nil {
 		return err
 	}
-	search, chosen := c.QueryParam("find"), c.QueryParam(c.QueryParam("field"))
-	options, err := h.RowOptions(c, view, search, chosen)
-	if err != nil {
+	name := c.QueryParam("field")
+	field := ui.Form{Action: c.QueryParam("form"), Values: url.Values{name: {c.QueryParam(name)}}}.Field(ui.Select, name, "")
+	if _, err := h.Pick(c, view, &field, strings.TrimSpace(c.QueryParam("find"))); err != nil {
 		return err
 	}
-	if search != "" && len(options) > 1 {
-		chosen = options[1].Value
-	}
-	return page.Fragment(c, ui.Choices(options, chosen))
+	return page.Fragment(c, templ.Join(ui.Choices(field.Options, field.Values[0]), ui.FieldNotes(field, true)))
 }

@@ -2,8 +2,7 @@ package data
 
 import (
 	"cmp"
-	"slices"
-	"strings"
+	"net/http"
 
 	"github.com/labstack/echo/v4"
 
@@ -12,6 +11,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
+	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
@@ -96,13 +96,24 @@ func (h Handler) row(c echo.Context) (*browse.Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.Browse.Row(c.Request().Context(), view, c.Param("uid"))
+	return h.Browse.RowFrom(c.Request().Context(), view, c.Param("uid"), c.QueryParam("cursor"))
 }
 
 func (h Handler) Row(c echo.Context) error {
 	row, err := h.row(c)
-	if err != nil {
+	if view, unusable := table(c, catalog.Get); fault.Is(err, fault.NotFound) && unusable == nil && c.QueryParam(views.AfterUndo) != "" {
+		return c.Redirect(http.StatusSeeOther, pathAfterWrite(c, view, ""))
+	} else if err != nil {
 		return err
+	}
+	history, err := h.historyOf(c, row.History)
+	switch {
+	case err != nil:
+		return err
+	case row.Gone != nil && c.Request().Method != http.MethodGet:
+		return tables.ErrNoRow(row.View.Table) // which gives back what was typed
+	case row.Gone != nil:
+		return h.Show(c, views.GoneRow(recordOf(row), *row.Gone, history))
 	}
 	form := page.Form(c, pathAfterWrite(c, row.View, row.UID), nil)
 	var fields []ui.Field
@@ -110,10 +121,6 @@ func (h Handler) Row(c echo.Context) error {
 		if fields, err = h.Inputs(c, row.View.Access, form, editor(row.View, false, row.Cells)); err != nil {
 			return err
 		}
-	}
-	history, err := h.EntriesOf(c, row.History)
-	if err != nil {
-		return err
 	}
 	return h.Show(c, views.Row(recordOf(row), form, fields, history, playbook.Buttons(handlers.Who(c).Viewer, row.View.Table.Name)))
 }
@@ -158,52 +165,21 @@ func (h Handler) update(c echo.Context, view *policy.View, arguments exactjson.V
 	return envelope, err
 }
 
-// DeleteRow first shows what would go, and deletes only when that page confirms just that.
+// DeleteRow deletes a row, once its person has seen what would go with it.
 func (h Handler) DeleteRow(c echo.Context) error {
 	view, err := table(c, catalog.Delete)
 	if err != nil {
 		return err
 	}
-	ctx := c.Request().Context()
-	request := browse.Request(view, catalog.Delete, exactjson.Value{}.
-		With("uid", exactjson.Text(c.Param("uid"))).With("deleteStrategy", exactjson.Text(cmp.Or(page.Text(c, "strategy"), "restrict"))))
 	row, err := h.row(c)
 	if err != nil {
 		return err
+	} else if row.Gone != nil {
+		return tables.ErrNoRow(view.Table)
 	}
-	form := page.Form(c, c.Request().URL.EscapedPath(), nil)
-	rehearsal, err := h.Gate.Rehearse(ctx, handlers.Who(c).Person, request)
-	if refusal := fault.From(err); err != nil && !refusal.Transient() {
-		return h.Show(c, views.DeleteRow(recordOf(row), form, nil, refusal, ""))
-	} else if err != nil {
-		return err
-	}
-	digest := digestOf(rehearsal.Card)
-	ask := func(c echo.Context) error {
-		return h.Show(c, views.DeleteRow(recordOf(row), form, rehearsal.Card, nil, digest))
-	}
-	if shown := page.Text(c, "seal"); shown == "" {
-		return ask(c)
-	} else if shown != digest {
-		return page.Again(c, fault.New(fault.Conflict, "Nothing was deleted: it would now reach other rows than you saw. Check them below."), ask)
-	}
-	envelope, err := h.Gate.Call(ctx, request)
-	if err != nil {
-		return page.Again(c, err, ask)
-	}
-	message := "The " + view.Table.Noun() + " is deleted."
-	if action, err := h.Log.Header(ctx, envelope.ActionUID); err == nil && action.Preview == nil { // it would have one only to say what is lost for good
-		message += " The log can undo that."
-	}
-	return h.Called(c, envelope, pathAfterWrite(c, view, ""), message)
-}
-
-// digestOf stands for the rows that a preview reaches, so that a confirmation deletes no others.
-func digestOf(preview *actionlog.Card) string {
-	var rows []string
-	for _, change := range preview.Changes {
-		rows = append(rows, string(change.Op)+change.UID.String())
-	}
-	slices.Sort(rows)
-	return page.Digest(strings.Join(rows, " "))
+	return h.confirm(c, write{
+		request: browse.Request(view, catalog.Delete, exactjson.Value{}.With("uid", exactjson.Text(row.UID)).With("deleteStrategy", strategy(c))),
+		ask:     views.Write{Title: "Delete " + view.Table.Noun() + " " + row.Label() + "?", Back: pathAfterWrite(c, view, row.UID), Deletes: true},
+		next:    pathAfterWrite(c, view, ""), done: "The " + view.Table.Noun() + " is deleted.",
+	})
 }

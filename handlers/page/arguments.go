@@ -12,6 +12,7 @@ import (
 	"remit/internal/access/expr"
 	"remit/internal/access/policy"
 	"remit/internal/gate/toolbox"
+	"remit/internal/lib/sheet"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/views/ui"
@@ -123,7 +124,8 @@ func (l leaf) shows(typed, text string) bool {
 	return typed == text || l.schema.Format == "date-time" && typed+":00" == text
 }
 
-// read is the reverse of text. What is not of its type is passed on, for the tool's own check to refuse.
+// read is the reverse of text. A column's number or date is read as an import reads it. What is not of its
+// type is passed on, for the tool's own check to refuse.
 func (l leaf) read(text string, zone *time.Location) (exactjson.Value, error) {
 	switch kind := l.kind(); {
 	case strings.TrimSpace(text) == "":
@@ -134,7 +136,14 @@ func (l leaf) read(text string, zone *time.Location) (exactjson.Value, error) {
 		return exactjson.Texts(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })), nil
 	case kind == ui.Moment:
 		if at, err := ParseMoment(text, zone); err == nil {
-			text = at.Format(time.RFC3339Nano)
+			return exactjson.Text(at.Format(time.RFC3339Nano)), nil
+		}
+	}
+	if column := l.schema.Column; column != nil && (column.Type.Is().Numeric || column.Type.Is().Dated) {
+		if cell, err := sheet.Typed(text, column, zone); cell != nil {
+			text = *cell
+		} else if err == nil || sheet.Unsure(text) {
+			return exactjson.Value{}, err
 		}
 	}
 	return exactjson.Text(text), nil
@@ -171,16 +180,18 @@ func (p *Pages) Inputs(c echo.Context, viewer *policy.Access, form ui.Form, a Ar
 		if s.Items != nil && field.Kind == ui.Lines {
 			field.Hint += " One on each line."
 		}
+		var beside []ui.Field
 		if column := s.Column; column != nil && !column.Builtin() {
+			var err error
 			field.Label, field.Hint = l.label+ui.ColumnLabel(column), column.Description
-			if err := p.offerRows(c, viewer, &field, column); err != nil {
+			if beside, err = p.offerRows(c, viewer, form, &field, column); err != nil {
 				return nil, err
 			}
 		}
 		if field.Kind == ui.Moment {
 			field.Label += " (" + Zone(c).String() + ")"
 		}
-		fields = append(fields, field)
+		fields = append(append(fields, field), beside...)
 	}
 	return fields, nil
 }
@@ -194,6 +205,9 @@ func (a Arguments) Read(c echo.Context, base exactjson.Value) (exactjson.Value, 
 	for _, l := range a.leaves() {
 		name := a.Prefix + l.name()
 		typed, was := Lines(c, name), Lines(c, "was."+name)
+		if err := looking(c, name); err != nil {
+			return base, err
+		}
 		if !Posted(c).Has(name) || l.shows(typed, was) {
 			continue
 		}

@@ -35,9 +35,14 @@ func (h Handler) exportLog(c echo.Context, via models.Via) error {
 	if !viewer.ReadsLog() {
 		return errNoLog
 	}
+	sought, err := page.Sought(c)
+	if err != nil {
+		return err
+	}
 	q := actionlog.Query{
 		Viewers: []*policy.Access{viewer}, Limit: exportBatch,
 		Status: models.Status(c.QueryParam("status")), Agent: c.QueryParam("agent"), Tool: c.QueryParam("tool"),
+		Playbook: c.QueryParam("playbook"), Sought: sought,
 	}
 	first, next, err := h.Log.List(ctx, q)
 	if err != nil {

@@ -44,7 +44,10 @@ func (h Handler) Routes() []Route {
 	envelope, note := actionlog.Envelope{}, toolbox.String("note", "For the agent.")
 	revision := toolbox.Integer("revision", "The one that you read. Default: 1", 1, 1<<30)
 	agent, tool := toolbox.String("agent", "Only this agent's."), toolbox.String("tool", "Only the calls of this tool.")
-	export := get("log", "exportLog", "Export the log, one action a line, newest first", h.ExportLog, action{}, openapi.Status(), agent, tool)
+	export := get("log", "exportLog", "Export the log, one action a line, newest first", h.ExportLog, action{}, openapi.Status(), agent, tool,
+		toolbox.String("playbook", "Only this playbook's."), toolbox.String("person", "Only what the person with this email asked for or decided."),
+		toolbox.String("table", "Only what wrote to this table."), toolbox.String("row", "Only what wrote the row with this uid."),
+		toolbox.String("since", "RFC 3339. A held action goes by the time of its decision."), toolbox.String("until", "RFC 3339, not included."))
 	export.Lines = true
 	return []Route{
 		get("actions", "listActions", "List the actions that you may see, newest first", h.List, listing[action]{},

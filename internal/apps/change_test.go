@@ -74,7 +74,10 @@ func TestARetypeLosesNothingUnasked(t *testing.T) {
 	}{
 		{"text", "9007199254740993", "integer", "9007199254740993", false},
 		{"text", "05023", "integer", "5023", true},
-		{"text", "1,5", "decimal", "NULL", true},
+		{"text", "1,5", "decimal", "1.5", false},
+		{"text", "1,500", "decimal", "NULL", true},
+		{"text", "1,500", "integer", "1500", false},
+		{"text", "1/2/2026", "date", "NULL", true},
 		{"text", "2026-02-30", "date", "NULL", true},
 		{"text", "it's", "json", `"it's"`, false},
 		{"text", "2026-03-01T00:00:00.123456789Z", "timestamp", "2026-03-01 00:00:00.123456+00", true},

@@ -37,7 +37,7 @@ func (t *trial) addUnrecorded(ctx context.Context, cascades *tables.Cascades) (r
 		if !beyond.Adds && t.outcome.Undoes != nil {
 			return 0, fault.New(fault.Conflict, "This cannot be undone, and nothing was changed: a cascade or trigger would change or delete rows of a table that is not attached.")
 		}
-		t.preview.Facts = append(t.preview.Facts, actionlog.Fact{Label: actionlog.NotShown, Text: beyond.Text, Lasting: !beyond.Adds})
+		t.preview.Facts = append(t.preview.Facts, actionlog.Beyond(beyond))
 		rows += beyond.Rows
 	}
 	return rows, err

@@ -43,8 +43,7 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	// The journal records what follows under the call's action, up to its limit.
 	for _, tx := range tx.Both() {
 		var opening pgx.Batch
-		opening.Queue("SELECT set_config('"+journal.ActionSetting+"', $1, true), set_config('"+journal.AppSetting+"', $2, true), "+journal.Limit,
-			c.action.UID.String(), c.rights.App.UID.String())
+		opening.Queue(journal.OpenSQL, c.action.UID.String(), c.rights.App.UID.String())
 		opening.Queue("SAVEPOINT trial")
 		if err := tx.Queue(ctx, &opening); err != nil {
 			return t, err

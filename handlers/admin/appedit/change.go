@@ -15,6 +15,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/apps"
 	"remit/internal/gate"
+	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	views "remit/views/admin"
 )
@@ -67,17 +68,19 @@ type Change struct {
 	Next, Back string
 	// Confirm asks first even if no data would be lost.
 	Confirm bool
+	// Then, if set, runs in the change's transaction, once the tables match the app.
+	Then func(*database.Tx, *catalog.App) error
 }
 
 // Apply makes a change. One that destroys data, or renames what a script mentions, is first shown,
 // and made only if it then still does just that.
 func (h Editor) Apply(c echo.Context, ch Change) error {
-	plan, err := h.ChangeApp(c, ch.Edit, apps.Options{DryRun: ch.Confirm, SpareScripts: true})
+	plan, err := h.ChangeApp(c, ch.Edit, apps.Options{DryRun: ch.Confirm, SpareScripts: true, Then: ch.Then})
 	if errors.Is(err, apps.ErrDataLoss) || errors.Is(err, apps.ErrMentioned) || (err == nil && ch.Confirm) {
 		if shown := page.Digest(fmt.Sprint(plan.Steps)); page.Text(c, "seal") != shown {
 			return h.Show(c, views.Confirm(ch.Confirmation(c, plan, shown)))
 		}
-		plan, err = h.ChangeApp(c, ch.Edit, apps.Options{AllowDataLoss: true})
+		plan, err = h.ChangeApp(c, ch.Edit, apps.Options{AllowDataLoss: true, Then: ch.Then})
 	}
 	if err != nil {
 		return page.AgainAt(c, err, ch.Path, ch.Form)

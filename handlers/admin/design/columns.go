@@ -91,6 +91,13 @@ func (h Handler) SaveColumn(c echo.Context) error {
 
 func (h Handler) saveColumn(c echo.Context) error {
 	typed := readColumn(c)
+	if link, err := linkOf(c, appedit.App(c)); err == nil && typed.Type == catalog.TypeReference {
+		choice := url.Values{"to": {typed.Table}}
+		if typed.Thing() != link.Text.Name {
+			choice.Set("name", typed.Thing())
+		}
+		return h.Done(c, linkPath(c)+"?"+choice.Encode(), "")
+	}
 	return h.Apply(c, appedit.Change{Path: columnPath(c, typed.Name), Form: h.Column, Next: designPath(c), Back: designPath(c),
 		Edit: onColumn(c, func(app *catalog.App, _ *catalog.Table, column *catalog.Column) {
 			apps.RenameColumn(app, column, typed.Name)

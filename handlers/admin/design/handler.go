@@ -5,9 +5,11 @@ package design
 import (
 	"remit/handlers/admin/appedit"
 	"remit/internal/apps"
+	"remit/internal/gate"
 	"remit/internal/org/auth"
 	"remit/internal/org/sources"
 	"remit/internal/platform/database"
+	"remit/internal/work/browse"
 	"remit/internal/work/uploads"
 )
 
@@ -16,7 +18,9 @@ type Handler struct {
 	appedit.Editor
 	Apps    *apps.Store
 	Auth    *auth.Service
+	Browse  *browse.Service
 	DB      *database.DB
+	Gate    *gate.Gate
 	Sources *sources.Store
 	Uploads *uploads.Store
 }

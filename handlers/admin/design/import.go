@@ -104,6 +104,7 @@ func (h Handler) Import(c echo.Context) error {
 		return h.preview(c, upload, choices)
 	}
 	job, err := readJob(choices)
+	job.Commit = h.Gate.Commit
 	if app := importApp(c); app != nil {
 		job.App = app.UID
 	} else {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // checkPattern compiles a LIKE pattern. It must be constant, since PostgreSQL finds a bad one only on some rows.
@@ -65,7 +66,16 @@ func escapeWildcards(text string) string {
 // Quote writes text as a literal.
 func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
-// Contains writes the condition that a column holds text, in any letter case.
-func Contains(column, text string) string {
-	return "`" + column + "` ILIKE " + Quote("%"+escapeWildcards(text)+"%")
+// Holding writes the condition that an operand holds text, in any letter case.
+func Holding(operand, text string) string { return like(operand, "%"+escapeWildcards(text)+"%") }
+
+// Spelling writes the condition that an operand is text, in any letter case.
+func Spelling(operand, text string) string { return like(operand, escapeWildcards(text)) }
+
+// like leaves case alone where the pattern has none, which PostgreSQL does several times as fast.
+func like(operand, pattern string) string {
+	if !strings.ContainsFunc(pattern, func(r rune) bool { return r > unicode.MaxASCII || unicode.IsLetter(r) }) {
+		return operand + " LIKE " + Quote(pattern)
+	}
+	return operand + " ILIKE " + Quote(pattern)
 }

@@ -18,7 +18,9 @@ func Begun(action *models.Action) bool {
 }
 
 // OnRows reports whether the actions of a kind can write to a source. The table of tasks may be in one.
-func OnRows(kind models.Kind) bool { return kind.Is().WritesRows || kind == models.KindTask }
+func OnRows(kind models.Kind) bool {
+	return kind.Is().WritesRows || kind == models.KindTask || kind == models.KindImport
+}
 
 // begunSQL is the condition that an action is Begun.
 func begunSQL(action string) string {

@@ -105,6 +105,12 @@ func (l *Log) CardFrom(ctx context.Context, action *models.Action, viewer *polic
 	if err != nil {
 		return nil, err
 	}
+	partly, err := l.PartlyUndone(ctx, action)
+	if err != nil {
+		return nil, err
+	} else if len(partly) > 0 {
+		card.Facts = append(card.Facts, Fact{Label: UndoneInPart, Text: "A rewind took back only a part of this. It kept what others had changed since."})
+	}
 	return card, card.addDecisions(ctx, l.db.Pool, action, viewer)
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/data/tables"
 )
 
 // Fact is one line of a card that is not about a row.
@@ -33,4 +34,9 @@ func (f Fact) VisibleTo(viewer *policy.Access) bool {
 		}
 	}
 	return true
+}
+
+// Beyond tells of what a write does to a table that is not attached.
+func Beyond(reached tables.Unrecorded) Fact {
+	return Fact{Label: NotShown, Text: reached.Text, Lasting: !reached.Adds}
 }

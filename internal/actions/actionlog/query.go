@@ -37,6 +37,7 @@ type Query struct {
 	After  time.Time
 	// Notable leaves out what people only looked at.
 	Notable bool
+	Sought
 
 	Limit int
 	// Cursor is the uid of the last action of the page before.
@@ -82,7 +83,7 @@ func (l *Log) narrow(ctx context.Context, q Query, query *gorm.DB) *gorm.DB {
 	if !q.After.IsZero() {
 		query = query.Where("created_at > ? OR status = 'pending' AND (ruling->>'widened')::timestamptz > ?", q.After, q.After)
 	}
-	return query.Where(&models.Action{Status: q.Status, Agent: fault.Shorten(q.Agent, 100), Tool: fault.Shorten(q.Tool, 200),
+	return q.seek(query).Where(&models.Action{Status: q.Status, Agent: fault.Shorten(q.Agent, 100), Tool: fault.Shorten(q.Tool, 200),
 		Playbook: fault.Shorten(q.Playbook, 100), Risk: models.Risk(fault.Shorten(string(q.Risk), 10))})
 }
 
@@ -103,6 +104,13 @@ func (l *Log) List(ctx context.Context, q Query) (actions []*models.Action, next
 	if err := expire(ctx, l.db.Pool); err != nil {
 		return nil, "", err
 	}
+	if q.onRows() {
+		return l.listOnRows(ctx, q)
+	}
+	return l.list(ctx, q)
+}
+
+func (l *Log) list(ctx context.Context, q Query) (actions []*models.Action, next string, err error) {
 	after, before := uuid.Nil, uuid.Max
 	if q.Cursor != "" {
 		if before, err = uuid.Parse(q.Cursor); err != nil {
@@ -118,8 +126,14 @@ func (l *Log) List(ctx context.Context, q Query) (actions []*models.Action, next
 	if len(actions) > q.Limit {
 		after = actions[q.Limit].UID
 	}
-	reads, err := newestReads(l.db.Gorm(ctx), narrow, after, before, q.Limit+1)
-	actions = merge(actions, reads)
+	if !q.onRows() {
+		after, before = q.readsWithin(after, before)
+		reads, err := newestReads(l.db.Gorm(ctx), narrow, after, before, q.Limit+1)
+		if err != nil {
+			return nil, "", err
+		}
+		actions = merge(actions, reads)
+	}
 	if len(actions) > q.Limit {
 		actions, next = actions[:q.Limit], actions[q.Limit-1].UID.String()
 	}

@@ -28,6 +28,8 @@ type run struct {
 	actor  audit.Actor
 	parts  []*part
 	report Report
+	// copied counts the rows that the loads have been given.
+	copied int
 }
 
 // Import carries out a job in one transaction. The caller has checked that actor is an admin.
@@ -115,6 +117,15 @@ func (r *run) scanTarget(file *sheet.File, target Target, tick func() error) (*S
 }
 
 func (r *run) commit(ctx context.Context, db *database.DB, store *apps.Store) error {
+	if r.NewApp == nil && len(r.parts) == 1 && !r.parts[0].Create {
+		app, err := store.Get(ctx, r.App.String())
+		if err != nil {
+			return err
+		}
+		if table := app.Table(r.parts[0].Table); table != nil && table.Attached() {
+			return r.fillAttached(ctx, store, app, table.Database())
+		}
+	}
 	options := apps.Options{Then: func(tx *database.Tx, app *catalog.App) error { return r.load(ctx, tx, app) }}
 	switch {
 	case r.NewApp != nil:
@@ -173,21 +184,19 @@ func asImported(app *catalog.App, table *catalog.Table) bool {
 		!slices.ContainsFunc(table.Columns, func(c *catalog.Column) bool { return c.Required || c.Default != nil })
 }
 
-// load copies the rows and logs the import. It starts afresh each time, since a deadlock runs it again.
-func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error {
-	rows, total := 0, 0
+// plan maps each sheet to its table, and returns the loads with the sum of their rows. It starts afresh each time, since a
+// deadlock runs it again.
+func (r *run) plan(app *catalog.App) (loads []*tables.Load, total int, err error) {
+	r.report, r.copied = Report{App: app}, 0
 	tick := func() {
-		rows++
-		if rows%progressRows == 0 {
-			r.progress(Copying, rows, total)
+		if r.copied++; r.copied%progressRows == 0 {
+			r.progress(Copying, r.copied, total)
 		}
 	}
-	var loads []*tables.Load
-	r.report = Report{App: app}
 	for _, p := range r.parts {
 		m, err := p.mapTo(app)
 		if err != nil {
-			return err
+			return nil, 0, err
 		}
 		total += p.sheet.Rows
 		loads = append(loads, m.load(tick))
@@ -197,20 +206,49 @@ func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error
 		r.report.Tables = append(r.report.Tables, TableReport{Sheet: p.sheet.Name, Table: p.Table, New: p.Create, Notes: m.notes})
 	}
 	r.progress(Copying, 0, total)
-	entry := audit.Entry{UID: models.NewUID(), App: &app.UID, Act: "import", Kind: models.KindImport}
-	if err := tables.Copy(ctx, tx, app, entry.UID, loads, func() { r.progress(Saving, rows, total) }); err != nil {
+	return loads, total, nil
+}
+
+func newEntry(app *catalog.App) audit.Entry {
+	return audit.Entry{UID: models.NewUID(), App: &app.UID, Act: "import", Kind: models.KindImport}
+}
+
+var errFileChanged = fault.New(fault.Conflict, "The file changed while it was being imported. Nothing was imported; try again.")
+
+// load copies the rows into Remit's own tables, and logs the import.
+func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error {
+	loads, total, err := r.plan(app)
+	if err != nil {
 		return err
 	}
-	if rows != total {
-		return fault.New(fault.Conflict, "The file changed while it was being imported. Nothing was imported; try again.")
+	for _, load := range loads {
+		if load.Table.Attached() {
+			return fault.New(fault.Invalid, "%s is attached, so its sheet must be imported by itself. Leave the others out.", load.Table.Name)
+		}
 	}
+	entry, written := newEntry(app), 0
+	if err := tables.Copy(ctx, tx, app, entry.UID, loads, func() { r.progress(Saving, r.copied, total) }); err != nil {
+		return err
+	} else if r.copied != total {
+		return errFileChanged
+	}
+	for _, load := range loads {
+		written += load.Created + load.Updated
+	}
+	r.describe(&entry, loads, total, written)
+	if err := r.obeyRules(ctx, tx, app, &entry); err != nil {
+		return err
+	}
+	return actionlog.Audit(ctx, tx, r.actor, entry)
+}
 
+// describe fills in the report and the log's entry, for a file of total rows that has written so many.
+func (r *run) describe(entry *audit.Entry, loads []*tables.Load, total, written int) {
 	for i, load := range loads {
 		report := &r.report.Tables[i]
 		report.Created = load.Created
 		report.Updated = load.Updated
 		report.Unchanged = r.parts[i].sheet.Rows - load.Created - load.Updated
-		entry.Rows += load.Created + load.Updated
 		entry.Details = append(entry.Details, report.String())
 	}
 	into := r.parts[0].Table
@@ -218,11 +256,7 @@ func (r *run) load(ctx context.Context, tx *database.Tx, app *catalog.App) error
 		into = catalog.Count(len(r.parts), "table")
 	}
 	entry.Summary = fmt.Sprintf("import %s into %s from %s", catalog.Count(total, "row"), into, r.fileName())
-	if entry.Rows > 0 {
+	if entry.Rows = written; written > 0 {
 		r.report.Action = entry.UID
 	}
-	if err := r.obeyRules(ctx, tx, app, &entry); err != nil {
-		return err
-	}
-	return actionlog.Audit(ctx, tx, r.actor, entry)
 }

@@ -21,6 +21,8 @@ type Job struct {
 	Targets []Target
 	// OverrideRules lets the import go ahead though rules match its rows. The log says which.
 	OverrideRules bool
+	// Commit is the gate's. An import into an attached table needs it.
+	Commit Commit
 	// Progress, if set, is called on Import's goroutine at the start of each phase and every 10,000 rows.
 	Progress func(Progress)
 }
@@ -99,6 +101,14 @@ func (r TableReport) Rows() int { return r.Created + r.Updated + r.Unchanged }
 
 func (r TableReport) String() string {
 	return fmt.Sprintf("%s: %d created, %d updated, %d unchanged", r.Table, r.Created, r.Updated, r.Unchanged)
+}
+
+// Percent is how far the phase has come, or 0 where that cannot be counted.
+func (p Progress) Percent() int {
+	if p.Phase != Copying || p.Total == 0 {
+		return 0
+	}
+	return 100 * p.Rows / p.Total
 }
 
 func (p Progress) String() string {

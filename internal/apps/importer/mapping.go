@@ -37,8 +37,8 @@ func (p *part) mapTo(app *catalog.App) (*mapping, error) {
 		hint := cmp.Or(fault.Hint(p.Table, app.TableNames()), ".")
 		return nil, fault.New(fault.NotFound, "There is no table %s, and --create was not given%s", fault.Quote(p.Table), hint)
 	}
-	if m.table.Attached() {
-		return nil, fault.New(fault.Invalid, "%s is attached, and an import fills only tables that Remit made. Load it with PostgreSQL's own COPY.", p.Table)
+	if why := m.table.Bars(catalog.Create); why != "" && m.table.Locked(catalog.Update) {
+		return nil, fault.New(fault.Forbidden, "Nothing can be imported, since Remit does not write to %s: %s.", p.Table, strings.TrimSuffix(why, "."))
 	}
 	if p.Key == "" && m.table.Locked(catalog.Create) {
 		return nil, fault.New(fault.Forbidden, "Nothing can be imported, since create is locked on %s.", p.Table)
@@ -109,6 +109,9 @@ func (m *mapping) add(index int, from *sheet.Column) error {
 			return m.refuse(from, fmt.Sprintf("%s has no column with this header (--skip-unknown leaves such columns out)", m.Table))
 		}
 		return m.refuse(from, fmt.Sprintf("%s has no column %s (--skip-unknown leaves such columns out)%s", m.Table, name, fault.Hint(name, catalog.Names(m.table.Columns))))
+	case column != m.key && (column.Generated() || column.Fixed() && column.Made()):
+		m.notes = append(m.notes, fmt.Sprintf("Column %s is left out, since the database fills it itself.", header))
+		return nil
 	case m.source(column) != nil:
 		return m.refuse(from, fmt.Sprintf("would fill %s, as column %s does", column.Name, fault.Quote(m.source(column).Header)))
 	case override.MatchTable != "" && override.MatchTable != column.Table:

@@ -158,24 +158,6 @@ func TestWritesAfterSkipsThoseThatAreKnown(t *testing.T) {
 	})
 }
 
-func TestARowsActionsComeNewestFirstAndOnceEach(t *testing.T) {
-	inBook(t, func(b book) {
-		b.write(third, "1:>a")
-		b.write(first, "1:a>b")
-		b.write(second, "1:b>c 2:>x")
-		b.write(first, "1:c>d")
-		for _, c := range []struct {
-			row   byte
-			limit int
-			want  []uuid.UUID
-		}{{1, 10, []uuid.UUID{first, second, third}}, {1, 2, []uuid.UUID{first, second}}, {2, 10, []uuid.UUID{second}}, {3, 10, nil}} {
-			actions, err := journal.ActionsOn(b.Context(), b.tx, row(c.row), c.limit)
-			b.must(err)
-			b.want(actions, c.want)
-		}
-	})
-}
-
 func TestSizesCountBothImagesInTheOrderAsked(t *testing.T) {
 	inBook(t, func(b book) {
 		b.write(first, "1:ä>bc 2:>d")

@@ -32,6 +32,9 @@ var ErrTooLargeToLoad = fault.New(fault.TooLarge, "The action's rows, before and
 // to a savepoint gives back the room that was used since.
 var Limit = room(MaxBytes)
 
+// OpenSQL has the journal record the transaction's writes under the action $1 of the app $2, up to Limit.
+var OpenSQL = "SELECT set_config('" + ActionSetting + "', $1, true), set_config('" + AppSetting + "', $2, true), " + Limit
+
 func room(bytes int) string { return "set_config('remit.room', '" + strconv.Itoa(bytes) + "', true)" }
 
 // ToUndo is Writes, and gives the transaction the room to write them all back.

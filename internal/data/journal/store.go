@@ -95,14 +95,3 @@ func (r *Reading) Effect(ctx context.Context, tx *database.Tx) (delta.Effect, er
 	}
 	return delta.Net(r.writes), nil
 }
-
-// ActionsOn lists the latest actions that wrote a row, newest first.
-func ActionsOn(ctx context.Context, db database.Querier, row uuid.UUID, limit int) ([]uuid.UUID, error) {
-	rows, err := db.Query(ctx, `
-		SELECT action_uid FROM remit.journal WHERE row_uid = $1
-		GROUP BY action_uid ORDER BY max(position) DESC LIMIT $2`, row, limit)
-	if err != nil {
-		return nil, err
-	}
-	return pgx.CollectRows(rows, pgx.RowTo[uuid.UUID])
-}

@@ -55,10 +55,13 @@ func (s *stage) resolve(ctx context.Context, column LoadColumn, candidates strin
 	unresolved := fmt.Sprintf(`SELECT line, %s, (SELECT count(*) FROM (%s) c WHERE %s = %s)
 		FROM (SELECT * FROM %s s WHERE %[1]s IS NOT NULL AND %[6]s IS NULL ORDER BY line LIMIT 1) s`,
 		cell, candidates, fmt.Sprintf(loosest, "name"), fmt.Sprintf(loosest, cell), s.name, uid)
-	return s.forbid(ctx, fault.Invalid, column.Column, unresolved, func(f found) string {
-		if f.other == 0 {
-			return fmt.Sprintf("no row of %s has the %s %s", column.Table, column.By.Name, fault.Quote(f.value))
-		}
-		return fmt.Sprintf("%d rows of %s have the %s %s; match by a column that tells them apart", f.other, column.Table, column.By.Name, fault.Quote(f.value))
-	})
+	return s.forbid(ctx, fault.Invalid, column.Column, unresolved, func(f found) string { return column.unresolved(f.value, f.other) })
+}
+
+// unresolved says why a cell, which names so many rows, fills no reference.
+func (c LoadColumn) unresolved(cell string, rows int) string {
+	if rows == 0 {
+		return fmt.Sprintf("no row of %s has the %s %s", c.Table, c.By.Name, fault.Quote(cell))
+	}
+	return fmt.Sprintf("%d rows of %s have the %s %s; match by a column that tells them apart", rows, c.Table, c.By.Name, fault.Quote(cell))
 }

@@ -107,16 +107,8 @@ func (s Session) List(ctx context.Context, view *policy.View, q Query, visit fun
 
 // Count counts the rows of a query, ignoring its paging, and stops at atMost if that is set.
 func (s Session) Count(ctx context.Context, view *policy.View, q Query, atMost int) (int, error) {
-	st := s.reading(view)
-	where := st.matching(q.Filter, q.Equal)
-	if atMost > 0 {
-		where += " LIMIT " + strconv.Itoa(atMost)
-	}
-	counts, err := st.column(ctx, "SELECT count(*) FROM (SELECT 1"+st.from()+" WHERE "+where+") matched")
-	if err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(counts[0])
+	count, _, err := s.Tally(ctx, view, q, nil, atMost)
+	return count, err
 }
 
 // Rows returns the visible columns of those of the named rows that the caller may read, by uid.

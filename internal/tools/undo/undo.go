@@ -76,7 +76,12 @@ func invert(ctx context.Context, call *toolbox.Call, target *models.Action, need
 	if imported, err := actionlog.OfImport(ctx, call.State, target); err != nil {
 		return toolbox.Outcome{}, err
 	} else if imported {
-		return takeBackImport(ctx, call, target)
+		// One into an attached table is no larger than any call, and is undone as they are.
+		if attached, err := wroteAttached(ctx, call, target); err != nil {
+			return toolbox.Outcome{}, err
+		} else if !attached {
+			return takeBackImport(ctx, call, target)
+		}
 	}
 	writes, err := journal.ToUndo(ctx, call.State, target.UID)
 	if errors.Is(err, journal.ErrTooLargeToLoad) {

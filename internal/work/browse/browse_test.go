@@ -60,10 +60,10 @@ func TestWhatASearchFinds(t *testing.T) {
 		b.Must(err)
 		expect.Same(t, fmt.Sprint(c.selection, numbers(grid), grid.Count), fmt.Sprint(c.selection, c.want, len(strings.Fields(c.want))))
 	}
-	for selection, blamed := range map[browse.Selection]string{
+	for selection, blamed := range map[*browse.Selection]string{
 		{Search: "A", Filter: "true) OR (true"}: "filter", {Filter: "note IS NULL"}: `no column "note"`, {Sort: "note"}: `no column "note"`,
 	} {
-		_, err := b.Browse.Grid(t.Context(), view(b.Bob, "invoices"), selection, "", false)
+		_, err := b.Browse.Grid(t.Context(), view(b.Bob, "invoices"), *selection, "", false)
 		expect.Error(t, err, blamed)
 	}
 }
@@ -124,11 +124,11 @@ func TestARowsPageShowsOnlyWhatThePersonMayKnow(t *testing.T) {
 			related += numbers(list.Grid)
 		}
 		expect.Same(t, related, c.related)
-		expect.Same(t, len(row.History), 0)
+		expect.Same(t, len(row.History.Events), 0)
 	}
 	row, err := b.Browse.Row(t.Context(), view(b.Ada, "vendors"), nodetest.UIDs("<1>"))
 	b.Must(err)
-	expect.Same(t, len(row.History), 1)
+	expect.Same(t, len(row.History.Events), 1)
 }
 
 func TestChoicesKeepTheChosenRowWithoutNamingAHiddenOne(t *testing.T) {
@@ -145,7 +145,7 @@ func TestChoicesKeepTheChosenRowWithoutNamingAHiddenOne(t *testing.T) {
 	} {
 		choices, err := b.Browse.Choices(t.Context(), view(c.person, "vendors"), c.search, nodetest.UIDs(c.chosen))
 		b.Must(err)
-		expect.Same(t, nodetest.Short(fmt.Sprint(choices)), c.want)
+		expect.Same(t, nodetest.Short(fmt.Sprint(choices.List)), c.want)
 	}
 }
 
@@ -163,7 +163,7 @@ func TestALabelNamesChoicesAndReferencesWithoutAHiddenColumn(t *testing.T) {
 	} {
 		choices, err := b.Browse.Choices(t.Context(), view(c.person, "vendors"), c.search, "")
 		b.Must(err)
-		expect.Same(t, nodetest.Short(fmt.Sprint(choices)), c.want)
+		expect.Same(t, nodetest.Short(fmt.Sprint(choices.List)), c.want)
 	}
 	moved := b.Careful.Call("invoices_update", `{"uid": "<11>", "values": {"vendor_uid": "<2>"}}`).Held()
 	var labels []string

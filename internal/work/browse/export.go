@@ -23,7 +23,7 @@ func (s *Service) Export(ctx context.Context, view *policy.View, selection Selec
 		return err
 	}
 	err = s.look(ctx, view, catalog.List, arguments, "export "+view.Table.Plural(), func(call *toolbox.Call, view *policy.View) error {
-		q, err := queryOf(call, view)
+		q, err := selection.query(ctx, call.Session, view)
 		if err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ func (s *Service) Find(ctx context.Context, view *policy.View, text string, limi
 	case len(naming) == 0 || strings.TrimSpace(text) == "":
 		return nil, true, nil
 	default:
-		filter = searchingNames(naming, text)
+		filter = search{text, view.Access.App.Location()}.naming(nil, naming)
 	}
 	arguments := exactjson.Value{}.With("filter", exactjson.Text(filter))
 	err = s.look(ctx, view, catalog.List, arguments, "search "+view.Table.Plural(), func(call *toolbox.Call, view *policy.View) (err error) {

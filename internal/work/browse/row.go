@@ -8,17 +8,13 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
-	"remit/internal/data/journal"
 	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/exactjson"
-	"remit/models"
+	"remit/internal/platform/fault"
 )
 
-const (
-	relatedRows = 10
-	historyRows = 50
-)
+const relatedRows = 10
 
 // Row is one row with all that belongs on its page.
 type Row struct {
@@ -27,8 +23,10 @@ type Row struct {
 	Cells   catalog.Row
 	Labels  map[string]string
 	Related []Related
-	// History is the latest actions that wrote the row, among those that the person may know of.
-	History []*models.Action
+	// History is a page of what was done to it, as far as the person may know.
+	History actionlog.History
+	// Gone is set if the row no longer exists, and so has no cells. It is the last that the person may know of it.
+	Gone *actionlog.Event
 }
 
 // Related is the first of the rows that point at a row by one column.
@@ -40,20 +38,27 @@ type Related struct {
 // Label is what people call the row.
 func (r *Row) Label() string { return catalog.Label(r.View.Columns, r.Cells) }
 
-// Row reads a row that the person may get.
-func (s *Service) Row(ctx context.Context, view *policy.View, uid string) (row *Row, err error) {
+// Row reads a row that the person may get, or could before it was deleted.
+func (s *Service) Row(ctx context.Context, view *policy.View, uid string) (*Row, error) {
+	return s.RowFrom(ctx, view, uid, "")
+}
+
+// RowFrom is Row with the page of its history that a cursor names.
+func (s *Service) RowFrom(ctx context.Context, view *policy.View, uid, cursor string) (row *Row, err error) {
 	if uid, err = catalog.UID().Parse(uid); err != nil {
 		return nil, tables.ErrNoRow(view.Table)
 	}
 	arguments := exactjson.Value{}.With("uid", exactjson.Text(uid))
 	err = s.look(ctx, view, catalog.Get, arguments, "view a row of "+view.Table.Name, func(call *toolbox.Call, view *policy.View) error {
-		if row, err = readRow(ctx, call.Session, view, uid); err != nil {
-			return err
+		if row, err = readRow(ctx, call.Session, view, uid); err == nil {
+			err = row.readRelated(ctx, call.Session)
+		} else if fault.Is(err, fault.NotFound) {
+			row, err = s.goneRow(ctx, view, uid)
 		}
-		if err := row.readRelated(ctx, call.Session); err != nil {
-			return err
+		if err == nil && (row.Gone == nil || cursor != "") {
+			row.History, err = s.log.HistoryOf(ctx, view, uuid.MustParse(uid), cursor)
 		}
-		return s.readHistory(ctx, row)
+		return err
 	})
 	return row, err
 }
@@ -105,7 +110,7 @@ func (r *Row) readRelated(ctx context.Context, session tables.Session) error {
 			continue
 		}
 		q := tables.Query{Fields: tables.FieldsOf(from.Columns...), Equal: catalog.Row{reference.Column.ID: &r.UID}, Limit: relatedRows}
-		grid, err := readGrid(ctx, session, from, q)
+		grid, err := readGrid(ctx, session, from, q, Selection{})
 		if err != nil {
 			return err
 		}
@@ -114,19 +119,15 @@ func (r *Row) readRelated(ctx context.Context, session tables.Session) error {
 	return nil
 }
 
-func (s *Service) readHistory(ctx context.Context, row *Row) error {
-	uids, err := journal.ActionsOn(ctx, s.db.Pool, uuid.MustParse(row.UID), historyRows)
+// goneRow answers for a row that was not found. Under a row limit that may be a hidden one, so only a delete that the
+// person may see says otherwise.
+func (s *Service) goneRow(ctx context.Context, view *policy.View, uid string) (*Row, error) {
+	history, err := s.log.HistoryOf(ctx, view, uuid.MustParse(uid), "")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, uid := range uids {
-		action, err := s.log.Header(ctx, uid.String())
-		if err != nil {
-			return err
-		}
-		if actionlog.MaySee(action, row.View.Access) {
-			row.History = append(row.History, action)
-		}
+	if len(history.Events) == 0 || history.Events[0].Op != catalog.Delete && !view.Rows(catalog.Get).All() {
+		return nil, tables.ErrNoRow(view.Table)
 	}
-	return nil
+	return &Row{View: view, UID: uid, History: history, Gone: &history.Events[0]}, nil
 }

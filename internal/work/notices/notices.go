@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/url"
 	"regexp"
+	"strings"
 	"time"
 
 	"remit/internal/access/catalog"
@@ -135,13 +136,32 @@ func (s *Service) Unread(ctx context.Context, person *models.Person, viewers []*
 	return int(count), err
 }
 
-// Notifications lists a person's latest, the unread ones first.
-func (s *Service) Notifications(ctx context.Context, person *models.Person, viewers []*policy.Access) (list []models.Notification, err error) {
-	err = s.notifications(ctx, person, viewers).Order("read_at IS NULL DESC, uid DESC").Limit(100).Find(&list).Error
-	return list, err
+// notificationsPage is how many notifications a page has.
+const notificationsPage = 50
+
+// Notifications lists a page of a person's, the unread ones first, and returns the cursor of the next if there is one.
+func (s *Service) Notifications(ctx context.Context, person *models.Person, viewers []*policy.Access, cursor string) (list []models.Notification, next string, err error) {
+	query := s.notifications(ctx, person, viewers)
+	if last, unread := strings.CutPrefix(cursor, unreadMark); cursor != "" {
+		if uuid.Validate(last) != nil {
+			return nil, "", fault.Field("cursor", "is not a cursor of this list")
+		}
+		query = query.Where("(read_at IS NULL, uid) < (?, ?)", unread, uuid.MustParse(last))
+	}
+	if err := query.Order("read_at IS NULL DESC, uid DESC").Limit(notificationsPage + 1).Find(&list).Error; err != nil || len(list) <= notificationsPage {
+		return list, "", err
+	}
+	last := list[notificationsPage-1]
+	if next = last.UID.String(); last.ReadAt == nil {
+		next = unreadMark + next
+	}
+	return list[:notificationsPage], next, nil
 }
 
-// MarkRead marks those of a person's notifications that were shown to them.
-func (s *Service) MarkRead(ctx context.Context, person *models.Person, viewers []*policy.Access, uids []string) error {
-	return s.notifications(ctx, person, viewers).Where("read_at IS NULL AND uid::text IN ?", append(uids, "")).Update("read_at", database.Now()).Error
+// unreadMark starts a cursor that stands among the unread.
+const unreadMark = "new."
+
+// MarkRead marks all of a person's notifications up to the newest that they were shown, and none that came after it.
+func (s *Service) MarkRead(ctx context.Context, person *models.Person, viewers []*policy.Access, newest uuid.UUID) error {
+	return s.notifications(ctx, person, viewers).Where("read_at IS NULL AND uid <= ?", newest).Update("read_at", database.Now()).Error
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/emersion/go-smtp"
+	"github.com/google/uuid"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
@@ -87,17 +88,16 @@ func TestNotificationsAreTheirPersonsWhileTheyBelongInTheApp(t *testing.T) {
 		return count
 	}
 	older, newer := notify("/memos/1"), notify("/memos")
-	b.Must(b.Notices.MarkRead(t.Context(), b.Admin.Person, only(b.Admin), []string{older}))
-	b.Must(b.Notices.MarkRead(t.Context(), b.Bob.Person, only(b.Bob), nil))
-	b.Must(b.Notices.MarkRead(t.Context(), b.Bob.Person, only(b.Bob), []string{newer, "no uid"}))
+	b.Must(b.Notices.MarkRead(t.Context(), b.Admin.Person, only(b.Admin), uuid.MustParse(newer)))
+	b.Must(b.Notices.MarkRead(t.Context(), b.Bob.Person, only(b.Bob), uuid.MustParse(older)))
 	expect.Same(t, unread(b.Bob, only(b.Bob)), 1)
 	expect.Same(t, unread(b.Bob, nil), 0)
 	expect.Same(t, unread(b.Admin, only(b.Admin)), 0)
 
 	b.Amend(`tables: {memos: null, notes: {renamed_from: memos, columns: {text: text}}}`)
-	list, err := b.Notices.Notifications(t.Context(), b.Bob.Person, only(b.Bob))
+	list, _, err := b.Notices.Notifications(t.Context(), b.Bob.Person, only(b.Bob), "")
 	b.Must(err)
-	expect.Same(t, list[0].UID.String()+" "+list[0].Link, older+" /apps/"+b.Slug+"/tables/notes/rows/1")
+	expect.Same(t, list[1].UID.String()+" "+list[1].Link, older+" /apps/"+b.Slug+"/tables/notes/rows/1")
 }
 
 func TestAPersonSeesAndFinishesOnlyTheirOwnOpenTasks(t *testing.T) {

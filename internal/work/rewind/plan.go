@@ -84,7 +84,7 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 	}
 	silent := slices.DeleteFunc(catalog.Databases(viewer.App.Tables), func(source string) bool { return database.Glance(ctx, s.db.Pool, source) == nil })
 	partial := tables.NewPartialUndo(nil)
-	followed, held := map[uuid.UUID]bool{}, 0
+	followed, held, rows := map[uuid.UUID]bool{}, 0, tally{}
 	partial.Planned = actionsOf(withFate(steps, models.ToUndo))
 	session := tables.Session{DB: s.db.Pool, Now: database.Now(), StandsSQL: actionlog.StandsSQL}
 	for _, batch := range batches {
@@ -120,11 +120,17 @@ func (s *Service) Preview(ctx context.Context, viewer *policy.Access, agent stri
 				continue
 			}
 			rest, kept := partial.Sift(viewer, step.ActionUID, writes[step.ActionUID])
-			settle(step, len(delta.Net(rest)), kept)
+			effect := delta.Net(rest)
+			settle(step, len(effect), kept)
+			rows.add(effect)
 			partial.Keep(kept)
 		}
 	}
-	return s.report(ctx, r, steps)
+	report, err := s.report(ctx, r, steps)
+	if err == nil {
+		report.Tables = rows.byTable(viewer.App)
+	}
+	return report, err
 }
 
 // leftInSilence settles a step if its writes are in one of the silent sources, or would refer to a row there once undone.

@@ -172,7 +172,7 @@ func (u *undoing) run(ctx context.Context, call *toolbox.Call) (outcome toolbox.
 	}
 	outcome = toolbox.Outcome{Undoes: &target.UID, Summary: "undo a call of " + target.Tool, Result: fmt.Appendf(nil, `{"count":%d,"kept":%d}`, restored, len(kept))}
 	if len(kept) > 0 {
-		outcome.Facts = []actionlog.Fact{{Label: "Undone in part", Text: "What others have since changed was kept. The rewind's report lists it."}}
+		outcome.Facts = []actionlog.Fact{{Label: actionlog.UndoneInPart, Text: "What others have since changed was kept. The rewind's report lists it."}}
 	}
 	return outcome, actionlog.MarkUndone(ctx, call.State, target, call.Action.UID)
 }

@@ -55,9 +55,10 @@ func (s *Store) run(ctx context.Context, actor audit.Actor, upload *models.Uploa
 	for {
 		select {
 		case <-time.After(heartbeat):
-			s.db.Gorm(ctx).Model(&models.Upload{UID: upload.UID}).Update("progress", latest.Load().String()) // a lost beat harms nothing
+			now := latest.Load()
+			s.db.Gorm(ctx).Select("progress", "percent", "updated_at").Updates(&models.Upload{UID: upload.UID, Progress: now.String(), Percent: now.Percent()}) // a lost beat harms nothing
 		case outcome := <-ended:
-			err := s.db.Gorm(ctx).Select("progress", "outcome", "updated_at").Updates(&models.Upload{UID: upload.UID, Outcome: outcome}).Error
+			err := s.db.Gorm(ctx).Select("progress", "percent", "outcome", "updated_at").Updates(&models.Upload{UID: upload.UID, Outcome: outcome}).Error
 			if err == nil && outcome.Failure == nil {
 				_, err = s.db.Pool.Exec(ctx, "DELETE FROM remit.upload_parts WHERE upload_uid = $1", upload.UID)
 			}

@@ -83,7 +83,7 @@ func TestUndoFromActivityAndHistory(t *testing.T) {
 
 	stale.Press("Undo").Want(409, "amount")
 	b.WantValue("2", first("amount"))
-	row.In("tr", "admin@example.com").Press("Undo").Want(200, "Undone:").Holds("values.amount", "1")
+	row.In("ol", "admin@example.com").Press("Undo").Want(200, "Undone:").Holds("values.amount", "1")
 	stale.Press("Undo").Want(200, "Undone:")
 	b.WantValue("500", first("amount"))
 	b.admin.Get("/autopilot/log").In("tr", "night").Follow("night").Want(200, "undone").Follow("A later action").Want(200, "Amount 1 500")

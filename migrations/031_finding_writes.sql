@@ -1,0 +1,7 @@
+-- +goose Up
+
+-- The log is searched by the table that an action wrote, and a table lists its deleted rows.
+CREATE INDEX journal_of_table ON remit.journal (table_id, action_uid);
+CREATE INDEX journal_deletes ON remit.journal (table_id, position) WHERE after IS NULL;
+
+ALTER TABLE remit.uploads ADD percent integer NOT NULL DEFAULT 0;
