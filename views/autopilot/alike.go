@@ -37,7 +37,7 @@ func (c Card) shape() string {
 	for _, change := range c.Changes {
 		shape += fmt.Sprint(" ", change.Op, change.Table.ID)
 		for _, field := range change.Fields {
-			shape += fmt.Sprint(",", field.Column.ID)
+			shape += fmt.Sprint(",", field.Column.ID, field.Changed && change.Op == catalog.Update)
 		}
 	}
 	for _, fact := range c.Facts {

@@ -8,6 +8,9 @@ import (
 	"testing"
 
 	"remit/internal/access/catalog"
+	"remit/internal/lib/llm"
+	"remit/internal/lib/llm/llmtest"
+	"remit/internal/node/core"
 	"remit/web/webtest"
 )
 
@@ -150,4 +153,18 @@ func TestAMessageThatDidNotArriveSaysSo(t *testing.T) {
 	b.admin.Get("/autopilot").Press("Approve").Want(200, "Approved, but nothing was sent, as no provider is set")
 	outbox := b.admin.Get("/autopilot/outbox").Want(200, "answered HTTP 500", "not delivered: no provider").Lacks(">delivered<")
 	outbox.In("tr", "HTTP 500").Follow("keeper").Want(200, "The request was sent, but answered with HTTP 500")
+}
+
+func TestAChatShowsADelayedMailWithRecall(t *testing.T) {
+	t.Parallel()
+	model := llmtest.New(t, llm.Anthropic, llmtest.Script(
+		llmtest.Call("send_email", `{"to": "ann@example.com", "subject": "Overdue", "body": "Please pay."}`), llmtest.Answer{Text: "It was not sent."}))
+	b := open(t, func(c *core.Config) { c.Model = model.Config() })
+	b.Change("books", func(app *catalog.App) {
+		app.Role("owner").Grants = append(app.Role("owner").Grants, "tools:*")
+		app.Graduations = []*catalog.Graduation{{Tool: catalog.SendEmail, Tier: catalog.AutoWithUndo}}
+	})
+	chat := b.admin.Get(home+"/chat").Press("Send", "agent", "keeper", "message", "Remind Ann").Until("It leaves at").Want(200, "Please pay.")
+	chat.Press("Recall it").Until("It was not sent.").Lacks("It leaves at")
+	b.WantValue("undone", "SELECT status FROM remit.actions WHERE tool = 'send_email'")
 }
