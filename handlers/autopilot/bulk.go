@@ -31,7 +31,7 @@ func (h Handler) BulkPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	uids, err := h.Log.Routine(c.Request().Context(), waitingQuery(c))
+	total, err := h.Log.CountRoutine(c.Request().Context(), waitingQuery(c))
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,11 @@ func (h Handler) BulkPage(c echo.Context) error {
 	if c.Request().Method == http.MethodPost {
 		s.Ticked = func(card views.Card) bool { return slices.Contains(page.Posted(c)["action"], card.Ticket()) }
 	}
-	uids, s.Paging = ui.Paged(ui.WithFrame(c.Request().Context(), &ui.Frame{URL: c.Request().URL}), uids, pageSize)
+	s.Paging = ui.PagingOf(ui.WithFrame(c.Request().Context(), &ui.Frame{URL: c.Request().URL}), total, pageSize)
+	uids, err := h.Log.Routine(c.Request().Context(), waitingQuery(c), s.Paging.First-1)
+	if err != nil {
+		return err
+	}
 	revoked := map[string]string{} // by caller and tool
 	for _, uid := range uids {
 		card, err := h.Card(c, uid.String())
@@ -103,7 +107,7 @@ func (h Handler) Bulk(c echo.Context) error {
 		return page.Again(c, fault.New(fault.Conflict, "%s %s", summary, strings.Join(failures, " ")), h.BulkPage)
 	}
 	// After a full page, more may wait. They come unticked, as some may be those that the person has just left out.
-	if left, err := h.Log.Routine(c.Request().Context(), waitingQuery(c)); err == nil && len(left)+len(ticked) > pageSize {
+	if left, err := h.Log.CountRoutine(c.Request().Context(), waitingQuery(c)); err == nil && left > 0 && left+len(ticked) > pageSize {
 		return h.Done(c, placeOf(c).With("ticks", "none").At(views.BulkPath), summary)
 	}
 	return h.Done(c, placeOf(c).At(views.InboxPath), summary)

@@ -32,8 +32,20 @@ func (l *Log) Heaps(ctx context.Context, q Query) (heaps []Heap, err error) {
 	return heaps, err
 }
 
-// Routine lists the held calls of a query that are neither high risk nor questions, with like calls together.
-func (l *Log) Routine(ctx context.Context, q Query) (uids []uuid.UUID, err error) {
-	err = l.toDecide(ctx, q).Where("risk <> 'high' AND kind <> 'question'").Order("app_uid, agent, playbook, tool, uid").Pluck("uid", &uids).Error
+// routine starts a query on those held calls of q that are neither high risk nor questions.
+func (l *Log) routine(ctx context.Context, q Query) *gorm.DB {
+	return l.toDecide(ctx, q).Where("risk <> 'high' AND kind <> 'question'")
+}
+
+// CountRoutine counts the held calls of a query that can be decided together.
+func (l *Log) CountRoutine(ctx context.Context, q Query) (int, error) {
+	var count int64
+	err := l.routine(ctx, q).Count(&count).Error
+	return int(count), err
+}
+
+// Routine lists a page of them, after skipping some, with like calls together.
+func (l *Log) Routine(ctx context.Context, q Query, skip int) (uids []uuid.UUID, err error) {
+	err = l.routine(ctx, q).Order(`app_uid, agent COLLATE "C", playbook COLLATE "C", tool COLLATE "C", uid`).Offset(skip).Limit(q.Limit).Pluck("uid", &uids).Error
 	return uids, err
 }
