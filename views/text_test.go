@@ -76,7 +76,7 @@ func TestWhatOthersWroteStaysText(t *testing.T) {
 		"the outbox":    autopilot.Outbox([]autopilot.Card{write}, m),
 		"the log":       autopilot.Log(entries, autopilot.LogFilter{Form: form, Apps: ui.Options(m), Tables: many, People: many}),
 		"notifications": autopilot.Notifications([]models.Notification{{Title: m, Body: m, Agent: m, Link: script}}, m),
-		"a run":         autopilot.Run(run, []models.RunStep{{Path: "1", Tool: m, Message: m}}),
+		"a run":         autopilot.Run(run, []models.RunStep{{Path: "1", Tool: m, Message: m}}, ui.Link{Label: m, Path: "/"}, nil),
 		"home":          data.Home(entries, entries, nil, []*catalog.Playbook{playbook}),
 		"a grid":        data.Grid(view, &data.Rows{View: view, Rows: []catalog.Row{cells}, Shown: view.Columns, Next: m}, data.Filter{Form: form, Shown: view.Columns}),
 		"a row":         data.Row(&data.Record{View: view, Cells: cells}, form, nil, data.History{Events: []data.Event{{Entry: entries.List[0], Change: write.Changes[0]}}}, nil),

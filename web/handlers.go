@@ -104,7 +104,7 @@ func (s *Server) webhooksHandler() webhooks.Handler {
 
 func (s *Server) settingsHandler() settings.Handler {
 	return settings.Handler{
-		Pages: s.pages, Chain: s.Chain, DB: s.DB, Models: s.Models, Outbound: s.Outbound,
+		Pages: s.pages, Apps: s.Apps, Log: s.Log, Chain: s.Chain, DB: s.DB, Models: s.Models, Outbound: s.Outbound,
 		Retention: s.Retention, Secrets: s.Secrets, Slack: s.Slack,
 	}
 }

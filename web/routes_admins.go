@@ -37,6 +37,7 @@ func (s *Server) adminRoutes() []Route {
 		post("/apps/:app/tables/:table/columns/:column", Admin, app.SaveColumn),
 		post("/apps/:app/tables/:table/columns/:column/drop", Admin, app.DropColumn),
 
+		get("/apps/:app/access", Admin, agent.Access),
 		get("/apps/:app/roles", Admin, agent.Roles),
 		get("/apps/:app/roles/:role", Admin, agent.Role),
 		s.postOnce("/apps/:app/roles/:role", Admin, agent.SaveRole),

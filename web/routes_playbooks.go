@@ -27,7 +27,6 @@ func (s *Server) playbookRoutes() []Route {
 		s.postOnce("/apps/:app/playbooks/:playbook", Admin, playbook.SavePlaybook),
 		post("/apps/:app/playbooks/:playbook/pause", Admin, playbook.PausePlaybook),
 		post("/apps/:app/playbooks/:playbook/drop", Admin, playbook.DropPlaybook),
-		post("/apps/:app/playbooks/:playbook/simulate", Admin, playbook.Simulate),
 		post("/apps/:app/templates", Admin, playbook.SaveTemplate),
 		get("/apps/:app/graduations", Admin, playbook.GraduationList),
 		s.postOnce("/apps/:app/graduations", Admin, playbook.Graduate),

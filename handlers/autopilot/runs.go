@@ -23,8 +23,16 @@ func (h Handler) RunPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	rows, err := page.RunRows(c, h.Playbooks, run)
+	if err != nil {
+		return err
+	}
+	actions, err := h.Log.OfRun(c.Request().Context(), handlers.Who(c).Viewer, run.UID)
+	if err != nil {
+		return err
+	}
 	if run.Status == models.Working {
 		c.Response().Header().Set("Refresh", "1")
 	}
-	return h.Show(c, views.Run(run, steps))
+	return h.Show(c, views.Run(run, steps, rows[run.UID], actions))
 }

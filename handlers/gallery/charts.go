@@ -20,6 +20,7 @@ import (
 	"remit/internal/tools/charts"
 	"remit/models"
 	views "remit/views/gallery"
+	"remit/views/ui"
 )
 
 const pageSize = 12
@@ -140,11 +141,24 @@ func (h Handler) CSV(c echo.Context) error {
 
 func (h Handler) Delete(c echo.Context) error {
 	chart, err := h.chart(c)
-	if err == nil {
-		err = h.Charts.Delete(c.Request().Context(), handlers.Who(c).Viewer, chart)
-	}
 	if err != nil {
 		return page.Again(c, err, h.Chart)
 	}
-	return h.Done(c, page.Here(c, "charts"), "The chart is deleted, with its public links.")
+	links, err := h.links(c)
+	if err != nil {
+		return err
+	}
+	removal := ui.Removal{
+		Question: ui.Question{Button: "Delete the chart", Back: page.Here(c, "charts", c.Param("uid"))}, Thing: "the chart " + chart.Title,
+		Then: "Its public links stop working, wherever they have been sent.",
+	}
+	for _, link := range links {
+		removal.Dependents = append(removal.Dependents, ui.Link{Label: "The public link " + link.URL, Path: link.URL})
+	}
+	return h.Remove(c, removal, func() error {
+		if err := h.Charts.Delete(c.Request().Context(), handlers.Who(c).Viewer, chart); err != nil {
+			return page.Again(c, err, h.Chart)
+		}
+		return h.Done(c, page.Here(c, "charts"), "The chart is deleted, with its public links.")
+	})
 }

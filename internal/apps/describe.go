@@ -198,6 +198,7 @@ func (d *description) autopilot(before, app *catalog.App) {
 	})
 	compare(d, "playbook", before.Playbooks, app.Playbooks, func(p *catalog.Playbook) (string, string) { return p.Name, p.Name }, func(old, now *catalog.Playbook) {
 		d.changed("the playbook "+now.Name, old.Name != "" && !samePlaybook(old, now))
+		d.changed("the comments or layout of the playbook "+now.Name, old.Source != now.Source && samePlaybook(old, now))
 		d.toggle("pause %s", "resume %s", now.Name, old.Paused, now.Paused)
 	})
 	compare(d, "the graduation of", before.Graduations, app.Graduations, func(g *catalog.Graduation) (string, string) {
@@ -205,9 +206,15 @@ func (d *description) autopilot(before, app *catalog.App) {
 		if g.When != "" {
 			text += " when " + g.When
 		}
+		if g.OptedIn != "" {
+			text += ", for those in " + g.OptedIn
+		}
+		if g.UndoWindow != "" {
+			text += ", with an undo window of " + g.UndoWindow
+		}
 		if g.AfterUntrusted {
 			text += ", also after untrusted text"
 		}
-		return text + g.OptedIn + g.UndoWindow, text
+		return text, text
 	}, func(_, _ *catalog.Graduation) {})
 }

@@ -69,7 +69,8 @@ func adopt(app, file *catalog.App) error {
 	})
 
 	for _, playbook := range file.Playbooks {
-		playbook.Paused = cmp.Or(app.Playbook(playbook.Name), playbook).Paused
+		stored := cmp.Or(app.Playbook(playbook.Name), playbook)
+		playbook.Paused, playbook.Source = stored.Paused, stored.Source
 	}
 	file.UID = app.UID
 	file.Version = app.Version

@@ -32,6 +32,8 @@ func (p *Plan) inspect(ctx context.Context, tx *database.Tx, inspector Inspector
 	app, carried := p.After.AsAccepted(), before.Clone()
 	p.renames.Definition(carried)
 	p.Warnings = append(p.Warnings, p.mentions()...)
+	p.Warnings = append(p.Warnings, newHindrances(before, app)...)
+	checkAllowed(before, app, &problems)
 	for _, playbook := range app.Playbooks {
 		subject, was := "the playbook "+playbook.Name, before.Playbook(playbook.Name)
 		err := p.checkOrPostpone(subject, func(app *catalog.App) error { return inspector.Playbook(app, playbook) })
@@ -54,7 +56,7 @@ func (p *Plan) inspect(ctx context.Context, tx *database.Tx, inspector Inspector
 			problems.Take("graduations."+strconv.Itoa(i), p.checkKept(before, before.Graduations[at], g))
 			continue
 		}
-		problems.Take("graduations."+strconv.Itoa(i), cmp.Or(rename.Dangling(app, g), graduation.CheckDrafts(app, g)))
+		problems.Take("graduations."+strconv.Itoa(i), cmp.Or(rename.Dangling(app, g), CheckRecipients(g), graduation.CheckDrafts(app, g)))
 		check := func(app *catalog.App) error { return inspector.Graduation(app, g) }
 		problems.Take("graduations."+strconv.Itoa(i), p.checkOrPostpone("the graduation of "+g.String(), check))
 		if history == nil {
@@ -71,7 +73,8 @@ func (p *Plan) inspect(ctx context.Context, tx *database.Tx, inspector Inspector
 }
 
 // checkKept refuses a change that takes away what a hold names, since it would then hold nothing. Of any other
-// graduation, and of a dead hold that a form leaves alone, it only warns. A file may not keep one that has only drafts to cover.
+// graduation, and of a dead hold that a form leaves alone, it only warns. A file may not keep one that has only drafts to cover,
+// or a pattern that matches nobody.
 func (p *Plan) checkKept(before *catalog.App, was, g *catalog.Graduation) error {
 	app := p.After.AsAccepted()
 	err := rename.Dangling(app, g)
@@ -79,6 +82,9 @@ func (p *Plan) checkKept(before *catalog.App, was, g *catalog.Graduation) error 
 	known := func(app *catalog.App, tool string) bool { return rename.Defines(app, tool) || OwnTool(app, tool) }
 	if !known(app, g.Tool) && (known(before, was.Tool) || len(app.Bindings) == 0) {
 		err = fault.Field("tool", "there is no tool %s", fault.Quote(g.Tool))
+	}
+	if unmatched := CheckRecipients(g); unmatched != nil && p.fromFile {
+		return unmatched
 	}
 	switch drafts := graduation.CheckDrafts(app, g); {
 	case drafts != nil && p.fromFile:
@@ -96,6 +102,6 @@ func (p *Plan) checkKept(before *catalog.App, was, g *catalog.Graduation) error 
 
 func samePlaybook(a, b *catalog.Playbook) bool {
 	unpaused := *b
-	unpaused.Paused = a.Paused
+	unpaused.Paused, unpaused.Source = a.Paused, a.Source
 	return reflect.DeepEqual(a, &unpaused)
 }

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/models"
@@ -20,12 +23,18 @@ type Sandbox struct {
 
 var errSandbox = errors.New("the sandbox is over")
 
-// Sandbox gives play a sandbox for a caller. Rows that it writes stay locked until it returns, so it must be brief.
-func (g *Gate) Sandbox(ctx context.Context, caller Caller, play func(*Sandbox) error) error {
+// Sandbox gives play a sandbox for an agent that runs a playbook, saved or not. Rows that it writes stay locked until
+// it returns, so it must be brief.
+func (g *Gate) Sandbox(ctx context.Context, caller Caller, playbook *catalog.Playbook, play func(*Sandbox) error) error {
 	rights, err := g.Rights(ctx, caller)
 	if err != nil {
 		return err
 	}
+	// These rights are not remembered, since their app is no stored version.
+	supposed := *rights.App
+	others := slices.DeleteFunc(slices.Clone(supposed.Playbooks), func(p *catalog.Playbook) bool { return p.Name == playbook.Name })
+	supposed.Playbooks = append(others, playbook)
+	rights = g.rightsOf(policy.For(&supposed, policy.Caller{Agent: rights.Agent, Playbook: playbook}))
 	err = g.db.Transact(ctx, func(tx *database.Tx) error {
 		if app, err := g.apps.Use(ctx, tx, caller.App); err != nil || app.Version != rights.App.Version {
 			return cmp.Or(err, error(fault.New(fault.Unavailable, "The app has just changed. Try again.")))

@@ -64,7 +64,7 @@ func TestTheRoleEditorHasABoxForEveryKindOfGrant(t *testing.T) {
 	held := []string{"bills:list", "bills:delete", "bills:pay", "agents:bot", "approvals:decide", "tools:*", "tools:send_email", "tracker:*"}
 	servers := []ServerGrants{{Server: "tracker", Options: ui.Options("tracker:*", "tracker:search")}}
 	ctx := ui.WithFrame(t.Context(), vt.Frame(app, "/", true))
-	page := vt.Render(ctx, t, RoleEditor("clerk", ui.Form{Values: url.Values{"grants": held}}, servers, Impact{}))
+	page := vt.Render(ctx, t, RoleEditor("clerk", ui.Form{Values: url.Values{"grants": held}}, Matrix{Tables: app.Tables}, servers, Impact{}))
 	vt.Same(t, slices.Sorted(slices.Values(page.Marked("input", "checked", "value"))), slices.Sorted(slices.Values(held))...)
 }
 
@@ -85,7 +85,7 @@ func TestWaysToSignIn(t *testing.T) {
 
 func TestTriggersInWords(t *testing.T) {
 	for want, trigger := range map[string]catalog.Trigger{
-		"On the schedule 0 9 * * 1":              {Type: catalog.Schedule, Cron: "0 9 * * 1"},
+		"Mondays at 09:00":                       {Type: catalog.Schedule, Cron: "0 9 * * 1"},
 		"On any change in bills":                 {Type: catalog.DataChange, Collection: "bills"},
 		"On any change in bills, where due < 10": {Type: catalog.DataChange, Collection: "bills", Where: "due < 10"},
 		"By a button":                            {Type: catalog.UserTriggered},

@@ -87,6 +87,7 @@ func buildEntries(v *policy.Access) []Entry {
 		single("Playbooks", "workflow", AppPath(app, "playbooks"), "Steps that run on a schedule, a change, a webhook or a button", len(app.Playbooks)),
 		{Label: "Access", Icon: "shield", Places: []Place{
 			{"Roles", AppPath(app, "roles"), "Grants, permissions, row limits and hidden columns"},
+			{"Who can do what", AppPath(app, "access"), "Who can see or change a table or a column"},
 			{"Members", AppPath(app, "members"), "People's roles in the app"},
 		}},
 		{Label: "Approval rules", Icon: "scale", Places: oversight},

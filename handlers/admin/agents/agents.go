@@ -2,6 +2,7 @@ package agents
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -9,6 +10,7 @@ import (
 	"remit/handlers/admin/appedit"
 	"remit/handlers/page"
 	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
 	"remit/internal/apps"
 	"remit/internal/gate"
 	views "remit/views/admin"
@@ -37,7 +39,7 @@ func (h Handler) rights(c echo.Context) (*gate.Rights, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.Gate.Rights(c.Request().Context(), gate.Caller{App: appedit.App(c).UID, Agent: agent.UID})
+	return h.RightsOf(c, agent)
 }
 
 func agentPath(c echo.Context, parts ...string) string {
@@ -63,6 +65,11 @@ func (h Handler) agent(c echo.Context, created ui.Secret) error {
 	}
 	if p.Meters, err = h.Meters(c, rights.App, agent); err != nil {
 		return err
+	}
+	for _, hindrance := range policy.Hindrances(rights.App) {
+		if hindrance.Holder == agent.Name || hindrance.Holder == "" && slices.Contains(agent.Roles, hindrance.Role) {
+			p.Warnings = append(p.Warnings, hindrance.Text)
+		}
 	}
 	p.Budget = budgetForm(c, agent)
 	for _, key := range keys {

@@ -48,7 +48,7 @@ func TestAnUntouchedRoleIsSavedAsItIs(t *testing.T) {
 	stored := books()
 	stored.Roles = []*catalog.Role{role}
 	before := stored.Encode()
-	ht.Same(t, readRole(ht.Post(roleValues(stored, role)), stored, role), role)
+	ht.Same(t, readRole(ht.Post(roleValues(stored, role, stored.Tables)), stored, role), role)
 	ht.Same(t, stored.Encode(), before) // the stored app is shared with other requests
 }
 

@@ -2,9 +2,11 @@ package agents
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -14,6 +16,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/apps"
+	"remit/internal/gate"
 	"remit/internal/platform/fault"
 	"remit/internal/tools/remote"
 	views "remit/views/admin"
@@ -33,17 +36,28 @@ func routeRole(c echo.Context, app *catalog.App) (*catalog.Role, error) {
 func (h Handler) Role(c echo.Context) error { return h.role(c, views.Impact{}) }
 
 func (h Handler) role(c echo.Context, impact views.Impact) error {
-	app := appedit.App(c)
+	app := appedit.App(c).AsAccepted()
 	role, err := routeRole(c, app)
 	if err != nil {
 		return err
 	}
-	form := page.Editor(c, page.Here(c, "roles", c.Param("role")), roleValues(app, role))
+	from, _ := strconv.Atoi(page.Text(c, "at")) // the first page has none
+	matrix := findTables(app, role, cmp.Or(page.Text(c, "find"), c.QueryParam("find")), from)
+	switch posted := page.Posted(c); {
+	case posted.Has("from") && page.Errors(c) == nil:
+		matrix = turnTables(c, app, role)
+	case posted.Has("name"):
+		matrix.Tables, matrix.Part = shownTables(c, app), page.Ticked(c, views.PartField)
+	}
+	if impact.Digest == "" {
+		impact.Warnings = hindrances(app, role.Name)
+	}
+	form := page.Editor(c, page.Here(c, "roles", c.Param("role")), roleValues(app, role, matrix.Tables))
 	var servers []views.ServerGrants
 	for _, binding := range app.Bindings {
 		servers = append(servers, views.ServerGrants{Server: binding.Name, Options: grantsOf(app, binding, form.Values["grants"])})
 	}
-	return h.Show(c, views.RoleEditor(role.Name, form, servers, impact))
+	return h.Show(c, views.RoleEditor(role.Name, form, matrix, servers, impact))
 }
 
 // grantsOf offers a server's tools to a role. It keeps a box for each grant of a tool that the server lacks just now,
@@ -61,18 +75,13 @@ func grantsOf(app *catalog.App, binding *catalog.Binding, held []string) []ui.Op
 	return options
 }
 
-func roleValues(app *catalog.App, role *catalog.Role) url.Values {
-	values := url.Values{"name": {role.Name}, "description": {role.Description}, "grants": slices.Clone(role.Grants)}
-	for _, table := range app.Tables {
-		// The form has a box for each operation, and none for the wildcard.
-		values["grants"] = slices.DeleteFunc(values["grants"], func(grant string) bool { return grant == table.Name+":*" })
-		for _, op := range catalog.Ops() {
-			if action := policy.TableAction(table, op); policy.Grants(role, action) {
-				values.Add("grants", action)
-			}
-		}
-		values["rows."+table.Name] = []string{strings.ReplaceAll(role.Rows[table.Name], "\n", " ")}
-		values["redact."+table.Name], values["readonly."+table.Name] = role.Redact[table.Name], role.Readonly[table.Name]
+// roleValues are the editor's, if it shows some of the app's tables.
+func roleValues(app *catalog.App, role *catalog.Role, shown []*catalog.Table) url.Values {
+	tables := tableNames(app.Tables)
+	others := slices.DeleteFunc(slices.Clone(role.Grants), func(grant string) bool { return tables[grantedTable(grant)] })
+	values := url.Values{"name": {role.Name}, "description": {role.Description}, "grants": others}
+	for _, table := range shown {
+		addValues(values, tableValues(role, table))
 	}
 	return values
 }
@@ -83,27 +92,34 @@ func readRole(c echo.Context, app *catalog.App, old *catalog.Role) *catalog.Role
 		Name: page.Identifier(c, "name"), Description: page.Text(c, "description"),
 		Rows: map[string]string{}, Redact: map[string][]string{}, Readonly: map[string][]string{},
 	}
-	ticked := page.Posted(c)["grants"]
+	ticked, tables, shown := page.Posted(c)["grants"], tableNames(app.Tables), tableNames(shownTables(c, app))
 	role.Grants = slices.DeleteFunc(slices.Clone(old.Grants), func(grant string) bool {
-		table, wildcard := strings.CutSuffix(grant, ":*")
-		if !wildcard || app.Table(table) == nil {
-			return !slices.Contains(ticked, grant)
+		switch table := grantedTable(grant); {
+		case tables[table] && !shown[table]:
+			return false
+		case tables[table] && strings.HasSuffix(grant, ":*"):
+			return slices.ContainsFunc(catalog.Ops(), func(op catalog.Op) bool { return !slices.Contains(ticked, table+":"+string(op)) })
 		}
-		return slices.ContainsFunc(catalog.Ops(), func(op catalog.Op) bool { return !slices.Contains(ticked, table+":"+string(op)) })
+		return !slices.Contains(ticked, grant)
 	})
 	for _, grant := range ticked {
 		if !policy.Grants(role, grant) {
 			role.Grants = append(role.Grants, grant)
 		}
 	}
-	for _, table := range app.Tables {
-		if source := page.Text(c, "rows."+table.Name); source != "" {
-			role.Rows[table.Name] = source
+	for name := range tables {
+		rows, redact, readonly := old.Rows[name], old.Redact[name], old.Readonly[name]
+		if shown[name] {
+			rows, redact, readonly = page.Text(c, "rows."+name), page.Posted(c)["redact."+name], page.Posted(c)["readonly."+name]
 		}
-		for prefix, lists := range map[string]map[string][]string{"redact.": role.Redact, "readonly.": role.Readonly} {
-			if columns := page.Posted(c)[prefix+table.Name]; len(columns) > 0 {
-				lists[table.Name] = columns
-			}
+		if rows != "" {
+			role.Rows[name] = rows
+		}
+		if len(redact) > 0 {
+			role.Redact[name] = slices.Clone(redact)
+		}
+		if len(readonly) > 0 {
+			role.Readonly[name] = slices.Clone(readonly)
 		}
 	}
 	return role
@@ -117,7 +133,7 @@ func (h Handler) SaveRole(c echo.Context) error {
 		if err != nil {
 			return nil, err
 		}
-		return roleValues(app, role), nil
+		return roleValues(app, role, shownTables(c, app)), nil
 	}
 	form := h.Role
 	if page.Partial(c) {
@@ -126,7 +142,22 @@ func (h Handler) SaveRole(c echo.Context) error {
 	return h.Merged(c, stored, form, h.saveRole)
 }
 
+// impact says what a change of a role means for those who hold it.
+func (h Handler) impact(c echo.Context, change roleChange) (impact views.Impact, err error) {
+	impact = views.Impact{Warnings: hindrances(change.after, change.role.Name), Digest: page.Digest(fmt.Sprintf("%d %q", change.before.Version, *change.role))}
+	impact.Agents, err = change.agentChanges(h.Toolbox, func(agent *catalog.Agent) (*gate.Rights, error) { return h.RightsOf(c, agent) })
+	if err != nil {
+		return impact, err
+	}
+	people, err := h.Auth.People(c.Request().Context())
+	impact.Members = change.memberChanges(people)
+	return impact, err
+}
+
 func (h Handler) saveRole(c echo.Context) error {
+	if page.Posted(c).Has("from") {
+		return h.Role(c)
+	}
 	before := appedit.App(c).AsAccepted()
 	old, err := routeRole(c, before)
 	if err != nil {
@@ -141,7 +172,9 @@ func (h Handler) saveRole(c echo.Context) error {
 	var impact views.Impact
 	form := page.Form(c, page.Here(c, "roles", c.Param("role")), nil)
 	if invalid == nil {
-		impact = views.Impact{Agents: h.toolChanges(before, after), Digest: page.Digest(before.Encode() + after.Encode())}
+		if impact, err = h.impact(c, roleChange{before, after, old, after.Role(page.Identifier(c, "name"))}); err != nil {
+			return err
+		}
 	} else if page.Partial(c) {
 		form.Errors = page.FieldsAt(fault.From(invalid), path)
 		for _, name := range slices.Sorted(maps.Keys(form.Errors)) {
@@ -150,10 +183,10 @@ func (h Handler) saveRole(c echo.Context) error {
 	}
 	switch {
 	case page.Partial(c):
-		return page.Fragment(c, views.RoleReview(form, impact))
+		return page.Fragment(c, views.RoleReview(form, shownTables(c, before), impact))
 	case invalid != nil:
 		return page.AgainAt(c, invalid, path, h.Role)
-	case page.Text(c, "seal") != impact.Digest && len(impact.Agents) > 0:
+	case page.Text(c, "seal") != impact.Digest && (len(impact.Agents)+len(impact.Members) > 0 || len(impact.Warnings) > len(hindrances(before, old.Name))):
 		impact.Unsaved = true
 		return h.role(c, impact)
 	}

@@ -68,6 +68,8 @@ type Change struct {
 	Next, Back string
 	// Confirm asks first even if no data would be lost.
 	Confirm bool
+	// Warnings are shown beside the plan's own, when it asks.
+	Warnings []string
 	// Then, if set, runs in the change's transaction, once the tables match the app.
 	Then func(*database.Tx, *catalog.App) error
 }
@@ -90,7 +92,7 @@ func (h Editor) Apply(c echo.Context, ch Change) error {
 
 // Confirmation shows the change's plan. Confirming it sends the form again, with digest.
 func (ch Change) Confirmation(c echo.Context, plan *apps.Plan, digest string) views.Confirmation {
-	shown := views.Confirmation{Action: c.Request().URL.EscapedPath(), Sent: page.Posted(c), Digest: digest, Warnings: plan.Warnings, Back: ch.Back}
+	shown := views.Confirmation{Action: c.Request().URL.EscapedPath(), Sent: page.Posted(c), Digest: digest, Warnings: slices.Concat(ch.Warnings, plan.Warnings), Back: ch.Back}
 	for _, step := range plan.Steps {
 		shown.Steps = append(shown.Steps, step.Text)
 		if step.Loss != "" {

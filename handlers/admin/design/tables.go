@@ -87,8 +87,3 @@ func (h Handler) saveTable(c echo.Context) error {
 			return nil
 		})})
 }
-
-func (h Handler) DropTable(c echo.Context) error {
-	return h.Apply(c, appedit.Change{Confirm: true, Form: h.Design, Next: page.Here(c, "tables"), Back: designPath(c),
-		Edit: appedit.On(c, "table", (*catalog.App).Table, apps.DropTable)})
-}

@@ -11,6 +11,7 @@ import (
 	"remit/handlers/admin/appedit"
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/views/ui"
 )
 
 // recipes are playbooks to start from. The first line of each says what it is.
@@ -18,16 +19,39 @@ import (
 //go:embed recipes/*.yaml
 var recipes embed.FS
 
-// recipe returns a recipe's title, and its text filled in for the request's app.
-func recipe(c echo.Context, name string) (title, source string) {
-	text, _ := recipes.ReadFile("recipes/" + name + ".yaml") // with no such recipe, the editor starts empty
+const blank = "agent: AGENT\ntrigger:\n  type: user_triggered\nsteps:\n  - {}\n"
+
+func readRecipe(name string) (title, source string) {
+	text, err := recipes.ReadFile("recipes/" + name + ".yaml")
+	if err != nil {
+		return "", blank
+	}
 	title, source, _ = strings.Cut(strings.TrimPrefix(string(text), "# "), "\n")
+	return title, source
+}
+
+func recipeOptions() (options []ui.Option) {
+	files, _ := recipes.ReadDir("recipes") // embedded files cannot fail
+	for _, file := range files {
+		name := strings.TrimSuffix(file.Name(), ".yaml")
+		title, _ := readRecipe(name)
+		options = append(options, ui.Opt(name, title))
+	}
+	return options
+}
+
+// recipe returns a recipe's text, filled in for the request's app.
+func (h Handler) recipe(c echo.Context, name string) (string, error) {
 	app, agent, table := appedit.App(c), "my_agent", "my_table"
 	for _, candidate := range slices.Backward(app.Agents) {
-		access := policy.For(app, policy.Caller{Agent: candidate})
-		if listable := access.Tables(catalog.List); len(listable) > 0 && (agent == "my_agent" || access.Allows(policy.UseTool("*"))) {
+		rights, err := h.RightsOf(c, candidate)
+		if err != nil {
+			return "", err
+		}
+		if listable := rights.Tables(catalog.List); len(listable) > 0 && (agent == "my_agent" || rights.Allows(policy.UseTool("*"))) {
 			agent, table = candidate.Name, listable[0].Table.Name
 		}
 	}
-	return title, strings.NewReplacer("AGENT", agent, "TABLE", table, "EMAIL", handlers.Who(c).Person.Email).Replace(source)
+	_, source := readRecipe(name)
+	return strings.NewReplacer("AGENT", agent, "TABLE", table, "EMAIL", handlers.Who(c).Person.Email).Replace(source), nil
 }

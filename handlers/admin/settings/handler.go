@@ -4,6 +4,7 @@ package settings
 import (
 	"remit/handlers/page"
 	"remit/internal/actions/actionlog"
+	"remit/internal/apps"
 	"remit/internal/org/provider"
 	"remit/internal/org/secrets"
 	"remit/internal/platform/database"
@@ -15,6 +16,8 @@ import (
 // Handler serves the pages.
 type Handler struct {
 	*page.Pages
+	Apps      *apps.Store
+	Log       *actionlog.Log
 	Chain     actionlog.Chain
 	DB        *database.DB
 	Models    *provider.Models

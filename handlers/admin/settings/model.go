@@ -44,8 +44,20 @@ func modelValues(choice provider.Choice) url.Values {
 	return values
 }
 
-// SaveModel saves the form. If it is to be tested, it is saved only once it has passed.
+// SaveModel first says what depends on the model, if the form would leave none.
 func (h Handler) SaveModel(c echo.Context) error {
+	if !page.Posted(c).Has("provider") || page.Text(c, "provider") != "" || page.WasShown(c).Get("provider") == "" {
+		return h.saveModel(c)
+	}
+	sent := url.Values{"provider": {""}, ui.ShownField: {page.Shown(url.Values{"provider": page.WasShown(c)["provider"]})}}
+	return h.Remove(c, ui.Removal{
+		Question: ui.Question{Button: "Remove the model", Back: modelPath, Sent: sent}, Thing: "the model", Dependents: modelUsers(c),
+		Then: "These stop working until another is set. The stored key cannot be shown or brought back.",
+	}, func() error { return h.saveModel(c) })
+}
+
+// saveModel saves the form. If it is to be tested, it is saved only once it has passed.
+func (h Handler) saveModel(c echo.Context) error {
 	ctx, outcome := c.Request().Context(), "Saved."
 	config, err := h.postedModel(c)
 	if err == nil && page.Ticked(c, "test") {

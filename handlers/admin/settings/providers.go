@@ -127,14 +127,42 @@ func (h Handler) SaveProvider(c echo.Context) error {
 			values[setting.Name] = typed
 		}
 	}
-	err = h.Outbound.SetProviders(ctx, handlers.Who(c).Actor(), spec.title, values)
-	done := "Saved."
-	if err == nil && page.Ticked(c, "test") && spec.tool != "" {
-		err = h.Outbound.Send(ctx, spec.tool, page.Text(c, "to"), "A test from Remit", "This is a test from Remit. The settings work.")
-		done = "Saved, and the provider took the test message."
+	save := func(done string) error {
+		if err := h.Outbound.SetProviders(ctx, handlers.Who(c).Actor(), spec.title, values); err != nil {
+			return page.Again(c, err, h.ProviderList)
+		}
+		return h.Done(c, providersPath, done)
 	}
-	if err != nil {
-		return page.Again(c, err, h.ProviderList)
+	switch {
+	case spec.tool == "":
+	case page.Ticked(c, "clear") && *stored.Fields()[spec.settings[0].Name] != "":
+		senders, err := h.senders(c, spec.tool)
+		if err != nil {
+			return err
+		}
+		return h.Remove(c, ui.Removal{
+			Question: ui.Question{Button: "Clear the settings", Back: providersPath, Sent: url.Values{"clear": {"true"}}}, Thing: "the provider for " + spec.title,
+			Dependents: senders, Then: "With no provider, a message stays in the Outbox. The stored credentials cannot be shown or brought back.",
+		}, func() error { return save("Cleared.") })
+	case page.Ticked(c, "test"):
+		if err := h.Outbound.Test(ctx, values, spec.tool, page.Text(c, "to")); err != nil {
+			return page.Again(c, untested(err), h.ProviderList)
+		}
+		return save("Saved, and the provider took the test message.")
 	}
-	return h.Done(c, providersPath, done)
+	return save("Saved.")
+}
+
+// untested says of a failed test that the settings are as they were.
+func untested(err error) error {
+	failure := fault.From(err)
+	switch {
+	case failure.Code == fault.Internal:
+		return err
+	case failure.Fields["channel"] != "":
+		return fault.Field("to", "%s", failure.Fields["channel"])
+	case len(failure.Fields) > 0:
+		return err
+	}
+	return fault.New(failure.Code, "%s Nothing was saved, so a new password or token must be entered again.", failure.Message)
 }

@@ -6,6 +6,7 @@ import (
 	"remit/handlers"
 	"remit/handlers/page"
 	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 const secretsPath = "/settings/secrets"
@@ -15,7 +16,11 @@ func (h Handler) SecretList(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.Show(c, views.Secrets(list, page.Form(c, secretsPath, nil)))
+	users, err := h.secretUsers(c)
+	if err != nil {
+		return err
+	}
+	return h.Show(c, views.Secrets(list, users, page.Form(c, secretsPath, nil)))
 }
 
 func (h Handler) SetSecret(c echo.Context) error {
@@ -27,8 +32,18 @@ func (h Handler) SetSecret(c echo.Context) error {
 }
 
 func (h Handler) RemoveSecret(c echo.Context) error {
-	if err := h.Secrets.Remove(c.Request().Context(), handlers.Who(c).Actor(), c.Param("name")); err != nil {
-		return page.Again(c, err, h.SecretList)
+	ctx, name := c.Request().Context(), c.Param("name")
+	users, err := h.secretUsers(c)
+	if err != nil {
+		return err
 	}
-	return h.Done(c, secretsPath, "The secret is removed.")
+	return h.Remove(c, ui.Removal{
+		Question: ui.Question{Button: "Remove the secret", Back: secretsPath}, Thing: "the secret " + name, Dependents: users[name],
+		Then: "Whatever needs it fails until it is set again, and its value cannot be shown.",
+	}, func() error {
+		if err := h.Secrets.Remove(ctx, handlers.Who(c).Actor(), name); err != nil {
+			return page.Again(c, err, h.SecretList)
+		}
+		return h.Done(c, secretsPath, "The secret is removed.")
+	})
 }

@@ -71,6 +71,9 @@ func (h Handler) endpoint(c echo.Context, trial views.Trial) error {
 	for i := range p.Try {
 		p.Try[i].Required = false
 	}
+	if page.Partial(c) {
+		return page.Fragment(c, views.TryFields(p.Try))
+	}
 	return h.Show(c, views.Endpoint(p))
 }
 
@@ -85,7 +88,11 @@ func (h Handler) warnings(c echo.Context, endpoint *catalog.Endpoint) (warnings 
 	return warnings, err
 }
 
+// SaveEndpoint answers the editor's buttons. What it sends while its inputs are typed gets the fields of a dry run.
 func (h Handler) SaveEndpoint(c echo.Context) error {
+	if page.Partial(c) {
+		return h.Endpoint(c)
+	}
 	for i := range inputRows(c) {
 		if page.Text(c, inputField(i, "name")) == "" {
 			page.Posted(c).Del(inputField(i, "type")) // a spare row sends one too

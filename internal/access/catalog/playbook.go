@@ -16,6 +16,9 @@ type Playbook struct {
 	TemplateID string     `json:"template_id,omitempty"`
 	Steps      []*Step    `json:"steps"`
 	Guardrails Guardrails `json:"guardrails"`
+	// Source is its YAML as an admin last typed it on its page, kept for the comments. Nothing is run by it, and it may
+	// be out of date. It is no part of the app file.
+	Source string `json:"source,omitempty"`
 	// Paused is not part of the app file, so applying one never resumes a playbook.
 	Paused bool `json:"paused,omitempty"`
 }

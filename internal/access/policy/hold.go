@@ -161,3 +161,12 @@ func atTier(graduations []*catalog.Graduation, tier catalog.Tier) (found []*cata
 	}
 	return found
 }
+
+// UndoWindow is how long work outside the database waits under a graduation, as far as that and its playbook say.
+func UndoWindow(app *catalog.App, g *catalog.Graduation) time.Duration {
+	guardrails := cmp.Or(app.Playbook(g.Playbook), &catalog.Playbook{}).Guardrails
+	if g.Tier.Stricter(guardrails.RiskTier) != catalog.AutoWithUndo {
+		return 0
+	}
+	return Case{Kind: models.KindMessage}.delay([]*catalog.Graduation{g}, guardrails)
+}

@@ -101,18 +101,27 @@ func (h holder) grantingAny(table *catalog.Table, ops ...catalog.Op) []*catalog.
 
 // narrowFor adds to limit what some of a holder's roles make of it, and each of its limits that names a scope.
 func (a *Access) narrowFor(h holder, limit *Limit, table *catalog.Table, roles []*catalog.Role) {
-	confining := a.confining(h, table)
-	for _, role := range confining {
-		a.narrow(limit, table, []*catalog.Role{role})
+	for _, group := range a.narrowing(h, table, roles) {
+		a.narrow(limit, table, group)
 	}
-	a.narrow(limit, table, slices.DeleteFunc(roles, func(role *catalog.Role) bool { return slices.Contains(confining, role) }))
 }
 
-// narrow adds the OR of the roles' filters to limit, unless there are no roles or one of them has no filter.
-func (a *Access) narrow(limit *Limit, table *catalog.Table, roles []*catalog.Role) {
-	if len(roles) == 0 || slices.ContainsFunc(roles, func(r *catalog.Role) bool { return r.Rows[table.Name] == "" }) {
-		return
+// narrowing groups the roles whose limits apply. A row must pass some limit in each group. The granting roles are no
+// group if one of them has no limit.
+func (a *Access) narrowing(h holder, table *catalog.Table, granting []*catalog.Role) (groups [][]*catalog.Role) {
+	confining := a.confining(h, table)
+	for _, role := range confining {
+		groups = append(groups, []*catalog.Role{role})
 	}
+	granting = slices.DeleteFunc(granting, func(role *catalog.Role) bool { return slices.Contains(confining, role) })
+	if len(granting) == 0 || slices.ContainsFunc(granting, func(r *catalog.Role) bool { return r.Rows[table.Name] == "" }) {
+		return groups
+	}
+	return append(groups, granting)
+}
+
+// narrow adds the OR of the roles' filters to limit.
+func (a *Access) narrow(limit *Limit, table *catalog.Table, roles []*catalog.Role) {
 	var clause []*Filter
 	for _, role := range roles {
 		// A filter that fails, as one does that names a caller who is not there, gives no rows.

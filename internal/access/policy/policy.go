@@ -66,7 +66,10 @@ type holder struct {
 
 // For derives a caller's access.
 func For(app *catalog.App, caller Caller) *Access {
-	var holders []holder
+	return newAccess(app, caller, holdersOf(app, caller))
+}
+
+func holdersOf(app *catalog.App, caller Caller) (holders []holder) {
 	if agent := caller.Agent; agent != nil {
 		holders = append(holders, holder{name: agent.Name, agent: true, roles: rolesOf(app, agent.Roles)})
 	}
@@ -77,7 +80,7 @@ func For(app *catalog.App, caller Caller) *Access {
 		}
 		holders = append(holders, h)
 	}
-	return newAccess(app, caller, holders)
+	return holders
 }
 
 // Authority is the access of code that an admin wrote, and of the operator: everything but what is locked.

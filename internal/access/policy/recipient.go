@@ -15,7 +15,7 @@ import (
 // without @, or a phone prefix. A domain does not take in its subdomains, nor a host its other ports.
 func Matches(patterns []string, recipient string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		pattern = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(pattern)), "*")
+		pattern = tidyPattern(pattern)
 		if at := strings.LastIndex(recipient, "@"); at > 0 {
 			return pattern == recipient || strings.TrimPrefix(pattern, "@") == recipient[at+1:]
 		}

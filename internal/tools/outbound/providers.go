@@ -90,13 +90,30 @@ func (s *Service) stored(ctx context.Context, db database.Querier) (stored Provi
 // Providers returns the settings in force.
 func (s *Service) Providers(ctx context.Context, db database.Querier) (Providers, error) {
 	providers, err := s.stored(ctx, db)
+	return s.inForce(providers), err
+}
+
+func (s *Service) inForce(providers Providers) Providers {
 	fields := providers.Fields()
 	for name, fixed := range s.fixed.Fields() {
 		if *fixed != "" {
 			*fields[name] = *fixed
 		}
 	}
-	return providers, err
+	return providers
+}
+
+// Test sends a message with the settings that SetProviders would leave, and stores nothing.
+func (s *Service) Test(ctx context.Context, values map[string]string, tool, to string) error {
+	providers, err := s.stored(ctx, s.db.Pool)
+	for name, value := range values {
+		*providers.Fields()[name] = value
+	}
+	providers = s.inForce(providers)
+	if err := cmp.Or(err, providers.Check()); err != nil {
+		return err
+	}
+	return s.sendBy(ctx, providers, tool, to, "A test from Remit", "This is a test from Remit. The settings work.")
 }
 
 // SetProviders changes the named settings. An empty value removes one.

@@ -79,15 +79,19 @@ func (s *Service) otherSender(ctx context.Context, call *toolbox.Call, m *email)
 // Send sends Remit's own words, such as a test or a notice, at once and only once. They hold no app's data, so no
 // app's rules apply. If they may have arrived, its error is ErrInDoubt.
 func (s *Service) Send(ctx context.Context, tool, to, subject, text string) error {
+	providers, err := s.Providers(ctx, s.db.Pool)
+	if err != nil {
+		return err
+	}
+	return s.sendBy(ctx, providers, tool, to, subject, text)
+}
+
+func (s *Service) sendBy(ctx context.Context, providers Providers, tool, to, subject, text string) error {
 	arguments := exactjson.Value{}
 	for name, value := range map[string]string{"to": to, "channel": to, "subject": subject, "body": text, "text": text} {
 		arguments = arguments.With(name, exactjson.Text(value))
 	}
 	message, err := Read(nil, &models.Action{Tool: tool}, arguments)
-	if err != nil {
-		return err
-	}
-	providers, err := s.Providers(ctx, s.db.Pool)
 	if err != nil {
 		return err
 	}

@@ -159,7 +159,7 @@ func startBroken(ctx context.Context, tx *database.Tx, app *catalog.App, playboo
 	if err := tx.Gorm(ctx).Select("status", "message").Updates(run).Error; err != nil {
 		return err
 	}
-	return tellAdmins(ctx, tx, run)
+	return tellOfFailure(ctx, tx, run)
 }
 
 // eachWatcher visits the playbooks that watch an event's table.

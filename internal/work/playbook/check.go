@@ -19,7 +19,11 @@ import (
 	"remit/models"
 )
 
-var namePattern = regexp.MustCompile(`^[a-zA-Z_]\w{0,62}$`)
+var (
+	namePattern = regexp.MustCompile(`^[a-zA-Z_]\w{0,62}$`)
+	// numbered is the name that a step's result has by its place.
+	numbered = regexp.MustCompile(`^step\d+$`)
+)
 
 // reservedNames cannot be given to a value, since an expression already means something by them.
 const reservedNames = "trigger org agent secrets record rendered_template rendered_blocks now today null true false not and or"
@@ -32,15 +36,21 @@ type checker struct {
 	fault.Problems
 	playbook *catalog.Playbook
 	tools    *toolbox.Set
+	// offers, if set, collects what each step can use.
+	offers map[string]Offer
 }
 
 // Playbook reports what is wrong with a playbook, each problem by its path within it.
 func (i Inspector) Playbook(app *catalog.App, playbook *catalog.Playbook) error {
+	return i.check(app, playbook, nil)
+}
+
+func (i Inspector) check(app *catalog.App, playbook *catalog.Playbook, offers map[string]Offer) error {
 	agent := app.Agent(playbook.Agent)
 	if agent == nil {
 		return fault.Field("agent", "there is no agent %s", fault.Quote(playbook.Agent))
 	}
-	c := &checker{playbook: playbook}
+	c := &checker{playbook: playbook, offers: offers}
 	c.Take("guardrails", checkGuardrails(app, playbook.Guardrails))
 	if c.Err() != nil {
 		return c.Err()
@@ -101,6 +111,9 @@ func (c *checker) steps(path string, steps []*catalog.Step, s scope) {
 	}
 	for i, step := range steps {
 		at := path + "." + strconv.Itoa(i)
+		if c.offers != nil {
+			c.offers[at] = s.offer()
+		}
 		_, err := s.holds(step.If)
 		c.Take(at+".if", err)
 		if step.As != "" || step.ForEach != "" {

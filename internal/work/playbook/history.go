@@ -40,7 +40,7 @@ func (s *Service) Runs(ctx context.Context, app *catalog.App, playbook, cursor s
 var errNoRun = fault.New(fault.NotFound, "There is no such run.")
 
 // Run returns a run with its steps as their actions now stand. An admin sees any; a member sees those that they
-// started, without the messages, which are written with the agent's sight.
+// started, in outline unless they see all that its agent could.
 func (s *Service) Run(ctx context.Context, viewer *policy.Access, uid string) (*models.Run, []models.RunStep, error) {
 	var run models.Run
 	parsed, err := uuid.Parse(uid)
@@ -56,16 +56,17 @@ func (s *Service) Run(ctx context.Context, viewer *policy.Access, uid string) (*
 		return nil, nil, errNoRun
 	}
 	var steps []models.RunStep
+	whole, message := viewer.SeesEverythingSince(run.CreatedAt), "a.code"
+	if whole {
+		message = "a.failure, nullif(s.message, '')"
+	}
 	err = s.DB.Gorm(ctx).Raw(`
 		SELECT s.path, s.tool, coalesce(a.status, s.status) AS status, s.action_uid, s.created_at,
-			coalesce(a.failure, nullif(s.message, ''), '') AS message, CASE WHEN s.tool IN (?, ?) THEN s.result ELSE '' END AS result
+			coalesce(`+message+`, '') AS message, CASE WHEN s.tool IN (?, ?) THEN s.result ELSE '' END AS result
 		FROM remit.run_steps s LEFT JOIN (`+actionlog.OutcomesSQL+`) a ON a.uid = s.action_uid
 		WHERE s.run_uid = ? ORDER BY string_to_array(s.path, '.')::int[]`, catalog.DraftForApproval, catalog.AskHuman, run.UID).Scan(&steps).Error
-	if !viewer.SeesEverythingSince(run.CreatedAt) {
-		run.Message = ""
-		for i := range steps {
-			steps[i].Message, steps[i].Result = "", ""
-		}
+	if !whole {
+		outline(&run, steps)
 	}
 	return &run, steps, err
 }

@@ -73,7 +73,7 @@ func (s *Service) leave(ctx context.Context, run *models.Run, faulted bool) erro
 		if ended := run.Status == models.Broken || run.Status == models.Completed; err != nil || !ended || !faulted || left.RowsAffected() == 0 {
 			return err
 		}
-		return tellAdmins(ctx, tx, run)
+		return tellOfFailure(ctx, tx, run)
 	})
 }
 

@@ -65,7 +65,9 @@ func (s *Service) Drain(ctx context.Context) error {
 
 // start adds a run, unless one with the same Once exists, and reports whether it did.
 func start(ctx context.Context, tx *database.Tx, app *catalog.App, playbook *catalog.Playbook, run *models.Run) (bool, error) {
-	definition, _ := json.Marshal(playbook) // plain data cannot fail
+	kept := *playbook
+	kept.Source = ""
+	definition, _ := json.Marshal(kept) // plain data cannot fail
 	run.UID = models.NewUID()
 	run.AppUID = app.UID
 	run.Playbook = playbook.Name
@@ -80,7 +82,7 @@ func start(ctx context.Context, tx *database.Tx, app *catalog.App, playbook *cat
 		return false, created.Error
 	}
 	if run.Status == models.Broken {
-		return true, tellAdmins(ctx, tx, run)
+		return true, tellOfFailure(ctx, tx, run)
 	}
 	_, err := tx.Exec(ctx, "SELECT pg_notify('remit', $1)", topic)
 	return true, err

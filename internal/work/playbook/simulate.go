@@ -52,7 +52,7 @@ type SimulatedStep struct {
 }
 
 // Simulate replays the last 30 days against the rows as they are now, and changes nothing. It takes every call to be
-// approved, and every question to get its first option.
+// approved, and every question to get its first option. The playbook need not be saved.
 func (s *Service) Simulate(ctx context.Context, admin *policy.Access, playbook *catalog.Playbook) (*Simulation, error) {
 	agent := admin.App.Agent(playbook.Agent)
 	if agent == nil {
@@ -63,7 +63,7 @@ func (s *Service) Simulate(ctx context.Context, admin *policy.Access, playbook *
 		return nil, err
 	}
 	var simulation *Simulation
-	err = s.Gate.Sandbox(ctx, gate.Caller{App: admin.App.UID, Agent: agent.UID, Playbook: playbook.Name}, func(box *gate.Sandbox) error {
+	err = s.Gate.Sandbox(ctx, gate.Caller{App: admin.App.UID, Agent: agent.UID}, playbook, func(box *gate.Sandbox) error {
 		firings, err := pastFirings(ctx, box)
 		simulation = &Simulation{Firings: len(firings)}
 		deadline := time.Now().Add(maxSimulation)

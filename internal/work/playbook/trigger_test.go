@@ -291,7 +291,8 @@ func TestWhoMayPressAButton(t *testing.T) {
 	wantProgress(b, uid, "failed: 1 refused", "invoices")
 	run, steps, err := b.Playbooks.Run(t.Context(), b.Bob.Access(), uid.String())
 	b.Must(err)
-	expect.Same(t, string(run.Status)+run.Message+steps[0].Message, "failed")
+	const why = "It could not be made from the values at hand, or passed one of the playbook's limits."
+	expect.SameList(t, []string{string(run.Status), run.Message, steps[0].Message}, "failed", "Step 1 (invoices_get) is refused. "+why, why)
 	_, _, err = b.Playbooks.Run(t.Context(), b.Ada.Access(), uid.String())
 	expect.Error(t, err, "no such run")
 }

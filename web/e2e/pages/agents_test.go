@@ -114,5 +114,5 @@ func TestForwardNamesASecretThatIsNeverShown(t *testing.T) {
 	secrets = secrets.Press("Save secret", "name", "ledger", "value", "hush-hush").Want(200, "is set").Lacks("hush-hush")
 	b.admin.Get(home+"/endpoints/sync").Lacks("is not set").Press("Dry run").Want(200, "nothing was kept or sent", "/healthz").Lacks("hush-hush")
 	b.admin.Get("/autopilot/log").Lacks("hush-hush")
-	secrets.Press("Remove").Want(200, "The secret is removed.")
+	secrets.Press("Remove").Want(200, "The endpoint sync").Press("Remove the secret").Want(200, "The secret is removed.")
 }

@@ -62,7 +62,7 @@ func TestLossIsShownFirst(t *testing.T) {
 	asked.Press("Make this change").Want(200, "Saved").Lacks(">notes<")
 
 	b.admin.Get(invoices+"/columns/private").Press("Drop the column…").Want(422, "clerk") // a row limit needs it
-	b.admin.Get(home+"/tables/vendors/design").Press("Drop the table…").Want(422, "vendor_uid")
+	b.admin.Get(home+"/tables/vendors/design").Press("Drop the table…").Want(409, "The column vendor_uid of invoices refers to it")
 	b.admin.Get(invoices+"/columns/amount").Press("Save column", "type", "integer").Want(200, "Nothing has changed yet", "This destroys 1 ")
 	b.WantValue("0.10", "SELECT amount FROM app_books.invoices WHERE number = 'I-2'")
 	b.admin.Get(invoices+"/design").Press("Drop the table…").Want(200, "This destroys 4 rows").Press("Make this change").Want(200, "Saved")

@@ -320,7 +320,7 @@ func TestPlaybookPages(t *testing.T) {
 		browser.Get("/apps/crm/playbooks/_new?recipe="+recipe).Press("Save playbook").Want(200, "add playbook "+recipe).Press("Simulate").Want(200, "Nothing was changed")
 	}
 	const button = "agent: auto\ntrigger: {type: user_triggered, collection: deals, button_label: Nudge}\nsteps:\n  - {tool: deals_get, uid: '{{ trigger.record.%s }}'}"
-	browser.Get("/apps/crm/playbooks/draft_an_email").Press("Save playbook", "source", fmt.Sprintf(button, "uuid")).Want(422, "line 4").Marks("source").
+	browser.Get("/apps/crm/playbooks/draft_an_email").Press("Save playbook", "source", fmt.Sprintf(button, "uuid")).Want(422, "line 4").Marks("steps.0.uid", "source").
 		Press("Save playbook", "source", fmt.Sprintf(button, "uid")).Want(200).Press("Resume").Want(200)
 	browser.Get("/apps/crm/tables/deals/rows/"+deal).Press("Nudge").Want(200, "started it")
 	w.settled("completed")

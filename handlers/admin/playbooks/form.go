@@ -1,0 +1,221 @@
+package playbooks
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"remit/handlers/page"
+	"remit/internal/access/catalog"
+	"remit/internal/gate"
+	"remit/internal/work/playbook"
+	views "remit/views/admin"
+	"remit/views/ui"
+)
+
+// maxOptions is the most that a select offers. More are typed, from a list that the page holds once.
+const maxOptions = 100
+
+// input ties one of the form's fields to the part of a playbook that it shows.
+type input struct {
+	name, value string
+	// boxes are checkboxes, which send nothing when none is ticked.
+	boxes bool
+	set   func(typed string) error
+}
+
+// drawing is a playbook drawn as a form. Setting one of its inputs changes that playbook.
+type drawing struct {
+	views.PlaybookForm
+	app      *catalog.App
+	playbook *catalog.Playbook
+	// rights are those of its agent, or nil if there is none.
+	rights *gate.Rights
+	form   ui.Form
+	offers map[string]playbook.Offer
+	inputs []input
+}
+
+func (d *drawing) draw() *drawing {
+	p, agents := d.playbook, []ui.Option{}
+	for _, agent := range d.app.Agents {
+		agents = append(agents, ui.Opt(agent.Name, agent.Name))
+	}
+	d.Lists = map[string][]ui.Option{}
+	d.About = []ui.Field{
+		d.choose(bind(d, ui.Select, "agent", "Runs as", &p.Agent), "agents", agents).WithHint("Its roles decide which steps there can be."),
+		bind(d, ui.Text, "description", "Description", &p.Description),
+	}
+	d.Trigger, d.Steps, d.Guardrails = d.trigger(&p.Trigger), d.steps("steps", p.Steps), d.guardrails(&p.Guardrails)
+	return d
+}
+
+// add makes a field. It shows what was typed in it, if the form has that, and otherwise the value.
+func (d *drawing) add(kind ui.Kind, name, label, value string, set func(string) error) ui.Field {
+	if (kind == ui.Text || kind == ui.Formula) && strings.Contains(value, "\n") {
+		kind = ui.Lines
+	}
+	d.inputs = append(d.inputs, input{name, strings.TrimSpace(value), kind == ui.Checks, set})
+	field := d.form.Field(kind, name, label)
+	switch {
+	case d.form.Values.Has(name):
+	case kind == ui.Checks:
+		field.Values = strings.Fields(value)
+	default:
+		field.Values = []string{value}
+	}
+	return field
+}
+
+func bind[T ~string](d *drawing, kind ui.Kind, name, label string, to *T) ui.Field {
+	return d.add(kind, name, label, string(*to), func(typed string) error {
+		*to = T(typed)
+		return nil
+	})
+}
+
+func bindList[T ~string](d *drawing, kind ui.Kind, name, label string, to *[]T) ui.Field {
+	var lines []string
+	for _, item := range *to {
+		lines = append(lines, string(item))
+	}
+	return d.add(kind, name, label, strings.Join(lines, "\n"), func(typed string) error {
+		*to = nil
+		for _, item := range page.SplitList(typed, "\n") {
+			*to = append(*to, T(item))
+		}
+		return nil
+	})
+}
+
+func (d *drawing) count(name, label string, to *int, fallback int) ui.Field {
+	return d.add(ui.Number, name, label, strings.TrimPrefix(strconv.Itoa(*to), "0"), func(typed string) (err error) {
+		if *to, err = strconv.Atoi(cmp.Or(typed, "0")); err != nil || *to < 0 {
+			return errNoCount
+		}
+		return nil
+	}).Example(strconv.Itoa(fallback))
+}
+
+// choose gives a select its options, among them what it holds, so that sending the form cannot change that.
+func (d *drawing) choose(field ui.Field, list string, options []ui.Option) ui.Field {
+	if len(options) > maxOptions {
+		d.Lists[list], field.Kind = options, ui.Text
+		return field.With("list", "list-"+list).With("autocomplete", "off")
+	}
+	if held := field.Values[0]; !slices.ContainsFunc(options, func(o ui.Option) bool { return o.Value == held }) {
+		options = append([]ui.Option{ui.Opt(held, cmp.Or(held, "Choose…"))}, options...)
+	}
+	return field.WithOptions(options)
+}
+
+// optional is choose with a first option that leaves the value out.
+func (d *drawing) optional(field ui.Field, list, none string, options []ui.Option) ui.Field {
+	return d.choose(field, list, append([]ui.Option{ui.Opt("", none)}, options...))
+}
+
+func (d *drawing) trigger(t *catalog.Trigger) (fields []ui.Field) {
+	var tables []ui.Option
+	if d.rights != nil {
+		for _, view := range d.rights.Tables(catalog.List, catalog.Get) {
+			tables = append(tables, ui.Opt(view.Table.Name, view.Table.Name))
+		}
+	}
+	switch t.Type {
+	case catalog.Schedule:
+		fields = append(d.schedule(&t.Cron), bind(d, ui.Text, "trigger.timezone", "Time zone", &t.Timezone).Example(d.app.Location().String()))
+	case catalog.DataChange:
+		fields = []ui.Field{
+			d.choose(bind(d, ui.Select, "trigger.collection", "Table", &t.Collection), "readable", tables),
+			bindList(d, ui.Checks, "trigger.on", "When a row is", &t.On).WithHint("With none ticked, any of these.").
+				WithOptions([]ui.Option{ui.Opt("create", "created"), ui.Opt("update", "updated"), ui.Opt("delete", "deleted")}),
+			bind(d, ui.Formula, "trigger.where", "Only where", &t.Where).Example("changed('stage') AND stage = 'won'"),
+		}
+	case catalog.Webhook:
+		fields = []ui.Field{
+			bind(d, ui.Text, "trigger.secret", "Signed with the secret", &t.Secret).WithHint("The name of one under Settings, Secrets."),
+			d.optional(bind(d, ui.Select, "trigger.signature", "In the manner of", &t.Signature), "", "any", ui.Options("stripe", "github", "standard")),
+		}
+	case catalog.UserTriggered:
+		fields = []ui.Field{
+			d.optional(bind(d, ui.Select, "trigger.collection", "On each row of", &t.Collection), "readable", "no table: on the app's home page", tables),
+			bind(d, ui.Text, "trigger.button_label", "The button says", &t.ButtonLabel),
+		}
+	}
+	// Its input comes last, so that it leaves nothing of another type's behind.
+	kind := d.add(ui.Select, "trigger.type", "Starts", string(t.Type), func(typed string) error {
+		*t = retyped(*t, catalog.TriggerType(typed))
+		return nil
+	})
+	return append([]ui.Field{d.choose(kind, "", []ui.Option{
+		ui.Opt(string(catalog.Schedule), "On a schedule"), ui.Opt(string(catalog.DataChange), "When a row changes"),
+		ui.Opt(string(catalog.UserTriggered), "By a button"), ui.Opt(string(catalog.Webhook), "When a webhook arrives"),
+	})}, fields...)
+}
+
+func retyped(old catalog.Trigger, to catalog.TriggerType) catalog.Trigger {
+	t := catalog.Trigger{Type: to}
+	switch to {
+	case catalog.Schedule:
+		t.Cron = "0 9 * * 1-5"
+	case catalog.DataChange, catalog.UserTriggered:
+		t.Collection = old.Collection
+	case catalog.Webhook:
+	}
+	return t
+}
+
+// onceADay is a cron line with one time of day. Its groups are the minute, the hour and the days.
+var onceADay = regexp.MustCompile(`^([0-5]?\d) ([01]?\d|2[0-3]) (\S+ \S+ \S+)$`)
+
+// schedule offers days and a time, if the line is of that form, and the line itself in any case.
+func (d *drawing) schedule(cron *string) (fields []ui.Field) {
+	if parts := onceADay.FindStringSubmatch(*cron); parts != nil {
+		options := []ui.Option{ui.Opt("* * *", "Every day"), ui.Opt("* * 1-5", "Weekdays")}
+		for day := range 7 {
+			options = append(options, ui.Opt("* * "+strconv.Itoa((day+1)%7), time.Weekday((day+1)%7).String()+"s"))
+		}
+		days := d.add(ui.Select, "trigger.days", "On", parts[3], func(typed string) error {
+			*cron = onceADay.ReplaceAllString(*cron, "$1 $2 ") + typed
+			return nil
+		})
+		at := d.add("time", "trigger.at", "At", fmt.Sprintf("%02s:%02s", parts[2], parts[1]), func(typed string) error {
+			at, err := time.Parse("15:04", typed)
+			if err != nil {
+				return errNoTime
+			}
+			*cron = fmt.Sprintf("%d %d %s", at.Minute(), at.Hour(), onceADay.ReplaceAllString(*cron, "$3"))
+			return nil
+		})
+		fields = []ui.Field{d.choose(days, "", append(options, ui.Opt("1 * *", "The first of each month"))), at}
+	}
+	return append(fields, bind(d, ui.Text, "trigger.cron", "As a cron line", cron).WithHint("Minute, hour, day, month and weekday. Every hour is 0 * * * *."))
+}
+
+func (d *drawing) guardrails(g *catalog.Guardrails) []ui.Field {
+	const at, eachLine = "guardrails.", " One on each line."
+	p, defaults := d.playbook, catalog.Guardrails{}
+	var templates []ui.Option
+	for _, template := range d.app.Templates {
+		templates = append(templates, ui.Opt(template.Name, template.Name))
+	}
+	return []ui.Field{
+		d.optional(bind(d, ui.Select, at+"risk_tier", "Risky calls", &g.RiskTier), "", "Run or wait as the agent's do", []ui.Option{
+			ui.Opt(string(catalog.DraftAndApprove), "Always wait for a person"), ui.Opt(string(catalog.AutoWithUndo), "Graduated messages wait, to be recalled"),
+		}),
+		bind(d, ui.Text, at+"undo_window", "Such a message waits for", &g.UndoWindow).Example("5m"),
+		d.count(at+"max_records_per_call", "Most rows in a step", &g.MaxRecordsPerCall, defaults.Records()),
+		d.count(at+"max_steps", "Most calls in a run", &g.MaxSteps, defaults.Steps()),
+		d.count(at+"max_recursion", "Most runs that set each other off", &g.MaxRecursion, defaults.Recursion()),
+		bind(d, ui.Text, at+"rate_limit_per_user", "Most drafts for one person", &g.RateLimitPerUser).Example("25/day"),
+		bind(d, ui.Text, at+"rate_limit_per_recipient", "Most messages to one recipient", &g.RateLimitPerRecipient).Example("3/week"),
+		d.optional(bind(d, ui.Select, "template_id", "An email with no body gets", &p.TemplateID), "templates", "no template", templates),
+		bindList(d, ui.Lines, at+"scope", "Only these tables", &g.Scope).WithHint("Left empty, all of the agent's." + eachLine),
+		bindList(d, ui.Lines, at+"allowed_recipients", "Only these recipients", &g.AllowedRecipients).WithHint("Addresses, domains, channels, phone prefixes or hosts." + eachLine),
+		bindList(d, ui.Lines, at+"exclude_recipients_in", "Nobody listed in", &g.ExcludeRecipientsIn).WithHint("Columns, as table.column." + eachLine),
+	}
+}
