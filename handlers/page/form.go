@@ -64,6 +64,9 @@ func fieldLabel(field string) string {
 			return fmt.Sprintf("Step %d, %s", place+1, fieldLabel(strings.TrimPrefix(parts[2], "arguments.")))
 		}
 	}
+	if input, ok := strings.CutPrefix(field, "try."); ok {
+		return "Dry run, " + fieldLabel(input)
+	}
 	if column, ok := strings.CutPrefix(field, "values."); ok {
 		return column
 	}

@@ -139,7 +139,7 @@ func Rules(app *catalog.App) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.Table("Rules", "middle", "Rule", "Says").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Table("Rules", "middle stacks", "Rule", "Says").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -15,7 +15,7 @@ import (
 func TestChartIsDrawnSharedAndRevoked(t *testing.T) {
 	t.Parallel()
 	b := open(t)
-	page := b.admin.Get(home+"/charts").Want(200, "No charts yet").Follow("New chart").Follow("invoices")
+	page := b.admin.Get(home+"/charts").Want(200, "No charts yet").Follow("New chart").Press("Choose", "table", "invoices")
 	page = page.Press("Draw the chart", "title", "Owed", "metrics", "sum:amount", "group_by", "vendor.name", "order", "desc", "filter", "amout > 0").Want(422).Marks("filter")
 	chart := page.Press("Draw the chart", "filter", "amount > 0").Want(200, "Acme 78,277.00 Bolt 0.10")
 	chart.Follow("CSV").Want(200, "Acme,78277.00")
