@@ -18,15 +18,20 @@ func encodeCompletion(config Config, request Request, known quirks) object {
 	if request.System != "" {
 		messages = append(messages, object{"role": "system", "content": request.System})
 	}
-	for _, message := range request.Messages {
-		switch {
+	for rest := request.Messages; len(rest) > 0; {
+		taken := 1
+		switch message := rest[0]; {
 		case message.Original != nil:
 			messages = append(messages, message.Original.parts()...)
 		case message.Role == Assistant:
 			messages = append(messages, assistantMessage(message, known))
 		default:
-			messages = append(messages, userMessages(message)...)
+			for taken < len(rest) && rest[taken].Role == User && len(rest[taken].Results) == 0 {
+				taken++
+			}
+			messages = append(messages, userMessages(rest[:taken], known)...)
 		}
+		rest = rest[taken:]
 	}
 	wire := object{"messages": messages}
 	if known.has(renamedLimit) {
@@ -67,25 +72,43 @@ func assistantMessage(message Message, known quirks) object {
 	return turn
 }
 
-// userMessages returns a message for each result, and then one for their images, which only a user's message can
-// hold, and one for the text.
-func userMessages(message Message) (wire []any) {
+// Interlude is what the assistant is made to say between a tool's message and a user's.
+const Interlude = "I have the results."
+
+// userMessages writes all that lies between two of the model's turns: a message for each result, and then a single one
+// for the texts and for the results' images, which only a user's message can hold. Mistral's API and many chat
+// templates refuse a user's message after another, or after a tool's.
+func userMessages(turns []Message, known quirks) (wire []any) {
 	var images []object
-	for _, result := range message.Results {
-		wire = append(wire, object{"role": "tool", "tool_call_id": result.CallID, "content": result.flagged()})
-		for _, image := range result.Images {
-			images = append(images,
-				object{"type": "text", "text": "This image is part of the result of the call " + result.CallID + ". The user did not send it."},
-				object{"type": "image_url", "image_url": object{"url": image.url()}})
+	var texts []string
+	for _, turn := range turns {
+		for _, result := range turn.Results {
+			wire = append(wire, object{"role": "tool", "tool_call_id": result.CallID, "content": result.flagged()})
+			for _, image := range result.Images {
+				images = append(images,
+					object{"type": "text", "text": "This image is part of the result of the call " + result.CallID + ". The user did not send it."},
+					object{"type": "image_url", "image_url": object{"url": image.url()}})
+			}
+		}
+		if turn.Text != "" {
+			texts = append(texts, turn.Text)
 		}
 	}
-	if len(images) > 0 {
-		wire = append(wire, object{"role": User, "content": images})
+	var content any
+	switch text := strings.Join(texts, "\n\n"); {
+	case len(images) == 0 && text == "":
+		return wire
+	case len(images) == 0:
+		content = text
+	case text == "":
+		content = images
+	default:
+		content = append(images, object{"type": "text", "text": text})
 	}
-	if message.Text != "" {
-		wire = append(wire, object{"role": User, "content": message.Text})
+	if len(wire) > 0 {
+		wire = append(wire, assistantMessage(Message{Text: Interlude}, known))
 	}
-	return wire
+	return append(wire, object{"role": User, "content": content})
 }
 
 type completionsReader struct {

@@ -30,7 +30,12 @@ func (c *Client) Embed(ctx context.Context, texts []string) (vectors [][]float32
 			}
 		}
 		request := object{"model": c.config.EmbeddingModel, "input": batch}
-		err := c.transport.post(ctx, c.config.baseURL()+"/embeddings", request, func(response *http.Response) error { return readJSON(response, &answer) })
+		err := c.transport.post(ctx, c.config.baseURL()+"/embeddings", request, func(response *http.Response) error {
+			if err := readJSON(response, &answer); err != nil || answer.Data != nil {
+				return err
+			}
+			return errNoReply
+		})
 		usage.Input += answer.Usage.Input
 		if err != nil || len(answer.Data) != len(batch) {
 			return nil, usage, c.explain(cmp.Or(err, errVectors))

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/net/html"
+
 	"remit/internal/platform/fault"
 )
 
@@ -50,23 +52,56 @@ type statusError struct {
 }
 
 func newStatusError(response *http.Response, body []byte) *statusError {
-	e := &statusError{status: response.StatusCode, message: wordsIn(body)}
+	e := &statusError{status: response.StatusCode, message: excerpt(body)}
 	e.retryAfter, e.hasRetryAfter = parseRetryAfter(response.Header.Get("Retry-After"))
-	// Any other body, such as a proxy's page, is not shown.
-	if e.message == "" && strings.HasPrefix(response.Header.Get("Content-Type"), "text/plain") {
-		e.message = strings.TrimSpace(string(body))
-	}
 	return e
 }
 
+// strangeError is an answer with status 200 that is no reply. It holds what the answer said instead.
+type strangeError string
+
+func (e strangeError) Error() string {
+	return strings.TrimSuffix(errNoReply.Error()+": "+string(e), ": ")
+}
+
+func unreadable(err error) bool {
+	_, notJSON := errors.AsType[*json.SyntaxError](err)
+	_, otherJSON := errors.AsType[*json.UnmarshalTypeError](err)
+	return notJSON || otherJSON || errors.Is(err, errNoReply)
+}
+
+// excerpt returns on one line what a body says: its message, or the text of a page such as a proxy's, or else all of it.
+// It is shortened only once the key is out of it.
+func excerpt(body []byte) string {
+	text := cmp.Or(wordsIn(body), string(body))
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
+		text = pageText(body)
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+func pageText(page []byte) string {
+	root, err := html.Parse(bytes.NewReader(page))
+	if err != nil {
+		return ""
+	}
+	var texts []string
+	for node := range root.Descendants() {
+		if node.Type == html.TextNode && node.Parent.Data != "script" && node.Parent.Data != "style" {
+			texts = append(texts, node.Data)
+		}
+	}
+	return strings.Join(texts, " ")
+}
+
 // wordsIn finds the message of an error. Most servers put it at error.message. Gemini wraps that in a list, Ollama has
-// error as a text, others have message or detail, and OpenRouter adds the words of the provider behind it.
+// error as a text, others have message, msg, errors or detail, and OpenRouter adds the words of the provider behind it.
 func wordsIn(body []byte) string {
 	var text string
 	var list []json.RawMessage
 	var fields struct {
-		Error, Message, Detail json.RawMessage
-		Metadata               struct{ Raw string }
+		Error, Errors, Message, Msg, Detail json.RawMessage
+		Metadata                            struct{ Raw string }
 	}
 	switch {
 	case json.Unmarshal(body, &text) == nil:
@@ -74,7 +109,7 @@ func wordsIn(body []byte) string {
 	case json.Unmarshal(body, &list) == nil && len(list) > 0:
 		return cmp.Or(wordsIn(list[0]), string(list[0]))
 	case json.Unmarshal(body, &fields) == nil:
-		return strings.TrimSpace(cmp.Or(wordsIn(fields.Message), wordsIn(fields.Error), wordsIn(fields.Detail)) + " " + fields.Metadata.Raw)
+		return strings.TrimSpace(cmp.Or(wordsIn(fields.Message), wordsIn(fields.Msg), wordsIn(fields.Error), wordsIn(fields.Errors), wordsIn(fields.Detail)) + " " + fields.Metadata.Raw)
 	}
 	return ""
 }
@@ -91,7 +126,7 @@ func failureIn(data []byte) *statusError {
 	if fields.Error == nil && fields.Type != "error" {
 		return nil
 	}
-	failure := &statusError{status: http.StatusBadRequest, message: wordsIn(data), inside: true}
+	failure := &statusError{status: http.StatusBadRequest, message: excerpt(data), inside: true}
 	for _, passing := range []string{"overloaded_error", "api_error", "server_error", "UNAVAILABLE"} {
 		if bytes.Contains(data, []byte(`"`+passing+`"`)) {
 			failure.status = http.StatusServiceUnavailable
@@ -156,7 +191,8 @@ func (c *Client) scrub(text string) string {
 	if c.config.Key == "" {
 		return text
 	}
-	return strings.ReplaceAll(text, c.config.Key, "[key]")
+	key := c.config.Key
+	return strings.NewReplacer(key, "[key]", url.QueryEscape(key), "[key]", strings.ReplaceAll(key, "/", `\/`), "[key]").Replace(text)
 }
 
 // reason says what went wrong, and what to do about it.
@@ -180,9 +216,10 @@ func reason(err error) (what, advice string) {
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		return "it could not be reached: " + request.Err.Error(), checkAddress
 	}
-	_, notJSON := errors.AsType[*json.SyntaxError](err)
-	_, otherJSON := errors.AsType[*json.UnmarshalTypeError](err)
-	if notJSON || otherJSON || errors.Is(err, errNoReply) {
+	if strange, ok := errors.AsType[strangeError](err); ok {
+		return strange.Error(), checkAddress
+	}
+	if unreadable(err) {
 		return errNoReply.Error(), checkAddress
 	}
 	return err.Error(), ""

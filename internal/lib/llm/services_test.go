@@ -244,3 +244,21 @@ func TestTheProbeMakesAWholeRoundTrip(t *testing.T) {
 		expect.Error(t, connect(t, llmtest.New(t, llmtest.Gemini, llmtest.Script(script...)).Config()).Probe(t.Context()), cause)
 	}
 }
+
+// Sources: NousResearch/hermes-agent#20154, charmbracelet/crush#279 and vllm-project/vllm#6862.
+func TestRolesAlternateAfterAFailureOrAStop(t *testing.T) {
+	again := llm.Message{Role: llm.User, Text: "Again."}
+	eachService(t, func(t *testing.T, service string) {
+		server := llmtest.New(t, service, busy)
+		client, request := connect(t, server.Config()), question()
+		request.Messages = append(request.Messages, again)
+		request = turns(t, client, request, 1)
+		request.Messages[len(request.Messages)-1].Text = "A new day."
+		request.Messages = append(request.Messages, again, again)
+		turns(t, client, request, 2)
+		expect.SameList(t, server.Altered())
+		last := server.Bodies()[len(server.Bodies())-1]
+		expect.Same(t, strings.Count(last, "Again."), 3)
+		expect.Contains(t, last, "Who is owed most?", "A new day.")
+	})
+}

@@ -16,7 +16,7 @@ const maxStreamBytes = 4 * maxReplyBytes
 
 // readAnswer gives a response to a reader. Some servers answer whole though they were asked to stream.
 func readAnswer(response *http.Response, into reader, hear func(string)) error {
-	if !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
+	if !streamed(response) {
 		body, err := readBody(response)
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -73,7 +74,19 @@ func (t *transport) send(ctx context.Context, method, address string, body []byt
 		words, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status says enough without them
 		return newStatusError(response, words)
 	}
-	return read(response)
+	if streamed(response) {
+		return read(response)
+	}
+	var seen bytes.Buffer
+	response.Body = io.NopCloser(io.TeeReader(response.Body, &seen))
+	if err = read(response); unreadable(err) {
+		return strangeError(excerpt(seen.Next(maxErrorBytes)))
+	}
+	return err
+}
+
+func streamed(response *http.Response) bool {
+	return strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
 }
 
 func readBody(response *http.Response) ([]byte, error) {

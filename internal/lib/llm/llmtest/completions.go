@@ -88,6 +88,15 @@ func (c completions) decode(_ http.Header, body []byte) (request llm.Request, er
 		request.Tools = append(request.Tools, llm.Tool{Name: f.Name, Description: f.Description, Schema: f.Parameters})
 	}
 	for i, message := range wire.Messages {
+		// llama.cpp stands for all that want roles to alternate. The second refusal is in the words of Mistral's API.
+		if c.service == LlamaCPP && i > 0 && message.Role == "user" {
+			switch wire.Messages[i-1].Role {
+			case "user":
+				return request, refusal("After the optional system message, conversation roles must alternate user/assistant/user/assistant/...")
+			case "tool":
+				return request, refusal("Unexpected role 'user' after role 'tool'")
+			}
+		}
 		if err := errors.Join(c.objectTo(message), message.addTo(&request)); err != nil {
 			return request, fmt.Errorf("messages.%d: %w", i, err)
 		}
@@ -137,6 +146,7 @@ func (m completionMessage) addTo(request *llm.Request) error {
 		request.Messages = addUserText(request.Messages, text)
 	case m.Role == "tool":
 		request.Messages = addResult(request.Messages, m.Content.result(m.ToolCallID))
+	case m.Role == "assistant" && text == llm.Interlude: // it is no turn of the model's
 	case m.Role == "assistant":
 		turn := llm.Message{Role: llm.Assistant, Text: text}
 		for _, call := range m.ToolCalls {
