@@ -182,6 +182,7 @@ func (c *call) hold(ctx context.Context, tx *database.Tx, t trial) (*models.Acti
 	}
 	action := c.action
 	action.Status, action.Marks, action.ExpiresAt = models.Pending, t.verdict.Marks, new(action.CreatedAt.Add(c.rights.App.HoldFor()))
+	action.Reasoning = cmp.Or(action.Reasoning, actionlog.AsReasoning(c.request.Thought))
 	if question := t.outcome.Question; question != nil && policy.BothLabels(action.Marks) {
 		action.Kind = models.KindHeldQuestion
 	} else if question != nil {

@@ -44,6 +44,8 @@ type Request struct {
 	Conversation   string
 	Reasoning      string
 	IdempotencyKey string
+	// Thought is the thinking of the model that makes the call. It is logged only if the call is held, and has no Reasoning.
+	Thought string
 
 	// Run and Step name the step of a playbook that makes the call. Whatever its arguments, a step is one action.
 	Run      *uuid.UUID

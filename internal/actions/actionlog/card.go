@@ -219,6 +219,9 @@ func unlabelledCard(ctx context.Context, db database.Querier, action *models.Act
 	card.Confidential = card.holdsConfidential(action, viewer.App)
 	card.withhold(everything)
 	card.oversee(action, viewer)
+	if hidesThought(action, viewer) {
+		card.Action.Reasoning = ""
+	}
 	if card.Partial {
 		shown = nil // the summary counts all of it
 	}

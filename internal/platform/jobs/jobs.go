@@ -23,8 +23,11 @@ const (
 	silence = 15 * time.Second
 )
 
-// ToolServers names the jobs that have workers of their own, so that a slow server delays nothing else.
-const ToolServers = "tool_servers"
+// These name the jobs that have workers of their own, so that a slow server or model delays nothing else.
+const (
+	ToolServers = "tool_servers"
+	Chat        = "chat"
+)
 
 // Queue holds the jobs of every node.
 type Queue struct {
@@ -39,7 +42,7 @@ func New(db *database.DB, logger *slog.Logger) (*Queue, error) {
 	var err error
 	q.client, err = river.NewClient(riverdatabasesql.NewWithPgxListener(db.SQL, db.Pool.Pool), &river.Config{
 		Schema: "remit", Workers: q.workers, Logger: slog.New(warnings{logger.Handler()}),
-		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}, ToolServers: {MaxWorkers: 4 * workers}},
+		Queues:        map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: workers}, ToolServers: {MaxWorkers: 4 * workers}, Chat: {MaxWorkers: workers}},
 		FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 250 * time.Millisecond,
 		JobTimeout: Timeout, RescueStuckJobsAfter: Timeout + 10*time.Second,
 	})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/gate"
 	"remit/internal/lib/llm"
 	"remit/internal/platform/exactjson"
 	"remit/models"
@@ -21,20 +22,38 @@ const (
 	imageScale  = 64
 )
 
-// history is the thread as a provider takes it. It leaves out results that are old or that were read under other
-// rights. newDay, if set, is told at the end.
-func history(turns []Turn, sight, newDay string) (messages []llm.Message) {
+// filter reports whether the model may be told a call's outcome.
+type filter func(llm.ToolCall, Outcome) bool
+
+// within admits what was read under the same sight, by a tool that is still held. A sight covers only the tables.
+func within(rights *gate.Rights) filter {
+	tools := rights.Tools()
+	holds := func(call llm.ToolCall) bool {
+		name, arguments, err := tools.Unwrap(call.Name, []byte(call.Arguments))
+		if err == nil {
+			name, _, err = tools.Unfold(name, arguments)
+		}
+		return err == nil && tools.Get(name) != nil
+	}
+	return func(call llm.ToolCall, outcome Outcome) bool {
+		return outcome.Sight == rights.Sight() && (outcome.Status == models.Refused || holds(call))
+	}
+}
+
+// history is the thread as a provider takes it. It leaves out results that are old, or that shown refuses.
+// newDay, if set, is told at the end.
+func history(turns []Turn, shown filter, newDay string) (messages []llm.Message) {
 	results := make([][]llm.ToolResult, len(turns))
 	sizes := make([]int, len(turns))
 	oldest, size := 0, 0
 	for i, turn := range turns {
-		results[i], sizes[i] = turn.results(func(outcome Outcome) bool { return outcome.Sight == sight })
+		results[i], sizes[i] = turn.results(shown)
 		if size += sizes[i]; size <= maxResults || sizes[i] == 0 {
 			continue
 		}
 		for ; oldest < i && size > maxResults/2; oldest++ {
 			size -= sizes[oldest]
-			results[oldest], _ = turns[oldest].results(func(Outcome) bool { return false })
+			results[oldest], _ = turns[oldest].results(func(llm.ToolCall, Outcome) bool { return false })
 		}
 	}
 	tell := func(day string) {
@@ -56,11 +75,11 @@ func history(turns []Turn, sight, newDay string) (messages []llm.Message) {
 
 // results returns what the model is told of a turn's calls, and its size. Together they fit in a prompt: the small
 // ones stay whole, and the others share the rest.
-func (t Turn) results(shown func(Outcome) bool) (results []llm.ToolResult, size int) {
+func (t Turn) results(shown filter) (results []llm.ToolResult, size int) {
 	var bySize []int
 	for i, outcome := range t.Outcomes {
 		result := llm.ToolResult{CallID: t.Calls[i].ID, IsError: outcome.Status != models.Executed}
-		if outcome.Sight == "" || shown(outcome) {
+		if outcome.Sight == "" || shown(t.Calls[i], outcome) {
 			result.Content, result.Images = liftImages(outcome.Content, &size)
 			bySize = append(bySize, i)
 		} else {

@@ -27,7 +27,7 @@ func read(contents ...string) Turn {
 }
 
 func TestAFreshResultIsCutAndNeverLeftOut(t *testing.T) {
-	messages := history(append(asked(), read("old"), read(strings.Repeat("é", 1<<20), "small", strings.Repeat("b", 150<<10))), "all", "")
+	messages := history(append(asked(), read("old"), read(strings.Repeat("é", 1<<20), "small", strings.Repeat("b", 150<<10))), under("all"), "")
 	fresh := messages[4].Results
 	expect.Contains(t, messages[2].Results[0].Content, "no longer at hand")
 	expect.Contains(t, fresh[0].Content, "éé\n(Cut here: this is only the first 102398 of the result's 2097152 bytes.")
@@ -41,7 +41,7 @@ func TestOldResultsLeaveInRareSteps(t *testing.T) {
 	var before []llm.Message
 	for range 60 {
 		turns = append(turns, read(strings.Repeat("a", 10<<10)))
-		now := history(turns, "all", "")
+		now := history(turns, under("all"), "")
 		if before != nil && !reflect.DeepEqual(now[:len(before)], before) {
 			changes++
 		}
@@ -57,23 +57,27 @@ func TestANewDayIsToldOnceAtTheEnd(t *testing.T) {
 	thread := &Thread{Conversation: &models.Conversation{CreatedAt: began}, Turns: append(asked(), read("1"))}
 	expect.Same(t, thread.newDay(began.Add(29*time.Minute), zone), "")
 	day := thread.newDay(began.Add(time.Hour), zone)
-	told := history(thread.Turns, "all", day)
+	told := history(thread.Turns, under("all"), day)
 	expect.Contains(t, told[2].Text, "today is now Tuesday 2026-03-03")
 
 	thread.Turns = append(thread.Turns, read("2"))
 	thread.last().NewDay = day
 	expect.Same(t, thread.newDay(began.Add(2*time.Hour), zone), "")
-	expect.Same(t, reflect.DeepEqual(history(thread.Turns, "all", "")[:3], told), true)
+	expect.Same(t, reflect.DeepEqual(history(thread.Turns, under("all"), "")[:3], told), true)
 }
 
 func TestPicturesLeaveTheTextOfAResult(t *testing.T) {
 	picture := `{"type":"image","mimeType":"image/jpeg","data":"` + pixel + `"},`
 	turns := append(asked(), read(`{"result":{"content":[`+strings.Repeat(picture, 11)+
 		`{"type":"audio","mimeType":"audio/wav","data":"UklGRg=="},{"type":"resource","resource":{"blob":"JVBERg=="}},{"type":"text","text":"A chart."}]}}`))
-	result := history(turns, "all", "")[2].Results[0]
+	result := history(turns, under("all"), "")[2].Results[0]
 	expect.Same(t, len(result.Images), 10)
 	expect.Same(t, result.Images[0], llm.Image{Type: "image/png", Base64: pixel})
 	expect.Lacks(t, result.Content, pixel, "UklGRg", "JVBERg")
 	expect.Contains(t, result.Content, "A chart.", "Left out")
-	expect.Same(t, len(history(turns, "less", "")[2].Results[0].Images), 0)
+	expect.Same(t, len(history(turns, under("less"), "")[2].Results[0].Images), 0)
+}
+
+func under(sight string) filter {
+	return func(_ llm.ToolCall, outcome Outcome) bool { return outcome.Sight == sight }
 }

@@ -22,7 +22,7 @@ const (
 
 func prompt(thread *Thread, rights *gate.Rights, newDay string) llm.Request {
 	request := llm.Request{
-		System: instructions(rights, thread.CreatedAt), Messages: history(thread.Turns, rights.Sight(), newDay), Conversation: thread.UID.String(),
+		System: instructions(rights, thread.CreatedAt), Messages: history(thread.Turns, within(rights), newDay), Conversation: thread.UID.String(),
 	}
 	for _, tool := range rights.Tools().Compact().Listed {
 		schema, _ := tool.Input.MarshalJSON() // it cannot fail

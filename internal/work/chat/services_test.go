@@ -43,7 +43,7 @@ func TestAConversationGoesBackAsItCameAcrossAHoldAndARestart(t *testing.T) {
 		thread := say(b, b.Careful, "")
 		expect.Same(t, service+standing(thread), service+"waiting executed executed")
 		if service != llm.OpenAI && service != llmtest.Gemini {
-			expect.Same(t, b.Action(thread.AwaitingUID.String()).Reasoning, "It is too low.")
+			expect.Same(t, b.Action(thread.AwaitingUID.String()).Reasoning, "(From the model's thinking) It is too low.")
 		}
 		talks = append(talks, talk{service, server, b, thread})
 	}
@@ -113,6 +113,7 @@ func TestAFailureOfTheProviderLosesNoMessage(t *testing.T) {
 	expect.Lacks(t, m.lastPrompt(), "Pay to")
 	expect.Same(t, b.Invoices(), nodetest.Untouched)
 	node.WantValue("30", "SELECT sum(input_tokens) FROM remit.actions")
+	node.WantValue("3 1", "SELECT count(*) || ' ' || count(*) FILTER (WHERE error::text LIKE '%balance is empty%') FROM remit.actions WHERE tool = $1 AND status = 'failed'", chat.ModelTurn)
 }
 
 func TestReasoningOverAResultLeavesThePromptWithIt(t *testing.T) {

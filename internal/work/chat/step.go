@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/riverqueue/river"
 
 	"remit/internal/actions/actionlog"
 	"remit/internal/gate"
@@ -33,6 +34,8 @@ type stepJob struct {
 }
 
 func (stepJob) Kind() string { return "chat_step" }
+
+func (stepJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: jobs.Chat} }
 
 func (s *Service) step(ctx context.Context, job stepJob) error {
 	thread, err := s.load(ctx, job.Conversation)
@@ -106,7 +109,7 @@ func (s *Service) collect(ctx context.Context, thread *Thread, caller gate.Calle
 func (s *Service) call(ctx context.Context, thread *Thread, caller gate.Caller, rights *gate.Rights, call *llm.ToolCall) error {
 	envelope, err := s.gate.Call(ctx, gate.Request{
 		Caller: caller, Via: models.ViaChat, Tool: call.Name, Arguments: []byte(call.Arguments), Compact: true,
-		Conversation: thread.UID.String(), Reasoning: cmp.Or(strings.TrimSpace(thread.last().Text), thread.last().Thought),
+		Conversation: thread.UID.String(), Reasoning: strings.TrimSpace(thread.last().Text), Thought: thread.last().thought(rights.Sight()),
 		// If this step is cut off and run again, the call is not.
 		IdempotencyKey: thread.callKey(),
 	})
@@ -132,18 +135,50 @@ func (s *Service) askModel(ctx context.Context, thread *Thread, rights *gate.Rig
 	}
 	asking, cancel := context.WithTimeout(ctx, jobs.Timeout-10*time.Second)
 	defer cancel()
+	go s.cancelOnChange(asking, thread.UID, thread.Step, cancel)
 	newDay := thread.newDay(time.Now(), rights.App.Location())
 	request := prompt(thread, rights, newDay)
 	hear, stop := s.share(asking, thread)
 	request.Hear = hear
 	reply, err := client.Complete(asking, request)
 	stop()
-	if err == nil || reply.Usage != (llm.Usage{}) {
-		err = cmp.Or(s.logTurn(ctx, thread, rights, reply.Usage), err)
+	if err == nil {
+		err = checkReply(reply)
 	}
-	switch {
-	case err != nil:
+	if !errors.Is(err, context.Canceled) || reply.Usage != (llm.Usage{}) {
+		err = cmp.Or(s.logTurn(ctx, thread, rights, reply.Usage, err), err)
+	}
+	if err != nil {
 		return err
+	}
+	if len(reply.Calls) == 0 {
+		thread.Status = models.Completed
+		if reply.Truncated {
+			reply.Text += "\n\n(The answer was cut off at the model's limit.)"
+		}
+	}
+	thread.Turns = append(thread.Turns, Turn{Message: reply.Message, NewDay: newDay, Sight: rights.Sight()})
+	return nil
+}
+
+// cancelOnChange calls cancel once a conversation has left a step, as when it is stopped on any node.
+func (s *Service) cancelOnChange(ctx context.Context, uid uuid.UUID, step int, cancel func()) {
+	watching, stop := context.WithCancel(context.Background()) // the step's own context holds its claim on memory
+	defer stop()
+	defer context.AfterFunc(ctx, stop)()
+	_ = s.signals.Wait(watching, uid.String(), jobs.Timeout, func() (left bool, _ error) {
+		// If the database is away, the next look will tell.
+		_ = s.db.Pool.QueryRow(context.WithoutCancel(watching), "SELECT NOT EXISTS (SELECT FROM remit.conversations WHERE uid = $1 AND step = $2)", uid, step).Scan(&left)
+		if left {
+			cancel()
+		}
+		return left, nil
+	})
+}
+
+// checkReply refuses a reply that cannot be acted on.
+func checkReply(reply llm.Reply) error {
+	switch {
 	case len(reply.Calls) > maxCalls:
 		return fault.New(fault.Upstream, "The model asked for more than the limit of %d calls at once, so none was made.", maxCalls)
 	case len(reply.Calls) > 0 && reply.Truncated:
@@ -152,19 +187,13 @@ func (s *Service) askModel(ctx context.Context, thread *Thread, rights *gate.Rig
 		return fault.New(fault.Upstream, "The model reached its limit of tokens before it said anything. "+raiseLimit)
 	case strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0:
 		return fault.New(fault.Upstream, "The model answered with nothing. Send another message to try again.")
-	case len(reply.Calls) == 0:
-		thread.Status = models.Completed
-		if reply.Truncated {
-			reply.Text += "\n\n(The answer was cut off at the model's limit.)"
-		}
 	}
-	thread.Turns = append(thread.Turns, Turn{Message: reply.Message, NewDay: newDay})
 	return nil
 }
 
-// logTurn records the tokens of a turn. They are spent even if the app has changed meanwhile, and the turn still
+// logTurn records the tokens of a turn, and why it failed. They are spent even if the app has changed meanwhile, and the turn still
 // stands, since each of its calls is checked when it is made.
-func (s *Service) logTurn(ctx context.Context, thread *Thread, rights *gate.Rights, usage llm.Usage) error {
+func (s *Service) logTurn(ctx context.Context, thread *Thread, rights *gate.Rights, usage llm.Usage, failure error) error {
 	entry := gate.NewAction(gate.Request{Via: models.ViaChat, Tool: ModelTurn, Conversation: thread.UID.String()}, rights)
 	entry.Kind, entry.Status = models.KindModelTurn, models.Executed
 	entry.Risk = models.Low
@@ -172,6 +201,9 @@ func (s *Service) logTurn(ctx context.Context, thread *Thread, rights *gate.Righ
 	entry.Summary = "ask the model"
 	entry.Reason = "A step of a conversation."
 	entry.InputTokens, entry.OutputTokens = usage.Input, usage.Output
+	if failure != nil {
+		entry.Status, entry.Error = models.Failed, actionlog.Failure(fault.From(failure))
+	}
 	for {
 		err := s.log.Append(entry, rights.App.Version)
 		if !errors.Is(err, actionlog.ErrOutdated) {

@@ -30,6 +30,16 @@ type Turn struct {
 	Outcomes []Outcome `json:"outcomes,omitempty"`
 	// NewDay is the date that the model was told just before this turn, if that had changed.
 	NewDay string `json:"new_day,omitempty"`
+	// Sight stands for what the agent could see when the model took this turn.
+	Sight string `json:"sight,omitempty"`
+}
+
+// thought returns the turn's thinking, unless that may rest on more than the agent sees now.
+func (t *Turn) thought(sight string) string {
+	if t.Sight != sight {
+		return ""
+	}
+	return t.Thought
 }
 
 // Outcome is how a call ended.
