@@ -94,13 +94,16 @@ func challengeOf(ctx context.Context, server *url.URL, client *http.Client) (map
 		return nil, err
 	}
 	defer response.Body.Close()
-	challenges, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate")) // the well-known addresses remain
-	for _, challenge := range challenges {
-		if challenge.Scheme == "bearer" {
-			return challenge.Params, nil
-		}
+	return bearerChallenge(response), nil
+}
+
+// offline returns what an authority wants, beyond the standard, before it gives a refresh token. Google gives one only
+// when it asks for consent.
+func (a *authority) offline() []oauth2.AuthCodeOption {
+	if !strings.HasPrefix(a.AuthorizationEndpoint, "https://accounts.google.com/") {
+		return nil
 	}
-	return nil, nil
+	return []oauth2.AuthCodeOption{oauth2.AccessTypeOffline, oauth2.ApprovalForce}
 }
 
 // describe returns a server's metadata. It must be about that server, so that one cannot ask for another's tokens.

@@ -86,17 +86,31 @@ func (s *Service) deliver(ctx context.Context, job callJob) error {
 		if err != nil {
 			return notSent(err)
 		}
-		end, unsent := s.send(ctx, job, t, open)
-		if !unsent {
+		return s.insist(ctx, job, t, open)
+	})
+}
+
+// insist sends a call again if the server cannot have acted on it: once with a new token if that was refused, and once
+// for any other cause, since the server has most likely restarted and forgotten the session.
+func (s *Service) insist(ctx context.Context, job callJob, t *target, open *session) actionlog.Ending {
+	for renewed, retried := false, false; ; {
+		var denied denial
+		var err error
+		switch end, unsent := s.send(denied.watch(ctx), job, t, open); {
+		case unsent && denied.concerns(t):
+			err, renewed = s.overcome(ctx, job.Server, t, &denied, renewed), true
+		case unsent && !retried:
+			retried = true
+		default:
 			return end
 		}
-		// The server has most likely restarted, and forgotten the session, or has withdrawn the token.
-		if t, open, err = s.ready(ctx, job, true); err != nil {
+		if err == nil {
+			t, open, err = s.ready(ctx, job, true)
+		}
+		if err != nil {
 			return notSent(err)
 		}
-		end, _ = s.send(ctx, job, t, open)
-		return end
-	})
+	}
 }
 
 // once settles a job's action by call, unless an earlier run of the job may already have made it.
@@ -137,7 +151,7 @@ func (s *Service) send(ctx context.Context, job callJob, t *target, open *sessio
 	ctx, cancel := context.WithTimeout(context.WithValue(ctx, arrivalKey{}, &call), t.CallTimeout())
 	defer cancel()
 	result, err := open.CallTool(ctx, &sdk.CallToolParams{Name: job.Tool, Arguments: json.RawMessage(job.Arguments)})
-	refusal, answered := errors.AsType[*jsonrpc.Error](err)
+	refusal := refusalIn(err, "tools/call")
 	switch {
 	case err == nil:
 		return readResult(result, t.used), false
@@ -145,12 +159,20 @@ func (s *Service) send(ctx context.Context, job callJob, t *target, open *sessio
 		return inDoubt("The tool server " + job.Server + " did not answer within " + t.CallTimeout().String() + "."), false
 	case !t.Stdio() && !call.possible.Load():
 		return notSent(fault.New(fault.Upstream, "The tool server %s did not take the call: %s.", job.Server, t.explain(err))), true
-	case answered && err.Error() == `calling "tools/call": `+refusal.Message:
-		// The SDK gives its own failures this type too, but wraps them in more words.
+	case refusal != nil:
 		return actionlog.Ending{Status: models.Failed, Failure: fault.New(fault.Upstream, "The tool server %s answered with error %d: %s", job.Server, refusal.Code, t.explain(refusal))}, false
 	}
 	s.links.to(job.Server).drop(open)
 	return inDoubt("The tool server " + job.Server + " gave no answer that can be read: " + t.explain(err) + "."), false
+}
+
+// refusalIn returns the error with which a server has answered a request, or nil. The SDK gives its own failures that
+// type too, but wraps them in more words.
+func refusalIn(err error, method string) *jsonrpc.Error {
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && err.Error() == `calling "`+method+`": `+refusal.Message {
+		return refusal
+	}
+	return nil
 }
 
 // readResult keeps a result as it came, but for secrets and for what belongs to the session that it came in.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -112,21 +111,13 @@ func (s *Service) list(ctx context.Context, name string, t *target) (*session, l
 		return nil, listing{}, err
 	}
 	for renewed := false; ; renewed = true {
-		var unauthorized atomic.Bool
-		open, listed, err := s.links.to(name).list(context.WithValue(ctx, unauthorizedKey{}, &unauthorized), t, s.Version)
-		switch {
-		case err == nil:
+		var denied denial
+		open, listed, err := s.links.to(name).list(denied.watch(ctx), t, s.Version)
+		if err == nil {
 			return open, listed, nil
-		case !unauthorized.Load() || WhyNoSignIn(t.stored) != "":
-			err = fault.New(fault.Upstream, "The tool server %s cannot be asked for its tools: %s.", name, t.explain(err))
-		case t.grant == nil:
-			err = fault.New(fault.Upstream, "The tool server %s answers Unauthorized. An admin can sign in to it, or set its key, under Settings, Tool servers.", name)
-		case renewed:
-			err = s.lapse(ctx, name, t.grant.revision, "the server refuses even a new token")
-		default:
-			err = s.signIn(ctx, name, t)
-		}
-		if err != nil {
+		} else if !denied.concerns(t) {
+			return nil, listing{}, fault.New(fault.Upstream, "The tool server %s cannot be asked for its tools: %s.", name, t.explain(err))
+		} else if err := s.overcome(ctx, name, t, &denied, renewed); err != nil {
 			return nil, listing{}, err
 		}
 	}

@@ -63,7 +63,8 @@ func (s *session) list(ctx context.Context) (all listing, err error) {
 func (l listing) endedBefore(page *sdk.ListToolsResult, err error) bool {
 	if err != nil {
 		refusal, answered := errors.AsType[*jsonrpc.Error](err)
-		return answered && refusal.Code == jsonrpc.CodeInvalidParams
+		// Invalid params may come with a failing HTTP status, which the SDK reports in words of its own.
+		return refusalIn(err, "tools/list") != nil || (answered && refusal.Code == jsonrpc.CodeInvalidParams)
 	}
 	return page.NextCursor == "" && len(page.Tools) == 0 ||
 		len(page.Tools) > 0 && slices.ContainsFunc(l.tools, func(tool *sdk.Tool) bool { return tool.Name == page.Tools[0].Name })

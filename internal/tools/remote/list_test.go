@@ -86,7 +86,9 @@ func TestWhatIsListed(t *testing.T) {
 		{pager{"": first, `""`: first}, "a"},
 		{pager{"": first}, "a"},
 		{pager{"": first, `""`: `"result":{"tools":[],"nextCursor":""}`}, "a"},
-		{pager{"": first, `""`: `"error":{"code":-32603,"message":"unwell"}`}, `calling "tools/list": unwell`},
+		{pager{"": first, `""`: `"error":{"code":-32603,"message":"Invalid cursor"}`}, "a"},
+		{pager{"": first, `""`: `"error":{"code":-32000,"message":"Invalid cursor"}`}, "a"},
+		{pager{"": page("a", "", `,"nextCursor":"2"`), `"2"`: `"error":{"code":-32603,"message":"unwell"}`}, `calling "tools/list": unwell`},
 		{pager{"": page("a", `,"execution":{"taskSupport":"optional"}`, `,"nextCursor":"2"`), `"2"`: page("b", `,"execution":{"taskSupport":"required"}`, "")}, "a b:withheld"},
 	} {
 		for _, kind := range []string{"application/json", "text/event-stream", "stdio"} {

@@ -125,7 +125,8 @@ func (s *Service) BeginSignIn(ctx context.Context, actor audit.Actor, name, redi
 	flow := begun.flow()
 	flow.Endpoint.AuthURL = a.AuthorizationEndpoint
 	departure := &Departure{Scopes: g.Scopes}
-	if departure.Address, err = url.Parse(flow.AuthCodeURL(begun.State, oauth2.S256ChallengeOption(begun.Verifier), oauth2.SetAuthURLParam("resource", g.Resource))); err != nil {
+	asked := append(a.offline(), oauth2.S256ChallengeOption(begun.Verifier), oauth2.SetAuthURLParam("resource", g.Resource))
+	if departure.Address, err = url.Parse(flow.AuthCodeURL(begun.State, asked...)); err != nil {
 		return nil, err
 	}
 	return departure, s.db.Transact(ctx, func(tx *database.Tx) error {

@@ -111,9 +111,6 @@ type arrival struct{ possible atomic.Bool }
 
 type arrivalKey struct{}
 
-// unauthorizedKey, in the context of a discovery, holds a flag that a 401 sets.
-type unauthorizedKey struct{}
-
 // roundTripper adds the admin's headers, bounds the answer, and keeps a call's arrival.
 type roundTripper struct {
 	headers map[string]string
@@ -134,8 +131,8 @@ func (r *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 	if err != nil {
 		return nil, err
 	}
-	if refused, ok := request.Context().Value(unauthorizedKey{}).(*atomic.Bool); ok && request.Method == http.MethodPost && response.StatusCode == http.StatusUnauthorized {
-		refused.Store(true)
+	if denied, ok := request.Context().Value(denialKey{}).(*denial); ok && request.Method == http.MethodPost {
+		denied.note(response)
 	}
 	if response.StatusCode == http.StatusOK {
 		response.Body = copyBody(request.Context(), response.Body)

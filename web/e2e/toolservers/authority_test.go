@@ -1,11 +1,13 @@
 package toolservers_test
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"html"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -38,6 +40,9 @@ type hosted struct {
 	// unwell has the token endpoint answer 503, and closed has the tool server refuse every token.
 	unwell, closed             bool
 	requests, refreshes, calls int
+	// public has it list its tools to anyone, and lacking is a scope for which it refuses every call.
+	public  bool
+	lacking string
 }
 
 func newHosted(t *testing.T) *hosted {
@@ -50,10 +55,19 @@ func newHosted(t *testing.T) *hosted {
 	tools := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{Stateless: true})
 	h.tools = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var admitted bool
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		calling := bytes.Contains(body, []byte(`"tools/call"`))
 		h.with(func() {
 			admitted = !h.closed && h.access != "" && r.Header.Get("Authorization") == "Bearer "+h.access
 			if r.URL.Path == "/about" {
 				answer(w, http.StatusOK, h.resource)
+			} else if h.public && !calling {
+				admitted = true
+			} else if h.lacking != "" && calling {
+				admitted = false
+				w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="`+h.lacking+`"`)
+				w.WriteHeader(http.StatusForbidden)
 			} else if !admitted {
 				w.Header().Set("WWW-Authenticate", `Bearer scope="read", resource_metadata="`+h.tools.URL+`/about"`)
 				w.WriteHeader(http.StatusUnauthorized)

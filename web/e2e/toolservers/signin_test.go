@@ -76,7 +76,7 @@ func TestAnAdminSignsInAndTheTokensAreRefreshedOnceAcrossNodes(t *testing.T) {
 	c.helper.Call("get_me", `{}`).Want(502, "cannot be renewed just now", "was not made")
 	c.with(func() { c.unwell = false })
 	c.helper.Call("get_me", `{}`).Want(200)
-	webtest.Same(t, c.counts(), "3 9")
+	webtest.Same(t, c.counts(), "4 9")
 
 	c.admin.Get("/settings/secrets").Want(200).Lacks("tool_server")
 	expect.Lacks(t, log.String()+c.Value(`SELECT concat((SELECT string_agg(a::text, '') FROM remit.actions a), (SELECT s::text FROM remit.tool_servers s),
@@ -190,4 +190,22 @@ func TestASignInTrustsNeitherTheServersAddressesNorAnotherAnswer(t *testing.T) {
 	c.WantValue("0 1", keptOfSignIns)
 	c.admin.Get(back).Want(200, "1 tool")
 	c.admin.Get(back).Want(409, "Start again")
+}
+
+// Source: langgenius/dify#36230.
+func TestAServerThatChecksTheTokenOnlyOnACall(t *testing.T) {
+	c := newCustomer(t)
+	c.signIn().Want(200, "1 tool")
+	c.with(func() { c.public, c.access = true, "" })
+	c.helper.Call("get_me", `{}`).Want(200)
+	webtest.Same(t, c.counts(), "1 1")
+
+	c.with(func() { c.lacking = "pages:write" })
+	expect.Contains(t, c.helper.Call("get_me", `{}`).Body, "asks for the scope pages:write", "offline_access pages:write read", "was not made")
+	webtest.Same(t, c.counts(), "1 1")
+
+	c.with(func() { c.lacking, c.closed = "", true })
+	expect.Contains(t, c.helper.Call("get_me", `{}`).Body, "not_configured", "refuses even a new token", "was not made")
+	webtest.Same(t, c.counts(), "2 1")
+	c.admin.Get("/settings/tool-servers").Want(200, "sign-in lapsed")
 }
