@@ -123,9 +123,24 @@ func (m *mailer) dial(ctx context.Context, providers Providers) (*gomail.Client,
 	case refused && refusal.Code >= 500:
 		m.token.Store(nil)
 		password, _ := server.User.Password()
-		return nil, new(failed("The mail server refused Remit: %s", without(refusal.Error(), cmp.Or(token, password))))
+		said := without(refusal.Error(), cmp.Or(token, password))
+		if refusal.Code == badCredentials {
+			said = strings.TrimSuffix(said, ".") + ". " + signInAdvice(token != "")
+		}
+		return nil, new(failed("The mail server refused Remit: %s", said))
 	}
 	return nil, new(retry("The mail server cannot be used: %v", err))
+}
+
+// badCredentials is the code with which a server refuses a sign-in (RFC 4954 §6).
+const badCredentials = 535
+
+func signInAdvice(byToken bool) string {
+	if byToken {
+		return "Check that the SMTP server's user is the mailbox, and the OAuth scope. On Microsoft 365 the application needs the permission " +
+			"SMTP.SendAsApp and access to that mailbox, and SMTP AUTH must be on for it."
+	}
+	return "Check the user and the password under Settings, Providers. Microsoft 365 needs XOAUTH2."
 }
 
 // bearer returns the token for XOAUTH2, if that is set up, and whether it is one that was kept from an earlier message.

@@ -87,6 +87,8 @@ func TestXOAUTH2GetsAFreshTokenWhenItNeedsOne(t *testing.T) {
 		{"one that lasts is kept", func() {}, 2, ""},
 		{"until it is withdrawn", func() { oldestGood.Store(3) }, 2, "no longer takes"},
 		{"and the next try gets another", func() {}, 3, ""},
+		{"a mailbox that is closed to the application", func() { oldestGood.Store(9) }, 3, "no longer takes"},
+		{"gets advice", func() {}, 4, "SMTP.SendAsApp"},
 	} {
 		c.before()
 		expect.Error(t, mailAs(node, server, "books@example.com"), c.failure)

@@ -57,7 +57,7 @@ func authorization(client string) url.Values {
 }
 
 func register(b *nodetest.Books) string {
-	client, err := b.OAuth.Register(b.T.Context(), fmt.Appendf(nil, `{"redirect_uris": [%q, "http://127.0.0.1/any", "http://127.0.0.1:7000/fixed"]}`, callback))
+	client, err := b.OAuth.Register(b.T.Context(), fmt.Appendf(nil, `{"redirect_uris": [%q, "http://127.0.0.1/any", "http://127.0.0.1:7000/fixed", "http://localhost:7000", "http://[::1]/"]}`, callback))
 	b.Must(err)
 	return client.ID
 }
@@ -121,6 +121,9 @@ func TestWhichRequestsReachTheConsentPage(t *testing.T) {
 		"redirect_uri=http://127.0.0.1:5555/any":                 "ok",
 		"redirect_uri=http://127.0.0.1:5555/other":               "invalid_request",
 		"redirect_uri=http://127.0.0.1:5555/fixed":               "ok", // RFC 8252 §7.3; github/copilot-cli#4793
+		"redirect_uri=http://localhost:5555/":                    "ok",
+		"redirect_uri=http://[::1]:5555":                         "ok",
+		"redirect_uri=http://127.0.0.1:5555/":                    "invalid_request",
 		"redirect_uri=http://localhost:7000/fixed":               "invalid_request",
 		"redirect_uri=https://client.example/back":               "invalid_request",
 		"redirect_uri=https://client.example:8443/back?keep%3D1": "invalid_request",

@@ -39,7 +39,15 @@ func redirectsTo(client *models.Client, address string) bool {
 
 func anyPort(address string) string {
 	if to, ok := plainURL(address); ok && loopback(to) {
-		return strings.Replace(address, to.Host, strings.TrimSuffix(to.Host, ":"+to.Port()), 1)
+		return strings.Replace(withPath(address), to.Host, strings.TrimSuffix(to.Host, ":"+to.Port()), 1)
+	}
+	return address
+}
+
+// withPath gives a loopback address with no path the path /, which means the same (RFC 3986 §6.2.3).
+func withPath(address string) string {
+	if to, ok := plainURL(address); ok && loopback(to) && to.Path == "" {
+		return strings.Replace(address, to.Host, to.Host+"/", 1)
 	}
 	return address
 }

@@ -90,7 +90,7 @@ func find(query *gorm.DB, sort kind, secret string) (*models.Connection, error) 
 func answers(form url.Values, connection *models.Connection) bool {
 	verifier := form.Get("code_verifier")
 	return len(verifier) >= minVerifier && base64.RawURLEncoding.EncodeToString(digest(verifier)) == connection.Challenge &&
-		(!form.Has("redirect_uri") || form.Get("redirect_uri") == connection.RedirectURI)
+		(!form.Has("redirect_uri") || withPath(form.Get("redirect_uri")) == withPath(connection.RedirectURI))
 }
 
 func renew(ctx context.Context, tx *database.Tx, connection *models.Connection) (_ *Tokens, err error) {
