@@ -103,35 +103,34 @@ func (s *Service) inForce(providers Providers) Providers {
 	return providers
 }
 
+// changed returns the stored settings with the named ones changed, unless that cannot work or is unsafe.
+func (s *Service) changed(ctx context.Context, db database.Querier, values map[string]string) (Providers, error) {
+	before, err := s.stored(ctx, db)
+	after := before
+	for name, value := range values {
+		*after.Fields()[name] = value
+	}
+	return after, cmp.Or(err, s.inForce(after).Check(), s.checkMoves(s.inForce(before), s.inForce(after), values))
+}
+
 // Test sends a message with the settings that SetProviders would leave, and stores nothing.
 func (s *Service) Test(ctx context.Context, values map[string]string, tool, to string) error {
-	providers, err := s.stored(ctx, s.db.Pool)
-	for name, value := range values {
-		*providers.Fields()[name] = value
-	}
-	providers = s.inForce(providers)
-	if err := cmp.Or(err, providers.Check()); err != nil {
+	providers, err := s.changed(ctx, s.db.Pool, values)
+	if err != nil {
 		return err
 	}
-	return s.sendBy(ctx, providers, tool, to, "A test from Remit", "This is a test from Remit. The settings work.")
+	return s.sendBy(ctx, s.inForce(providers), tool, to, "A test from Remit", "This is a test from Remit. The settings work.")
 }
 
 // SetProviders changes the named settings. An empty value removes one.
 func (s *Service) SetProviders(ctx context.Context, actor audit.Actor, what string, values map[string]string) error {
 	return s.db.Transact(ctx, func(tx *database.Tx) error {
-		stored, err := s.stored(ctx, tx)
+		providers, err := s.changed(ctx, tx, values)
 		if err != nil {
 			return err
 		}
-		for name, value := range values {
-			*stored.Fields()[name] = value
-		}
-		text, _ := json.Marshal(stored) // strings cannot fail
+		text, _ := json.Marshal(providers) // strings cannot fail
 		if err := s.secrets.Put(ctx, tx, providersSecret, string(text)); err != nil {
-			return err
-		}
-		inForce, err := s.Providers(ctx, tx)
-		if err := cmp.Or(err, inForce.Check()); err != nil {
 			return err
 		}
 		return actionlog.Audit(ctx, tx, actor, audit.Entry{Act: "provider.set", Summary: "change the settings for " + what})
