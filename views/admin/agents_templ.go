@@ -467,7 +467,7 @@ func Agent(p AgentPage) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Input(f.Field(ui.Check, "auto_approve", "Run risky calls without approval (auto_approve)").WithHint("They are still checked and logged, and appear under Activity with an Undo button.")).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Input(f.Field(ui.Check, "auto_approve", "Run risky calls without approval (auto_approve)").WithHint("They are still checked and logged, and appear in the log, under Ran unattended, with an Undo button.")).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
