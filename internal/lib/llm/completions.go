@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -103,7 +104,7 @@ func userMessages(turns []Message, known quirks) (wire []any) {
 	case text == "":
 		content = images
 	default:
-		content = append(images, object{"type": "text", "text": text})
+		content = slices.Concat(images, []object{{"type": "text", "text": text}})
 	}
 	if len(wire) > 0 {
 		wire = append(wire, assistantMessage(Message{Text: Interlude}, known))

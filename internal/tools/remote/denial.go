@@ -27,9 +27,10 @@ func (d *denial) watch(ctx context.Context) context.Context {
 }
 
 func (d *denial) note(response *http.Response) {
-	if response.StatusCode == http.StatusUnauthorized {
+	switch response.StatusCode {
+	case http.StatusUnauthorized:
 		d.unauthorized.Store(true)
-	} else if response.StatusCode == http.StatusForbidden {
+	case http.StatusForbidden:
 		if challenge := bearerChallenge(response); challenge["error"] == "insufficient_scope" {
 			d.lacking.Store(new(challenge["scope"]))
 		}
