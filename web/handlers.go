@@ -20,6 +20,7 @@ import (
 	"remit/handlers/peopleapi"
 	"remit/handlers/talk"
 	"remit/internal/node/core"
+	"remit/internal/work/playbook"
 )
 
 // Only this package sees all of the node. Each handler gets the services that it uses, and no others.
@@ -89,7 +90,8 @@ func (s *Server) toolingHandler() tooling.Handler {
 
 func (s *Server) playbooksHandler() playbooks.Handler {
 	return playbooks.Handler{
-		Editor: s.editor(), Graduations: s.Graduations, Playbooks: s.Playbooks, Secrets: s.Secrets, Toolbox: s.Toolbox,
+		Editor: s.editor(), Graduations: s.Graduations, Playbooks: s.Playbooks, Secrets: s.Secrets,
+		Inspector: playbook.Inspector{Toolbox: s.Toolbox, Known: &playbook.Toolboxes{}},
 		PublicURL: s.PublicURL,
 	}
 }

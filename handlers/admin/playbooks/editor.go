@@ -14,7 +14,6 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/apps/appfile"
 	"remit/internal/platform/fault"
-	"remit/internal/work/playbook"
 	views "remit/views/admin"
 )
 
@@ -61,7 +60,7 @@ func (h Handler) editor(c echo.Context, p *views.PlaybookPage, blame bool) (*dra
 	if err != nil {
 		return &drawing{}, nil //nolint:nilerr // the source's own field says why there is no form
 	}
-	offers, problems := playbook.Inspector{Toolbox: h.Toolbox}.Guide(appedit.App(c), shown)
+	offers, problems := h.Inspector.Guide(appedit.App(c), shown)
 	if blame && problems != nil && !p.Form.Values.Has(views.DrawnField) {
 		errors := map[string]string{"source": file.Locate(problems).Error()}
 		maps.Copy(errors, fault.From(problems).Fields)
@@ -127,7 +126,7 @@ func (h Handler) typed(c echo.Context) (*catalog.Playbook, error) {
 	}
 	typed, file, err := appfile.ParsePlaybook(name, []byte(page.Lines(c, "source")))
 	if err == nil {
-		err = file.Locate(playbook.Inspector{Toolbox: h.Toolbox}.Playbook(appedit.App(c), typed))
+		err = file.Locate(h.Inspector.Playbook(appedit.App(c), typed))
 	}
 	if err != nil {
 		return nil, fault.Field("source", "%v", err)

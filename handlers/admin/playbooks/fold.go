@@ -142,7 +142,7 @@ func sameOutline(a, b *catalog.Playbook) bool {
 
 // startLoops has each loop that goes over nothing yet go over a list that it can reach.
 func (h Handler) startLoops(c echo.Context, p *catalog.Playbook) {
-	offers, _ := playbook.Inspector{Toolbox: h.Toolbox}.Guide(appedit.App(c), p) // what is wrong is shown later
+	offers, _ := h.Inspector.Guide(appedit.App(c), p) // what is wrong is shown later
 	eachStep("steps", p.Steps, func(path string, step *catalog.Step) {
 		if lists := offers[path].Lists; isLoop(step) && step.ForEach == "" && len(lists) > 0 {
 			step.ForEach = "{{ " + lists[len(lists)-1] + " }}"

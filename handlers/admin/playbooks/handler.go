@@ -6,7 +6,6 @@ import (
 
 	"remit/handlers/admin/appedit"
 	"remit/internal/actions/graduation"
-	"remit/internal/gate/toolbox"
 	"remit/internal/org/secrets"
 	"remit/internal/work/playbook"
 )
@@ -17,6 +16,6 @@ type Handler struct {
 	Graduations graduation.Store
 	Playbooks   *playbook.Service
 	Secrets     *secrets.Store
-	Toolbox     toolbox.Toolbox
+	Inspector   playbook.Inspector
 	PublicURL   *url.URL
 }

@@ -23,7 +23,7 @@ func (h Handler) playbookRows(c echo.Context, playbooks ...*catalog.Playbook) (r
 	states, err := h.Playbooks.States(ctx, app)
 	for _, p := range playbooks {
 		row := views.PlaybookRow{Playbook: p, State: states[p.Name]}
-		if broken := (playbook.Inspector{Toolbox: h.Toolbox}).Playbook(app, p); broken != nil {
+		if broken := h.Inspector.Playbook(app, p); broken != nil {
 			row.Broken = broken.Error()
 		}
 		missing, missingErr := h.Secrets.MissingOf(ctx, playbook.Secrets(p))

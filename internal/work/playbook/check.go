@@ -29,7 +29,10 @@ var (
 const reservedNames = "trigger org agent secrets record rendered_template rendered_blocks now today null true false not and or"
 
 // Inspector checks playbooks and graduations when they are saved.
-type Inspector struct{ Toolbox toolbox.Toolbox }
+type Inspector struct {
+	Toolbox toolbox.Toolbox
+	Known   *Toolboxes
+}
 
 // checker goes through a playbook as a run would, with shapes in place of values.
 type checker struct {
@@ -56,7 +59,7 @@ func (i Inspector) check(app *catalog.App, playbook *catalog.Playbook, offers ma
 		return c.Err()
 	}
 	access := policy.For(app, policy.Caller{Agent: agent, Playbook: playbook})
-	c.tools = i.Toolbox.For(access)
+	c.tools = i.Known.of(i.Toolbox, access)
 	c.Take("trigger", checkTrigger(access))
 	if c.Err() != nil {
 		return c.Err()
