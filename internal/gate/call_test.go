@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"remit/internal/access/catalog"
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
 	"remit/internal/gate"
@@ -234,7 +235,7 @@ func leftNothing(b *nodetest.Books) {
 func TestASandboxsCallsSeeEachOtherAndAreAllTakenBack(t *testing.T) {
 	t.Parallel()
 	b := nodetest.Idle(t).Books(t)
-	b.Must(b.Gate.Sandbox(t.Context(), b.Careful.ID(), nil, func(box *gate.Sandbox) error {
+	b.Must(b.Gate.Sandbox(t.Context(), b.Careful.ID(), &catalog.Playbook{Name: "tried"}, func(box *gate.Sandbox) error {
 		for _, c := range []struct {
 			call call
 			runs bool
@@ -261,5 +262,5 @@ func TestASandboxsCallsSeeEachOtherAndAreAllTakenBack(t *testing.T) {
 	leftNothing(b)
 
 	stop := fault.New(fault.Conflict, "stop")
-	expect.Same(t, b.Gate.Sandbox(t.Context(), b.Careful.ID(), nil, func(*gate.Sandbox) error { return stop }), error(stop))
+	expect.Same(t, b.Gate.Sandbox(t.Context(), b.Careful.ID(), &catalog.Playbook{Name: "tried"}, func(*gate.Sandbox) error { return stop }), error(stop))
 }

@@ -166,7 +166,7 @@ func TestAPeriodIsCountedBackFromTheCall(t *testing.T) {
 		b := node.Books(t, budgets(`{rows_written: 1, per: `+per+`}`))
 		b.Trusted.Call("payments_create", `{"values": {"amount": 1}}`).Ran() // which a simulation does not count
 		for gap, want := range map[time.Duration]bool{length - time.Second: false, length + time.Second: true} {
-			b.Must(b.Gate.Sandbox(t.Context(), b.Trusted.ID(), func(box *gate.Sandbox) error {
+			b.Must(b.Gate.Sandbox(t.Context(), b.Trusted.ID(), &catalog.Playbook{Name: "tried"}, func(box *gate.Sandbox) error {
 				var outcomes []bool
 				for _, at := range []time.Time{time.Now().Add(-gap), time.Now()} {
 					_, runs, err := box.Call(t.Context(), b.Trusted.Request("payments_create", `{"values": {"amount": 1}}`), at)
