@@ -77,7 +77,7 @@ func (h Handler) signIn(c echo.Context, person *models.Person, next, message str
 	if err != nil {
 		return err
 	}
-	h.SetSignInSecret(c, secret)
+	h.SetSignIn(c, secret, person.UID.String())
 	if page.Posted(c).Has(ui.UnsentField) {
 		return h.PassOn(c, page.UnsentPath)
 	}
@@ -88,7 +88,7 @@ func (h Handler) Logout(c echo.Context) error {
 	if err := h.Auth.SignOut(c.Request().Context(), h.SignInSecret(c)); err != nil {
 		return err
 	}
-	h.SetSignInSecret(c, "")
+	h.SetSignIn(c, "", "")
 	return h.Done(c, "/login", "You are signed out.")
 }
 

@@ -1,6 +1,9 @@
 package account
 
 import (
+	"net/url"
+	"time"
+
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
@@ -18,7 +21,11 @@ func (h Handler) SignInAgain(c echo.Context) error {
 	if action == "" {
 		return fault.New(fault.Invalid, "This form does not say where it was going.")
 	}
-	sealed := h.Seal(page.Unsent{Action: action, Back: page.Local(page.From(c), "/"), Values: page.Posted(c)})
+	back, person := page.Local(page.From(c), "/"), h.LastPerson(c)
+	if person == "" {
+		return h.Done(c, "/login?"+url.Values{"next": {back}}.Encode(), "You are signed out, so the form was not sent.")
+	}
+	sealed := h.Seal(page.Unsent{Action: action, Back: back, Values: page.Posted(c), Person: person, Kept: time.Now()})
 	c.Request().PostForm = map[string][]string{ui.UnsentField: {sealed}}
 	return h.loginPage(c, "")
 }

@@ -60,6 +60,11 @@ func (h Handler) SelectedForm(c echo.Context) error {
 		if err != nil {
 			return err
 		}
+		for _, column := range s.view.Writable {
+			if column.Unique && len(s.uids) > 1 { // no two rows can take one value
+				fields = slices.DeleteFunc(fields, func(field ui.Field) bool { return field.Name == "values."+column.Name })
+			}
+		}
 		return h.Show(c, views.EditSelected(s.view, s.uids, s.grid, form, fields))
 	})
 }

@@ -31,6 +31,7 @@ import (
 const (
 	cookieName = "remit"
 	signInKey  = "sign_in"
+	personKey  = "person"
 )
 
 // Config is what all pages need: for the counts in their frame, their lists of actions, their pickers and their forms.
@@ -54,7 +55,7 @@ type Pages struct {
 func New(config Config) *Pages {
 	cookies := sessions.NewCookieStore(config.CookieKey)
 	cookies.Options = &sessions.Options{Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: config.Secure}
-	cookies.MaxAge(int(auth.SignInLifetime.Seconds()))
+	cookies.MaxAge(2 * int(auth.SignInLifetime.Seconds())) // it outlasts the sign-in, to say whose that was
 	return &Pages{config: config, cookies: cookies}
 }
 
@@ -69,8 +70,15 @@ func (p *Pages) SignInSecret(c echo.Context) string {
 	return secret
 }
 
-// SetSignInSecret changes the cookie. Done sends it.
-func (p *Pages) SetSignInSecret(c echo.Context, secret string) {
+// LastPerson is the uid of the person whose sign-in the cookie holds, even if that has ended. It admits nobody.
+func (p *Pages) LastPerson(c echo.Context) string {
+	uid, _ := p.session(c).Values[personKey].(string)
+	return uid
+}
+
+// SetSignIn changes the cookie. Done sends it.
+func (p *Pages) SetSignIn(c echo.Context, secret, person string) {
+	p.session(c).Values[personKey] = person
 	p.session(c).Values[signInKey] = secret
 }
 

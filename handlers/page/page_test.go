@@ -107,7 +107,7 @@ func TestZone(t *testing.T) {
 func TestTheCookie(t *testing.T) {
 	for _, secure := range []bool{false, true} {
 		pages, c := New(Config{CookieKey: []byte("one key"), Secure: secure}), ht.Post(nil)
-		pages.SetSignInSecret(c, "the secret")
+		pages.SetSignIn(c, "the secret", "ann")
 		ht.Same(t, pages.Done(c, "/", ""), nil)
 		cookie := cookieOf(c)
 		if cookie.Secure != secure || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode {

@@ -10,9 +10,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
+	"remit/handlers"
 	"remit/internal/platform/fault"
 	"remit/views/ui"
 )
@@ -28,7 +30,12 @@ const (
 type Unsent struct {
 	Action, Back string
 	Values       url.Values
+	// Person is the uid of the one whose form it was. It opens for nobody else, and only within an hour of Kept.
+	Person string
+	Kept   time.Time
 }
+
+var errNotKept = fault.New(fault.Forbidden, "The form was not sent. It is kept for an hour, and only for the person who filled it in.")
 
 var errUnsent = fault.New(fault.Invalid, "The form that was kept for you cannot be read. Go back, and send it again.")
 
@@ -42,11 +49,11 @@ func (p *Pages) sealer() cipher.AEAD {
 
 // Seal makes the value of ui.UnsentField.
 func (p *Pages) Seal(u Unsent) string {
-	plain := url.Values{"action": {u.Action}, "back": {u.Back}, "values": {u.Values.Encode()}}.Encode()
+	plain := url.Values{"action": {u.Action}, "back": {u.Back}, "values": {u.Values.Encode()}, "person": {u.Person}, "kept": {u.Kept.Format(time.RFC3339)}}.Encode()
 	return base64.RawURLEncoding.EncodeToString(p.sealer().Seal(nil, nil, []byte(plain), nil))
 }
 
-// Unsealed is the form that the request carries sealed.
+// Unsealed is the form that the request carries sealed, if it is still kept for whoever is signed in.
 func (p *Pages) Unsealed(c echo.Context) (Unsent, error) {
 	sealed, _ := base64.RawURLEncoding.DecodeString(Posted(c).Get(ui.UnsentField)) // what is cut short does not open
 	plain, err := p.sealer().Open(nil, nil, sealed, nil)
@@ -54,8 +61,12 @@ func (p *Pages) Unsealed(c echo.Context) (Unsent, error) {
 		return Unsent{}, errUnsent
 	}
 	parts, _ := url.ParseQuery(string(plain)) // Seal wrote it
+	kept, err := time.Parse(time.RFC3339, parts.Get("kept"))
+	if person := handlers.Who(c).Person; err != nil || time.Since(kept) > time.Hour || person == nil || person.UID.String() != parts.Get("person") {
+		return Unsent{}, errNotKept
+	}
 	values, err := url.ParseQuery(parts.Get("values"))
-	return Unsent{parts.Get("action"), parts.Get("back"), values}, err
+	return Unsent{parts.Get("action"), parts.Get("back"), values, parts.Get("person"), kept}, err
 }
 
 // Restore makes a request that carries a sealed form into that form's own, if this is where it was going.
@@ -65,7 +76,9 @@ func (p *Pages) Restore(c echo.Context) error {
 		return nil
 	}
 	unsent, err := p.Unsealed(c)
-	if err != nil || unsent.Action != request.URL.RequestURI() {
+	if err != nil {
+		return err
+	} else if unsent.Action != request.URL.RequestURI() {
 		return errUnsent
 	}
 	request.Header.Set("Referer", unsent.Back)

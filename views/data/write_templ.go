@@ -10,7 +10,6 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"cmp"
 	"maps"
 	"net/url"
 	"remit/internal/access/catalog"
@@ -44,6 +43,13 @@ func (w Write) question() ui.Question {
 	return ui.Question{Action: w.Action, Back: w.Back, Sent: sent, Name: "strategy"}
 }
 
+// offers reports whether a delete was refused for references that a strategy would deal with.
+func (w Write) offers(strategy string) bool {
+	_, advice, _ := strings.Cut(w.Refusal.Message, " Use deleteStrategy")
+	required := strings.HasSuffix(w.Refusal.Message, "cannot be emptied. Nothing was deleted.")
+	return w.Refusal.Code == fault.Conflict && strategy != w.Sent.Get("strategy") && (strings.Contains(advice, strategy) || required)
+}
+
 // ConfirmWrite shows what a call would do, or why a delete cannot be done that way.
 func ConfirmWrite(w Write) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
@@ -62,7 +68,6 @@ func ConfirmWrite(w Write) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		strategy := cmp.Or(w.Sent.Get("strategy"), "restrict")
 		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -104,7 +109,7 @@ func ConfirmWrite(w Write) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(message)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/write.templ`, Line: 47, Col: 42}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/write.templ`, Line: 52, Col: 42}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {
@@ -114,18 +119,18 @@ func ConfirmWrite(w Write) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if w.Refusal.Code == fault.Conflict || strategy != "restrict" {
+					if w.offers("cascade") || w.offers("nullify") {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<div class=\"row\">")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						if strategy != "cascade" {
+						if w.offers("cascade") {
 							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<button name=\"strategy\" value=\"cascade\">Delete what refers to it too…</button> ")
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
 						}
-						if strategy != "nullify" {
+						if w.offers("nullify") {
 							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<button name=\"strategy\" value=\"nullify\">Empty the references to it…</button>")
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
@@ -153,7 +158,7 @@ func ConfirmWrite(w Write) templ.Component {
 						var templ_7745c5c3_Var5 string
 						templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(w.Preview.NoUndo)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/write.templ`, Line: 62, Col: 69}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/data/write.templ`, Line: 67, Col: 69}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 						if templ_7745c5c3_Err != nil {

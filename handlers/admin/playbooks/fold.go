@@ -1,6 +1,7 @@
 package playbooks
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -62,15 +63,17 @@ func (h Handler) fold(c echo.Context) (f folding, err error) {
 		return f, fault.Field("source", "%v", err)
 	}
 	was, _, unreadable := appfile.ParsePlaybook("", []byte(page.Lines(c, views.DrawnField)))
+	button := page.Text(c, "do")
+	_, target, pressed := strings.Cut(button, ":")
+	if pressed && (unreadable != nil || !sameOutline(was, p) || !sameSteps(was, p, target+".")) {
+		return f, errBothEdited
+	}
 	if unreadable == nil {
 		if f, err = h.takeEdits(c, was, p); err != nil {
 			return f, err
 		}
 	}
-	if button := page.Text(c, "do"); strings.Contains(button, ":") {
-		if unreadable != nil || !sameOutline(was, p) && len(f.edited) == 0 {
-			return f, errBothEdited
-		}
+	if pressed {
 		before := slices.Clone(p.Steps)
 		rearrange(p, button)
 		renumber(p, before)
@@ -113,7 +116,7 @@ func (h Handler) takeEdits(c echo.Context, was, p *catalog.Playbook) (f folding,
 		return f, err
 	}
 	edits := slices.DeleteFunc(now.inputs, func(in input) bool { return !slices.Contains(f.edited, in.name) })
-	if len(edits) != len(f.edited) || !sameOutline(was, p) {
+	if len(edits) != len(f.edited) || !sameOutline(was, p) || !sameSteps(was, p, f.edited...) {
 		return f, errBothEdited
 	}
 	var problems fault.Problems
@@ -135,7 +138,27 @@ func sameWords(a, b string) bool {
 	return slices.Equal(slices.Sorted(strings.FieldsSeq(a)), slices.Sorted(strings.FieldsSeq(b)))
 }
 
-// sameOutline reports whether a path in the form of one playbook means the same in another.
+// sameSteps reports whether the steps that some inputs belong to, and the loops around them, are the same in two
+// playbooks, at the same places.
+func sameSteps(a, b *catalog.Playbook, inputs ...string) bool {
+	reached := func(p *catalog.Playbook) (steps []catalog.Step) {
+		eachStep("steps", p.Steps, func(path string, step *catalog.Step) {
+			for _, name := range inputs {
+				if rest, within := strings.CutPrefix(name, path+"."); within {
+					own := *step
+					if strings.HasPrefix(rest, "steps.") {
+						own.Steps = nil // the loop's other steps may differ
+					}
+					steps = append(steps, own)
+				}
+			}
+		})
+		return steps
+	}
+	return reflect.DeepEqual(reached(a), reached(b))
+}
+
+// sameOutline reports whether two playbooks call the same tools in the same order.
 func sameOutline(a, b *catalog.Playbook) bool {
 	return slices.EqualFunc(a.AllSteps(), b.AllSteps(), func(x, y *catalog.Step) bool { return x.Tool == y.Tool && len(x.Steps) == len(y.Steps) })
 }

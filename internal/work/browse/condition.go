@@ -71,7 +71,7 @@ func (c Condition) filter(view *policy.View, zone *time.Location) (filter, part 
 	return filter, "value", err
 }
 
-// referring goes by the name of the row referred to, or by its uid.
+// referring goes by the name of the row referred to, in any letter case, or by its uid.
 func (c Condition) referring(view *policy.View, column *catalog.Column, s search) (string, error) {
 	if uid, err := column.Parse(s.text); err == nil {
 		return operand(nil, column) + " = " + expr.Quote(uid), nil
@@ -79,6 +79,9 @@ func (c Condition) referring(view *policy.View, column *catalog.Column, s search
 		return "", err
 	}
 	if naming := nameColumns(view.Target(column)); c.Test == Is && len(naming) == 1 {
+		if naming[0].Type.Is().Prose {
+			return expr.Spelling(operand(column, naming[0]), s.text), nil
+		}
 		return c.comparing(operand(column, naming[0]), naming[0], s.text, s.zone)
 	}
 	return s.joined(view, column), nil
