@@ -75,7 +75,7 @@ func adopt(app, file *catalog.App) error {
 	file.UID = app.UID
 	file.Version = app.Version
 	file.LastID = app.LastID
-	file.Retired = app.Retired
+	file.Retired, file.Links = app.Retired, app.Links
 	file.StandIns = app.StandIns
 	*app = *file
 	return problems.Err()

@@ -75,6 +75,7 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	}
 	p.renames = rename.Between(before, app) // while a retyped column still has its id
 	retyped := assignIDs(before, app)
+	noteLinks(app)
 	serverSteps, err := bindServers(ctx, tx, app)
 	if err != nil {
 		return err

@@ -181,7 +181,7 @@ func Link(p LinkPage) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p>The text stays in a column of its own, so nothing is lost. Drop that once you no longer need it.</p><p class=\"hint\">Roles that redact the text, or have it read-only, do the same to the reference. Row limits, rules and playbooks go on reading the text.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p>The text stays in a column of its own, so nothing is lost. Drop that once you no longer need it.</p><p class=\"hint\">Roles that redact the text, or have it read-only, do the same to the reference. Row limits and playbooks go on reading the text. Earlier changes to the text, and deletes of its rows, can then no longer be undone.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

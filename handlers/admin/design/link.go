@@ -146,7 +146,9 @@ func (h Handler) Link(c echo.Context) error {
 				return fault.New(fault.Conflict, "Nothing was linked: the table or column to match is no longer there.")
 			}
 			reference = &catalog.Column{Name: name, Type: catalog.TypeReference, Table: link.Target.Name, Description: link.Text.Description}
-			apps.AddReferenceFor(app, link.Table, link.Text, reference)
+			if err := apps.AddReferenceFor(app, link.Table, link.Text, reference); err != nil {
+				return err
+			}
 			return nil
 		},
 		Then: func(tx *database.Tx, _ *catalog.App) error { return link.Fill(c.Request().Context(), tx, reference) },

@@ -51,6 +51,8 @@ type App struct {
 	LastID ID `json:"last_id"`
 	// Retired remembers dropped tables and dropped or retyped columns, so that old effects can still be read.
 	Retired map[ID]Retired `json:"retired,omitempty"`
+	// Links has, for each reference that was filled from a column of text, the id of that column.
+	Links map[ID]ID `json:"links,omitempty"`
 
 	location *time.Location
 }

@@ -45,3 +45,11 @@ func (a *App) Carried(id ID) ID {
 	}
 	return id
 }
+
+// LinkedText returns the column of text from which a reference of a table was filled, or nil.
+func (a *App) LinkedText(table *Table, reference *Column) *Column {
+	if text, linked := a.Links[reference.ID]; linked {
+		return table.ColumnByID(a.Successor(text))
+	}
+	return nil
+}

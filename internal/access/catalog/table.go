@@ -93,7 +93,9 @@ type Column struct {
 	// Stored is set on the columns of an attached table.
 	Stored *Stored `json:"stored,omitempty"`
 	// Table is the target of a reference.
-	Table       string `json:"table,omitempty"`
+	Table string `json:"table,omitempty"`
+	// LinkedFrom is set by the change that adds a reference and fills it from that column. See App.Links.
+	LinkedFrom  ID     `json:"-"`
 	RenamedFrom string `json:"-"`
 }
 

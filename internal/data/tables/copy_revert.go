@@ -166,8 +166,12 @@ func (c copied) conflicts(ctx context.Context) (lines []string, err error) {
 	}
 	changed := []string{"NULL::text"}
 	for _, column := range c.table.Columns {
-		changed = append(changed, fmt.Sprintf("CASE WHEN (j.before IS NULL OR %s) AND (%s IS DISTINCT FROM %s OR later.ids && %s) THEN %s END",
-			c.wrote("j", column), column.Type.TextSQL("t."+quote(column.Name)), c.whole("j.after", column), c.keys(column), literal(column.Name)))
+		differs := column.Type.TextSQL("t."+quote(column.Name)) + " IS DISTINCT FROM " + c.whole("j.after", column)
+		if c.app.LinkedText(c.table, column) != nil {
+			differs = "j.after ?| " + c.keys(column) + " AND " + differs // a link's own filling is no change
+		}
+		changed = append(changed, fmt.Sprintf("CASE WHEN (j.before IS NULL OR %s) AND (%s OR later.ids && %s) THEN %s END",
+			c.wrote("j", column), differs, c.keys(column), literal(column.Name)))
 	}
 	// Each check is what to say of an entry j, or null, and where to look.
 	checks := [][2]string{{`CASE WHEN j.after IS NULL THEN CASE WHEN t.uid IS NOT NULL THEN 'is there again' END
@@ -182,6 +186,10 @@ func (c copied) conflicts(ctx context.Context) (lines []string, err error) {
 	for _, column := range c.table.Columns {
 		if column.Type != catalog.TypeReference {
 			continue
+		}
+		if text := c.app.LinkedText(c.table, column); text != nil {
+			checks = append(checks, [2]string{literal("has since been linked in " + column.Name + ", which would not follow"),
+				"WHERE j.before IS NOT NULL AND NOT j.before ?| " + c.keys(column) + " AND " + c.wrote("j", text)})
 		}
 		to, was := c.app.Table(column.Table), c.imaged("j.before", column)+"::uuid"
 		from, err := targets(ctx, c.DB, c.app, column, catalog.UID(), "SELECT "+was+" FROM "+entries+" WHERE "+c.wrote("j", column))

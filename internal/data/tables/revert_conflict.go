@@ -37,6 +37,12 @@ func Irreversible(viewer *policy.Access, effect delta.Effect) *fault.Error {
 		} else if table.Locked(op) {
 			return fault.New(fault.Forbidden, "Undoing it would %s %s, %s.", op, rowsOf(viewer.View(table)), WhyLocked(table, op))
 		}
+		for _, reference := range table.Columns {
+			text := app.LinkedText(table, reference)
+			if _, knew := change.Before[reference.ID]; text != nil && change.Before != nil && !knew && slices.Contains(change.Changed(), text.ID) {
+				return fault.New(fault.Conflict, "A column that it wrote has since been linked to a table, and the reference would not follow.")
+			}
+		}
 		for _, id := range change.Changed() {
 			if table.Withdraws(id) {
 				return policy.Withdrawn("a column that it wrote")
@@ -139,6 +145,7 @@ func differing(view *policy.View, change delta.Change, now catalog.Row, later []
 		switch {
 		case change.Op() == catalog.Update && (catalog.SameCell(change.Before[column.ID], left) || change.SetByDatabase(column.ID)):
 		case change.Op() == catalog.Create && !existed && column.Made():
+		case change.Op() == catalog.Create && !existed && !slices.Contains(later, column.ID) && view.Access.App.LinkedText(view.Table, column) != nil:
 		case change.Op() == catalog.Create && !slices.Contains(later, column.ID) && rewritten.explain(view.Table, change, column, now[column.ID]):
 		case !slices.Contains(later, column.ID) && (catalog.SameCell(now[column.ID], left) || !existed && catalog.SameCell(now[column.ID], column.Default)):
 		case view.Sees(column.ID):

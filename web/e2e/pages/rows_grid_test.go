@@ -2,6 +2,8 @@ package pages
 
 import (
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -9,7 +11,10 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/actions/audit"
 	"remit/internal/apps"
+	"remit/internal/apps/importer"
+	"remit/internal/gate"
 	"remit/internal/platform/expect"
+	"remit/models"
 	"remit/web/webtest"
 )
 
@@ -161,4 +166,42 @@ func TestAColumnOfTextIsLinkedAndRetypedWithNothingLost(t *testing.T) {
 	b.Exec("UPDATE app_books.invoices SET agent = $1 WHERE agent = 'bolt'", acme)
 	b.Change("books", retype)
 	b.WantValue("Acme Bolt Acme Nut", "SELECT string_agg(name, ' ' ORDER BY number) FROM app_books.invoices JOIN app_books.vendors v ON v.uid = agent_uid")
+}
+
+func TestALinkLeavesNoUndoOrRuleBehind(t *testing.T) {
+	t.Parallel()
+	b := open(t)
+	b.Change("books", func(app *catalog.App) {
+		app.Tables = append(app.Tables, &catalog.Table{Name: "bills", Columns: []*catalog.Column{{Name: "supplier", Type: catalog.TypeText}}})
+		app.Rules = append(app.Rules, &catalog.Rule{Name: "fixed", Table: "bills", When: "new.supplier = 'Nobody'", Refuse: "No."})
+	})
+	ctx, app := t.Context(), b.App("books")
+	admin, err := b.Auth.Person(ctx, "admin@example.com")
+	b.Must(err)
+	file := filepath.Join(t.TempDir(), "bills.csv")
+	b.Must(os.WriteFile(file, []byte("supplier\nAcme\n"), 0o600))
+	_, err = importer.Import(ctx, b.DB, b.Apps, audit.Actor{Person: admin}, importer.Job{Path: file, App: app.UID, Targets: []importer.Target{{Table: "bills"}}})
+	b.Must(err)
+	imported := b.Value("SELECT uid FROM remit.actions WHERE kind = 'import'")
+	call := func(tool, arguments string) string {
+		done, err := b.Gate.Call(ctx, gate.Request{Caller: gate.Caller{App: app.UID, Person: admin}, Via: models.ViaBrowser, Tool: tool, Arguments: []byte(arguments)})
+		b.Must(err)
+		return done.ActionUID
+	}
+	created := call("bills_create", `{"values": {"supplier": "Acme"}}`)
+	call("bills_create", `{"rows": [{"supplier": "a"}, {"supplier": "b"}]}`)
+	updated := call("bills_update", `{"filter": "supplier = 'a'", "values": {"supplier": "Bolt"}}`)
+	deleted := call("deleteWhere", `{"table": "bills", "filter": "supplier = 'b'"}`)
+
+	link := func() *webtest.Page {
+		return b.admin.Get("/apps/books/tables/bills/columns/supplier").Press("Save column", "type", "reference", "table", "vendors").Press("Link 3 rows")
+	}
+	link().Want(409, "The rule fixed reads supplier")
+	b.Change("books", func(app *catalog.App) { app.Rules = app.Rules[:len(app.Rules)-1] })
+	link().Want(200, "Saved")
+	for action, refusal := range map[string]string{imported: "", created: "", updated: "has since been linked", deleted: "has since been linked"} {
+		_, err := b.Undoer.Undo(ctx, b.Gate.Viewer(b.App("books"), admin), models.ViaBrowser, action)
+		expect.Error(t, err, refusal)
+	}
+	b.WantValue("Bolt Bolt", "SELECT string_agg(supplier_text || ' ' || name, ', ') FROM app_books.bills LEFT JOIN app_books.vendors v ON v.uid = supplier_uid")
 }
