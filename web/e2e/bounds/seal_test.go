@@ -65,6 +65,7 @@ func TestTamperingFailsAtThatEntry(t *testing.T) {
 	others := map[string]string{
 		"text": "'x'", "uuid": "gen_random_uuid()", "integer": "77", "timestamp with time zone": "now()", "bytea": "'x'",
 		"error": `'{"code": "x"}'`, "preview": "'{}'", "recipients": `'["x"]'`, "bindings": "'[{}]'", "named": "'[]'", "ruling": "'{}'",
+		"scope": `'{"x": "1"}'`, "used": "'{}'", "marks": `'{"untrusted prompt": "00000000-0000-0000-0000-000000000000"}'`,
 	}
 	for column := range strings.SplitSeq(d.Value("SELECT string_agg(column_name || ':' || data_type, ',') FROM information_schema.columns WHERE table_schema = 'remit' AND table_name = 'actions' AND column_name NOT IN ('uid', 'kind')"), ",") {
 		name, kind, _ := strings.Cut(column, ":")
