@@ -32,8 +32,8 @@ func (g *Gate) Sandbox(ctx context.Context, caller Caller, playbook *catalog.Pla
 	}
 	// These rights are not remembered, since their app is no stored version.
 	supposed := *rights.App
-	others := slices.DeleteFunc(slices.Clone(supposed.Playbooks), func(p *catalog.Playbook) bool { return p.Name == playbook.Name })
-	supposed.Playbooks = append(others, playbook)
+	supposed.Playbooks = slices.DeleteFunc(slices.Clone(supposed.Playbooks), func(p *catalog.Playbook) bool { return p.Name == playbook.Name })
+	supposed.Playbooks = append(supposed.Playbooks, playbook)
 	rights = g.rightsOf(policy.For(&supposed, policy.Caller{Agent: rights.Agent, Playbook: playbook}))
 	err = g.db.Transact(ctx, func(tx *database.Tx) error {
 		if app, err := g.apps.Use(ctx, tx, caller.App); err != nil || app.Version != rights.App.Version {

@@ -40,7 +40,7 @@ func linkOf(c echo.Context, app *catalog.App) (link tables.Link, err error) {
 	switch {
 	case link.Table.Attached():
 		return tables.Link{}, apps.ErrAttached
-	case !tables.Names(link.Text):
+	case !link.Text.CanName():
 		return tables.Link{}, fault.New(fault.Invalid, "Only a column of text, of an enum or of whole numbers can be linked to a table.")
 	case c.FormValue("to") == "":
 		return link, nil
@@ -57,7 +57,7 @@ func linkOf(c echo.Context, app *catalog.App) (link tables.Link, err error) {
 
 // matchable lists the columns by which text could name a table's rows, uid last.
 func matchable(target *catalog.Table, text *catalog.Column) []*catalog.Column {
-	return append(slices.DeleteFunc(slices.Clone(target.Columns), func(c *catalog.Column) bool { return !tables.Names(c) || c == text }), catalog.UID())
+	return append(slices.DeleteFunc(slices.Clone(target.Columns), func(c *catalog.Column) bool { return !c.CanName() || c == text }), catalog.UID())
 }
 
 func referenceName(text *catalog.Column) string {
@@ -75,7 +75,7 @@ func (h Handler) LinkPage(c echo.Context) error {
 	if link.Text == nil {
 		return err
 	}
-	p := views.LinkPage{Link: link, Choice: ui.Form{Values: url.Values{"to": {c.FormValue("to")}}}}
+	p := views.LinkPage{Link: views.Linking(link), Choice: ui.Form{Values: url.Values{"to": {c.FormValue("to")}}}}
 	p.Form = page.Form(c, linkPath(c), url.Values{"name": {cmp.Or(c.QueryParam("name"), referenceName(link.Text))}})
 	if err == nil && link.Target != nil {
 		p.Usable, p.Choice.Values["by"] = matchable(link.Target, link.Text), []string{link.By.Name}
@@ -90,7 +90,7 @@ func (h Handler) LinkPage(c echo.Context) error {
 }
 
 // addable lists the names for which the target could be given new rows. Of spellings that differ only in case it takes the commonest.
-func addable(link tables.Link, matches tables.Matches) (names []string) {
+func addable(link tables.Link, matches catalog.LinkMatches) (names []string) {
 	if link.By.Builtin() || link.By.Generated() || link.Target.Locked(catalog.Create) ||
 		slices.ContainsFunc(link.Target.Columns, func(c *catalog.Column) bool { return c != link.By && c.Needed() }) {
 		return nil

@@ -259,9 +259,9 @@ func rearrange(p *catalog.Playbook, button string) {
 	}
 	switch steps := *list; {
 	case verb == "step":
-		*list = append(steps, &catalog.Step{})
+		*list = append(*list, &catalog.Step{})
 	case verb == "loop":
-		*list = append(steps, &catalog.Step{As: "item", Steps: []*catalog.Step{{}}})
+		*list = append(*list, &catalog.Step{As: "item", Steps: []*catalog.Step{{}}})
 	case verb == "remove" && at >= 0:
 		*list = slices.Delete(steps, at, at+1)
 	case verb == "up" && at > 0:

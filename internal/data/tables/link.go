@@ -21,25 +21,6 @@ type Link struct {
 	By     *catalog.Column
 }
 
-// Names reports whether a column's values can name rows, and so be either end of a Link.
-func Names(column *catalog.Column) bool {
-	return column.Type.Is().Searched || column.Type.Is().Whole || column.ID == catalog.UIDColumn
-}
-
-// Matches is how a Link would come out.
-type Matches struct {
-	// Matched and Missed count rows, and Values the different values that miss. A blank one is neither.
-	Matched, Missed, Values int
-	// Misses are the commonest of those values.
-	Misses []Miss
-}
-
-// Miss is a value that Rows rows have, and that names no row, or as many as Candidates.
-type Miss struct {
-	Text             string
-	Rows, Candidates int
-}
-
 // matches is SQL for each different value as text, with its rows, its candidates and, if there is just one, that uid.
 // A value that no row has to the letter may match in another case, and without the spaces around it.
 func (l Link) matches(ctx context.Context, tx database.Querier) (string, error) {
@@ -60,7 +41,7 @@ func (l Link) matches(ctx context.Context, tx database.Querier) (string, error) 
 }
 
 // Preview changes nothing, and lists at most so many misses, each cut to clip characters and one more.
-func (l Link) Preview(ctx context.Context, tx database.Querier, most, clip int) (m Matches, err error) {
+func (l Link) Preview(ctx context.Context, tx database.Querier, most, clip int) (m catalog.LinkMatches, err error) {
 	matches, err := l.matches(ctx, tx)
 	if err != nil {
 		return m, err
@@ -68,7 +49,7 @@ func (l Link) Preview(ctx context.Context, tx database.Querier, most, clip int) 
 	rows, _ := tx.Query(ctx, fmt.Sprintf(`SELECT left(text, %d), rows, candidates, coalesce(sum(rows) FILTER (WHERE candidates = 1) OVER (), 0)::bigint,
 		coalesce(sum(rows) FILTER (WHERE candidates <> 1) OVER (), 0)::bigint, count(*) FILTER (WHERE candidates <> 1) OVER ()
 		FROM (%s) m ORDER BY candidates = 1, rows DESC, text LIMIT %d`, clip+1, matches, most), pgx.QueryExecModeExec) // ForEachRow reports the error
-	var miss Miss
+	var miss catalog.LinkMiss
 	_, err = pgx.ForEachRow(rows, []any{&miss.Text, &miss.Rows, &miss.Candidates, &m.Matched, &m.Missed, &m.Values}, func() error {
 		if miss.Candidates != 1 {
 			m.Misses = append(m.Misses, miss)
@@ -96,7 +77,7 @@ func (l Link) write(ctx context.Context, tx database.Querier, assignment, condit
 func (m *migration) nameRows(ctx context.Context, table *catalog.Table, column *catalog.Column) {
 	target := m.after.Table(column.Table)
 	by := catalog.LabelColumn(target.Columns)
-	if m.err != nil || by == nil || !Names(by) {
+	if m.err != nil || by == nil || !by.CanName() {
 		return
 	}
 	// The target may be altered later, so only a column that stays as it is can be read now.

@@ -22,7 +22,7 @@ func (s *Service) Deleted(ctx context.Context, view *policy.View, search, cursor
 }
 
 // Matches says how an admin's link would come out, with at most so many misses.
-func (s *Service) Matches(ctx context.Context, viewer *policy.Access, link tables.Link, most int) (matches tables.Matches, err error) {
+func (s *Service) Matches(ctx context.Context, viewer *policy.Access, link tables.Link, most int) (matches catalog.LinkMatches, err error) {
 	if !viewer.Admin() || !viewer.View(link.Target).May(catalog.List) {
 		return matches, ErrNoTable
 	}

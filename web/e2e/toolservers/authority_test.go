@@ -60,15 +60,16 @@ func newHosted(t *testing.T) *hosted {
 		calling := bytes.Contains(body, []byte(`"tools/call"`))
 		h.with(func() {
 			admitted = !h.closed && h.access != "" && r.Header.Get("Authorization") == "Bearer "+h.access
-			if r.URL.Path == "/about" {
+			switch {
+			case r.URL.Path == "/about":
 				answer(w, http.StatusOK, h.resource)
-			} else if h.public && !calling {
+			case h.public && !calling:
 				admitted = true
-			} else if h.lacking != "" && calling {
+			case h.lacking != "" && calling:
 				admitted = false
 				w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="`+h.lacking+`"`)
 				w.WriteHeader(http.StatusForbidden)
-			} else if !admitted {
+			case !admitted:
 				w.Header().Set("WWW-Authenticate", `Bearer scope="read", resource_metadata="`+h.tools.URL+`/about"`)
 				w.WriteHeader(http.StatusUnauthorized)
 			}
