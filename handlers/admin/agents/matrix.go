@@ -77,7 +77,7 @@ func turnTables(c echo.Context, app *catalog.App, role *catalog.Role) views.Matr
 	for _, table := range fresh {
 		addValues(posted, tableValues(role, table))
 	}
-	matrix.Tables = append(changed, fresh...)
+	matrix.Tables = slices.Concat(changed, fresh)
 	posted.Set(ui.ShownField, page.Shown(roleValues(app, role, matrix.Tables)))
 	return matrix
 }
