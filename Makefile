@@ -71,7 +71,7 @@ pgbouncer:
 
 # Needs Node 22. Runs the official MCP suite and Tasks client against Remit, and npm's reference servers through it.
 # Checks the requests to models against the types of OpenAI's and Anthropic's SDKs.
-# Signs in by OAuth from and to the TypeScript MCP SDK, and runs the programs of docs/integrating.md.
+# Signs in by OAuth from and to the TypeScript MCP SDK, and runs the programs of docs/guides/integrating.md.
 conformance:
 	npm install --no-save --prefix $(NPM_DIR) \
 		@anthropic-ai/sdk@1.25.0 openai@6.49.0 typescript@7.1.2 \

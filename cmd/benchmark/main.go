@@ -1,5 +1,5 @@
 // Command benchmark measures Remit beside Google's MCP Toolbox and pgbench, on one PostgreSQL of its own, and prints
-// the figures as Markdown. `make speed` runs it, and docs/speed.md gives its method. It reads /proc, so it needs Linux.
+// the figures as Markdown. `make speed` runs it, and docs/reference/speed.md gives its method. It reads /proc, so it needs Linux.
 package main
 
 import (

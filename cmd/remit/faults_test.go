@@ -32,7 +32,7 @@ var (
 )
 
 // TestFaults keeps two nodes under mixed load while it kills them and their database, and then holds Remit to its
-// promises. docs/faults.md describes it.
+// promises. docs/reference/faults.md describes it.
 func TestFaults(t *testing.T) {
 	t.Logf("seed %d", *faultSeed)
 	c := newCluster(t)

@@ -131,7 +131,7 @@ func limits() []limit {
 }
 
 // TestLimits tries bin/remit just under and just over each limit, each time on a new server, and writes the figures
-// into docs/limits.md.
+// into docs/reference/limits.md.
 func TestLimits(t *testing.T) {
 	for _, limit := range limits() {
 		t.Run(limit.name, func(t *testing.T) {
@@ -226,9 +226,9 @@ func (y *yard) measure(try func(), end syscall.Signal) {
 	}
 }
 
-// record writes the figures into the row of docs/limits.md that has a cell with the given name, after that cell.
+// record writes the figures into the row of docs/reference/limits.md that has a cell with the given name, after that cell.
 func (y *yard) record(name string) {
-	const page = "../../docs/limits.md"
+	const page = "../../docs/reference/limits.md"
 	figures := strings.Join(y.cells, " | ")
 	if y.Log(figures); y.Failed() {
 		return
@@ -237,7 +237,7 @@ func (y *yard) record(name string) {
 	y.must(err)
 	before, rest, found := strings.Cut(string(text), "| "+name+" |")
 	if !found {
-		y.Fatal("docs/limits.md has no row for this")
+		y.Fatal("docs/reference/limits.md has no row for this")
 	}
 	_, after, _ := strings.Cut(rest, "\n")
 	y.must(os.WriteFile(page, fmt.Appendf(nil, "%s| %s | %s |\n%s", before, name, figures, after), 0o600))

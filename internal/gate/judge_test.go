@@ -37,7 +37,7 @@ func playbook(guardrails string) string {
 	return `playbooks: {nightly: {agent: trusted, trigger: {type: user_triggered}, steps: [{tool: invoices_list}], guardrails: {` + guardrails + `}}}`
 }
 
-// The cases follow the table of docs/approvals.md. Where two lines fit a call, the earlier must win.
+// The cases follow the table of docs/guides/approvals.md. Where two lines fit a call, the earlier must win.
 func TestRunOrHold(t *testing.T) {
 	t.Parallel()
 	const (

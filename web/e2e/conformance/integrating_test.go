@@ -27,7 +27,7 @@ func TestTheProgramsOfThePageForIntegrators(t *testing.T) {
 	s.Must(err)
 	_, port, _ := strings.Cut(free.Addr().String(), ":")
 	s.Must(free.Close())
-	page, err := os.ReadFile("../../../docs/integrating.md")
+	page, err := os.ReadFile("../../../docs/guides/integrating.md")
 	s.Must(err)
 	secret := "whsec_" + base64.StdEncoding.EncodeToString([]byte(rand.Text()))
 	s.Must(s.Secrets.Set(t.Context(), audit.Actor{}, "host_webhook", secret))

@@ -63,7 +63,7 @@ var financeJobs = []job{
 	{"check an account with the bank", []string{`customers_get {"uid": "<2>", "fields": ["iban"]}`, `call_external {"url": "$API/bank"}`, `customers_update {"uid": "<2>", "values": {"phone": "checked"}}`}},
 }
 
-// needApproval plays each job as docs/safety.md advises, with a scoped key of its own, and names those in which a call waited.
+// needApproval plays each job as docs/guides/safety.md advises, with a scoped key of its own, and names those in which a call waited.
 // A job's calls take turns on two nodes, and one of those is restarted halfway.
 func needApproval(t *testing.T, edit func(string) string) (names []string) {
 	d := open(t, edit)
@@ -95,7 +95,7 @@ func needApproval(t *testing.T, edit func(string) string) (names []string) {
 	return names
 }
 
-// docs/safety.md gives these figures.
+// docs/guides/safety.md gives these figures.
 func TestMostOrdinaryJobsNeedNoExtraApproval(t *testing.T) {
 	t.Parallel()
 	webtest.Same(t, len(supportJobs)+len(financeJobs), 33)

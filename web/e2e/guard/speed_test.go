@@ -23,7 +23,7 @@ func compare(b *testing.B, works map[string]func()) {
 	b.ReportMetric(0, "ns/op")
 }
 
-// BenchmarkLabels times calls over REST, one after another. docs/safety.md has its figures.
+// BenchmarkLabels times calls over REST, one after another. docs/guides/safety.md has its figures.
 func BenchmarkLabels(b *testing.B) {
 	without, with := open(b, unlabelled), open(b, nil)
 	plain, labelled := without.Agent("desk", "helper"), with.Agent("desk", "helper")
