@@ -32,5 +32,7 @@ func TestAttachAndDetach(t *testing.T) {
 	sh.contains(stderr, "column note (text) was added", "--accept")
 	sh.contains(sh.run("attach", "shop", "public.Order Details", "--accept"), "show in order_details note")
 	sh.equal(sh.run("attach", "shop", "--check"), "No drift.")
-	sh.contains(sh.run("detach", "shop", "order_details"), "detach order_details")
+
+	sh.pipe("{app: shop, roles: {clerk: {redact: {order_details: [note]}, readonly: {order_details: [unit_price]}}}}", "apply", "-")
+	sh.equal(sh.run("detach", "shop", "order_details"), `- detach order_details, leaving public."Order Details" as it is`)
 }

@@ -27,7 +27,11 @@ func describeChange(before, app *catalog.App, schema []tables.Step) []tables.Ste
 	for _, table := range app.Tables {
 		d.table(before.TableByID(table.ID), table)
 	}
-	compare(&d, "role", before.Roles, app.Roles, func(r *catalog.Role) (string, string) { return r.Name, r.Name }, d.role)
+	compare(&d, "role", before.Roles, app.Roles, func(r *catalog.Role) (string, string) { return r.Name, r.Name }, func(old, role *catalog.Role) {
+		d.role(old, role, func(table, column string) bool {
+			return hasColumn(before, table, column) && !hasColumn(app, table, column)
+		})
+	})
 	compare(&d, "agent", before.Agents, app.Agents, func(a *catalog.Agent) (string, string) { return a.UID.String(), a.Name }, d.agent)
 	compare(&d, "member", before.Members, app.Members, func(m *catalog.Member) (string, string) { return m.Email, m.Email }, func(old, member *catalog.Member) {
 		d.set("give %s the role %s", "take the role %[2]s from %[1]s", member.Email, old.Roles, member.Roles)
@@ -132,23 +136,31 @@ func (d *description) table(old, table *catalog.Table) {
 	}
 }
 
-func (d *description) role(old, role *catalog.Role) {
+// role says nothing of the columns that are gone with this change: a redaction that goes with its column shows nobody anything.
+func (d *description) role(old, role *catalog.Role, gone func(table, column string) bool) {
 	d.set("grant %s %s", "revoke from %s %s", role.Name, old.Grants, role.Grants)
 	limited := maps.Collect(maps.All(old.Rows))
 	maps.Copy(limited, role.Rows)
 	for _, table := range slices.Sorted(maps.Keys(limited)) {
 		d.value(fmt.Sprintf("the row limit of %s on %s", role.Name, table), old.Rows[table], role.Rows[table])
 	}
-	d.set("hide from %s %s", "show to %s %s", role.Name, qualified(old.Redact), qualified(role.Redact))
-	d.set("make readonly for %s %s", "let %s write %s", role.Name, qualified(old.Readonly), qualified(role.Readonly))
+	d.set("hide from %s %s", "show to %s %s", role.Name, qualified(old.Redact, gone), qualified(role.Redact, gone))
+	d.set("make readonly for %s %s", "let %s write %s", role.Name, qualified(old.Readonly, gone), qualified(role.Readonly, gone))
 	d.changed("the description of "+role.Name, old.Name != "" && old.Description != role.Description)
 }
 
-func qualified(columns map[string][]string) []string {
+func hasColumn(app *catalog.App, table, column string) bool {
+	t := app.Table(table)
+	return t != nil && (t.Column(column) != nil || catalog.Named(t.WithdrawnColumns, column) != nil)
+}
+
+func qualified(columns map[string][]string, except func(table, column string) bool) []string {
 	var names []string
 	for _, table := range slices.Sorted(maps.Keys(columns)) {
 		for _, column := range columns[table] {
-			names = append(names, table+"."+column)
+			if !except(table, column) {
+				names = append(names, table+"."+column)
+			}
 		}
 	}
 	return names
