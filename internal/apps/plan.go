@@ -11,6 +11,7 @@ import (
 	"remit/internal/access/rename"
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/audit"
+	"remit/internal/actions/spending"
 	"remit/internal/data/attach"
 	"remit/internal/data/tables"
 	"remit/internal/org/auth"
@@ -125,6 +126,9 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 func store(ctx context.Context, tx *database.Tx, app *catalog.App, isNew bool) error {
 	row := models.App{UID: app.UID, Slug: app.Slug, Definition: app.Encode(), Version: app.Version}
 	if !isNew {
+		if err := spending.DropUnused(ctx, tx, app); err != nil {
+			return err
+		}
 		return tx.Gorm(ctx).Select("definition", "version").Updates(&row).Error
 	}
 	err := tx.Gorm(ctx).Create(&row).Error

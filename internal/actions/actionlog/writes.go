@@ -23,19 +23,11 @@ func CountUndoable(ctx context.Context, db database.Querier, app uuid.UUID, tabl
 	return count, err
 }
 
-// unattended is the writes of the agent $1 since $2 that nobody approved. One that was undone still counts. A
-// simulation, $3, counts only its own, since the real ones are those that it replays.
-const unattended = `remit.actions WHERE agent_uid = $1 AND created_at > $2 AND row_count > 0 AND decided_at IS NULL
-	AND status IN ('executed', 'undone', 'running', 'unknown') AND (via = '` + string(models.ViaSimulation) + "') = $3"
-
-// UnattendedSQL selects the uids of those writes.
-const UnattendedSQL = "SELECT uid FROM " + unattended
-
-// RowsUnattended adds up the rows of those writes.
-func RowsUnattended(ctx context.Context, db database.Querier, agent uuid.UUID, since time.Time, simulated bool) (rows int64, err error) {
-	err = db.QueryRow(ctx, "SELECT coalesce(sum(row_count), 0) FROM "+unattended, agent, since, simulated).Scan(&rows)
-	return rows, err
-}
+// UnattendedSQL selects the uid, created_at and row_count of the writes of the agent $1 since $2 that nobody approved. One
+// that was undone still counts. A simulation, $3, counts only its own, since the real ones are those that it replays.
+// The trigger drop_ledgers says the same of one action.
+const UnattendedSQL = `SELECT uid, created_at, row_count FROM remit.actions WHERE agent_uid = $1 AND created_at > $2 AND row_count > 0
+	AND decided_at IS NULL AND status IN ('executed', 'undone', 'running', 'unknown') AND (via = '` + string(models.ViaSimulation) + "') = $3"
 
 // LatestWrites reads the last 5,000 writes to a table since a time, newest first, but for those of imports and undos.
 // A row is the table's id, the images before and after, and the time. They can be large, so the caller weighs each.

@@ -1,19 +1,19 @@
-// Package budget measures what agents have done unattended. It keeps no count of its own: it reads the log and the journal.
+// Package budget sets what agents spend unattended against their budgets' limits.
 package budget
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/shopspring/decimal"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
 	"remit/internal/actions/actionlog"
+	"remit/internal/actions/spending"
+	"remit/internal/apps"
 	"remit/internal/platform/database"
 	"remit/models"
 )
@@ -35,10 +35,9 @@ func (m Meter) Percent() int {
 
 // Meters reads each of an agent's budgets.
 func Meters(ctx context.Context, db database.Querier, app *catalog.App, agent *catalog.Agent) (meters []Meter, err error) {
-	app = app.AsAccepted() // the journal still has what a withdrawn column was moved by
-	for _, b := range agent.Budgets {
-		meter := Meter{Budget: b}
-		if meter.Used, err = used(ctx, db, app, agent, b, time.Now(), false); err != nil {
+	for _, account := range spending.Accounts(app, agent) {
+		meter := Meter{Budget: account.Budget}
+		if meter.Used, err = account.Used(ctx, db); err != nil {
 			return nil, err
 		}
 		meters = append(meters, meter)
@@ -46,74 +45,58 @@ func Meters(ctx context.Context, db database.Querier, app *catalog.App, agent *c
 	return meters, nil
 }
 
-func used(ctx context.Context, db database.Querier, app *catalog.App, agent *catalog.Agent, b *catalog.Budget, now time.Time, simulated bool) (total decimal.Decimal, err error) {
-	since := now.Add(-b.Per.Length())
-	if b.RowsWritten != nil {
-		rows, err := actionlog.RowsUnattended(ctx, db, agent.UID, since, simulated)
-		return decimal.NewFromInt(rows), err
-	}
-	return moved(ctx, db, app, b, "= ANY(ARRAY("+actionlog.UnattendedSQL+"))", agent.UID, since, simulated)
-}
-
-// moved adds up how far some actions have moved a budget's column: in each row, from where the action found it to where
-// it left it. No row, null, and what is not a finite number count as 0.
-func moved(ctx context.Context, db database.Querier, app *catalog.App, b *catalog.Budget, actions string, args ...any) (total decimal.Decimal, err error) {
-	table, column := app.ColumnAt(b.Sum)
-	value := func(image, order string) string {
-		var cells []string // under each id that the column has had, so that no retype refills the budget
-		for _, id := range app.Lineage(column.ID) {
-			cells = append(cells, fmt.Sprintf("%s->>'%d'", image, id))
-		}
-		cell := "coalesce(" + strings.Join(cells, ", ") + ")"
-		return fmt.Sprintf(`(array_agg(CASE WHEN %s ~ '^-?\d+(\.\d+)?$' THEN %[1]s::numeric ELSE 0 END ORDER BY position %s))[1]`, cell, order)
-	}
-	err = db.QueryRow(ctx, `
-		SELECT coalesce(sum(abs(change)), 0)::text FROM (
-			SELECT `+value("after", "DESC")+" - "+value("before", "ASC")+` AS change FROM remit.journal
-			WHERE table_id = `+strconv.Itoa(int(table.ID))+" AND action_uid "+actions+" GROUP BY action_uid, row_uid) changes", args...).Scan(&total)
-	return total, err
-}
-
-// Overruns says which of an agent's budgets an action would pass, and by how much. The action has written effect in tx,
-// with unrecorded further rows, and is not in the log yet. If it spends anything, the agent's other such calls wait until
-// tx ends, on every node.
+// Overruns charges an action to its agent's budgets, and says which it would pass, and by how much. The action has written
+// effect in tx, with unrecorded further rows, under a savepoint that is rolled back unless it runs.
 func Overruns(ctx context.Context, tx *database.Tx, app *catalog.App, agent *catalog.Agent, action *models.Action, effect delta.Effect, unrecorded int) (overruns []actionlog.Fact, err error) {
-	if len(agent.Budgets) == 0 || len(effect) == 0 {
+	if len(effect) == 0 {
 		return nil, nil
 	}
-	// The call holds all its rows by now, so whoever has this lock waits for nothing else.
-	if err := tx.Lock(ctx, "budget"+agent.UID.String()); err != nil {
+	var spent []spending.Account
+	for _, a := range spending.Accounts(app, agent) {
+		switch {
+		case a.Table != nil && !slices.ContainsFunc(effect, func(c delta.Change) bool { return c.Table == a.Table.ID }):
+		case a.Table != nil && app.TableByID(a.Table.ID).Withdraws(a.Column.ID):
+			overruns = append(overruns, actionlog.Fact{Label: "Budget", Text: "A budget cannot be measured: the database's schema has changed, and its column is withdrawn."})
+		default:
+			spent = append(spent, a)
+		}
+	}
+	charges, err := spending.Spend(ctx, tx, spent, action, len(effect))
+	if err != nil {
 		return nil, err
 	}
-	now, simulated := time.Now(), action.Via == models.ViaSimulation
-	if simulated {
-		now = action.CreatedAt
-	}
-	accepted := app.AsAccepted()
-	for _, b := range agent.Budgets {
-		fact, cost := actionlog.Fact{Label: "Budget"}, decimal.NewFromInt(int64(len(effect)+unrecorded))
-		if table, column := accepted.ColumnAt(b.Sum); table != nil {
-			if !slices.ContainsFunc(effect, func(c delta.Change) bool { return c.Table == table.ID }) {
-				continue
-			}
-			if app.TableByID(table.ID).Withdraws(column.ID) {
-				fact.Text = "A budget cannot be measured: the database's schema has changed, and its column is withdrawn."
-				overruns = append(overruns, fact)
-				continue
-			}
-			fact.From = map[catalog.ID][]catalog.ID{table.ID: {column.ID}}
-			if cost, err = moved(ctx, tx, app, b, "= $1", action.UID); err != nil {
-				return nil, err
-			}
+	for _, c := range charges {
+		fact := actionlog.Fact{Label: "Budget"}
+		if c.Table == nil {
+			c.Cost = c.Cost.Add(decimal.NewFromInt(int64(unrecorded)))
+		} else {
+			fact.From = map[catalog.ID][]catalog.ID{c.Table.ID: {c.Column.ID}}
 		}
-		spent, err := used(ctx, tx, app, agent, b, now, simulated)
-		if err != nil {
-			return nil, err
-		}
-		if over := spent.Add(cost).Sub(b.Limit()); cost.IsPositive() && over.IsPositive() {
-			fact.Text = fmt.Sprintf("The budget is %s, %s is used, and this call adds %s: %s too much.", b, spent, cost, over)
+		if over := c.Used.Add(c.Cost).Sub(c.Limit()); c.Cost.IsPositive() && over.IsPositive() {
+			fact.Text = fmt.Sprintf("The budget is %s, %s is used, and this call adds %s: %s too much.", c.Budget, c.Used, c.Cost, over)
 			overruns = append(overruns, fact)
 		}
 	}
 	return overruns, nil
+}
+
+// Opener returns the work of giving a ledger to each budget that lacks one. Until then, it is measured from the log.
+func Opener(db *database.DB, store *apps.Store) func(context.Context) error {
+	return func(ctx context.Context) error {
+		all, err := store.List(ctx)
+		if err != nil {
+			return err
+		}
+		unopened, err := spending.Unopened(ctx, db.Pool, all)
+		for _, account := range unopened {
+			err = errors.Join(err, db.Transact(ctx, func(tx *database.Tx) error {
+				// If the app has changed, the next turn sees what it has now.
+				if app, err := store.Use(ctx, tx, account.App().UID); err != nil || app.Version != account.App().Version {
+					return err
+				}
+				return account.Open(ctx, tx)
+			}))
+		}
+		return err
+	}
 }

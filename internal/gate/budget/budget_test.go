@@ -19,8 +19,24 @@ func TestMain(m *testing.M) { nodetest.Main(m) }
 
 func budgets(list string) string { return `agents: {trusted: {budgets: [` + list + `]}}` }
 
-// used lists how much is used of each of trusted's budgets.
-func used(b *nodetest.Books) (amounts []string) {
+// opened gives every budget its ledger, as a working node soon does.
+func opened(b *nodetest.Books) *nodetest.Books {
+	b.T.Helper()
+	b.Must(budget.Opener(b.DB, b.Apps)(b.T.Context()))
+	return b
+}
+
+// used lists how much is used of each of trusted's budgets. Its ledgers, the log, and ledgers that are opened anew must agree.
+func used(b *nodetest.Books) []string {
+	b.T.Helper()
+	kept := metered(b)
+	b.Exec("DELETE FROM remit.ledgers")
+	expect.SameList(b.T, metered(b), kept...)
+	expect.SameList(b.T, metered(opened(b)), kept...)
+	return kept
+}
+
+func metered(b *nodetest.Books) (amounts []string) {
 	b.T.Helper()
 	meters, err := budget.Meters(b.T.Context(), b.DB.Pool, b.Current(), b.Current().Agent("trusted"))
 	b.Must(err)
@@ -55,7 +71,7 @@ func TestWhatACallSpends(t *testing.T) {
 		{"a read", "invoices_list", `{}`, "0", "0"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			b := node.Books(t, budgets(ample))
+			b := opened(node.Books(t, budgets(ample)))
 			b.Trusted.Call(c.tool, c.arguments).Ran()
 			expect.SameList(t, used(b), c.rows, c.sum)
 		})
@@ -104,12 +120,22 @@ func TestWhoseWritesCount(t *testing.T) {
 			b.Amend(budgets(ample)) // a new budget counts what has been done
 			expect.SameList(t, used(b), c.rows, c.sum)
 		})
+		t.Run(c.name+", in a ledger", func(t *testing.T) {
+			b := opened(node.Books(t, budgets(ample)))
+			c.do(b)
+			expect.SameList(t, used(b), c.rows, c.sum)
+		})
 	}
 }
 
 func TestACallIsHeldOnlyIfItWouldPassABudget(t *testing.T) {
 	t.Parallel()
-	b := nodetest.Idle(t).Books(t, budgets(`{sum: payments.amount, max: 100, per: day}, {rows_written: 5, per: hour}`))
+	node, limits := nodetest.Idle(t), budgets(`{sum: payments.amount, max: 100, per: day}, {rows_written: 5, per: hour}`)
+	t.Run("by the log", func(t *testing.T) { holdsOnlyPastABudget(t, node.Books(t, limits)) })
+	t.Run("by a ledger", func(t *testing.T) { holdsOnlyPastABudget(t, opened(node.Books(t, limits))) })
+}
+
+func holdsOnlyPastABudget(t *testing.T, b *nodetest.Books) {
 	for _, c := range []struct{ tool, values, overrun string }{
 		{"payments_create", `{"amount": 100.01}`, "0 is used, and this call adds 100.01: 0.01 too much"},
 		{"payments_create", `{"amount": 60}`, ""},
@@ -150,6 +176,9 @@ func TestOfCallsRacingForTheLastUnitOnePasses(t *testing.T) {
 	b := nodetest.Idle(t).Books(t, budgets(`{rows_written: 1, per: day}`))
 	var calls sync.WaitGroup
 	for i := range 10 {
+		if i == 2 {
+			calls.Go(func() { opened(b) })
+		}
 		calls.Go(func() { b.Trusted.Call("payments_create", `{"values": {"amount": %d}}`, i) })
 	}
 	calls.Wait()
@@ -163,7 +192,7 @@ func TestAPeriodIsCountedBackFromTheCall(t *testing.T) {
 	const day = 24 * time.Hour
 	node := nodetest.Idle(t)
 	for per, length := range map[string]time.Duration{"hour": time.Hour, "day": day, "week": 7 * day, "month": 30 * day} {
-		b := node.Books(t, budgets(`{rows_written: 1, per: `+per+`}`))
+		b := opened(node.Books(t, budgets(`{rows_written: 1, per: `+per+`}`)))
 		b.Trusted.Call("payments_create", `{"values": {"amount": 1}}`).Ran() // which a simulation does not count
 		for gap, want := range map[time.Duration]bool{length - time.Second: false, length + time.Second: true} {
 			b.Must(b.Gate.Sandbox(t.Context(), b.Trusted.ID(), &catalog.Playbook{Name: "tried"}, func(box *gate.Sandbox) error {

@@ -14,8 +14,10 @@ import (
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/graduation"
 	"remit/internal/actions/rules"
+	"remit/internal/actions/spending"
 	"remit/internal/apps"
 	"remit/internal/gate"
+	"remit/internal/gate/budget"
 	"remit/internal/gate/toolbox"
 	"remit/internal/lib/llm"
 	"remit/internal/lib/query"
@@ -196,6 +198,8 @@ func (c *Core) Run(ctx context.Context) {
 	})
 	running.Go(func() { c.every(ctx, time.Second, "escalate held calls", c.Notices.Escalate) })
 	running.Go(func() { c.every(ctx, time.Hour, "expire rules' totals", rules.Sweeper(c.DB)) })
+	running.Go(func() { c.every(ctx, time.Second, "open budgets' ledgers", budget.Opener(c.DB, c.Apps)) })
+	running.Go(func() { c.every(ctx, time.Hour, "expire budgets' charges", spending.Sweeper(c.DB)) })
 	running.Go(func() { c.every(ctx, time.Second, "fetch sources' changes", c.Playbooks.FollowSources) })
 	running.Go(func() { c.every(ctx, time.Second, "resume runs on sources", c.Playbooks.RejoinSources) })
 	running.Go(func() { c.every(ctx, time.Second, "unblock runs", c.Playbooks.Unblock) })
