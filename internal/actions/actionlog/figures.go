@@ -3,10 +3,6 @@ package actionlog
 import (
 	"context"
 	"time"
-
-	"gorm.io/gorm"
-
-	"remit/models"
 )
 
 // Span is the time that an overview covers: some hours or days, the last of which is still going on.
@@ -66,14 +62,7 @@ type Figures struct {
 	Periods []Tally
 }
 
-// calls are the agents' calls of a query since a time. A question is nobody's approval, so none is among them,
-// and a changeset's messages are no calls of their own.
-func (l *Log) calls(ctx context.Context, q Query, since time.Time) *gorm.DB {
-	// The uid holds the time too, and it is in the index.
-	return l.scope(ctx, q).Where("agent_uid IS NOT NULL AND kind <> 'question' AND changeset_uid IS NULL AND uid >= ? AND created_at >= ?", models.UIDAt(since.Add(-time.Minute)), since)
-}
-
-// Figures counts the calls of a query over a span.
+// Figures counts over a span the calls that a query's viewers may see, of its agent if it has one.
 func (l *Log) Figures(ctx context.Context, q Query, span Span, zone *time.Location) (*Figures, error) {
 	starts := span.starts(zone)
 	bounds := "{"
@@ -85,17 +74,17 @@ func (l *Log) Figures(ctx context.Context, q Query, span Span, zone *time.Locati
 		Tally
 	}
 	calls := l.calls(ctx, q, starts[0]).Select(`width_bucket(created_at, ?::timestamptz[]) AS period, status, decided_at IS NOT NULL AS decided,
-		original_arguments <> '' AS edited, extract(epoch FROM decided_at - created_at)::float8 AS took`, bounds+"infinity}")
+		edited, calls, extract(epoch FROM decided_at - created_at)::float8 AS took`, bounds+"infinity}")
 	err := l.db.Gorm(ctx).Raw(`
 		SELECT period,
-			count(*) FILTER (WHERE NOT decided AND status IN ('executed', 'running', 'undone')) AS unattended,
-			count(*) FILTER (WHERE decided AND status <> 'skipped') AS approved,
-			count(*) FILTER (WHERE status = 'pending') AS waiting,
-			count(*) FILTER (WHERE status = 'skipped') AS skipped,
-			count(*) FILTER (WHERE status = 'refused') AS refused,
-			count(*) FILTER (WHERE NOT decided AND status IN ('expired', 'cancelled', 'failed', 'unknown')) AS lapsed,
-			count(*) FILTER (WHERE decided AND status <> 'skipped' AND edited) AS edited,
-			count(*) FILTER (WHERE status = 'undone') AS undone,
+			coalesce(sum(calls) FILTER (WHERE NOT decided AND status IN ('executed', 'running', 'undone')), 0)::bigint AS unattended,
+			coalesce(sum(calls) FILTER (WHERE decided AND status <> 'skipped'), 0)::bigint AS approved,
+			coalesce(sum(calls) FILTER (WHERE status = 'pending'), 0)::bigint AS waiting,
+			coalesce(sum(calls) FILTER (WHERE status = 'skipped'), 0)::bigint AS skipped,
+			coalesce(sum(calls) FILTER (WHERE status = 'refused'), 0)::bigint AS refused,
+			coalesce(sum(calls) FILTER (WHERE NOT decided AND status IN ('expired', 'cancelled', 'failed', 'unknown')), 0)::bigint AS lapsed,
+			coalesce(sum(calls) FILTER (WHERE decided AND status <> 'skipped' AND edited), 0)::bigint AS edited,
+			coalesce(sum(calls) FILTER (WHERE status = 'undone'), 0)::bigint AS undone,
 			percentile_disc(0.5) WITHIN GROUP (ORDER BY took) AS median, percentile_disc(0.9) WITHIN GROUP (ORDER BY took) AS slow
 		FROM (?) calls GROUP BY ROLLUP (period)`, calls).Scan(&rows).Error
 
@@ -113,10 +102,9 @@ func (l *Log) Figures(ctx context.Context, q Query, span Span, zone *time.Locati
 	return figures, err
 }
 
-// Refusals lists the commonest among the calls of a query over a span.
+// Refusals lists the commonest among the calls that Figures counts.
 func (l *Log) Refusals(ctx context.Context, q Query, span Span, zone *time.Location) (refusals []Refusals, err error) {
-	q.Status = models.Refused
-	err = l.calls(ctx, q, span.starts(zone)[0]).Select("agent, tool, coalesce(error->>'code', 'pruned') AS code, count(*) AS count").
+	err = l.calls(ctx, q, span.starts(zone)[0]).Where("status = 'refused'").Select("agent, tool, code, sum(calls)::bigint AS count").
 		Group("agent, tool, code").Order("count DESC, agent, tool").Limit(10).Scan(&refusals).Error
 	return refusals, err
 }

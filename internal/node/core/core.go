@@ -182,6 +182,7 @@ func (c *Core) Run(ctx context.Context) {
 	running.Go(func() { c.every(ctx, time.Minute, "expire idempotency keys", c.Log.Sweep) })
 	running.Go(func() { c.every(ctx, time.Minute, "expire scoped keys", c.Auth.SweepScopedKeys) })
 	running.Go(func() { c.every(ctx, time.Second, "seal the log", c.Metrics.Sealing(c.Chain.Extend)) })
+	running.Go(func() { c.every(ctx, 2*time.Second, "count calls", c.Log.CountCalls) })
 	running.Go(func() { c.every(ctx, time.Hour, "prune the log", c.Retention.Sweep) })
 	running.Go(func() { c.every(ctx, time.Hour, "expire sign-ins", c.Auth.Sweep) })
 	running.Go(func() { c.every(ctx, time.Hour, "expire connections", c.OAuth.Sweep) })
