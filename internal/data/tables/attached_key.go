@@ -115,15 +115,20 @@ func (s *statement) locate(k key, columns, uids []string) string {
 
 // learning ends a select list with each row's uid and key, which each takes off again and remembers.
 func (s *statement) learning() string {
+	return strings.Join(append([]string{""}, s.toLearn()...), ", ")
+}
+
+// toLearn is learning as a list.
+func (s *statement) toLearn() []string {
 	table := s.view.Table
 	if !table.Attached() || !table.Source.Keyed() {
-		return ""
+		return nil
 	}
 	if k := keyOf(table); k.whole() || slices.ContainsFunc(k.parts, func(a *catalog.Attribute) bool { return a.Array }) {
-		return ""
+		return nil
 	}
 	s.learned = 1 + len(table.Source.Relation.Key)
-	return ", t.uid, " + strings.Join(raw(table, "t", table.Source.Relation.Key), ", ")
+	return append([]string{"t.uid"}, raw(table, "t", table.Source.Relation.Key)...)
 }
 
 func (s *statement) learn(cells []catalog.Cell) []catalog.Cell {

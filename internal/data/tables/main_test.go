@@ -40,12 +40,12 @@ const nativeTables = `
     columns:
       number: {type: text, required: true, unique: true}
       vendor_uid: {type: reference, table: vendors}
-      amount: decimal
+      amount: {type: decimal, index: true}
       units: integer
       sent: boolean
-      due: date
+      due: {type: date, index: true}
       received: timestamp
-      status: {type: enum, values: [draft, open, closed], default: open}
+      status: {type: enum, values: [draft, open, closed], default: open, index: true}
       details: json
       notes: text
       owner: text

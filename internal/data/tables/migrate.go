@@ -155,6 +155,7 @@ func (m *migration) createTable(ctx context.Context, table *catalog.Table) {
 		m.step("create the table %s, with %s: %s", table.Name, catalog.Count(len(names), "column"), strings.Join(names, ", "))
 	}
 	m.exec(ctx, "CREATE TABLE %s (%s)", relation(m.after, table), strings.Join(definitions, ", "))
+	m.exec(ctx, "CREATE INDEX %s ON %s (created_at, uid)", constraintName(table.ID, "created"), relation(m.after, table))
 	m.exec(ctx, "%s; %s", journalFunctionSQL(m.after, table), journalTriggerSQL(m.after, table))
 }
 

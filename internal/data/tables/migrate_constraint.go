@@ -38,7 +38,7 @@ func constraintsOf(app *catalog.App) []constraint {
 			name := quote(column.Name)
 			if column.Unique {
 				add("unique", "", "UNIQUE ("+name+")")
-			} else if column.Index || column.Type == catalog.TypeReference {
+			} else if hasPairedIndex(column) {
 				add("index", "", "")
 			}
 			if column.Type == catalog.TypeEnum {
@@ -56,6 +56,11 @@ func constraintsOf(app *catalog.App) []constraint {
 		}
 	}
 	return all
+}
+
+// hasPairedIndex reports whether a column of a native table has an index on itself and uid.
+func hasPairedIndex(column *catalog.Column) bool {
+	return !column.Unique && (column.Index || column.Type == catalog.TypeReference)
 }
 
 // missingFrom lists the constraints of one app that another lacks.

@@ -16,6 +16,8 @@ type Order struct {
 	policy.Field
 	Descending bool
 	nullsFirst bool
+	// uniform means that the rows to sort all have a value, or all have none.
+	uniform bool
 }
 
 // SortKey is one key of a sort as a caller wrote it.
@@ -82,21 +84,27 @@ func total(orders []Order, backward bool) []Order {
 func (o Order) isUID() bool    { return o.Via == nil && o.Column.ID == catalog.UIDColumn }
 func (o Order) nullable() bool { return o.Via != nil || !o.Column.Required }
 
-func (s *statement) orderBy(orders []Order) string {
+func direction(descending bool) string {
+	if descending {
+		return " DESC"
+	}
+	return ""
+}
+
+func (s *statement) sortKeys(orders []Order) string {
 	keys := make([]string, len(orders))
 	for i, order := range orders {
-		keys[i] = s.ordered(order.Field)
-		if order.Descending {
-			keys[i] += " DESC"
-		}
+		keys[i] = s.ordered(order.Field) + direction(order.Descending)
 		// Said only where it matters, since it can keep an index from being used.
-		if order.nullable() && order.nullsFirst {
+		switch {
+		case !order.nullable() || order.uniform:
+		case order.nullsFirst:
 			keys[i] += " NULLS FIRST"
-		} else if order.nullable() {
+		default:
 			keys[i] += " NULLS LAST"
 		}
 	}
-	return " ORDER BY " + strings.Join(keys, ", ")
+	return strings.Join(keys, ", ")
 }
 
 // after is the condition for the rows that sort after one with these keys.
@@ -112,14 +120,28 @@ func (s *statement) after(orders []Order, keys []catalog.Cell) string {
 		}
 		return "(" + column + " IS NULL AND " + tie + ")"
 	}
-	key, beyond := order.Column.Order().SQL(s.value(order.Column.Type, keys[0])), " >"
-	if order.Descending {
-		beyond = " <"
-	}
-	// The first comparison is implied by the rest, and lets an index find the starting point.
-	condition := "(" + column + beyond + "= " + key + " AND (" + column + beyond + " " + key + " OR " + tie + "))"
+	condition := s.valuedAfter(order, keys[0], tie)
 	if order.nullable() && !order.nullsFirst {
 		return "(" + condition + " OR " + column + " IS NULL)"
 	}
 	return condition
+}
+
+// valuedAfter is the condition for the rows whose value sorts after key, or is key while they meet the condition tie.
+func (s *statement) valuedAfter(order Order, key catalog.Cell, tie string) string {
+	column, value := s.ordered(order.Field), s.sortValue(order, key)
+	// The first comparison is implied by the rest, and lets an index find the starting point.
+	return "(" + column + order.beyond() + "= " + value + " AND (" + column + order.beyond() + " " + value + " OR " + tie + "))"
+}
+
+func (s *statement) sortValue(order Order, key catalog.Cell) string {
+	return order.Column.Order().SQL(s.value(order.Column.Type, key))
+}
+
+// beyond is the operator by which a value sorts after another.
+func (o Order) beyond() string {
+	if o.Descending {
+		return " <"
+	}
+	return " >"
 }

@@ -69,40 +69,60 @@ func FieldsOf(columns ...*catalog.Column) []policy.Field {
 func (s Session) List(ctx context.Context, view *policy.View, q Query, visit func(Record) bool) error {
 	orders := keyOrder(view, total(q.Sort, q.Backward))
 	st := s.reading(view)
-	selected := st.texts(q.Fields, q.Clip)
-	for _, order := range orders {
-		selected = append(selected, st.text(order.Field, maxKeyLength))
-	}
-	if !orders[len(orders)-1].isUID() {
-		selected = append(selected, "t.uid")
-	}
-	where := st.matching(q.Filter, q.Equal)
 	var at page
+	var keys []catalog.Cell
+	var err error
 	if view.Table.Attached() && !view.Table.Source.Keyed() {
-		var err error
-		if at, err = s.pageOf(ctx, view, q, orders); err != nil {
-			return err
-		}
+		at, err = s.pageOf(ctx, view, q, orders)
 	} else if q.Cursor != "" {
-		keys, err := s.decodeCursor(ctx, view, orders, q.Cursor)
-		if err != nil {
-			return err
-		}
-		where += " AND " + st.after(orders, keys)
+		keys, err = s.decodeCursor(ctx, view, orders, q.Cursor)
 	}
-	tail := st.orderBy(orders)
-	if q.Limit > 0 {
-		tail += " LIMIT " + strconv.Itoa(q.Limit)
+	if err != nil {
+		return err
 	}
-	tail += at.offset()
-	if q.Lock {
-		where, tail, st.anywhere = forLocking(where), tail+st.forUpdate(), false
-	}
-	return st.each(ctx, "SELECT "+strings.Join(selected, ", ")+st.learning()+st.from()+" WHERE "+where+tail, func(cells []catalog.Cell) bool {
+	return st.each(ctx, st.listing(q, orders, keys, at), func(cells []catalog.Cell) bool {
 		n := len(q.Fields)
 		at.position += at.step
 		return visit(Record{Cells: cells[:n:n], table: view.Table, orders: orders, keys: cells[n:], position: at.position})
 	})
+}
+
+// listing is the SQL for the rows that sort after keys, if there are any. Each has its fields, its keys and its uid.
+func (s *statement) listing(q Query, orders []Order, keys []catalog.Cell, at page) string {
+	fields := slices.Concat(q.Fields, mapped(orders, func(o Order) policy.Field { return o.Field }))
+	values := mapped(fields, s.field)
+	if !orders[len(orders)-1].isUID() {
+		values = append(values, "t.uid")
+	}
+	values = append(values, s.toLearn()...)
+	spelled := func(values []string) string {
+		texts := slices.Clone(values)
+		for i, field := range fields {
+			clip := q.Clip
+			if i >= len(q.Fields) {
+				clip = maxKeyLength
+			}
+			texts[i] = clipped(field.Column.Type, values[i], clip)
+		}
+		return "SELECT " + strings.Join(texts, ", ")
+	}
+	where, limit := s.matching(q.Filter, q.Equal), ""
+	if q.Limit > 0 {
+		limit = " LIMIT " + strconv.Itoa(q.Limit)
+	}
+	if len(q.Sort) > 0 && q.Limit > 0 && !q.Lock {
+		// Values are spelled once the page is chosen. Otherwise every row would be, before the sort.
+		sorted := sorted{statement: s, values: values, firstKey: len(q.Fields), where: where, limit: limit, filtered: q.Filter != nil}
+		return spelled(sorted.names()) + " FROM (" + sorted.after(orders, keys) + at.offset() + ") page (" + strings.Join(sorted.names(), ", ") + ")"
+	}
+	if keys != nil {
+		where += " AND " + s.after(orders, keys)
+	}
+	tail := " ORDER BY " + s.sortKeys(orders) + limit + at.offset()
+	if q.Lock {
+		where, tail, s.anywhere = forLocking(where), tail+s.forUpdate(), false
+	}
+	return spelled(values) + s.from() + " WHERE " + where + tail
 }
 
 // Count counts the rows of a query, ignoring its paging, and stops at atMost if that is set.
@@ -162,13 +182,9 @@ func (s *statement) matching(filter *policy.Filter, equal catalog.Row) string {
 func (s *statement) texts(fields []policy.Field, clip int) []string {
 	texts := make([]string, len(fields))
 	for i, field := range fields {
-		texts[i] = s.text(field, clip)
+		texts[i] = clipped(field.Column.Type, s.field(field), clip)
 	}
 	return texts
-}
-
-func (s *statement) text(field policy.Field, clip int) string {
-	return clipped(field.Column.Type, s.field(field), clip)
 }
 
 // clipped is the SQL for a value's canonical text, or for one more than clip characters of a long one.

@@ -190,6 +190,18 @@ func (w *world) after(rows int, sort string) tables.Query {
 	return q
 }
 
+// Cheaper tests screen the rows first, and must let through whatever ILIKE itself matches.
+func TestILikeFindsWhatPostgreSQLDoes(t *testing.T) {
+	onNative(t, cases{"in any script": func(w *world) {
+		w.exec(`INSERT INTO $schema.invoices (number, notes) SELECT 'L-' || n, notes FROM unnest(ARRAY['ZeBrA', U&'\212Aelvin 20-7', U&'\0130zmir',
+			'GRÖSSE größe', '50% Off', 'a_b', 'a\b', 'axb', 'INV-12345']) WITH ORDINALITY texts (notes, n)`)
+		for _, pattern := range []string{"%zebra%", "z_BR%", "kelvin%", "%KELVIN 20-7", "izmir", "%Grö%", "%ÖSSE%", `50\% off`, `A\_B`, "A_B", `a\\b`, `\a%`, "inv-123%", "%", "%i%"} {
+			want := w.value("SELECT string_agg(number, ' ' ORDER BY number) FROM $schema.invoices WHERE notes ILIKE '" + pattern + "'")
+			w.want(pattern+": "+w.sorted(w.admin, "invoices", "notes ILIKE '"+pattern+"'", "number"), pattern+": "+want)
+		}
+	}})
+}
+
 func TestSortsAndCursors(t *testing.T) {
 	onEveryStorage(t, cases{
 		"nulls come last in either direction": func(w *world) {
@@ -202,6 +214,26 @@ func TestSortsAndCursors(t *testing.T) {
 			for _, sort := range []string{"", "uid desc", "amount", "amount desc", "sent desc", "status", "vendor_uid", "replaces.number", "owner, uid desc, amount"} {
 				w.want(len(strings.Fields(w.sorted(w.admin, "invoices", "", sort))), 5)
 				w.wantPages(w.admin, "invoices", sort)
+			}
+		},
+		"pages that are read in stretches give the order of the whole list": func(w *world) {
+			w.exec(`INSERT INTO $schema.invoices (number, amount, due, status) SELECT 'M-' || n, nullif(n % 5, 0), date '2026-01-30' + nullif(n / 7, 2),
+				(ARRAY(SELECT DISTINCT status FROM $schema.invoices))[n % 4 + 1] FROM generate_series(1, 30) n`)
+			sorts := []string{"due", "amount", "status", "number", "vendor_uid", "due, amount desc", "status, due", "amount, uid desc", "due, due"}
+			if !view(w.admin, "invoices").Table.Attached() {
+				sorts = append(sorts, "created_at", "updated_at")
+			}
+			for _, sort := range sorts {
+				for _, sort := range []string{sort, "-" + sort} {
+					for filter, access := range map[string]*policy.Access{"": w.admin, "number != 'M-9'": w.limited("invoices", "number != 'M-20'")} {
+						v, whole := view(access, "invoices"), w.sorted(access, "invoices", filter, sort)
+						for _, backward := range []bool{false, true} {
+							q := w.query(v, filter, sort)
+							q.Limit, q.Backward = 4, backward
+							w.want(sort+": "+w.walk(v, q), sort+": "+whole)
+						}
+					}
+				}
 			}
 		},
 		"a page may end on an infinity": func(w *world) {
