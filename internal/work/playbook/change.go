@@ -32,8 +32,8 @@ type event struct {
 }
 
 const (
-	// A batch of events stops near batchBytes, or at batchSize.
-	batchSize  = 200
+	// A batch of events stops near batchBytes, or at batchSize. Another app's may have to wait for as long as one takes.
+	batchSize  = 50
 	batchBytes = 2 << 20
 )
 
@@ -45,8 +45,8 @@ func (s *Service) claimEvents(ctx context.Context) (claimed bool, err error) {
 	if err := s.DB.Pool.QueryRow(ctx, "SELECT EXISTS (SELECT FROM remit.events)").Scan(&claimed); err != nil || !claimed {
 		return false, err
 	}
-	for most := batchSize; ; {
-		ids, err := s.claimBatch(ctx, most)
+	for most, after := batchSize, s.eventsTurn.last(); ; {
+		ids, err := s.claimBatch(ctx, after, most)
 		switch waiting, stalls := errors.AsType[stall](err); {
 		case stalls:
 			s.stalled.Store(waiting.table, time.Now().Add(stallFor))
@@ -60,17 +60,22 @@ func (s *Service) claimEvents(ctx context.Context) (claimed bool, err error) {
 	}
 }
 
-// nextEvents locks the next batch, and returns its ids and its size. It passes over the stalled tables.
-func nextEvents(ctx context.Context, tx *database.Tx, most int, stalled []string) (ids []int64, bytes int64, err error) {
+// nextEvents locks the next batch of the app whose turn comes after another's, and returns its ids and its size. It passes
+// over the stalled tables.
+func (s *Service) nextEvents(ctx context.Context, tx *database.Tx, after uuid.UUID, most int) (ids []int64, bytes int64, err error) {
+	const queue = "remit.events WHERE app_uid || ' ' || table_id <> ALL($3)"
 	// Compressed sizes cost nothing to ask for, so they choose the few whose true size is worked out.
 	rows, _ := tx.Query(ctx, `
-		SELECT id, `+journal.Bytes+` FROM (
+		SELECT id, app_uid, `+journal.Bytes+` FROM (
 			SELECT *, sum(coalesce(pg_column_size(before), 0) + coalesce(pg_column_size(after), 0)) OVER (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS ahead
-			FROM (SELECT id, before, after FROM remit.events WHERE app_uid || ' ' || table_id <> ALL($3) ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED) next) weighed
-		WHERE coalesce(ahead, 0) < $2 ORDER BY id`, most, batchBytes/8, stalled) // ForEachRow reports the error
+			FROM (SELECT id, app_uid, before, after FROM `+queue+` AND app_uid = `+nextInTurn("app_uid", queue, "$4", "id")+`
+				ORDER BY id LIMIT $1 FOR UPDATE SKIP LOCKED) next) weighed
+		WHERE coalesce(ahead, 0) < $2 ORDER BY id`, most, batchBytes/8, s.stalledTables(), after) // ForEachRow reports the error
+	var app uuid.UUID
 	var id, size int64
 	full := false
-	_, err = pgx.ForEachRow(rows, []any{&id, &size}, func() error {
+	_, err = pgx.ForEachRow(rows, []any{&id, &app, &size}, func() error {
+		s.eventsTurn.give(app)
 		if full = full || (len(ids) > 0 && bytes+size > batchBytes); !full {
 			ids, bytes = append(ids, id), bytes+size
 		}
@@ -80,7 +85,7 @@ func nextEvents(ctx context.Context, tx *database.Tx, most int, stalled []string
 }
 
 // claimBatch starts the runs of the next events, in the transaction that takes them off the queue.
-func (s *Service) claimBatch(ctx context.Context, most int) (ids []int64, err error) {
+func (s *Service) claimBatch(ctx context.Context, after uuid.UUID, most int) (ids []int64, err error) {
 	ctx, release := memory.Claim(ctx)
 	defer release()
 	defer func() {
@@ -90,7 +95,7 @@ func (s *Service) claimBatch(ctx context.Context, most int) (ids []int64, err er
 	}()
 	err = s.DB.Transact(ctx, func(tx *database.Tx) (err error) {
 		var bytes int64
-		if ids, bytes, err = nextEvents(ctx, tx, most, s.stalledTables()); err != nil || len(ids) == 0 {
+		if ids, bytes, err = s.nextEvents(ctx, tx, after, most); err != nil || len(ids) == 0 {
 			return err
 		} else if bytes > journal.MaxBytes {
 			return errEventTooLarge

@@ -31,14 +31,13 @@ func (s *Service) workOnOne(ctx context.Context) (bool, error) {
 	ctx, release := memory.Claim(ctx)
 	defer release()
 	var runs []*models.Run
-	err := s.DB.Gorm(ctx).Raw(`
-		UPDATE remit.runs SET leased_until = now() + ? WHERE uid = (
-			SELECT uid FROM remit.runs WHERE status = 'running' AND coalesce(leased_until < now(), true) ORDER BY uid LIMIT 1 FOR UPDATE SKIP LOCKED)
-		RETURNING `+runHeader, lease).Scan(&runs).Error
+	next := nextInTurn("uid", "remit.runs WHERE status = 'running' AND coalesce(leased_until < now(), true)", "?", "uid")
+	err := s.DB.Gorm(ctx).Raw("UPDATE remit.runs SET leased_until = now() + ? WHERE uid = "+next+" RETURNING "+runHeader, lease, s.runsTurn.last()).Scan(&runs).Error
 	if err != nil || len(runs) == 0 {
 		return false, err
 	}
 	run := runs[0]
+	s.runsTurn.give(run.AppUID)
 	stop := s.keepLease(ctx, run.UID)
 	w := &walk{inspector: s.Inspector, run: run}
 	status, why, err := s.advance(ctx, w)

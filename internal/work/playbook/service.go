@@ -41,6 +41,8 @@ type Service struct {
 
 	// stalled holds until when some tables' events wait, and failing the sources whose last fetch failed.
 	stalled, failing sync.Map
+
+	eventsTurn, runsTurn turn
 }
 
 // Work claims events and runs as they come, until ctx ends or the database fails. Several may work at once.
