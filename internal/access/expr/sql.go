@@ -69,6 +69,8 @@ func (c compiler) sql(n *node) string {
 	left, right, operands := c.ordered(n.Order, n.args[0]), c.ordered(n.Order, n.args[1]), n.args[0].Kind
 	switch {
 	case n.Order != nil:
+	case n.op == opILike && n.args[0].op == opPath && n.args[0].Order == nil:
+		left = c.screens(left, n.args[1].value.text) + left
 	case n.Kind == Number && operands == Date:
 		// Subtracting the dates themselves fails on an infinite one.
 		return fmt.Sprintf("nullif(trunc((extract(epoch FROM %s) - extract(epoch FROM %s)) / 86400), 'NaN')", left, right)
