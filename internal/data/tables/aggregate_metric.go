@@ -106,7 +106,10 @@ func (o *Output) measure(op string) {
 	case "count":
 		o.Type = catalog.TypeInteger
 	case "count_distinct":
-		o.Type, sql = catalog.TypeInteger, "count(DISTINCT ?)"
+		if sql = "count(DISTINCT ?)"; o.Type == catalog.TypeText && order == nil {
+			sql = `count(DISTINCT (?) COLLATE "C")` // the same texts are equal, and they sort several times as fast
+		}
+		o.Type = catalog.TypeInteger
 	case "sum":
 		o.Type, sql = catalog.TypeDecimal, "coalesce(sum(?), 0)"
 	case "avg":

@@ -1,6 +1,7 @@
 package analysis_test
 
 import (
+	"strings"
 	"testing"
 
 	"remit/internal/node/nodetest"
@@ -77,6 +78,28 @@ func TestSummarize(t *testing.T) {
 	// Empty cells are not a value, however common.
 	b.Trusted.Call("summarize", `{"table": "invoices"}`).Want("executed", `"nulls":3,"distinct":1`, `"commonest":[{"value":"marker","count":1}]`)
 	b.Trusted.Call("summarize", `{"table": "invoices", "filter": "amount < 0"}`).Want("executed", `"row_count":0`)
+}
+
+// Unique columns, enums and texts that all differ each have a shorter way to their figures.
+func TestSummarizeCountsValuesHoweverTheyRepeat(t *testing.T) {
+	t.Parallel()
+	b := nodetest.Idle(t).Books(t, `tables: {invoices: {columns: {status: {values: [open, paid, c, d, e, f, g, h]}}}}`)
+	b.SQL(`INSERT INTO invoices (number, amount, status, note) SELECT nullif('B-' || 9 - n, 'B-0'), -1, (ARRAY['h', 'g', 'f', 'e', 'd', 'c', 'paid', 'h'])[n],
+		(ARRAY['x', 'b', 'a', NULL, 'a ', 'c', 'd', 'x', 'e'])[n] FROM generate_series(1, 9) n`)
+	once := func(values ...string) string {
+		return `{"value":"` + strings.Join(values, `","count":1},{"value":"`) + `","count":1}]`
+	}
+	for filter, want := range map[string][]string{
+		"amount < 0": {"8 [" + once("B-1", "B-2", "B-3", "B-4", "B-5"), `7 [{"value":"h","count":2},` + once("paid", "c", "d", "e"),
+			`7 [{"value":"x","count":2},` + once("a", "a ", "b", "c")},
+		"number IN ('B-5', 'B-6', 'B-7')": {"3 [" + once("B-5", "B-6", "B-7"), "3 [" + once("e", "f", "g"), "2 [" + once("a", "b")},
+		"amount < -1":                     {"0 null", "0 null", "0 null"},
+	} {
+		summary := b.Trusted.Call("summarize", `{"table": "invoices", "filter": %q}`, filter).Want("executed")
+		for i, column := range []string{"columns.0.", "columns.2.", "columns.3."} {
+			expect.Same(t, summary.At(column+"distinct")+" "+summary.At(column+"commonest"), want[i])
+		}
+	}
 }
 
 func TestAPlaybooksStepGetsEveryGroupOrNone(t *testing.T) {

@@ -1,15 +1,18 @@
 package analysis
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
+	"strconv"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/expr"
 	"remit/internal/access/policy"
 	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
+	"remit/internal/platform/fault"
 	"remit/internal/tools/charts"
 	"remit/internal/tools/records"
 	"remit/models"
@@ -38,6 +41,10 @@ type columnSummary struct {
 	Sum       json.RawMessage `json:"sum,omitempty"`
 	Mean      json.RawMessage `json:"mean,omitempty"`
 	Commonest []frequency     `json:"commonest,omitempty"`
+
+	column *catalog.Column
+	// filled counts the rows that have a value.
+	filled json.RawMessage
 }
 
 type frequency struct {
@@ -96,7 +103,24 @@ func summarize(ctx context.Context, call *toolbox.Call, view *policy.View) ([]by
 	return append(toolbox.AppendWithheld(out[:len(out)-1], view.Withheld), '}'), nil
 }
 
-func opsFor(column *catalog.Column) []string {
+// opsFor leaves out a count of distinct values, which takes a sort, where another figure gives it.
+func opsFor(table *catalog.Table, column *catalog.Column) []string {
+	ops := suitableOps(column)
+	if allDiffer(table, column) || hasFewValues(column) {
+		return slices.DeleteFunc(ops, func(op string) bool { return op == "count_distinct" })
+	}
+	return ops
+}
+
+func allDiffer(table *catalog.Table, column *catalog.Column) bool {
+	return column.Unique && !table.Attached()
+}
+
+func hasFewValues(column *catalog.Column) bool {
+	return column.Type == catalog.TypeBoolean || column.Type == catalog.TypeEnum && column.Stored == nil
+}
+
+func suitableOps(column *catalog.Column) []string {
 	ranged := []expr.TextType{expr.Declared, expr.Interval, expr.Clock, expr.ZoneClock}
 	if order := column.Order(); order != nil && slices.Contains(ranged, order.Type) {
 		return []string{"count", "count_distinct", "min", "max"}
@@ -117,7 +141,7 @@ func opsFor(column *catalog.Column) []string {
 func (s *summary) measure(ctx context.Context, call *toolbox.Call, view *policy.View, columns []*catalog.Column) error {
 	metrics := []tables.Metric{{Op: "count"}}
 	for _, column := range columns {
-		for _, op := range opsFor(column) {
+		for _, op := range opsFor(view.Table, column) {
 			metrics = append(metrics, tables.Metric{Op: op, Column: column.Name})
 		}
 	}
@@ -129,15 +153,17 @@ func (s *summary) measure(ctx context.Context, call *toolbox.Call, view *policy.
 	cells, at := figures.Rows[0], 0
 	s.RowCount, s.RowsLimited = json.Number(*cells[0]), figures.Limited
 	for _, column := range columns {
-		c := &columnSummary{Name: column.Name, Type: column.Type}
-		var count json.RawMessage
-		into := map[string]*json.RawMessage{"count": &count, "count_distinct": &c.Distinct, "min": &c.Min, "max": &c.Max, "sum": &c.Sum, "avg": &c.Mean}
-		for _, op := range opsFor(column) {
+		c := &columnSummary{Name: column.Name, Type: column.Type, column: column}
+		into := map[string]*json.RawMessage{"count": &c.filled, "count_distinct": &c.Distinct, "min": &c.Min, "max": &c.Max, "sum": &c.Sum, "avg": &c.Mean}
+		for _, op := range opsFor(view.Table, column) {
 			at++
 			*into[op] = figures.Columns[at].Type.AppendJSON(nil, cells[at])
 		}
+		if allDiffer(view.Table, column) {
+			c.Distinct = c.filled
+		}
 		rows, _ := s.RowCount.Int64() // both are counts
-		filled, _ := json.Number(count).Int64()
+		filled, _ := json.Number(c.filled).Int64()
 		c.Nulls, s.Columns = rows-filled, append(s.Columns, c)
 	}
 	return nil
@@ -148,8 +174,11 @@ func (c *columnSummary) countValues(ctx context.Context, call *toolbox.Call, vie
 	if !c.Type.Is().Tallied {
 		return nil
 	}
+	if bytes.Equal(c.Distinct, c.filled) {
+		return c.listFirst(ctx, call, view)
+	}
 	count := "count_" + c.Name // of values, so that the group of nulls comes last
-	figures, err := charts.Compute(ctx, call.Session, view, charts.Query{Filter: call.Arguments.Get("filter").Text, Limit: commonest,
+	figures, err := charts.Compute(ctx, call.Session, view, charts.Query{Filter: call.Arguments.Get("filter").Text, Limit: max(commonest, len(c.column.Values)),
 		Question: tables.Question{GroupBy: []string{c.Name}, Metrics: []tables.Metric{{Op: "count", Column: c.Name}}, Sort: count + " desc"}})
 	if err != nil {
 		return err
@@ -159,5 +188,23 @@ func (c *columnSummary) countValues(ctx context.Context, call *toolbox.Call, vie
 			c.Commonest = append(c.Commonest, frequency{c.Type.AppendJSON(nil, row[0]), json.Number(*row[1])})
 		}
 	}
+	if c.Distinct == nil {
+		c.Distinct = strconv.AppendInt(nil, int64(len(c.Commonest)), 10)
+	}
+	c.Commonest = c.Commonest[:min(len(c.Commonest), commonest)]
 	return nil
+}
+
+// listFirst is countValues where no value comes twice, so that the first in order are as common as any.
+func (c *columnSummary) listFirst(ctx context.Context, call *toolbox.Call, view *policy.View) (err error) {
+	q := tables.Query{Fields: tables.FieldsOf(c.column), Sort: []tables.Order{{Field: policy.Field{Column: c.column}}}, Limit: commonest, Clip: charts.MaxLabel}
+	if q.Filter, err = records.Filter(view, call); err != nil {
+		return err
+	}
+	return call.List(ctx, view, q, func(record tables.Record) bool {
+		if value := record.Cells[0]; value != nil {
+			c.Commonest = append(c.Commonest, frequency{c.Type.AppendJSON(nil, new(fault.Shorten(*value, charts.MaxLabel))), "1"})
+		}
+		return true
+	})
 }

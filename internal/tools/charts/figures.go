@@ -19,8 +19,8 @@ import (
 const (
 	// MaxGroups is the most groups that one answer holds.
 	MaxGroups = 1000
-	// maxLabel is the most characters of a text that an answer holds.
-	maxLabel = 500
+	// MaxLabel is the most characters of a text that an answer holds.
+	MaxLabel = 500
 )
 
 // Query is an aggregate as its caller wrote it. Its JSON is a stored format.
@@ -57,7 +57,7 @@ func Compute(ctx context.Context, session tables.Session, view *policy.View, que
 		return nil, err
 	}
 	limit := cmp.Or(query.Limit, MaxGroups)
-	plan.Limit, plan.Clip = limit+1, maxLabel
+	plan.Limit, plan.Clip = limit+1, MaxLabel
 	f := &Figures{Table: plot.Table{Groups: plan.Groups, Limited: view.Limited(plan.Named()...)}, plan: plan}
 	if f.Rows, err = session.Aggregate(ctx, view, plan); err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func Compute(ctx context.Context, session tables.Session, view *policy.View, que
 		f.Columns = append(f.Columns, &catalog.Column{Name: output.Name, Type: output.Type})
 		for _, row := range f.Rows {
 			if row[i] != nil && output.Type.Is().Prose {
-				row[i] = new(fault.Shorten(*row[i], maxLabel))
+				row[i] = new(fault.Shorten(*row[i], MaxLabel))
 			}
 		}
 	}

@@ -111,7 +111,7 @@ func cellOf(text string) catalog.Cell {
 	case value.Kind == exactjson.String:
 		text = value.Text
 	}
-	return new(fault.Shorten(text, maxLabel))
+	return new(fault.Shorten(text, MaxLabel))
 }
 
 // nameDays turns a column of midnights, as date_trunc makes them, into their days. In UTC they may be the days before.
