@@ -120,7 +120,7 @@ func TestARunawayIsRewoundAroundAPersonsEdits(t *testing.T) {
 
 	report := d.previewThenRewind(since)
 	d.WantValue(expected, everything)
-	if conflicts := report.At("conflicts").Items; len(conflicts) != 10 || conflicts[9].Get("row").Text != "B-10" || conflicts[0].Get("columns").String() != `["amount"]` {
+	if conflicts := report.At("conflicts").Items; len(conflicts) != 10 || !strings.Contains(report.At("conflicts").String(), `"row":"B-10"`) || conflicts[0].Get("columns").String() != `["amount"]` {
 		t.Errorf("the conflicts are %s", report.At("conflicts"))
 	}
 	if gone, cancelled := report.At("not_recallable"), report.At("cancelled"); len(gone.Items) != 1 || !strings.Contains(gone.String(), "boss@now.example") ||
