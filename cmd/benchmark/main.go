@@ -18,7 +18,7 @@ import (
 type options struct {
 	Remit   string        `required:"" type:"existingfile" help:"Remit's binary."`
 	Toolbox string        `required:"" type:"existingfile" help:"MCP Toolbox's binary."`
-	Parts   []string      `default:"calls,tools,growth" enum:"calls,tools,growth" help:"What to measure."`
+	Parts   []string      `default:"calls,tools,growth,features" enum:"calls,tools,growth,features" help:"What to measure."`
 	Rounds  int           `default:"5" help:"How often each rate is measured. The median counts."`
 	Round   time.Duration `default:"4s" help:"How long a round lasts."`
 	Rows    int           `default:"100000" help:"How many invoices there are. The grown installation has ten times as many."`
@@ -43,7 +43,7 @@ func run(chosen options) error {
 		return err
 	}
 	defer r.close()
-	parts := map[string]func(context.Context) error{"calls": r.compareCalls, "tools": r.listTools, "growth": r.compareGrowth}
+	parts := map[string]func(context.Context) error{"calls": r.compareCalls, "tools": r.listTools, "growth": r.compareGrowth, "features": r.timeFeatures}
 	for _, name := range chosen.Parts {
 		if err := parts[name](ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
