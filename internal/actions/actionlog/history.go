@@ -36,17 +36,19 @@ type History struct {
 	Next   string
 }
 
+// Adding 0 to a column below leaves PostgreSQL only the index on row_uid. A table's own may have millions of entries.
+
 // HistoryOf lists what was done to a row, which need no longer exist.
 func (l *Log) HistoryOf(ctx context.Context, view *policy.View, row uuid.UUID, cursor string) (History, error) {
 	return l.history(ctx, view, cursor, gorm.Expr(
-		"SELECT action_uid, row_uid, max(position) AS position FROM remit.journal WHERE table_id = ? AND row_uid = ? GROUP BY 1, 2", view.Table.ID, row))
+		"SELECT action_uid, row_uid, max(position) AS position FROM remit.journal WHERE table_id + 0 = ? AND row_uid = ? GROUP BY 1, 2", view.Table.ID, row))
 }
 
 // Deletions lists the deletes in a table that no undo has taken back, of the rows whose names hold each word of search.
 func (l *Log) Deletions(ctx context.Context, view *policy.View, search, cursor string) (History, error) {
 	deletes := gorm.Expr(`SELECT action_uid, row_uid, position FROM remit.journal j WHERE table_id = ? AND after IS NULL AND NOT EXISTS (
-		SELECT FROM remit.journal later JOIN remit.actions undo ON undo.uid = later.action_uid
-		WHERE later.row_uid = j.row_uid AND later.table_id = j.table_id AND later.position > j.position AND undo.undoes_uid IS NOT NULL OFFSET 0)`, view.Table.ID)
+		SELECT FROM remit.journal later WHERE later.row_uid = j.row_uid AND later.table_id + 0 = j.table_id AND later.position + 0 > j.position
+			AND (SELECT undoes_uid FROM remit.actions WHERE uid = later.action_uid) IS NOT NULL OFFSET 0)`, view.Table.ID)
 	name := "''"
 	for _, column := range catalog.LabellingBy(view.Columns).Columns()[1:] {
 		name += fmt.Sprintf(", before->>'%d'", column.ID)

@@ -53,12 +53,14 @@ func Transition(ctx context.Context, tx *database.Tx, action *models.Action, fro
 	if err := checkMove(from, action.Status); err != nil {
 		return err
 	}
+	columns := []string{"*"}
 	if from.Settled() {
 		if err := amendSeal(ctx, tx, action.UID); err != nil {
 			return err
 		}
+		columns = []string{"status", "result", "error", "undone_by_uid"}
 	}
-	saved := tx.Gorm(ctx).Select("*").Where("status = ?", from).Updates(action)
+	saved := tx.Gorm(ctx).Select(columns).Where("status = ?", from).Updates(action)
 	if saved.Error == nil && saved.RowsAffected != 1 {
 		return fault.New(fault.Conflict, "The action is no longer %s.", from)
 	}
@@ -91,7 +93,8 @@ func (b bulkTransition) run(ctx context.Context, db database.Querier, args ...an
 		to = fmt.Sprintf("CASE WHEN kind = '%s' THEN '%s' ELSE %s END", models.KindQuestion, b.questionsTo, to)
 	}
 	if b.skipLocked {
-		where = "uid IN (SELECT uid FROM remit.actions WHERE " + where + " FOR UPDATE SKIP LOCKED)"
+		// As an array they are found once. In a plan made while the log was short, a join would look again for each entry.
+		where = "uid = ANY(ARRAY(SELECT uid FROM remit.actions WHERE " + where + " FOR UPDATE SKIP LOCKED))"
 	}
 	_, err := db.Exec(ctx, "UPDATE remit.actions SET status = "+to+", "+b.set+" WHERE "+where, args...)
 	return err

@@ -12,10 +12,11 @@ import (
 
 // laterSQL selects the id and position of each column that other actions have changed in the row of a journal entry
 // since, even if back to the same value. An action that has been undone cancels out with its undo, so neither counts.
-// The later entries, called l, must also meet a condition. Adding 0 keeps PostgreSQL from also scanning the primary key for each row.
+// The later entries, called l, must also meet a condition. Adding 0 leaves PostgreSQL only the index on row_uid: it takes a table
+// whose entries it has not yet counted for one with few, and would read all of them for each row.
 func (s Session) laterSQL(app *catalog.App, entry, condition string) string {
 	return fmt.Sprintf(`SELECT id, l.position FROM (
-			SELECT * FROM remit.journal l WHERE l.row_uid = %[1]s.row_uid AND l.table_id = %[1]s.table_id AND l.position + 0 > %[1]s.position AND %[2]s
+			SELECT * FROM remit.journal l WHERE l.row_uid = %[1]s.row_uid AND l.table_id + 0 = %[1]s.table_id AND l.position + 0 > %[1]s.position AND %[2]s
 				AND %[3]s OFFSET 0) l,
 			jsonb_object_keys(l.after) id
 		WHERE l.before->>id IS DISTINCT FROM l.after->>id AND id <> ALL (string_to_array(coalesce(l.after->>'%[4]d', ''), ','))`,
