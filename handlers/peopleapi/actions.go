@@ -73,10 +73,14 @@ func (h Handler) List(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	get, err := h.Log.GetterOf(c.Request().Context(), listed)
+	if err != nil {
+		return err
+	}
 	page := listing[json.RawMessage]{[]json.RawMessage{}, next}
 	size := 0
 	for i, entry := range listed {
-		whole, err := h.presentTo(c.Request().Context(), handlers.Who(c).Viewer, entry.UID.String(), 0)
+		whole, err := h.presentTo(c.Request().Context(), handlers.Who(c).Viewer, get, entry.UID.String(), 0)
 		if err != nil {
 			return err
 		}
@@ -100,7 +104,7 @@ func (h Handler) Get(c echo.Context) error {
 	if err != nil {
 		return fault.Field("cursor", "is not a next_cursor of this action")
 	}
-	out, err := h.presentTo(c.Request().Context(), handlers.Who(c).Viewer, c.Param("uid"), from)
+	out, err := h.presentTo(c.Request().Context(), handlers.Who(c).Viewer, h.Log.Get, c.Param("uid"), from)
 	if err != nil {
 		return err
 	}
@@ -111,8 +115,8 @@ func (h Handler) Get(c echo.Context) error {
 	return handlers.JSON(c, answer)
 }
 
-func (h Handler) presentTo(ctx context.Context, viewer *policy.Access, uid string, from int64) (*action, error) {
-	action, err := h.Log.Get(ctx, uid)
+func (h Handler) presentTo(ctx context.Context, viewer *policy.Access, get actionlog.Getter, uid string, from int64) (*action, error) {
+	action, err := get(ctx, uid)
 	if err != nil {
 		return nil, err
 	}

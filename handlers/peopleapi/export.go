@@ -61,10 +61,14 @@ func (h Handler) exportLog(c echo.Context, via models.Via) error {
 }
 
 // writeLog writes a batch that has been listed, and those from next on.
-func (h Handler) writeLog(ctx context.Context, out io.Writer, q actionlog.Query, batch []*models.Action, next string) (err error) {
+func (h Handler) writeLog(ctx context.Context, out io.Writer, q actionlog.Query, batch []*models.Action, next string) error {
 	for {
+		get, err := h.Log.GetterOf(ctx, batch)
+		if err != nil {
+			return err
+		}
 		for _, entry := range batch {
-			if err := h.writeEntry(ctx, out, q.Viewers[0], entry.UID.String()); err != nil {
+			if err := h.writeEntry(ctx, out, q.Viewers[0], get, entry.UID.String()); err != nil {
 				return err
 			}
 		}
@@ -81,10 +85,10 @@ func (h Handler) writeLog(ctx context.Context, out io.Writer, q actionlog.Query,
 }
 
 // writeEntry writes one line, or one for each page of an effect that is larger than any call's.
-func (h Handler) writeEntry(ctx context.Context, out io.Writer, viewer *policy.Access, uid string) error {
+func (h Handler) writeEntry(ctx context.Context, out io.Writer, viewer *policy.Access, get actionlog.Getter, uid string) error {
 	for from := int64(0); ; {
 		ctx, release := memory.Claim(ctx)
-		line, err := h.presentTo(ctx, viewer, uid, from)
+		line, err := h.presentTo(ctx, viewer, get, uid, from)
 		if err == nil {
 			err = json.NewEncoder(out).Encode(line)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
@@ -74,6 +75,33 @@ func (e extent) take(db *gorm.DB, uid uuid.UUID, clauses ...clause.Expression) (
 // Get returns an action with no regard to who asks.
 func (l *Log) Get(ctx context.Context, uid string) (*models.Action, error) {
 	return l.get(ctx, uid, whole)
+}
+
+// tinyAction is the most that an action may hold to be loaded along with hundreds of others.
+const tinyAction = 2 << 10
+
+// Getter does what Get does.
+type Getter func(ctx context.Context, uid string) (*models.Action, error)
+
+// GetterOf returns one for some actions that List has given. It reads the small ones that are not held all at once.
+func (l *Log) GetterOf(ctx context.Context, listed []*models.Action) (Getter, error) {
+	var uids database.UIDs
+	for _, action := range listed {
+		uids = append(uids, action.UID)
+	}
+	rows, _ := l.db.Pool.Query(ctx, "SELECT "+database.Columns[models.Action](map[string]string{"preview": "preview::text"})+" FROM "+EntriesSQL+` e
+		WHERE uid = ANY($1) AND CASE WHEN status <> 'pending' THEN `+whole.bytes+" <= $2 END", uids, tinyAction) // CollectRows reports the error
+	tiny, err := pgx.CollectRows(rows, pgx.RowToAddrOfStructByNameLax[models.Action])
+	loaded := make(map[string]*models.Action, len(tiny))
+	for _, action := range tiny {
+		loaded[action.UID.String()] = action
+	}
+	return func(ctx context.Context, uid string) (*models.Action, error) {
+		if action := loaded[uid]; action != nil && !HasMessages(action) {
+			return action, nil
+		}
+		return l.Get(ctx, uid)
+	}, err
 }
 
 // Header is Get without the arguments, the result and the preview.
