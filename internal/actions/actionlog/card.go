@@ -174,12 +174,13 @@ func unlabelledCard(ctx context.Context, db database.Querier, action *models.Act
 		Edited: action.OriginalArguments != "", OverBudget: len(preview.Overruns) > 0, Withdrawn: needsWithdrawn(viewer.App, action, preview.Effect),
 	}
 	var shown delta.Effect
+	var layout layout
 	for i, change := range preview.Effect {
 		if !readable[i] {
 			card.PartHidden = true
 			continue
 		}
-		row, whole := showChange(viewer, change)
+		row, whole := layout.show(viewer, change)
 		card.Changes, shown, card.PartHidden = append(card.Changes, row), append(shown, change), card.PartHidden || !whole
 	}
 	if today {
@@ -195,7 +196,7 @@ func unlabelledCard(ctx context.Context, db database.Querier, action *models.Act
 	if quotesHidden(action, viewer) || slices.ContainsFunc(preview.Facts, func(fact Fact) bool { return !fact.VisibleTo(viewer) }) {
 		card.PartHidden, card.CallHidden, card.Facts = true, true, nil
 	}
-	if obstacle := UndoObstacle(viewer, action, preview.Effect); obstacle != nil {
+	if obstacle := preview.undoObstacle(viewer, action); obstacle != nil {
 		card.NoUndo = obstacle.Message
 	}
 	card.Undoable = card.NoUndo == "" && action.Status == models.Executed && MayUndo(action, viewer)
@@ -230,6 +231,14 @@ func unlabelledCard(ctx context.Context, db database.Querier, action *models.Act
 		card.Headline = WithMessages(card.Headline, preview.Facts)
 	}
 	return card, nil
+}
+
+// undoObstacle is UndoObstacle for a card. It does not parse a held action's preview again, which has all its rows.
+func (p Preview) undoObstacle(viewer *policy.Access, action *models.Action) *fault.Error {
+	if action.Status == models.Pending {
+		return undoObstacle(viewer, action, p.Effect, keptPreview{Facts: p.Facts})
+	}
+	return UndoObstacle(viewer, action, p.Effect)
 }
 
 func rebuffOf(action *models.Action) int {

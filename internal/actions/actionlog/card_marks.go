@@ -81,17 +81,24 @@ func (c *Card) holdsConfidential(action *models.Action, app *catalog.App) bool {
 			ids = append(ids, int32(column.ID))
 		}
 	}
+	// Thousands of rows have a few tables and columns between them.
+	labelled, changed := map[catalog.ID]*catalog.Table{}, map[catalog.ID]*catalog.Column{}
 	for _, row := range c.Changes {
-		add(catalog.LabellingBy(row.Table.AllColumns()).Columns()...)
+		labelled[row.Table.ID] = row.Table
 		for _, field := range row.Fields {
-			if !field.Changed {
-				continue
-			}
-			add(field.Column)
-			if target := app.Table(field.Column.Table); target != nil {
-				add(catalog.LabellingBy(target.AllColumns()).Columns()...)
+			if field.Changed {
+				changed[field.Column.ID] = field.Column
 			}
 		}
+	}
+	for _, column := range changed {
+		add(column)
+		if target := app.Table(column.Table); target != nil {
+			labelled[target.ID] = target
+		}
+	}
+	for _, table := range labelled {
+		add(catalog.LabellingBy(table.AllColumns()).Columns()...)
 	}
 	return action.Marks.Has(models.Confidential) || slices.ContainsFunc(app.Tables, func(table *catalog.Table) bool {
 		return slices.ContainsFunc(table.Sensitive.Confidential, func(name string) bool {

@@ -41,10 +41,33 @@ type FieldChange struct {
 	Was   catalog.Cell
 }
 
+// layout is how one viewer is shown the rows of a table that have certain columns. An effect's rows mostly share one.
+type layout struct {
+	table     *catalog.Table
+	sample    catalog.Row
+	columns   []*catalog.Column
+	labelling catalog.Labelling
+}
+
+// fit makes the layout that of a change.
+func (l *layout) fit(viewer *policy.Access, change delta.Change) {
+	if l.table != nil && l.table.ID == change.Table && maps.EqualFunc(l.sample, change.Row(), func(_, _ catalog.Cell) bool { return true }) {
+		return
+	}
+	columns := visibleColumns(viewer, change)
+	*l = layout{tableOf(viewer.App, change.Table), change.Row(), columns, catalog.LabellingBy(columns)}
+}
+
 // showChange also reports whether the viewer sees all that the change does. A delete takes every column with it.
 func showChange(viewer *policy.Access, change delta.Change) (row RowChange, whole bool) {
-	columns, changed := visibleColumns(viewer, change), change.Changed()
-	row = RowChange{Table: tableOf(viewer.App, change.Table), Op: change.Op(), UID: change.UID, Label: catalog.Label(columns, change.Row())}
+	return new(layout).show(viewer, change)
+}
+
+// show is showChange for one of many.
+func (l *layout) show(viewer *policy.Access, change delta.Change) (row RowChange, whole bool) {
+	l.fit(viewer, change)
+	columns, changed := l.columns, change.Changed()
+	row = RowChange{Table: l.table, Op: change.Op(), UID: change.UID, Label: l.labelling.Of(change.Row()), Fields: make([]FieldChange, 0, len(columns))}
 	seen := 0
 	for _, column := range columns {
 		field := FieldChange{Column: column, Before: change.Before[column.ID], After: change.After[column.ID], Changed: slices.Contains(changed, column.ID)}
@@ -96,9 +119,10 @@ func labelReferences(ctx context.Context, session tables.Session, viewer *policy
 				if field.Column.Table == "" {
 					continue
 				}
-				for label, cell := range map[*string]catalog.Cell{&field.BeforeLabel: field.Before, &field.AfterLabel: field.After, &field.WasLabel: field.Was} {
+				labels := [...]*string{&field.BeforeLabel, &field.AfterLabel, &field.WasLabel}
+				for i, cell := range [...]catalog.Cell{field.Before, field.After, field.Was} {
 					if cell != nil {
-						visit(field.Column.Table, *cell, label)
+						visit(field.Column.Table, *cell, labels[i])
 					}
 				}
 			}

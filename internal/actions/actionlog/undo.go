@@ -32,6 +32,20 @@ func MayUndo(action *models.Action, viewer *policy.Access) bool {
 
 // UndoObstacle returns what stands in the way of undoing an action whatever becomes of its rows, or nil.
 func UndoObstacle(viewer *policy.Access, action *models.Action, effect delta.Effect) *fault.Error {
+	var kept keptPreview
+	if action.Preview != nil {
+		_ = json.Unmarshal([]byte(*action.Preview), &kept) // one that cannot be read says nothing
+	}
+	return undoObstacle(viewer, action, effect, kept)
+}
+
+// keptPreview is what an action's own preview says about undoing it.
+type keptPreview struct {
+	Facts  []Fact
+	Effect []struct{}
+}
+
+func undoObstacle(viewer *policy.Access, action *models.Action, effect delta.Effect, kept keptPreview) *fault.Error {
 	if action.PrunedAt != nil {
 		return fault.New(fault.Conflict, "Its rows have been pruned from the log, which ends undo.")
 	}
@@ -41,17 +55,11 @@ func UndoObstacle(viewer *policy.Access, action *models.Action, effect delta.Eff
 	if len(effect) == 0 && !action.Kind.Is().Revocable {
 		return fault.New(fault.Conflict, "It writes no row, so there is nothing that Remit can take back.")
 	}
-	var kept struct {
-		Facts  []Fact
-		Effect []struct{}
+	if action.Status == models.Executed && len(kept.Effect) > 0 {
+		return fault.New(fault.Conflict, "It was written after the backup from which Remit was restored, so Remit has no record of its rows.")
 	}
-	if action.Preview != nil && json.Unmarshal([]byte(*action.Preview), &kept) == nil {
-		if action.Status == models.Executed && len(kept.Effect) > 0 {
-			return fault.New(fault.Conflict, "It was written after the backup from which Remit was restored, so Remit has no record of its rows.")
-		}
-		if i := slices.IndexFunc(kept.Facts, func(fact Fact) bool { return fact.Lasting }); i >= 0 {
-			return fault.New(fault.Conflict, "%s Remit keeps no record of those rows, so it cannot put them back.", kept.Facts[i].Text)
-		}
+	if i := slices.IndexFunc(kept.Facts, func(fact Fact) bool { return fact.Lasting }); i >= 0 {
+		return fault.New(fault.Conflict, "%s Remit keeps no record of those rows, so it cannot put them back.", kept.Facts[i].Text)
 	}
 	return tables.Irreversible(viewer, effect)
 }
