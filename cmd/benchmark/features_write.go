@@ -50,14 +50,13 @@ func (s *site) manyRows() {
 			return s.rest("robot", "invoices_update", `{"filter": "`+firstInvoices(chosen)+`", "compute": {"due_date": "due_date + 1_days"}}`)
 		})
 		s.beside("UPDATE invoices SET due_date = due_date + 1 WHERE amount < 10000 AND " + firstInvoices(chosen))
-		remove := "DELETE FROM invoices WHERE amount < 10000 AND " + firstInvoices(chosen)
 		deleted := s.time("`deleteWhere`", "REST", chosen, fmt.Sprint(`"count":`, chosen), func() string {
 			return s.rest("robot", "deleteWhere", `{"table": "invoices", "filter": "`+firstInvoices(chosen)+`"}`)
 		})
-		deleting := s.last
+		deleting := s.last // plain SQL needs the rows back
 		s.time("undo that", "REST", chosen, ran, func() string { return s.decide("undo", member(deleted, "action_uid")) })
 		s.last = deleting
-		s.beside(remove)
+		s.beside("DELETE FROM invoices WHERE amount < 10000 AND " + firstInvoices(chosen))
 	}
 }
 
@@ -100,6 +99,11 @@ func (s *site) files() {
 	const export = "/apps/books/tables/payments/export?format="
 	s.repeat("export them as CSV", "page", rows, fmt.Sprint("P-", rows-1), "SELECT * FROM payments ORDER BY uid", func() string { return s.page(export + "csv") })
 	s.repeat("export them as XLSX", "page", rows, "xl/worksheets", "", func() string { return s.page(export + "xlsx") })
+	first := s.keep(func() (uid string, err error) {
+		err = s.sql.QueryRow(s.ctx, "SELECT min(uid::text) FROM remit.actions WHERE kind = 'import'").Scan(&uid)
+		return uid, err
+	})
+	s.time("undo the import", "REST", rows, ran, func() string { return s.decide("undo", first) })
 }
 
 func (s *site) changes() {

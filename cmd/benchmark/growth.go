@@ -75,7 +75,7 @@ func (r *rig) lengthenLog(ctx context.Context, database, key string, b books, en
 		SELECT sample.*, n, made, (lpad(to_hex((extract(epoch FROM made) * 1000)::bigint), 12, '0') || '7' || lpad(to_hex(n), 19, '0'))::uuid AS copy
 		FROM generate_series(0, %[1]d / %[2]d - 1) round, sample, LATERAL (SELECT round * %[2]d + place) number (n),
 			LATERAL (SELECT start + n * (interval '59 days' / %[1]d)) moment (made)) copies`, entries, sample))
-	return r.execute(ctx, database,
+	err = r.execute(ctx, database,
 		"SET session_replication_role = replica", // no triggers
 		`CREATE TEMPORARY TABLE sample AS SELECT *, row_number() OVER (ORDER BY uid) AS place, now() - interval '60 days' AS start
 			FROM (SELECT uid FROM remit.actions WHERE agent = 'robot' UNION ALL SELECT uid FROM remit.reads) calls`,
@@ -89,5 +89,21 @@ func (r *rig) lengthenLog(ctx context.Context, database, key string, b books, en
 			SELECT (SELECT max(position + cardinality(action_uids) - 1) FROM remit.seal_groups) + min(n), min(made), (array_agg(copy))[1], false,
 				array_agg(copy), array_agg('executed'::text), array_agg(NULL::uuid), string_agg(hash, ''), string_agg(hash, ''), string_agg(hash, ''), string_agg(hash, '')
 			FROM COPIES, sha256('') hash GROUP BY n / 1000`),
-		"VACUUM ANALYZE", "CHECKPOINT")
+		"VACUUM ANALYZE")
+	if err != nil {
+		return err
+	}
+	return r.awaitCounts(ctx, database)
+}
+
+// awaitCounts lets a server add the log's entries to the overview's totals, as it would have while they came.
+func (r *rig) awaitCounts(ctx context.Context, database string) error {
+	remit, err := r.startRemit(ctx, database)
+	if err != nil {
+		return err
+	}
+	defer remit.stop()
+	return r.execute(ctx, database, `DO $$ BEGIN
+		WHILE (TABLE remit.counted) < (SELECT max(position) FROM remit.seal_groups) LOOP PERFORM pg_sleep(0.2); END LOOP; END $$`,
+		"VACUUM ANALYZE remit.call_counts", "CHECKPOINT")
 }
