@@ -46,6 +46,18 @@ func (r *rig) installBooks(ctx context.Context, database string, b books) (key s
 		"VACUUM ANALYZE")
 }
 
+// crewSize is how many connections call at once, and how many agents the crew has.
+const crewSize = 16
+
+// crewKeys returns a key of each agent of the crew.
+func (r *rig) crewKeys(ctx context.Context, database string) (keys []string, err error) {
+	keys = make([]string, crewSize)
+	for i := 0; i < crewSize && err == nil; i++ {
+		keys[i], err = output(r.remit(ctx, database, "key", "create", "books", fmt.Sprint("crew_", i+1)))
+	}
+	return keys, err
+}
+
 // call is a call of a tool, and the invoices that it must answer with.
 type call struct {
 	tool, arguments string

@@ -24,6 +24,22 @@ roles:
 agents:
   robot: {roles: [clerk], auto_approve: true}
   trainee: {roles: [clerk]}
+  crew_1: {roles: [clerk], auto_approve: true}
+  crew_2: {roles: [clerk], auto_approve: true}
+  crew_3: {roles: [clerk], auto_approve: true}
+  crew_4: {roles: [clerk], auto_approve: true}
+  crew_5: {roles: [clerk], auto_approve: true}
+  crew_6: {roles: [clerk], auto_approve: true}
+  crew_7: {roles: [clerk], auto_approve: true}
+  crew_8: {roles: [clerk], auto_approve: true}
+  crew_9: {roles: [clerk], auto_approve: true}
+  crew_10: {roles: [clerk], auto_approve: true}
+  crew_11: {roles: [clerk], auto_approve: true}
+  crew_12: {roles: [clerk], auto_approve: true}
+  crew_13: {roles: [clerk], auto_approve: true}
+  crew_14: {roles: [clerk], auto_approve: true}
+  crew_15: {roles: [clerk], auto_approve: true}
+  crew_16: {roles: [clerk], auto_approve: true}
 
 members:
   approver@example.com: {roles: [approver]}

@@ -4,12 +4,18 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // compareCalls sets Remit beside Toolbox and pgbench, which share a copy of its tables that has no journal.
 func (r *rig) compareCalls(ctx context.Context) error {
 	b := books(r.Rows)
 	key, err := r.installBooks(ctx, "books", b)
+	if err != nil {
+		return err
+	}
+	keys, err := r.crewKeys(ctx, "books")
 	if err != nil {
 		return err
 	}
@@ -37,17 +43,13 @@ func (r *rig) compareCalls(ctx context.Context) error {
 	}
 	defer toolbox.stop()
 
-	table := "| Calls a second | Connections | Remit | Toolbox | Remit to Toolbox | pgbench |\n|---|---|---|---|---|---|\n"
-	for _, connections := range []int{16, 1} {
-		for _, w := range workloads() {
-			m, err := r.interleave(ctx, w, connections, remitContender(remit, key, b, database), toolboxContender(toolbox, b), r.pgbenchContender(b, major))
-			if err != nil {
-				return err
-			}
-			table += fmt.Sprintf("| %s | %d | %.0f | %.0f | %s | %.0f |\n", w.name, connections, median(m[0]), median(m[1]), m[0].over(m[1]), median(m[2]))
-		}
+	one, crew := r.remitContender(remit, []string{key}, b, database), r.remitContender(remit, keys, b, database)
+	if err := r.printCalls(ctx, one, crew, r.toolboxContender(toolbox, b), r.pgbenchContender(b, major)); err != nil {
+		return err
 	}
-	fmt.Println(table)
+	if err := printLogSize(ctx, database); err != nil {
+		return err
+	}
 	for name, s := range map[string]*server{"Remit": remit, "Toolbox": toolbox} {
 		peak, err := s.peakMB()
 		if err != nil {
@@ -57,6 +59,44 @@ func (r *rig) compareCalls(ctx context.Context) error {
 	}
 	remit.stop()
 	return r.timeStarts(ctx, "books")
+}
+
+// printCalls prints the rates, and where the CPU time of a call goes.
+func (r *rig) printCalls(ctx context.Context, one, crew, toolbox, pgbench contender) error {
+	rates := "| Calls a second | Connections | Remit | Toolbox | Remit to Toolbox | pgbench |\n|---|---|---|---|---|---|\n"
+	agents := "| Calls a second, 16 connections | One agent | 16 agents | 16 agents to one |\n|---|---|---|---|\n"
+	cpu := "| CPU time of a call, in µs | Connections | | Server | PostgreSQL | Client | In all |\n|---|---|---|---|---|---|---|\n"
+	for _, connections := range []int{crewSize, 1} {
+		for _, w := range workloads() {
+			contenders := []contender{one, toolbox, pgbench}
+			if connections == crewSize {
+				contenders = append(contenders, crew)
+			}
+			m, err := r.interleave(ctx, w, connections, contenders...)
+			if err != nil {
+				return err
+			}
+			rates += fmt.Sprintf("| %s | %d | %.0f | %.0f | %s | %.0f |\n", w.name, connections, m[0].rate(), m[1].rate(), m[0].over(m[1]), m[2].rate())
+			cpu += fmt.Sprintf("| %s | %d | Remit | %s |\n| | | Toolbox | %s |\n", w.name, connections, m[0].cpuRow(), m[1].cpuRow())
+			if connections == crewSize {
+				agents += fmt.Sprintf("| %s | %.0f | %.0f | %s |\n", w.name, m[0].rate(), m[3].rate(), m[3].over(m[0]))
+			}
+		}
+	}
+	fmt.Print(rates, "\n", agents, "\n", cpu, "\n")
+	return nil
+}
+
+// printLogSize prints what a plain read takes on disk: its row, its index entries, and its share of the seals.
+func printLogSize(ctx context.Context, database *pgx.Conn) error {
+	var entry, seal float64
+	err := database.QueryRow(ctx, `
+		SELECT (pg_total_relation_size('remit.reads') + pg_total_relation_size('remit.readers'))::float8 / (SELECT count(*) FROM remit.reads),
+			pg_total_relation_size('remit.seal_groups')::float8 / (SELECT sum(cardinality(action_uids)) FROM remit.seal_groups)`).Scan(&entry, &seal)
+	if err == nil {
+		fmt.Printf("A plain read takes %.0f bytes of log: %.0f for its entry and %.0f for its seal\n", entry+seal, entry, seal)
+	}
+	return err
 }
 
 func (r *rig) timeStarts(ctx context.Context, database string) error {

@@ -31,7 +31,7 @@ func (r *rig) compareGrowth(ctx context.Context) error {
 		if grown, err = r.startRemit(ctx, size.database); err != nil {
 			return err
 		}
-		contenders = append(contenders, remitContender(grown, key, size.books, database))
+		contenders = append(contenders, r.remitContender(grown, []string{key}, size.books, database))
 	}
 	table := "| Calls a second, 16 connections | Fresh | Grown | Grown to fresh |\n|---|---|---|---|\n"
 	for _, w := range workloads() {
@@ -39,7 +39,7 @@ func (r *rig) compareGrowth(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		table += fmt.Sprintf("| %s | %.0f | %.0f | %s |\n", w.name, median(m[0]), median(m[1]), m[1].over(m[0]))
+		table += fmt.Sprintf("| %s | %.0f | %.0f | %s |\n", w.name, m[0].rate(), m[1].rate(), m[1].over(m[0]))
 	}
 	fmt.Println(table)
 	return r.timePages(ctx, "grown", grown, books(10*r.Rows))

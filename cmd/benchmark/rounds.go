@@ -18,53 +18,72 @@ import (
 	"remit/internal/platform/postgres"
 )
 
-// contender makes one kind of call for a while, and returns how many it made a second.
-type contender func(ctx context.Context, w workload, connections int, length time.Duration) (float64, error)
+// contender makes one kind of call for a while.
+type contender func(ctx context.Context, w workload, connections int, length time.Duration) (measure, error)
 
-// rates are a contender's, a round each.
-type rates []float64
+// measure is one round: its calls a second, and the CPU time that each took.
+type measure struct {
+	rate float64
+	cpu  usage
+}
+
+// measures are a contender's, a round each.
+type measures []measure
 
 func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
+func (m measures) rates() []float64 {
+	rates := make([]float64, len(m))
+	for i, round := range m {
+		rates[i] = round.rate
+	}
+	return rates
+}
+
+func (m measures) rate() float64 { return median(m.rates()) }
+
 // over gives the median of the rounds' ratios, and their range.
-func (r rates) over(other rates) string {
-	ratios := make([]float64, len(r))
-	for i := range r {
-		ratios[i] = r[i] / other[i]
+func (m measures) over(other measures) string {
+	ratios := m.rates()
+	for i := range ratios {
+		ratios[i] /= other[i].rate
 	}
 	return fmt.Sprintf("%.2f (%.2f to %.2f)", median(ratios), slices.Min(ratios), slices.Max(ratios))
 }
 
 // interleave has the contenders take turns, after one round that warms them up. Each round another goes first.
-func (r *rig) interleave(ctx context.Context, w workload, connections int, contenders ...contender) ([]rates, error) {
-	measured := make([]rates, len(contenders))
+func (r *rig) interleave(ctx context.Context, w workload, connections int, contenders ...contender) ([]measures, error) {
+	measured := make([]measures, len(contenders))
 	for round := range r.Rounds + 1 {
 		for turn := range contenders {
 			i, length := (round+turn)%len(contenders), r.Round
 			if round == 0 {
 				length = time.Second
 			}
-			rate, err := contenders[i](ctx, w, connections, length)
+			m, err := contenders[i](ctx, w, connections, length)
 			if err != nil {
 				return nil, err
 			}
 			if round > 0 {
-				measured[i] = append(measured[i], rate)
+				measured[i] = append(measured[i], m)
 			}
 		}
 	}
-	progress("%s, %d at a time: %.0f", w.name, connections, measured)
+	for _, m := range measured {
+		progress("%s, %d at a time: %.0f", w.name, connections, m.rates())
+	}
 	return measured, nil
 }
 
-// hammer makes calls on some connections until time is up, and returns how many and how many a second.
-func hammer(url, key string, connections int, length time.Duration, next func() call) (calls int64, rate float64, err error) {
+// hammer makes calls on some connections until time is up, and returns how many and how many a second. The
+// connections share the keys out.
+func hammer(url string, keys []string, connections int, length time.Duration, next func() call) (calls int64, rate float64, err error) {
 	var made atomic.Int64
 	var callers sync.WaitGroup
 	failures, began := make([]error, connections), time.Now()
 	for i := range connections {
 		callers.Go(func() {
-			c := newClient(url, key)
+			c := newClient(url, keys[i%len(keys)])
 			defer c.http.CloseIdleConnections()
 			for failures[i] == nil && time.Since(began) < length {
 				failures[i] = c.call(next())
@@ -77,50 +96,68 @@ func hammer(url, key string, connections int, length time.Duration, next func() 
 }
 
 // remitContender also checks that each call was logged and sealed, and lets no sealing run into another's round.
-func remitContender(s *server, key string, b books, database *pgx.Conn) contender {
+func (r *rig) remitContender(s *server, keys []string, b books, database *pgx.Conn) contender {
 	sealed := func(ctx context.Context) (seals int64, err error) {
 		for waiting := true; waiting && err == nil; time.Sleep(50 * time.Millisecond) {
 			err = database.QueryRow(ctx, "SELECT EXISTS (SELECT FROM remit.unsealed), (SELECT coalesce(max(position + cardinality(action_uids) - 1), 0) FROM remit.seal_groups)").Scan(&waiting, &seals)
 		}
 		return seals, err
 	}
-	return func(ctx context.Context, w workload, connections int, length time.Duration) (float64, error) {
+	return func(ctx context.Context, w workload, connections int, length time.Duration) (measure, error) {
 		before, err := sealed(ctx)
 		if err != nil {
-			return 0, err
+			return measure{}, err
 		}
-		calls, rate, err := hammer(s.url+"/books/mcp", key, connections, length, func() call { return w.remit(b) })
-		if err != nil {
-			return 0, err
-		}
-		after, err := sealed(ctx)
-		if err == nil && after-before != calls {
-			err = fmt.Errorf("%d calls left %d sealed entries in the log", calls, after-before)
-		}
-		return rate, err
+		return r.measure(s, func() (int64, float64, error) {
+			calls, rate, err := hammer(s.url+"/books/mcp", keys, connections, length, func() call { return w.remit(b) })
+			if err != nil {
+				return 0, 0, err
+			}
+			after, err := sealed(ctx)
+			if err == nil && after-before != calls {
+				err = fmt.Errorf("%d calls left %d sealed entries in the log", calls, after-before)
+			}
+			return calls, rate, err
+		})
 	}
 }
 
-func toolboxContender(s *server, b books) contender {
-	return func(_ context.Context, w workload, connections int, length time.Duration) (float64, error) {
-		_, rate, err := hammer(s.url+"/mcp", "", connections, length, func() call { return w.toolbox(b) })
-		return rate, err
+func (r *rig) toolboxContender(s *server, b books) contender {
+	return func(_ context.Context, w workload, connections int, length time.Duration) (measure, error) {
+		return r.measure(s, func() (int64, float64, error) {
+			return hammer(s.url+"/mcp", []string{""}, connections, length, func() call { return w.toolbox(b) })
+		})
 	}
+}
+
+// measure runs a round against a server, and notes the CPU time that it takes.
+func (r *rig) measure(s *server, round func() (calls int64, rate float64, err error)) (measure, error) {
+	before, err := r.usage(s)
+	if err != nil {
+		return measure{}, err
+	}
+	calls, rate, err := round()
+	if err != nil {
+		return measure{}, err
+	}
+	after, err := r.usage(s)
+	return measure{rate, after.perCall(before, calls)}, err
 }
 
 func (r *rig) pgbenchContender(b books, major string) contender {
-	return func(ctx context.Context, w workload, connections int, length time.Duration) (float64, error) {
+	return func(ctx context.Context, w workload, connections int, length time.Duration) (measure, error) {
 		script, err := r.file("pgbench.sql", w.pgbench)
 		if err != nil {
-			return 0, err
+			return measure{}, err
 		}
 		report, err := output(exec.CommandContext(ctx, postgres.Program(ctx, major, "pgbench"), "--no-vacuum", "--protocol=prepared", "--file="+script,
 			fmt.Sprint("--client=", connections), fmt.Sprintf("--time=%.0f", length.Seconds()),
 			fmt.Sprint("--define=invoices=", b), fmt.Sprint("--define=vendors=", b.vendors()), r.postgres.URL("plain")))
 		rate := regexp.MustCompile(`tps = ([\d.]+)`).FindStringSubmatch(report)
 		if rate == nil {
-			return 0, cmp.Or(err, errors.New("pgbench printed no rate: "+report))
+			return measure{}, cmp.Or(err, errors.New("pgbench printed no rate: "+report))
 		}
-		return strconv.ParseFloat(rate[1], 64)
+		perSecond, err := strconv.ParseFloat(rate[1], 64)
+		return measure{rate: perSecond}, err
 	}
 }
