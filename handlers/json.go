@@ -58,7 +58,10 @@ func Answer(c echo.Context, envelope actionlog.Envelope, err error) error {
 	case envelope.Status == models.Pending, envelope.Status == models.Running:
 		status = http.StatusAccepted
 	}
-	return c.JSONBlob(status, envelope.JSON())
+	answer := NewScratch()
+	defer answer.Release()
+	answer.Bytes = envelope.Append(answer.Bytes)
+	return c.JSONBlob(status, answer.Bytes)
 }
 
 // JSON sends a value with status 200.

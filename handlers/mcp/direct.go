@@ -11,6 +11,8 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"remit/handlers"
 )
 
 // The SDK sets up a session and parses the body several times for each request, which takes longer than getting a row.
@@ -66,7 +68,9 @@ func holds[T any](meta sdk.Meta, key string) bool {
 
 func (h *Handler) answerDirectly(c echo.Context, e *exchange, m *message) error {
 	ctx, status, opening := c.Request().Context(), http.StatusOK, `{"jsonrpc":"2.0","id":`+string(m.ID)
-	answer, err := h.appendResult(ctx, []byte(opening+`,"result":`), e, m.Method, m.Params)
+	scratch := handlers.NewScratch()
+	defer scratch.Release()
+	answer, err := h.appendResult(ctx, append(append(scratch.Bytes, opening...), `,"result":`...), e, m.Method, m.Params)
 	if err != nil {
 		failure := h.protocolError(ctx, e, err)
 		if badKey := e.badKey.Load(); badKey != nil {
@@ -79,6 +83,7 @@ func (h *Handler) answerDirectly(c echo.Context, e *exchange, m *message) error 
 		answer = append([]byte(opening+`,"error":`), text...)
 	}
 	answer = append(answer, '}')
+	scratch.Bytes = answer // it may have grown
 	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(answer)))
 	return c.JSONBlob(status, answer)
 }

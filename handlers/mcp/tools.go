@@ -54,7 +54,10 @@ func (h *Handler) appendEnvelope(out []byte, e *exchange, envelope actionlog.Env
 			return passed.Append(out)
 		}
 	}
-	text := envelope.JSON()
+	scratch := handlers.NewScratch()
+	defer scratch.Release()
+	scratch.Bytes = envelope.Append(scratch.Bytes)
+	text := scratch.Bytes
 	out = append(slices.Grow(out, 5*len(text)/2+256), `{"content":[{"type":"text","text":`...)
 	if out = exactjson.AppendString(out, text); envelope.OK {
 		return h.closeResult(append(append(out, `}],"structuredContent":`...), text...), e)
@@ -94,6 +97,9 @@ func (h *Handler) call(ctx context.Context, e *exchange, p params) (actionlog.En
 
 // readMeta refuses a label that is no string: an idempotency key that was silently ignored would let a call run twice.
 func readMeta(request *gate.Request, meta sdk.Meta) error {
+	if len(meta) == 0 {
+		return nil
+	}
 	for key, label := range map[string]*string{
 		"remit/idempotencyKey": &request.IdempotencyKey, "remit/conversation": &request.Conversation, "remit/reasoning": &request.Reasoning,
 	} {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
@@ -64,7 +63,7 @@ func (g *Gate) CallWithin(ctx context.Context, request Request, limit time.Durat
 		var answer *models.Action
 		if answer, err = c.attempt(ctx); err == nil {
 			if !c.tool.Kind.Is().ReadOnly && request.Run == nil {
-				c.arguments, c.writes = exactjson.Value{}, journal.Reading{} // the wait gives their memory back
+				c.arguments = exactjson.Value{} // the wait gives their memory back
 				answer = g.finished(ctx, answer)
 			}
 			g.count(request.Via, string(answer.Status))
@@ -93,7 +92,11 @@ func (c *call) tell(ctx context.Context, answer *models.Action) (actionlog.Envel
 		if err := c.mark(ctx, c.request.Caller, c.rights, c.ownMarks()); err != nil {
 			return actionlog.Envelope{}, err
 		}
-		return c.log.Envelope(answer, c.rights.Access), nil
+		envelope := c.log.Envelope(answer, c.rights.Access)
+		if len(c.result) > 0 {
+			envelope.Result = c.result
+		}
+		return envelope, nil
 	}
 	return c.Tell(ctx, c.request.Caller, c.rights, answer)
 }
@@ -186,6 +189,10 @@ func (c *call) readOrWrite(ctx context.Context) (*models.Action, error) {
 			return nil, err
 		}
 	}
+	c.identify()
+	if err := c.writeTogether(); !errors.Is(err, errApart) {
+		return c.action, err
+	}
 	leave, err := c.queue(ctx)
 	if err != nil {
 		return nil, err
@@ -195,6 +202,11 @@ func (c *call) readOrWrite(ctx context.Context) (*models.Action, error) {
 }
 
 func (c *call) read(ctx context.Context) (toolbox.Outcome, error) {
+	if c.sharesGet() {
+		if outcome, err := c.getTogether(ctx); !errors.Is(err, tables.ErrAlone) {
+			return outcome, err
+		}
+	}
 	if c.tool.Queue != nil {
 		leave, err := c.tool.Queue(ctx, c.rights.App, c.source)
 		if err != nil {
@@ -210,7 +222,6 @@ func (c *call) write(ctx context.Context) (*models.Action, error) {
 	// A caller that hangs up must not leave the outcome of its write to chance.
 	ctx, cancel := pastHangUp(ctx)
 	defer cancel()
-	c.identify()
 	fresh := *c.action
 	var marked func()
 	answer, err := c.unlessRepeated(ctx, func(tx *database.Tx) (*models.Action, error) {
@@ -240,6 +251,14 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 			err = fmt.Errorf("%s panicked: %v\n%s", c.tool.Name, cause, debug.Stack())
 		}
 	}()
+	if c.request.Work != nil {
+		return c.request.Work(ctx, c.toolCall(tx))
+	}
+	return c.tool.Run(ctx, c.toolCall(tx))
+}
+
+// toolCall is what the tool runs with. It starts the note of what the call reads afresh.
+func (c *call) toolCall(tx *database.Tx) *toolbox.Call {
 	session := c.session(tx)
 	if c.rights.Noted() {
 		session.Used = &models.Used{}
@@ -248,18 +267,11 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 		session.Used.Answer(c.tool.Answers)
 	}
 	c.used, c.action.Used = session.Used, session.Used
-	if tx != nil && c.confined() {
-		session.Finally = func(batch *pgx.Batch) { c.writes.Ask(ctx, tx, batch) }
-	}
-	work := c.tool.Run
-	if c.request.Work != nil {
-		work = c.request.Work
-	}
 	var data *database.Tx
 	if tx != nil {
 		data = tx.Data()
 	}
-	return work(ctx, &toolbox.Call{
+	return &toolbox.Call{
 		Written: func(ctx context.Context, known int) ([]delta.Change, error) {
 			if err := c.fetchWrites(ctx, tx); err != nil {
 				return nil, err
@@ -269,12 +281,12 @@ func (c *call) run(ctx context.Context, tx *database.Tx) (outcome toolbox.Outcom
 		Resumed: c.mode == approving, Hold: func(ctx context.Context, draft toolbox.Draft) (uuid.UUID, error) { return c.draft(ctx, tx, draft) },
 		Session: session, Data: data, State: tx, Access: c.rights.Access, Tools: c.rights.Tools(),
 		Action: c.action, Arguments: c.arguments, MaxBytes: maxBytes(c.action.Via), Compact: c.request.Compact,
-	})
+	}
 }
 
 func (c *call) session(tx *database.Tx) tables.Session {
 	if tx == nil {
-		return tables.Session{DB: c.db.Pool, Now: c.action.CreatedAt}
+		return tables.Session{DB: c.db.Pool, Share: c.share, Now: c.action.CreatedAt}
 	}
 	return tables.Session{DB: tx.Data(), Now: c.action.CreatedAt, Stamp: c.approvedAt, Shown: c.shown, StandsSQL: actionlog.StandsSQL}
 }
@@ -290,7 +302,7 @@ func (c *call) refuse(ctx context.Context, cause error) error {
 	action.Status, action.Risk, action.Error = models.Refused, c.action.Risk, actionlog.Rejection(c.action.Kind, refusal, cause)
 	action.Kind, action.InputTokens, action.OutputTokens = c.action.Kind, c.action.InputTokens, c.action.OutputTokens
 	action.Arguments, action.Reason = logged(c.request.Arguments), whyRefused(refusal)
-	if err := c.log.Append(action, c.rights.App.Version); err != nil {
+	if err := c.log.Append(actionlog.NewEntry(action, c.rights.App.Version)); err != nil {
 		return err
 	}
 	// Even a refusal can tell of the columns that a call has used.

@@ -20,13 +20,14 @@ import (
 
 // Gate runs calls, and decisions on held ones.
 type Gate struct {
-	db      *database.DB
-	apps    *apps.Store
-	auth    *auth.Service
-	log     *actionlog.Log
-	toolbox toolbox.Toolbox
-	logger  *slog.Logger
-	traffic *traffic
+	db       *database.DB
+	apps     *apps.Store
+	auth     *auth.Service
+	log      *actionlog.Log
+	toolbox  toolbox.Toolbox
+	logger   *slog.Logger
+	traffic  *traffic
+	together together
 	// sourceTraffic has a *traffic for each sourceLane.
 	sourceTraffic sync.Map
 	voided        settlement
@@ -49,6 +50,7 @@ func New(db *database.DB, store *apps.Store, people *auth.Service, log *actionlo
 		keys: map[[sha256.Size]byte]*key{}, rights: map[callerID]*Rights{}, passing: map[callerID]*Rights{},
 		traffic: newTraffic(int(db.Pool.Config().MaxConns)),
 	}
+	g.together = together{db: db, log: log, traffic: g.traffic}
 	store.RebindWith(g.rebind)
 	return g
 }

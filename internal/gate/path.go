@@ -8,7 +8,6 @@ import (
 
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
-	"remit/internal/data/journal"
 	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/database"
@@ -24,7 +23,8 @@ import (
 //	conclude  keep it, hold it or take it back, as the call's mode has it
 //
 // The last two are one pass, inside a transaction that commits when the pass returns. A new call comes here from
-// Gate.Call in call.go, and a held one from Gate.Approve in approve.go.
+// Gate.Call in call.go, and a held one from Gate.Approve in approve.go. Small writes that will
+// most likely run first try a short cut, in together_writes.go.
 
 // mode says why a call is made, and so what becomes of its trial.
 type mode int
@@ -55,8 +55,11 @@ type call struct {
 	// approvedAt and shown are set when approving: the time of that, and the new rows of the card.
 	approvedAt time.Time
 	shown      *tables.Shown
-	// writes is what the trial under way has written.
-	writes journal.Reading
+	// share is set while a get travels with others, and logged once its entry has gone with it.
+	share  func(*tables.Wanted) error
+	logged bool
+	// result is that of a read whose action does not keep it.
+	result []byte
 	// used is what its latest run has read, if that is noted.
 	used *models.Used
 	// charged is the agent's rate limit against which the request has been counted, if any.

@@ -24,21 +24,13 @@ const (
 
 // logRead logs how a tool that changes nothing has ended.
 func (c *call) logRead(ctx context.Context, outcome toolbox.Outcome, err error) (*models.Action, error) {
-	verdict := c.rights.RunOrHold(c.tool.Risk, 0)
-	if err == nil && !verdict.Runs {
-		return nil, fmt.Errorf("%s only reads, so it cannot be held, but its risk is %s", c.tool.Name, c.tool.Risk)
-	}
 	action := c.action
-	action.Status, action.Reason, action.Summary = models.Executed, verdict.Reason, outcome.Summary
-	action.Sight, action.InputTokens, action.OutputTokens = c.rights.Sight(), outcome.InputTokens, outcome.OutputTokens
-	if action.ExpiresAt != nil { // only a slow read that goes on has a lease
-		action.Status = models.Running
+	if !c.logged {
+		if flaw := c.describeRead(outcome); err == nil && flaw != nil {
+			return nil, flaw
+		}
 	}
-	if action.Arguments = c.arguments.String(); len(action.Arguments) > maxLogged {
-		action.Arguments = logged(c.request.Arguments)
-	}
-
-	if (c.request.IdempotencyKey != "" || c.request.Run != nil) && outcome.Instead == nil {
+	if c.keepsResult() && outcome.Instead == nil {
 		action.Result = string(outcome.Result)
 		ctx, cancel := pastHangUp(ctx)
 		defer cancel()
@@ -49,18 +41,42 @@ func (c *call) logRead(ctx context.Context, outcome toolbox.Outcome, err error) 
 			return action, actionlog.Insert(ctx, tx, action)
 		})
 	}
+	if err == nil && !c.logged {
+		err = c.log.Append(c.readEntry())
+	}
 	if err != nil {
 		return nil, err
 	}
-	// No result is kept. The entry of a key's making has its scope.
-	if action.Used = nil; action.KeyUID != nil && action.Status == models.Executed {
-		action.Scope = nil
-	}
-	if err := c.log.Append(action, c.rights.App.Version); err != nil {
-		return nil, err
-	}
-	action.Result = string(outcome.Result)
+	c.result = outcome.Result
 	return cmp.Or(outcome.Instead, action), nil
+}
+
+// keepsResult reports whether a read's result is logged, so that a repeat can be given the same.
+func (c *call) keepsResult() bool { return c.request.IdempotencyKey != "" || c.request.Run != nil }
+
+// describeRead records on the action that a read has run.
+func (c *call) describeRead(outcome toolbox.Outcome) error {
+	action, verdict := c.action, c.rights.RunOrHold(c.tool.Risk, 0)
+	action.Status, action.Reason, action.Summary = models.Executed, verdict.Reason, cmp.Or(outcome.Summary, c.tool.Summary)
+	action.Sight, action.InputTokens, action.OutputTokens = c.rights.Sight(), outcome.InputTokens, outcome.OutputTokens
+	if action.ExpiresAt != nil { // only a slow read that goes on has a lease
+		action.Status = models.Running
+	}
+	if action.Arguments = c.arguments.String(); len(action.Arguments) > maxLogged {
+		action.Arguments = logged(c.request.Arguments)
+	}
+	if !verdict.Runs {
+		return fmt.Errorf("%s only reads, so it cannot be held, but its risk is %s", c.tool.Name, c.tool.Risk)
+	}
+	return nil
+}
+
+// readEntry is that of a read whose result is not kept. The entry of a key's making has its scope.
+func (c *call) readEntry() *actionlog.Entry {
+	if c.action.Used = nil; c.action.KeyUID != nil && c.action.Status == models.Executed {
+		c.action.Scope = nil
+	}
+	return actionlog.NewEntry(c.action, c.rights.App.Version)
 }
 
 type ending struct {

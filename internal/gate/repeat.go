@@ -73,12 +73,17 @@ func (c *call) repeatedAtHome(ctx context.Context, failure error) (*models.Actio
 
 // open pins the app and asks for any earlier call like it, as one batch.
 func (c *call) open(ctx context.Context, tx *database.Tx) (*actionlog.RepeatCheck, error) {
+	var batch pgx.Batch
+	apps.Pin(&batch, tx, c.rights.App, actionlog.ErrOutdated)
+	repeat := c.repeatCheck()
+	actionlog.AskRepeats(&batch, repeat)
+	return repeat, tx.Queue(ctx, &batch)
+}
+
+func (c *call) repeatCheck() *actionlog.RepeatCheck {
 	repeat := &actionlog.RepeatCheck{Call: c.action, Key: c.request.IdempotencyKey}
 	if repeat.Key != "" {
 		repeat.Digest = digest(c.tool.Name, c.arguments, c.rights.App.UID.String(), c.request.Caller.Agent.String()+ownerOf(c.action)) // a person's keys span apps and agents
 	}
-	var batch pgx.Batch
-	apps.Pin(&batch, tx, c.rights.App, actionlog.ErrOutdated)
-	repeat.Ask(&batch)
-	return repeat, tx.Queue(ctx, &batch)
+	return repeat
 }

@@ -90,7 +90,7 @@ func NewAction(request Request, rights *Rights) *models.Action {
 	if !request.At.IsZero() {
 		day := models.UIDAt(request.At)
 		copy(action.UID[:6], day[:]) // the log is in the order of the times in its uids
-		action.CreatedAt = request.At
+		action.CreatedAt = request.At.Truncate(time.Microsecond)
 	}
 	action.KeyUID, action.Scope = actionlog.KeyOf(rights.Access), rights.Scope
 	action.Playbook, action.RunUID, action.Step, action.Bindings = request.Caller.Playbook, request.Run, request.Step, request.Bindings
@@ -104,6 +104,9 @@ func NewAction(request Request, rights *Rights) *models.Action {
 }
 
 func (r Request) checkLabels() error {
+	if r.IdempotencyKey == "" && r.Conversation == "" {
+		return nil
+	}
 	for name, label := range map[string]string{"Idempotency-Key": r.IdempotencyKey, "Remit-Conversation": r.Conversation} {
 		if label != fault.Shorten(label, maxLabel) {
 			return fault.Field(name, "must be text of at most %d characters", maxLabel)

@@ -61,6 +61,11 @@ func (t *traffic) enter(ctx context.Context, agent *catalog.Agent) (leave func()
 	return func() { <-t.shared; <-own }, nil
 }
 
+// enterTogether waits until a trip that calls share may use the database. It counts toward no agent's share.
+func (t *traffic) enterTogether(ctx context.Context) (leave func(), err error) {
+	return func() { <-t.shared }, take(ctx, t.shared)
+}
+
 func take(ctx context.Context, places chan<- struct{}) error {
 	select {
 	case places <- struct{}{}:

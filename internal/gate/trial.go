@@ -26,6 +26,7 @@ import (
 
 // trial is a call that has run under a savepoint, and may yet be taken back.
 type trial struct {
+	began   time.Time
 	outcome toolbox.Outcome
 	preview actionlog.Preview
 	verdict policy.Verdict
@@ -37,9 +38,9 @@ type trial struct {
 	unrecorded int
 }
 
-// try runs the tool under a savepoint, and checks and judges it by what the journal says it did.
+// try runs the tool under a savepoint, and assesses what the journal says it did.
 func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
-	began := time.Now()
+	t.began = time.Now()
 	// The journal records what follows under the call's action, up to its limit.
 	for _, tx := range tx.Both() {
 		var opening pgx.Batch
@@ -58,7 +59,6 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 			return t, err
 		}
 	}
-	c.writes = journal.Reading{Action: c.action.UID}
 	if t.outcome, err = c.run(ctx, tx); err != nil {
 		return t, err
 	}
@@ -71,7 +71,7 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	var effect delta.Effect
 	switch {
 	case t.outcome.Unloaded == 0:
-		effect, err = c.writes.Effect(ctx, tx)
+		effect, err = journal.SoFar(ctx, tx, c.action.UID)
 	case c.rights.Agent != nil || !c.rights.Admin():
 		err = fmt.Errorf("%s wrote rows unread for someone who is no admin", c.tool.Name)
 	default:
@@ -80,27 +80,33 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 	if err != nil {
 		return t, err
 	}
+	err = c.assess(ctx, tx, &t, effect, cascades)
+	return t, err
+}
+
+// assess checks the effect of a trial that has its outcome, and judges it.
+func (c *call) assess(ctx context.Context, tx *database.Tx, t *trial, effect delta.Effect, cascades *tables.Cascades) (err error) {
 	authority := c.tool.Authority(c.rights.Access)
 	if t.outcome.OwnAuthority {
 		authority = c.rights.Authority()
 	}
 	if err := c.session(tx).CheckEffect(ctx, authority, effect); err != nil {
-		return t, err
+		return err
 	}
-	t.preview = actionlog.Preview{Effect: effect, Facts: t.outcome.Facts, Basis: t.outcome.Basis, At: began}
+	t.preview = actionlog.Preview{Effect: effect, Facts: t.outcome.Facts, Basis: t.outcome.Basis, At: t.began}
 	if t.unrecorded, err = t.addUnrecorded(ctx, cascades); err != nil {
-		return t, err
+		return err
 	}
-	if err := c.checkLimits(t); err != nil {
-		return t, err
+	if err := c.checkLimits(*t); err != nil {
+		return err
 	}
 	// Release 0.1.0 did not record Named. Once such a call has been edited, what it first named stays unknown.
 	if c.action.Named != nil || c.action.OriginalArguments == "" {
-		c.action.Named = c.named(c.steps(t), c.action.Named...)
+		c.action.Named = c.named(c.steps(*t), c.action.Named...)
 	}
 	if agent := c.rights.Agent; agent != nil {
 		if t.preview.Overruns, err = budget.Overruns(ctx, tx, c.rights.App, agent, c.action, effect, t.unrecorded); err != nil {
-			return t, err
+			return err
 		}
 		for _, overrun := range t.preview.Overruns {
 			for _, id := range slices.Concat(slices.Collect(maps.Values(overrun.From))...) {
@@ -108,16 +114,16 @@ func (c *call) try(ctx context.Context, tx *database.Tx) (t trial, err error) {
 			}
 		}
 	}
-	if t.rules, err = c.matchRules(ctx, tx, t); err != nil {
-		return t, err
+	if t.rules, err = c.matchRules(ctx, tx, *t); err != nil {
+		return err
 	}
 	if heeds(c.request.Caller, c.rights) {
 		if err := tx.Flush(ctx); err != nil { // as a rule its marks have long come
-			return t, err
+			return err
 		}
 	}
-	t.verdict, err = c.judge(ctx, tx, t)
-	return t, err
+	t.verdict, err = c.judge(ctx, tx, *t)
+	return err
 }
 
 // steps are the calls that a trial has made: those that its tool wraps, or else its own.

@@ -104,9 +104,12 @@ func (t Type) TextSQL(value string) string {
 	return value + "::text"
 }
 
-// SelectSQL is TextSQL for a query's result, where most types print as their canonical text and need no cast.
+// SelectSQL is TextSQL for a query's result, where most types print as their canonical text and need no cast. A
+// timestamp must then go through AppendPrintedTimestamp.
 func (t Type) SelectSQL(value string) string {
-	if spell := t.Is().spell; spell != nil {
+	if t == TypeTimestamp {
+		return value + "::timestamptz"
+	} else if spell := t.Is().spell; spell != nil {
 		return spell(value)
 	}
 	return value

@@ -192,3 +192,17 @@ func TestATypeThatIsNoneOfRemitsTravelsAsText(t *testing.T) {
 		t.Errorf("bytea is shown as %s", got)
 	}
 }
+
+func TestATimestampAsPostgreSQLPrintsItIsRespelled(t *testing.T) {
+	for printed, want := range map[string]string{
+		"2026-03-01 09:30:00+00":        "2026-03-01T09:30:00Z",
+		"2026-03-01 09:30:00.000120+00": "2026-03-01T09:30:00.000120Z",
+		"0044-03-15 12:00:00+00 BC":     "0044-03-15T12:00:00Z BC",
+		"12026-03-01 00:00:00+00":       "12026-03-01T00:00:00Z",
+		"-infinity":                     "-infinity",
+	} {
+		if got := string(AppendPrintedTimestamp([]byte("at "), []byte(printed))); got != "at "+want {
+			t.Errorf("%s: got %s", printed, got)
+		}
+	}
+}

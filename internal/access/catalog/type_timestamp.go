@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 	"time"
@@ -33,6 +34,20 @@ func parseTimestamp(c *Column, text string) (canonical, expected string) {
 // spellTimestamp relies on the session's time zone being UTC and its date style ISO.
 func spellTimestamp(value string) string {
 	return "replace(replace(replace(" + value + "::timestamptz::text, ' ', 'T'), '+00', 'Z'), 'TBC', ' BC')"
+}
+
+// AppendPrintedTimestamp does to a timestamp as PostgreSQL has printed it what spellTimestamp would. That is a third of
+// PostgreSQL's work on a list of rows.
+func AppendPrintedTimestamp(out, printed []byte) []byte {
+	day, clock, finite := bytes.Cut(printed, []byte(" "))
+	if out = append(out, day...); !finite {
+		return out
+	}
+	clock, era, utc := bytes.Cut(clock, []byte("+00"))
+	if out = append(append(out, 'T'), clock...); utc {
+		out = append(append(out, 'Z'), era...)
+	}
+	return out
 }
 
 var finerThanMicroseconds = regexp.MustCompile(`[.,]\d{6}\d*[1-9]`)

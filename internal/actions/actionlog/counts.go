@@ -32,7 +32,7 @@ func firstSealedSQL(groups string) string {
 }
 
 // neverSealedSQL selects the uids of the entries that wait for their first seal.
-const neverSealedSQL = `SELECT unnest(coalesce(reads, ARRAY[action_uid])) FROM remit.unsealed u WHERE replaces IS NULL
+const neverSealedSQL = `SELECT unnest(coalesce(hashed, ARRAY[action_uid])) FROM remit.unsealed u WHERE replaces IS NULL
 	AND NOT EXISTS (SELECT FROM remit.unsealed WHERE action_uid = u.action_uid AND id < u.id OFFSET 0)`
 
 // countsSQL selects, as rows of remit.call_counts, the routine calls among some entries.

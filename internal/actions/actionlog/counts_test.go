@@ -55,6 +55,7 @@ func (s site) countAsAnUpgrade() {
 	migration, err := migrations.Files.ReadFile("033_call_counts.sql")
 	s.must(err)
 	_, counting, _ := strings.Cut(string(migration), "\nWITH mark")
+	counting = strings.Replace(counting, "coalesce(reads,", "coalesce(hashed,", 1) // a later migration renames it
 	s.exec("TRUNCATE remit.call_counts, remit.counted; WITH mark" + counting)
 }
 

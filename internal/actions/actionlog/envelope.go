@@ -40,18 +40,22 @@ type Envelope struct {
 // Refusal is the envelope of a call that was refused. It has no action's uid, so that two refusals can be the same.
 func Refusal(err *fault.Error) Envelope { return Envelope{Status: models.Refused, Error: err} }
 
-// JSON renders the envelope. The result, which may be large and is JSON already, is not read again.
-func (e Envelope) JSON() []byte {
+// JSON renders the envelope.
+func (e Envelope) JSON() []byte { return e.Append(nil) }
+
+// Append appends the envelope's JSON to out. The result, which may be large and is JSON already, is not read again.
+func (e Envelope) Append(out []byte) []byte {
 	result := e.Result
 	e.Result = nil
-	out, err := json.Marshal(e)
+	rest, err := json.Marshal(e)
 	if err != nil {
-		return Refusal(fault.From(err)).JSON()
+		return Refusal(fault.From(err)).Append(out)
+	} else if len(result) == 0 {
+		return append(out, rest...)
 	}
-	if len(result) == 0 {
-		return out
-	}
-	return slices.Concat(out[:len(out)-1], []byte(`,"result":`), result, []byte("}"))
+	const name = `,"result":`
+	out = append(slices.Grow(out, len(rest)+len(name)+len(result)), rest[:len(rest)-1]...)
+	return append(append(append(out, name...), result...), '}')
 }
 
 // Envelope presents an action to its caller, or to the person who decided it.

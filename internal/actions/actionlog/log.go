@@ -33,7 +33,7 @@ type Log struct {
 	db        *database.DB
 	signals   *database.Signals
 	publicURL *url.URL
-	appends   convoy.Line[*appending]
+	appends   convoy.Line[*Entry]
 	readers   readers
 }
 

@@ -50,7 +50,7 @@ type readers struct {
 }
 
 // find gives each plain read its reader's key. It adds to a batch the readers that may not be stored yet, and returns them.
-func (k *readers) find(entries []*appending, batch *pgx.Batch) map[reader]uuid.UUID {
+func (k *readers) find(entries []*Entry, batch *pgx.Batch) map[reader]uuid.UUID {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	added := map[reader]uuid.UUID{}

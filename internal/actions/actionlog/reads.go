@@ -31,7 +31,7 @@ type newReads struct {
 	entries, payloads                   []byte
 }
 
-func (n *newReads) add(e *appending) {
+func (n *newReads) add(e *Entry) {
 	a := e.action
 	n.uids, n.readers, n.times = append(n.uids, a.UID), append(n.readers, e.reader), append(n.times, a.CreatedAt)
 	n.conversations, n.arguments, n.reasoning = append(n.conversations, a.Conversation), append(n.arguments, a.Arguments), append(n.reasoning, a.Reasoning)
@@ -42,10 +42,10 @@ func (n *newReads) add(e *appending) {
 // queue adds to a batch the statement that logs the reads. It affects no row unless their app is still at that version.
 func (n *newReads) queue(batch *pgx.Batch, under appVersion) *pgx.QueuedQuery {
 	return batch.Queue(`
-		WITH current AS (SELECT FROM remit.apps WHERE uid = $1 AND version = $2), logged AS (
+		WITH current AS (SELECT FROM remit.apps WHERE uid = $1 AND version = $2 AND `+notForgone+`), logged AS (
 			INSERT INTO remit.reads (uid, reader, created_at, conversation, arguments, reasoning, key_uid)
 			SELECT r.* FROM current, unnest($3::uuid[], $4::uuid[], $5::timestamptz[], $6::text[], $7::text[], $8::text[], $11::uuid[]) r)
-		INSERT INTO remit.unsealed (reads, entries, payloads) SELECT $3, $9, $10 FROM current`,
+		INSERT INTO remit.unsealed (hashed, entries, payloads) SELECT $3, $9, $10 FROM current`,
 		under.app, under.version, n.uids, n.readers, n.times, n.conversations, n.arguments, n.reasoning, n.entries, n.payloads, n.keys)
 }
 

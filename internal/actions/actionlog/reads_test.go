@@ -47,7 +47,7 @@ func aRead(app *uuid.UUID) *models.Action {
 
 func (s site) append(action *models.Action) uuid.UUID {
 	s.Helper()
-	s.must(s.Append(action, 1))
+	s.must(s.Append(NewEntry(action, 1)))
 	return action.UID
 }
 
@@ -92,7 +92,7 @@ func TestAReadUnderAnOldPolicyIsNotLogged(t *testing.T) {
 	refused := aRead(app)
 	refused.Status = models.Refused
 	for _, action := range []*models.Action{aRead(app), refused} {
-		if err := s.Append(action, 2); !errors.Is(err, ErrOutdated) {
+		if err := s.Append(NewEntry(action, 2)); !errors.Is(err, ErrOutdated) {
 			t.Errorf("a call that was %s gave %v", action.Status, err)
 		}
 	}
@@ -107,7 +107,7 @@ func TestAReaderIsStoredAgainIfItsFirstCommitFailed(t *testing.T) {
 	s := newSite(t)
 	app := s.app(uuid.New())
 	s.exec("ALTER TABLE remit.reads ADD CONSTRAINT broken CHECK (false)")
-	if err := s.Append(aRead(app), 1); err == nil {
+	if err := s.Append(NewEntry(aRead(app), 1)); err == nil {
 		t.Fatal("the read was logged")
 	}
 	s.exec("ALTER TABLE remit.reads DROP CONSTRAINT broken")

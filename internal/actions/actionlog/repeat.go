@@ -40,9 +40,26 @@ func (p *RepeatCheck) caller() uuid.UUID {
 	return *cmp.Or(p.Call.KeyUID, p.Call.PersonUID, p.Call.AgentUID)
 }
 
-// Ask adds its questions to a batch, which fails if the call must be refused. Until the transaction ends, other calls
-// with the key wait. So do a playbook's other calls, so that two runs cannot both take the last of a rate limit.
-func (p *RepeatCheck) Ask(batch *pgx.Batch) {
+// SharesKey reports whether two calls have one idempotency key. In one transaction, neither would wait for the other.
+func (p *RepeatCheck) SharesKey(other *RepeatCheck) bool {
+	return p.Key != "" && p.Key == other.Key && p.caller() == other.caller()
+}
+
+// AskRepeats adds the questions of one call, or of several by agents, to a batch, which fails if one must be refused.
+// Until the transaction ends, other calls with their keys wait. So do a playbook's other calls, so that two runs cannot both
+// take the last of a rate limit.
+func AskRepeats(batch *pgx.Batch, checks ...*RepeatCheck) {
+	for _, p := range checks {
+		p.askEarlier(batch)
+	}
+	if len(checks) > 1 {
+		askTwins(batch, checks)
+	} else if checks[0].Call.AgentUID != nil { // a person's call is seldom held, so ReserveInbox is soon enough to ask
+		checks[0].askTwin(batch)
+	}
+}
+
+func (p *RepeatCheck) askEarlier(batch *pgx.Batch) {
 	if call := p.Call; call.RunUID != nil {
 		database.QueueLock(batch, stepsLock(*call.AppUID, call.Playbook))
 		batch.Queue(`SELECT EXISTS (SELECT FROM remit.runs WHERE uid = $1 AND status = 'failed'),
@@ -65,9 +82,23 @@ func (p *RepeatCheck) Ask(batch *pgx.Batch) {
 			return fault.New(fault.Conflict, "This idempotency key was used in the last 24 hours for another tool or other arguments.")
 		})
 	}
-	if p.Call.AgentUID != nil { // a person's call is seldom held, so ReserveInbox is soon enough to ask
-		p.askTwin(batch)
+}
+
+// askTwins is askTwin for several calls by agents, in one statement.
+func askTwins(batch *pgx.Batch, checks []*RepeatCheck) {
+	agents, fingerprints := make([]uuid.UUID, len(checks)), make([][]byte, len(checks))
+	for i, p := range checks {
+		agents[i], fingerprints[i] = *p.Call.AgentUID, p.Call.Fingerprint
 	}
+	batch.Queue(`
+		SELECT n, uid FROM unnest($1::uuid[], $2::bytea[]) WITH ORDINALITY c (agent, fingerprint, n), LATERAL (
+			SELECT uid, expires_at FROM remit.actions a WHERE status = 'pending' AND agent_uid = c.agent AND a.fingerprint = c.fingerprint LIMIT 1) twin
+		WHERE expires_at > $3`, agents, fingerprints, time.Now()).Query(func(rows pgx.Rows) error {
+		var n int
+		var twin uuid.UUID
+		_, err := pgx.ForEachRow(rows, []any{&n, &twin}, func() error { checks[n-1].twin = new(twin); return nil })
+		return err
+	})
 }
 
 func (p *RepeatCheck) askTwin(batch *pgx.Batch) {

@@ -82,10 +82,12 @@ func head(ctx context.Context, db database.Querier) (h Head, err error) {
 	return h, optional(err)
 }
 
-// snapshot runs fn on the log as it stands at one moment, for as long as that takes.
+// snapshot runs fn on the log as it stands at one moment, for as long as that takes. Its statements are planned each
+// time, since a plan that was kept from a nearly empty log would read all of a long one.
 func (c Chain) snapshot(ctx context.Context, fn func(*database.Tx) error) error {
 	return c.DB.Transact(ctx, func(tx *database.Tx) error {
-		if _, err := tx.Exec(ctx, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '60s'"); err != nil {
+		if _, err := tx.Exec(ctx, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = '60s'; "+
+			"SET LOCAL plan_cache_mode = force_custom_plan"); err != nil {
 			return err
 		}
 		return fn(tx)

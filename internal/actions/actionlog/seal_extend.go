@@ -15,13 +15,13 @@ import (
 
 const serializationFailure = "40001"
 
-// waiting is a row of remit.unsealed: one action, or the plain reads of one commit with their hashes.
+// waiting is a row of remit.unsealed: one action, or the entries of one commit with their hashes. Plain reads have no outcomes.
 type waiting struct {
-	ID                int64
-	Action            *uuid.UUID
-	Reads             []uuid.UUID
-	Entries, Payloads []byte
-	Weight            int
+	ID                          int64
+	Action                      *uuid.UUID
+	Hashed                      []uuid.UUID
+	Entries, Payloads, Outcomes []byte
+	Weight                      int
 }
 
 // amendSeal asks for another seal of a settled action, which tx has locked and is about to change.
@@ -68,8 +68,8 @@ func (c Chain) Extend(ctx context.Context) (setAside error) {
 }
 
 func (w waiting) first() uuid.UUID {
-	if len(w.Reads) > 0 {
-		return w.Reads[0]
+	if len(w.Hashed) > 0 {
+		return w.Hashed[0]
 	}
 	return *w.Action
 }
@@ -81,13 +81,13 @@ func nextBatch(ctx context.Context, tx *database.Tx, after, until int64, most in
 	}
 	// The queue's statistics are never current. The inner LIMIT keeps PostgreSQL from joining it to the whole log.
 	rows, _ := tx.Query(ctx, `
-		SELECT id, action_uid, reads, entries, payloads, coalesce(weight, 0) FROM remit.unsealed u LEFT JOIN LATERAL (
-			SELECT `+weight+` AS weight FROM remit.actions a WHERE uid = u.action_uid AND status NOT IN ('pending', 'running') LIMIT 1) settled ON true
-		WHERE id > $1 AND id <= $2 AND (weight IS NOT NULL OR cardinality(reads) > 0) ORDER BY id LIMIT $3`, after, until, most) // CollectRows reports the error
+		SELECT id, action_uid, hashed, entries, payloads, outcomes, coalesce(weight, 0) FROM remit.unsealed u LEFT JOIN LATERAL (
+			SELECT `+weight+` AS weight FROM remit.actions a WHERE u.action_uid IS NOT NULL AND uid = u.action_uid AND status NOT IN ('pending', 'running') LIMIT 1) settled ON true
+		WHERE id > $1 AND id <= $2 AND (weight IS NOT NULL OR cardinality(hashed) > 0) ORDER BY id LIMIT $3`, after, until, most) // CollectRows reports the error
 	queue, err := pgx.CollectRows(rows, pgx.RowToStructByPos[waiting])
 	end := 0
 	for count, bytes := 0, 0; end < len(queue) && count < batchSize && bytes < batchBytes; end++ {
-		count, bytes = count+max(1, len(queue[end].Reads)), bytes+queue[end].Weight
+		count, bytes = count+max(1, len(queue[end].Hashed)), bytes+queue[end].Weight
 	}
 	return queue[:end], err
 }
@@ -100,7 +100,7 @@ func extend(ctx context.Context, tx *database.Tx, batch []waiting) error {
 	var ids []int64
 	var actions []uuid.UUID
 	for _, w := range batch {
-		if ids = append(ids, w.ID); len(w.Reads) == 0 {
+		if ids = append(ids, w.ID); len(w.Hashed) == 0 {
 			actions = append(actions, *w.Action)
 		}
 	}
@@ -114,10 +114,13 @@ func extend(ctx context.Context, tx *database.Tx, batch []waiting) error {
 	}
 	var seals []*Seal
 	for _, w := range batch {
-		for i, uid := range w.Reads {
-			seals = append(seals, &Seal{ActionUID: uid, Status: models.Executed, Entry: hashAt(w.Entries, i), Payload: hashAt(w.Payloads, i), Outcome: noOutcome})
+		for i, uid := range w.Hashed {
+			s := &Seal{ActionUID: uid, Status: models.Executed, Entry: hashAt(w.Entries, i), Payload: hashAt(w.Payloads, i), Outcome: noOutcome}
+			if seals = append(seals, s); w.Outcomes != nil {
+				s.Outcome = hashAt(w.Outcomes, i)
+			}
 		}
-		if r := records[w.first()]; r != nil { // nil too if it waited twice
+		if r := records[w.first()]; r != nil && w.Action != nil { // nil too if it waited twice
 			s := r.seal()
 			seals, s.Replaces, records[r.UID] = append(seals, s), replaced[r.UID], nil
 		}

@@ -22,6 +22,9 @@ var recordsSQL = fmt.Sprintf(`
 
 // loadRecords reads the entries that exist of those named.
 func loadRecords(ctx context.Context, tx *database.Tx, uids []uuid.UUID) (map[uuid.UUID]*record, error) {
+	if len(uids) == 0 {
+		return nil, nil
+	}
 	// GORM would take longer over each entry than the call that made it.
 	rows, _ := tx.Query(ctx, recordsSQL, uids) // CollectRows reports the error
 	found, err := pgx.CollectRows(rows, pgx.RowToAddrOfStructByName[record])

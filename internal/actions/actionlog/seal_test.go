@@ -153,7 +153,7 @@ func TestManyReadsMakeFewGroupsAndOneChain(t *testing.T) {
 	for caller := range callers {
 		calling.Go(func() {
 			for n := range each {
-				err := s.Append(aRead(app), 1)
+				err := s.Append(NewEntry(aRead(app), 1))
 				if caller < 2 && n == each-1 && err == nil {
 					err = Chain{s.db}.Extend(t.Context())
 				}

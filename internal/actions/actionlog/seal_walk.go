@@ -85,7 +85,7 @@ func eachUnsealed(ctx context.Context, tx *database.Tx, visit func(uid uuid.UUID
 	rows, _ := tx.Query(ctx, `
 		SELECT uid, status, waits IS NOT NULL
 		FROM (SELECT uid, status FROM remit.actions UNION ALL SELECT uid, 'executed' FROM remit.reads) entries
-		FULL JOIN (SELECT DISTINCT unnest(coalesce(reads, ARRAY[action_uid])) AS uid, true AS waits FROM remit.unsealed) queue USING (uid)
+		FULL JOIN (SELECT DISTINCT unnest(coalesce(hashed, ARRAY[action_uid])) AS uid, true AS waits FROM remit.unsealed) queue USING (uid)
 		FULL JOIN (SELECT unnest(action_uids) AS uid, position FROM remit.seal_groups) seals USING (uid)
 		WHERE position IS NULL ORDER BY uid`) // ForEachRow reports the error
 	var uid uuid.UUID

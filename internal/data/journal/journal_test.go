@@ -139,7 +139,7 @@ func TestEveryReaderGivesAnActionsWritesInOrder(t *testing.T) {
 			b.must(err)
 			b.want(show(page.Effect), c.effect)
 			b.want(page.Next, 0)
-			effect, err = (&journal.Reading{Action: action}).Effect(ctx, b.tx)
+			effect, err = journal.SoFar(ctx, b.tx, action)
 			b.must(err)
 			b.want(show(effect), c.effect)
 		}

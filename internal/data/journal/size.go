@@ -33,7 +33,11 @@ var ErrTooLargeToLoad = fault.New(fault.TooLarge, "The action's rows, before and
 var Limit = room(MaxBytes)
 
 // OpenSQL has the journal record the transaction's writes under the action $1 of the app $2, up to Limit.
-var OpenSQL = "SELECT set_config('" + ActionSetting + "', $1, true), set_config('" + AppSetting + "', $2, true), " + Limit
+var OpenSQL = openSQL(MaxBytes)
+
+func openSQL(bytes int) string {
+	return "SELECT set_config('" + ActionSetting + "', $1, true), set_config('" + AppSetting + "', $2, true), " + room(bytes)
+}
 
 func room(bytes int) string { return "set_config('remit.room', '" + strconv.Itoa(bytes) + "', true)" }
 

@@ -41,6 +41,12 @@ func Writes(ctx context.Context, db database.Querier, action uuid.UUID) ([]delta
 	return pgx.CollectRows(rows, scanChange)
 }
 
+// SoFar returns the effect of the action under way.
+func SoFar(ctx context.Context, tx *database.Tx, action uuid.UUID) (delta.Effect, error) {
+	writes, err := WritesAfter(ctx, tx, action, 0)
+	return delta.Net(writes), err
+}
+
 // WritesAfter returns the writes of the action under way, without the first few.
 func WritesAfter(ctx context.Context, db database.Querier, action uuid.UUID, known int) ([]delta.Change, error) {
 	rows, _ := db.Query(ctx, writesSQL+" OFFSET $2", action, known) // collect reports the error
@@ -68,30 +74,4 @@ func scanChange(row pgx.CollectableRow) (c delta.Change, err error) {
 		}
 	}
 	return c, err
-}
-
-// Reading is the effect of the action under way, whose last write may bring it back in the same round trip.
-type Reading struct {
-	Action uuid.UUID
-	writes []delta.Change
-	// asOf is the transaction's Turn when writes were read.
-	asOf int
-}
-
-// Ask adds the question to a batch of tx that should hold the action's last write.
-func (r *Reading) Ask(ctx context.Context, tx *database.Tx, batch *pgx.Batch) {
-	batch.Queue(writesSQL, r.Action).Query(func(rows pgx.Rows) (err error) {
-		r.writes, err = collect(ctx, rows)
-		r.asOf = tx.Turn()
-		return err
-	})
-}
-
-// Effect returns the answer. It asks now if no batch did, or if tx may have written since.
-func (r *Reading) Effect(ctx context.Context, tx *database.Tx) (delta.Effect, error) {
-	if r.writes == nil || r.asOf != tx.Turn() {
-		writes, err := WritesAfter(ctx, tx, r.Action, 0)
-		return delta.Net(writes), err
-	}
-	return delta.Net(r.writes), nil
 }

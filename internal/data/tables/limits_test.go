@@ -43,9 +43,9 @@ func TestLimits(t *testing.T) {
 		"a long cell is fetched whole, or as far as its clip": func(w *world) {
 			long := strings.Repeat("ä", 40_000) + "end"
 			w.update(w.admin, "invoices", "I-1", set{"notes": long}).ok()
-			getter := &tables.Getter{View: view(w.admin, "invoices")}
+			invoices := view(w.admin, "invoices")
 			for clip, want := range map[int]string{0: long, 35_000: strings.Repeat("ä", 35_001)} {
-				cells, err := getter.Get(w.Context(), w.session(), w.query(getter.View, "", "", "notes").Fields, clip, w.uid("I-1"))
+				cells, err := w.session().Get(w.Context(), invoices, w.query(invoices, "", "", "notes").Fields, clip, w.uid("I-1"))
 				w.must(err)
 				w.want(*cells[0], want)
 			}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"remit/internal/access/catalog"
@@ -54,28 +53,11 @@ func TestWhatMayBeRead(t *testing.T) {
 			w.want(len(written), 1)
 		},
 		"a hidden row is got as a missing one": func(w *world) {
-			getter := &tables.Getter{View: view(w.ann(), "invoices")}
-			_, hidden := getter.Get(w.Context(), w.session(), tables.FieldsOf(getter.View.Columns...), 0, w.uid("I-4"))
-			_, absent := getter.Get(w.Context(), w.session(), tables.FieldsOf(getter.View.Columns...), 0, missing)
+			invoices := view(w.ann(), "invoices")
+			_, hidden := w.session().Get(w.Context(), invoices, tables.FieldsOf(invoices.Columns...), 0, w.uid("I-4"))
+			_, absent := w.session().Get(w.Context(), invoices, tables.FieldsOf(invoices.Columns...), 0, missing)
 			w.refused(hidden, fault.NotFound)
 			w.want(hidden.Error(), absent.Error())
-		},
-		"gets at the same time each have their own row": func(w *world) {
-			getter := &tables.Getter{View: view(w.ann(), "invoices")}
-			names, got := slices.Repeat([]string{"I-1", "I-2", "I-3", "I-4"}, 5), make([]string, 20)
-			var all sync.WaitGroup
-			for i, name := range names {
-				all.Go(func() {
-					cells, err := getter.Get(w.Context(), tables.Session{DB: w.db.Pool, Now: now}, tables.FieldsOf(getter.View.Columns...), 0, w.uids[name])
-					if err != nil {
-						got[i] = string(fault.From(err).Code)
-					} else {
-						got[i] = *catalog.RowOf(getter.View.Columns, cells)[getter.View.Table.Column("number").ID]
-					}
-				})
-			}
-			all.Wait()
-			w.want(strings.Join(got, " ")+" ", strings.Repeat("I-1 not_found I-3 not_found ", 5))
 		},
 		"the rows of several roles add up": func(w *world) {
 			lists := func(filter string) catalog.Role {

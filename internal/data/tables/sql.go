@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
@@ -32,8 +33,8 @@ type Session struct {
 	Stamp time.Time
 	// Shown, if set, lends new rows of attached tables the keys that they had in a preview.
 	Shown *Shown
-	// Finally, if set, adds statements to the batch of InsertOne, so that they need no round trip of their own.
-	Finally func(*pgx.Batch)
+	// Share, if set, takes the get that the session is for on a trip with others, by QueueGets.
+	Share func(*Wanted) error
 	// Used, if set, is told of each column that a statement reads for the caller.
 	Used *models.Used
 	// Redoing means that a revert is of an undo, whose new rows came back with all that they once held.
@@ -188,12 +189,18 @@ func (s *statement) each(ctx context.Context, sql string, visit func([]catalog.C
 	if err != nil {
 		return err
 	}
+	return s.scan(ctx, rows, visit)
+}
+
+// scan visits rows that came as text.
+func (s *statement) scan(ctx context.Context, rows pgx.Rows, visit func([]catalog.Cell) bool) error {
 	defer rows.Close()
 	var joined []byte
+	var ends []int
 	widest := 0
 	for rows.Next() {
 		// One string backs all the cells of a row.
-		raw := rows.RawValues()
+		raw, columns := rows.RawValues(), rows.FieldDescriptions()
 		width := 0
 		for _, value := range raw {
 			width += len(value)
@@ -204,15 +211,19 @@ func (s *statement) each(ctx context.Context, sql string, visit func([]catalog.C
 			}
 			widest = width
 		}
-		joined = slices.Grow(joined[:0], width)
-		for _, value := range raw {
-			joined = append(joined, value...)
+		joined, ends = slices.Grow(joined[:0], width), ends[:0]
+		for i, value := range raw {
+			if columns[i].DataTypeOID == pgtype.TimestamptzOID && i < len(raw)-s.learned {
+				joined = catalog.AppendPrintedTimestamp(joined, value)
+			} else {
+				joined = append(joined, value...)
+			}
+			ends = append(ends, len(joined))
 		}
-		rest, texts, cells := string(joined), make([]string, len(raw)), make([]catalog.Cell, len(raw))
+		all, start, texts, cells := string(joined), 0, make([]string, len(raw)), make([]catalog.Cell, len(raw))
 		for i, value := range raw {
 			if value != nil {
-				texts[i], rest = rest[:len(value)], rest[len(value):]
-				cells[i] = &texts[i]
+				texts[i], start, cells[i] = all[start:ends[i]], ends[i], &texts[i]
 			}
 		}
 		if s.learned > 0 {

@@ -37,16 +37,20 @@ func (s Session) UpdateSome(ctx context.Context, view *policy.View, uids []strin
 	if view.Table.Attached() {
 		return s.updateAttached(ctx, view, uids, values)
 	}
-	now := s.stamp()
 	st := s.on(view)
-	assignments := "updated_at = " + st.value(catalog.TypeTimestamp, &now)
-	for _, column := range view.Table.Columns {
+	err := st.write(ctx, st.update(uids, values))
+	return st.affected, err
+}
+
+func (s *statement) update(uids []string, values catalog.Row) string {
+	now := s.stamp()
+	assignments := "updated_at = " + s.value(catalog.TypeTimestamp, &now)
+	for _, column := range s.view.Table.Columns {
 		if cell, given := values[column.ID]; given {
-			assignments += ", " + quote(column.Name) + " = " + st.value(column.Type, cell)
+			assignments += ", " + quote(column.Name) + " = " + s.value(column.Type, cell)
 		}
 	}
-	err := st.write(ctx, "UPDATE "+st.table()+" SET "+assignments+" WHERE "+st.among("uid", uids))
-	return st.affected, err
+	return "UPDATE " + s.table() + " t SET " + assignments + " WHERE " + s.among("t.uid", uids)
 }
 
 // Remove deletes rows that Lock has returned, leaving references to them to the foreign keys.

@@ -143,7 +143,10 @@ func TestWritesToRemitsOwnTables(t *testing.T) {
 		row := w.row(invoices.Table, values)
 		row[catalog.UIDColumn] = new(models.NewUID().String())
 		a = w.act(w.admin, func(s tables.Session) (_ int, err error) {
-			rows, err = s.InsertOne(w.Context(), w.tx, invoices, row, valuesPath)
+			queued, err := s.QueueInsert(w.Context(), w.tx, invoices, row, valuesPath)
+			if err == nil {
+				rows, err = queued()
+			}
 			return 1, err
 		})
 		return rows, a

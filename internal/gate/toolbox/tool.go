@@ -26,9 +26,11 @@ type Tool struct {
 	Name        string
 	Title       string
 	Description string
-	Kind        models.Kind
-	Risk        models.Risk
-	Input       *Schema
+	// Summary is set on a read whose calls all have the same in the log.
+	Summary string
+	Kind    models.Kind
+	Risk    models.Risk
+	Input   *Schema
 	// Result describes what the tool answers with. Only OpenAPI shows it, so it is built when that is asked for.
 	Result func() *Schema
 	// Roles are those that gave the tool. A tool that follows from others has none.
@@ -61,7 +63,16 @@ type Tool struct {
 	Steps func(*policy.Access, *Set, exactjson.Value) ([]Step, error)
 	// Run gets arguments that Input has checked. It refuses by returning a *fault.Error.
 	Run func(context.Context, *Call) (Outcome, error)
+	// Split, if set, is given checked arguments. If they make the call one statement, it returns the call in two halves,
+	// between which that statement can travel with other calls'. If either half fails, Run has the last word.
+	Split func(exactjson.Value) Start
 }
+
+// Start queues a call's one statement.
+type Start func(context.Context, *Call) (Finish, error)
+
+// Finish returns that call's outcome.
+type Finish func() (Outcome, error)
 
 // Call is what a tool runs with. When a held call is approved it runs again, with the same Now and the same new uids.
 type Call struct {

@@ -58,14 +58,13 @@ func (tx *Tx) Queue(ctx context.Context, batch *pgx.Batch) error {
 	if tx.SQL != nil {
 		return tx.Send(ctx, batch)
 	}
-	tx.turn++
 	tx.queued.QueuedQueries = append(tx.queued.QueuedQueries, batch.QueuedQueries...)
 	return nil
 }
 
 // Flush sends what is queued.
 func (tx *Tx) Flush(ctx context.Context) error {
-	if tx.turn++; tx.queued.Len() == 0 {
+	if tx.queued.Len() == 0 {
 		return nil
 	}
 	return tx.Send(ctx, &pgx.Batch{})
@@ -73,7 +72,6 @@ func (tx *Tx) Flush(ctx context.Context) error {
 
 // Send runs a batch, in one round trip with what is queued. Its results go to its statements' callbacks.
 func (tx *Tx) Send(ctx context.Context, batch *pgx.Batch) error {
-	tx.turn++
 	whole := pgx.Batch{QueuedQueries: append(tx.queued.QueuedQueries, batch.QueuedQueries...)}
 	err := tx.conn.SendBatch(ctx, &whole).Close()
 	if tx.queued.Len() > 0 && err != nil {

@@ -33,7 +33,6 @@ type Tx struct {
 	// to hear that it failed, so failed keeps the transaction from committing.
 	queued pgx.Batch
 	failed error
-	turn   int
 }
 
 // Transact runs fn in a transaction, and commits if it returns nil. After a deadlock, or a wait for memory, it runs fn
@@ -115,14 +114,8 @@ func (tx *Tx) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	return tx.conn.QueryRow(ctx, sql, args...)
 }
 
-// Turn changes whenever the transaction is given a statement. While it stays the same, nothing has been written.
-func (tx *Tx) Turn() int { return tx.turn }
-
 // Conn returns the connection itself, for a COPY in a transaction that is not pipelined.
-func (tx *Tx) Conn() *pgx.Conn {
-	tx.turn++
-	return tx.conn
-}
+func (tx *Tx) Conn() *pgx.Conn { return tx.conn }
 
 // noRows is the result of a query that was never sent.
 type noRows struct {

@@ -23,9 +23,18 @@ func createTool(view *policy.View) *toolbox.Tool {
 		Risk:        models.Moderate,
 		Input:       toolbox.Object(RowSchema(view, "values", "The new row.", true), rows),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
-			result, err := create(ctx, view, call)
-			return toolbox.Outcome{Result: result}, err
+			return create(ctx, view, call)
 		},
+	}
+	if !view.Table.Attached() {
+		tool.Split = func(arguments exactjson.Value) toolbox.Start {
+			if len(arguments.Items) != 1 || !arguments.Has("values") {
+				return nil
+			}
+			return func(ctx context.Context, call *toolbox.Call) (toolbox.Finish, error) {
+				return startCreate(ctx, view, call)
+			}
+		}
 	}
 	if keys := tables.UniqueKeys(view); len(keys) > 0 {
 		rows.PartialBeside, tool.Destructive = "match", view.May(catalog.Update)
@@ -37,58 +46,74 @@ func createTool(view *policy.View) *toolbox.Tool {
 	return tool
 }
 
-func create(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte, error) {
+func create(ctx context.Context, view *policy.View, call *toolbox.Call) (outcome toolbox.Outcome, err error) {
 	values, objects := call.Arguments.Get("values"), call.Arguments.Get("rows").Items
 	switch {
 	case values.Given() == (len(objects) > 0):
-		return nil, fault.Field("values", "give either values or rows")
+		return outcome, fault.Field("values", "give either values or rows")
 	case values.Given() && call.Arguments.Has("match"):
-		return nil, fault.Field("match", "goes with rows; give the one row in a list")
+		return outcome, fault.Field("match", "goes with rows; give the one row in a list")
 	case values.Given():
-		objects = []exactjson.Value{values}
+		finish, err := startCreate(ctx, view, call)
+		if err != nil {
+			return outcome, err
+		}
+		return finish()
 	}
 	rows, uids := make([]catalog.Row, len(objects)), make([]string, len(objects))
 	for i, object := range objects {
-		rows[i], uids[i] = toolbox.RowOf(view.Writable, object), call.NewUID().String()
-		rows[i][catalog.UIDColumn] = &uids[i]
-	}
-	if values.Given() {
-		readable, err := createOne(ctx, view, call, rows[0])
-		if err != nil {
-			return nil, err
-		}
-		return written(view, call, countResult(1), uids, readable, true)
+		rows[i] = newRow(view, call, object, &uids[i])
 	}
 	created, err := createMany(ctx, view, call, rows)
 	if err != nil {
-		return nil, err
+		return outcome, err
 	}
 	readable, err := call.Readback(ctx, view, uids)
 	if err != nil {
-		return nil, err
+		return outcome, err
 	}
 	counts := countResult(len(rows))
 	if call.Arguments.Has("match") {
 		counts = fmt.Appendf(counts, `,"created":%d,"updated":%d`, created, len(rows)-created)
 	}
-	return written(view, call, counts, uids, readable, false)
+	outcome.Result, err = written(view, call, counts, uids, readable, false)
+	return outcome, err
 }
 
-// createOne writes a row, and returns it if the caller may read it.
-func createOne(ctx context.Context, view *policy.View, call *toolbox.Call, row catalog.Row) ([][]catalog.Cell, error) {
+// newRow gives a row its uid, and keeps that in uid, where an attached table may write another.
+func newRow(view *policy.View, call *toolbox.Call, values exactjson.Value, uid *string) catalog.Row {
+	row := toolbox.RowOf(view.Writable, values)
+	*uid, row[catalog.UIDColumn] = call.NewUID().String(), uid
+	return row
+}
+
+// startCreate writes the one row of a call's values.
+func startCreate(ctx context.Context, view *policy.View, call *toolbox.Call) (toolbox.Finish, error) {
 	if err := mayFill(view); err != nil {
 		return nil, err
 	}
+	var uid string
+	row := newRow(view, call, call.Arguments.Get("values"), &uid)
 	if !view.Table.Attached() {
-		return call.InsertOne(ctx, call.Data, view, row, valuesPath)
+		queued, err := call.QueueInsert(ctx, call.Data, view, row, valuesPath)
+		return finishOne(view, call, uid, queued), err
 	}
 	if err := call.CheckReferences(ctx, view.Access, view.Writable, []catalog.Row{row}, valuesPath); err != nil {
 		return nil, err
 	}
-	if err := call.Insert(ctx, view, []catalog.Row{row}); err != nil {
-		return nil, err
+	err := call.Insert(ctx, view, []catalog.Row{row})
+	return finishOne(view, call, uid, func() ([][]catalog.Cell, error) { return call.Readback(ctx, view, []string{uid}) }), err
+}
+
+// finishOne answers with one row that has been written.
+func finishOne(view *policy.View, call *toolbox.Call, uid string, readback tables.Queued) toolbox.Finish {
+	return func() (outcome toolbox.Outcome, err error) {
+		readable, err := readback()
+		if err == nil {
+			outcome.Result, err = written(view, call, countResult(1), []string{uid}, readable, true)
+		}
+		return outcome, err
 	}
-	return call.Readback(ctx, view, []string{*row[catalog.UIDColumn]})
 }
 
 // createMany writes rows, and returns how many of them are new: with match, the others update.

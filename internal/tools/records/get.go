@@ -4,27 +4,25 @@ import (
 	"context"
 
 	"remit/internal/access/policy"
-	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
 	"remit/models"
 )
 
 func getTool(view *policy.View) *toolbox.Tool {
-	getter := &tables.Getter{View: view}
 	return &toolbox.Tool{
 		Title:       "Get a row from " + view.Table.Name,
 		Description: "Get one " + view.Table.Noun() + " by its uid. " + Columns(view),
+		Summary:     "get a row of " + view.Table.Name,
 		Risk:        models.Low, Kind: models.KindRead,
 		Input: toolbox.Object(append([]*toolbox.Schema{toolbox.UID("uid", "").Needed(), fieldsSchema()}, pieceSchemas()...)...),
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
-			result, err := get(ctx, getter, call)
-			return toolbox.Outcome{Result: result, Summary: "get a row of " + view.Table.Name}, err
+			result, err := get(ctx, view, call)
+			return toolbox.Outcome{Result: result}, err
 		},
 	}
 }
 
-func get(ctx context.Context, getter *tables.Getter, call *toolbox.Call) ([]byte, error) {
-	view := getter.View
+func get(ctx context.Context, view *policy.View, call *toolbox.Call) ([]byte, error) {
 	piece, err := readPiece(view, call)
 	if err != nil {
 		return nil, err
@@ -38,7 +36,7 @@ func get(ctx context.Context, getter *tables.Getter, call *toolbox.Call) ([]byte
 		fields, clip = piece.fields(), piece.offset+call.MaxBytes
 	}
 	uid := call.Arguments.Get("uid").Text
-	cells, err := getter.Get(ctx, call.Session, fields, clip, uid)
+	cells, err := call.Get(ctx, view, fields, clip, uid)
 	if err != nil {
 		return nil, err
 	}

@@ -47,10 +47,11 @@ func listTool(view *policy.View) *toolbox.Tool {
 	return &toolbox.Tool{
 		Title:       "List rows of " + view.Table.Name,
 		Description: "List or search " + view.Table.Plural() + ", a page at a time. " + Columns(view),
+		Summary:     "list " + view.Table.Plural(),
 		Risk:        models.Low, Kind: models.KindRead, Input: input,
 		Run: func(ctx context.Context, call *toolbox.Call) (toolbox.Outcome, error) {
 			result, err := list(ctx, view, call)
-			return toolbox.Outcome{Result: result, Summary: "list " + view.Table.Plural()}, err
+			return toolbox.Outcome{Result: result}, err
 		},
 	}
 }

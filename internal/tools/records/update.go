@@ -8,6 +8,7 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
+	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/models"
 )
@@ -24,7 +25,7 @@ func updateTool(view *policy.View) *toolbox.Tool {
 	}
 	input.Properties = append(input.Properties, RowSchema(view, "values", "The columns to set. null empties one; the rest stay as they are.", false),
 		toolbox.Free("compute", `Beside or in place of values: columns to set from what each row holds, as {"price": "round(price * 1.05, 2)"}. Text goes in single quotes.`))
-	return &toolbox.Tool{
+	tool := &toolbox.Tool{
 		Title:       "Update rows of " + view.Table.Name,
 		Description: "Change " + view.Table.Plural() + ", chosen by one of " + choices + ". compute can raise or lower each value.",
 		Risk:        models.Moderate, Destructive: true, Input: input,
@@ -32,6 +33,19 @@ func updateTool(view *policy.View) *toolbox.Tool {
 			return update(ctx, view, call, choices)
 		},
 	}
+	if tables.UpdatesAtOnce(view) {
+		tool.Split = func(arguments exactjson.Value) toolbox.Start {
+			if len(arguments.Items) != 2 || !arguments.Has("uid") || len(arguments.Get("values").Items) == 0 {
+				return nil
+			}
+			return func(ctx context.Context, call *toolbox.Call) (toolbox.Finish, error) {
+				uid, values := arguments.Get("uid").Text, toolbox.RowOf(view.Writable, arguments.Get("values"))
+				queued, err := call.QueueUpdate(ctx, call.Data, view, uid, values, valuesPath)
+				return finishOne(view, call, uid, queued), err
+			}
+		}
+	}
+	return tool
 }
 
 func update(ctx context.Context, view *policy.View, call *toolbox.Call, choices string) (outcome toolbox.Outcome, err error) {
@@ -62,11 +76,7 @@ func update(ctx context.Context, view *policy.View, call *toolbox.Call, choices 
 	if count == 0 {
 		return outcome, tables.ErrKept(view, "changed")
 	}
-	readable, err := call.Readback(ctx, view, uids)
-	if err == nil {
-		outcome.Result, err = written(view, call, countResult(1), uids, readable, true)
-	}
-	return outcome, err
+	return finishOne(view, call, uids[0], func() ([][]catalog.Cell, error) { return call.Readback(ctx, view, uids) })()
 }
 
 // LockChosen holds, for op, the rows that a call chooses by uid, uids or filter.

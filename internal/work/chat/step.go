@@ -205,7 +205,7 @@ func (s *Service) logTurn(ctx context.Context, thread *Thread, rights *gate.Righ
 		entry.Status, entry.Error = models.Failed, actionlog.Failure(fault.From(failure))
 	}
 	for {
-		err := s.log.Append(entry, rights.App.Version)
+		err := s.log.Append(actionlog.NewEntry(entry, rights.App.Version))
 		if !errors.Is(err, actionlog.ErrOutdated) {
 			return err
 		}

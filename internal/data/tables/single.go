@@ -1,0 +1,86 @@
+package tables
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/policy"
+	"remit/internal/platform/database"
+	"remit/internal/platform/fault"
+)
+
+// A write of one row of a table that is not attached is as a rule one statement, which also reads the row back: where the
+// caller may refer to any row, the foreign key is check enough. The statement is only queued, so it can travel with others.
+
+// Queued sends such a statement, if nothing else has, and returns its row if the caller may read it.
+type Queued func() ([][]catalog.Cell, error)
+
+// QueueInsert is CheckReferences, Insert and Readback.
+func (s Session) QueueInsert(ctx context.Context, tx *database.Tx, view *policy.View, row catalog.Row, path func(row int, column string) string) (Queued, error) {
+	st := s.on(view)
+	return st.queue(ctx, tx, st.insert([]catalog.Row{row}), row, path)
+}
+
+// UpdatesAtOnce reports whether QueueUpdate serves a caller. A limit that follows a reference must be read anew once the row is locked.
+func UpdatesAtOnce(view *policy.View) bool {
+	follows := func(f policy.Field) bool { return f.Via != nil }
+	return !view.Table.Attached() && !slices.ContainsFunc(append(view.Rows(catalog.Update).Fields(), view.ReadRows().Fields()...), follows)
+}
+
+// QueueUpdate is Lock, CheckReferences, Update and Readback. Unlike Lock, it answers ErrNoRow for any row that it cannot change.
+func (s Session) QueueUpdate(ctx context.Context, tx *database.Tx, view *policy.View, uid string, values catalog.Row, path func(row int, column string) string) (Queued, error) {
+	st := s.on(view)
+	return st.queue(ctx, tx, st.update([]string{uid}, values)+" AND "+st.limit(view.Rows(catalog.Update), "t"), values, path)
+}
+
+// queue checks the references among the values that sql writes, and queues it.
+func (s *statement) queue(ctx context.Context, tx *database.Tx, sql string, values catalog.Row, path func(row int, column string) string) (Queued, error) {
+	view := s.view
+	if err := s.Require(view.Table); err != nil {
+		return nil, err
+	}
+	limited := slices.DeleteFunc(slices.Clone(view.Writable), func(column *catalog.Column) bool {
+		target := view.Access.App.Table(column.Table)
+		return target == nil || (!target.Attached() && view.Access.View(target).ReachRows().All())
+	})
+	if err := s.CheckReferences(ctx, view.Access, limited, []catalog.Row{values}, path); err != nil {
+		return nil, err
+	}
+	sql += " RETURNING " + s.limit(view.ReadRows(), "t") + " IS TRUE"
+	found, visible, cells := false, false, make([]catalog.Cell, len(view.Open))
+	into := []any{&visible}
+	for i, column := range view.Open {
+		sql, into = sql+", "+column.Type.TextSQL("t."+quote(column.Name)), append(into, &cells[i])
+	}
+	var batch pgx.Batch
+	batch.Queue(s.versioned(sql), s.args[1:]...).Query(func(rows pgx.Rows) error {
+		_, err := pgx.ForEachRow(rows, into, func() error { found = true; return nil })
+		return err
+	})
+	early := tx.Queue(ctx, &batch)
+	return func() ([][]catalog.Cell, error) {
+		err := cmp.Or(early, tx.Flush(ctx))
+		s.useConstraint(view, err)
+		if pg, ok := errors.AsType[*pgconn.PgError](err); ok && pg.Code == database.ForeignKeyViolation {
+			if id := constraintColumn(pg.ConstraintName); view.Sets(id) {
+				return nil, fault.Field(path(0, view.Table.ColumnByID(id).Name), noTarget)
+			}
+		}
+		switch {
+		case err != nil:
+			return nil, explain(view, err)
+		case !found:
+			return nil, ErrNoRow(view.Table)
+		case !visible || !view.Readable():
+			return nil, nil
+		}
+		s.use(view.Open...)
+		return [][]catalog.Cell{cells}, nil
+	}, nil
+}
