@@ -17,7 +17,7 @@ type Charge struct {
 	Cost, Used decimal.Decimal
 }
 
-// Spend charges some accounts of one agent for an action that has written rows in tx, and is not in the log yet. The
+// Spend charges some accounts of one agent for an action that has written rows in tx, unless it is being approved. The
 // agent's other such calls then wait until tx ends, on every node. An action that does not run must be rolled back
 // together with its charges.
 func Spend(ctx context.Context, tx *database.Tx, accounts []Account, action *models.Action, rows int) ([]Charge, error) {
@@ -43,11 +43,10 @@ func Spend(ctx context.Context, tx *database.Tx, accounts []Account, action *mod
 	err := tx.Send(ctx, &reading)
 	for i := 0; i < len(charges) && err == nil; i++ {
 		c, b := &charges[i], balances[i]
-		// An action that is pending already is being approved, and so spends nothing.
 		if c.Used = b.used; b.ledger == nil {
 			c.Used, err = c.usedInLog(ctx, tx, now, simulated)
-		} else if c.Cost.IsPositive() && action.Status != models.Pending {
-			writing.Queue(chargeSQL, b.ledger, action.CreatedAt, c.Cost.String())
+		} else if c.Cost.IsPositive() {
+			writing.Queue(chargeSQL, b.ledger, action.CreatedAt, c.Cost.String(), action.UID)
 		}
 	}
 	if err != nil || writing.Len() == 0 {

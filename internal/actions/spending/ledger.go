@@ -9,23 +9,24 @@ import (
 	"github.com/shopspring/decimal"
 
 	"remit/internal/access/catalog"
+	"remit/internal/actions/actionlog"
 	"remit/internal/platform/database"
 )
 
-const (
-	// balanceSQL selects the ledger of the measure $1, and the sum of its charges since $2.
-	balanceSQL = `
-		SELECT id, coalesce(
-			(SELECT running FROM remit.charges WHERE ledger = id ORDER BY at DESC, running DESC LIMIT 1) -
-			(SELECT running - amount FROM remit.charges WHERE ledger = id AND at > $2 ORDER BY at, running LIMIT 1), 0)::text
-		FROM remit.ledgers WHERE measure = $1`
-	// chargeSQL adds the amount $3 to the ledger $1 at the time $2. Calls overtake each other, so a charge may be put
-	// off until the time of the one before it.
-	chargeSQL = `
-		INSERT INTO remit.charges SELECT $1, greatest($2, last.at), amount, coalesce(last.running, 0) + amount
-		FROM (SELECT $3::text::numeric) new (amount)
-		LEFT JOIN (SELECT at, running FROM remit.charges WHERE ledger = $1 ORDER BY at DESC, running DESC LIMIT 1) last ON true`
-)
+// balanceSQL selects the ledger of the measure $1, and the sum of its charges since $2.
+const balanceSQL = `
+	SELECT id, coalesce(
+		(SELECT running FROM remit.charges WHERE ledger = id ORDER BY at DESC, running DESC LIMIT 1) -
+		(SELECT running - amount FROM remit.charges WHERE ledger = id AND at > $2 ORDER BY at, running LIMIT 1), 0)::text
+	FROM remit.ledgers WHERE measure = $1`
+
+// chargeSQL adds the amount $3 to the ledger $1 at the time $2, unless the action $4 waits in the log, and so is being
+// approved. Calls overtake each other, so a charge may be put off until the time of the one before it.
+var chargeSQL = `
+	INSERT INTO remit.charges SELECT $1, greatest($2, last.at), amount, coalesce(last.running, 0) + amount
+	FROM (SELECT $3::text::numeric) new (amount)
+	LEFT JOIN (SELECT at, running FROM remit.charges WHERE ledger = $1 ORDER BY at DESC, running DESC LIMIT 1) last ON true
+	WHERE NOT ` + actionlog.UnsettledSQL("$4")
 
 // balance is what a ledger says. ledger is nil if none is open.
 type balance struct {

@@ -57,6 +57,27 @@ func TestALedgerFollowsTheLog(t *testing.T) {
 	}
 }
 
+func TestAWriteToASourceIsChargedUntilItIsKnownToBeLost(t *testing.T) {
+	t.Parallel()
+	node := nodetest.Idle(t)
+	source := node.Source(t, "shop", "CREATE TABLE orders (id serial PRIMARY KEY, total numeric)")
+	b := opened(node.Books(t, `{tables: {orders: {source: shop, attach: public.orders}}, roles: {clerk: {grants: ["orders:*"]}}}`,
+		budgets(`{sum: orders.total, max: 100, per: day}`)))
+	order := func(total int) nodetest.Answer {
+		return b.Trusted.Call("orders_create", `{"values": {"total": %d}}`, total)
+	}
+	order(30).Ran()
+	mend := source.CutAtCommit()
+	order(60).Want("running")
+	mend()
+	b.Admin.Approve(order(20).Held()).Ran()
+	b.WantValue("90", "SELECT sum(amount) FROM remit.charges")
+
+	b.Exec("UPDATE remit.attempts SET created_at = created_at - interval '1 minute'")
+	b.Must(b.Gate.SettleAttempts(t.Context()))
+	expect.SameList(t, used(b), "30")
+}
+
 func TestSweepingLeavesWhatAPeriodReaches(t *testing.T) {
 	t.Parallel()
 	b := opened(nodetest.Idle(t).Books(t, budgets(`{rows_written: 9, per: hour}`)))
