@@ -1,6 +1,7 @@
 GOLANGCI_LINT ?= golangci-lint
 NPM_DIR ?= /tmp/remit-npm
 FUZZTIME ?= 1m
+KILLS ?= 180
 SEED ?= $(shell date +%s)
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
@@ -46,7 +47,7 @@ fuzz:
 # `make test` runs a short one. The nodes' log is kept under bin/_artifacts.
 faults:
 	mkdir -p bin
-	go test ./cmd/remit -run TestFaults -count 1 -v -timeout 30m -artifacts -outputdir $(CURDIR)/bin -seed $(SEED) -kills 180 -restarts 9 -aimed 70
+	go test ./cmd/remit -run TestFaults -count 1 -v -timeout 2h -artifacts -outputdir $(CURDIR)/bin -seed $(SEED) -kills $(KILLS) -restarts 9 -aimed 70
 
 # `make test` runs 8 apps.
 model:

@@ -167,6 +167,7 @@ func (l *load) report() {
 		{"changes of policy", fmt.Sprint(l.changes)},
 		{"log entries", count("(SELECT FROM remit.actions UNION ALL SELECT FROM remit.reads) entries")},
 		{"rows written", count("writes")},
+		{"commits that writes shared", count("(SELECT FROM remit.actions WHERE tool = 'payments_create' AND status = 'executed' GROUP BY xmin::text HAVING count(*) > 1) shared")},
 		{"calls approved", count("remit.actions WHERE decided_at IS NOT NULL AND status <> 'skipped'")},
 		{"cards gone stale", l.value("SELECT sum(revision - 1) FROM remit.actions WHERE revision > 0")},
 		{"playbook runs", count("remit.runs")},

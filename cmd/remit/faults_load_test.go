@@ -103,6 +103,13 @@ func startLoad(c *cluster) *load {
 		l.repeat(&l.calm, 30*time.Millisecond, l.pay)
 		l.repeat(&l.calm, 60*time.Millisecond, l.read)
 	}
+	l.repeat(&l.calm, 700*time.Millisecond, func() { // calls that come at once share their commits
+		var burst sync.WaitGroup
+		for range 8 {
+			burst.Go(l.pay)
+		}
+		burst.Wait()
+	})
 	l.repeat(&l.calm, 100*time.Millisecond, l.hold)
 	l.repeat(&l.calm, 100*time.Millisecond, func() { l.write("doer", "accounts_update", l.ref("touch"), l.accountChange()) })
 	l.repeat(&l.calm, 150*time.Millisecond, func() { l.write("doer", "orders_create", l.ref("order"), `{"values":{"ref":"$REF"}}`) })
