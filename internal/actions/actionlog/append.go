@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -119,6 +120,7 @@ func (l *Log) Append(e *Entry) error {
 
 // AppendAfter sends a batch with a statement or two added for each app among the entries. PostgreSQL runs it as one transaction.
 func (l *Log) AppendAfter(ctx context.Context, batch *pgx.Batch, entries []*Entry) error {
+	slices.SortFunc(entries, func(a, b *Entry) int { return compareUIDs(a.action.UID, b.action.UID) }) // it keeps the indexes' pages full
 	type statement struct {
 		under appVersion
 		plain bool
