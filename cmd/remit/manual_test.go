@@ -18,7 +18,9 @@ var exampleBlocks = regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:```text\n(.*?)``
 func TestTheTutorialAndTheRecipesPrintWhatTheyShow(t *testing.T) {
 	const tutorial = "start/tutorial"
 	for _, program := range []string{"bash", "curl", "jq", "psql"} {
-		if _, err := exec.LookPath(program); err != nil {
+		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
+			t.Fatal(err)
+		} else if err != nil {
 			t.Skip(err)
 		}
 	}
