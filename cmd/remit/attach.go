@@ -36,7 +36,11 @@ func (a *attachCommand) Run(ctx context.Context, node *core.Core) error {
 		return errors.New("--hide-from goes with --accept")
 	}
 	wish := apps.Attachment{Relations: a.Tables, Source: a.Source, ReadOnly: a.ReadOnly, Locks: a.Lock, Accept: a.Accept, HideFrom: a.HideFrom}
-	return changeAttached(ctx, node, a.App, apps.Options{DryRun: a.DryRun}, wish.Edit)
+	plan, err := changeAttached(ctx, node, a.App, apps.Options{DryRun: a.DryRun}, wish.Edit)
+	if err == nil && len(a.HideFrom) > 0 && len(plan.Hidden) == 0 {
+		fmt.Fprintln(os.Stderr, "warning: --hide-from hides nothing, since this command accepts no new column. To hide another column, add it to the role's redact.")
+	}
+	return err
 }
 
 type detachCommand struct {
@@ -51,29 +55,30 @@ func (d *detachCommand) Run(ctx context.Context, node *core.Core) error {
 	if len(d.Tables) == 0 && d.Source == "" {
 		return errors.New("name at least one table, or a --source")
 	}
-	return changeAttached(ctx, node, d.App, apps.Options{DryRun: d.DryRun, Gone: d.Gone}, func(app *catalog.App) error {
+	_, err := changeAttached(ctx, node, d.App, apps.Options{DryRun: d.DryRun, Gone: d.Gone}, func(app *catalog.App) error {
 		if d.Source != "" {
 			return apps.DetachFrom(app, d.Source, d.Tables...)
 		}
 		return apps.Detach(app, d.Tables...)
 	})
+	return err
 }
 
 // changeAttached prints the steps of a change or, for a dry run, its SQL with the steps as comments.
-func changeAttached(ctx context.Context, node *core.Core, slug string, options apps.Options, edit func(*catalog.App) error) error {
+func changeAttached(ctx context.Context, node *core.Core, slug string, options apps.Options, edit func(*catalog.App) error) (*apps.Plan, error) {
 	app, err := node.Apps.Get(ctx, slug)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	plan, err := node.Apps.Change(ctx, operator(), app.UID, options, edit)
 	if err != nil && (!options.DryRun || !errors.Is(err, apps.ErrPrivilege)) {
-		return err
+		return nil, err
 	}
 	printNotices(plan)
 	printWarnings(plan)
 	if options.DryRun {
 		printSQL(plan)
-		return err
+		return plan, err
 	}
 	for _, step := range plan.Steps {
 		fmt.Println("-", step.Text)
@@ -81,7 +86,7 @@ func changeAttached(ctx context.Context, node *core.Core, slug string, options a
 	if len(plan.Steps) == 0 {
 		fmt.Println("No changes.")
 	}
-	return nil
+	return plan, nil
 }
 
 func printSQL(plan *apps.Plan) {

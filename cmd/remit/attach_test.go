@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"remit/internal/platform/postgres/pgtest"
@@ -35,4 +36,30 @@ func TestAttachAndDetach(t *testing.T) {
 
 	sh.pipe("{app: shop, roles: {clerk: {redact: {order_details: [note]}, readonly: {order_details: [unit_price]}}}}", "apply", "-")
 	sh.equal(sh.run("detach", "shop", "order_details"), `- detach order_details, leaving public."Order Details" as it is`)
+}
+
+func TestHideFromSaysWhenItHidesNothing(t *testing.T) {
+	address := pgtest.URL(t)
+	sh := embedded(t).with("REMIT_DATABASE_URL=" + address)
+	sh.execute(address, `CREATE TABLE public.customers (id serial PRIMARY KEY, phone text)`)
+	sh.pipe("{app: shop, roles: {support: {}}}", "apply", "-")
+
+	for _, step := range []struct{ name, alter, prints, hides string }{
+		{name: "a table that is not attached yet", prints: "attach public.customers"},
+		{name: "no drift", prints: "No changes."},
+		{name: "a new column", alter: "ADD tax_id text", prints: "show in customers tax_id", hides: "customers.tax_id"},
+		{name: "only a rename", alter: "RENAME phone TO mobile", prints: "phone was renamed to mobile"},
+	} {
+		if step.alter != "" {
+			sh.execute(address, "ALTER TABLE public.customers "+step.alter)
+		}
+		stdout, stderr, err := sh.try("", "attach", "shop", "public.customers", "--accept", "--hide-from", "support")
+		sh.must(err)
+		sh.contains(stdout, step.prints)
+		hid, warned := strings.Contains(stdout, "hide from support "+step.hides), strings.Contains(stderr, "warning: --hide-from hides nothing")
+		if hid != (step.hides != "") || warned == hid {
+			t.Errorf("with %s it printed:\n%s%s", step.name, stdout, stderr)
+		}
+	}
+	sh.refuses("no role", "", "attach", "shop", "public.customers", "--accept", "--hide-from", "nobody")
 }

@@ -21,30 +21,31 @@ type resolution struct {
 	before, app *catalog.App
 	// taken are the tables whose definition or trigger this change takes on anew.
 	taken []*catalog.Table
+	// hidden names the new columns that were redacted because an admin asked for that.
+	hidden []string
 }
 
-// resolve returns the tables that are newly attached, accepted or made writable.
-func resolve(ctx context.Context, tx *database.Tx, before, app *catalog.App, look string) ([]*catalog.Table, error) {
-	r := &resolution{before: before, app: app}
+// resolve gives the app's attached tables their definitions. look names a source that is asked in any case.
+func (r *resolution) resolve(ctx context.Context, tx *database.Tx, look string) error {
 	if err := r.identify(ctx, tx); err != nil {
-		return nil, err
+		return err
 	}
-	attached := app.AttachedTables()
+	attached := r.app.AttachedTables()
 	if len(attached) == 0 {
-		return nil, nil
+		return nil
 	}
 	for _, source := range catalog.Databases(attached) {
 		if err := r.compareAll(ctx, tx, source, source == "" || source == look); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if err := r.Err(); err != nil {
-		return nil, err
+		return err
 	}
 	for _, table := range attached {
 		r.derive(table)
 	}
-	return r.taken, r.Err()
+	return r.Err()
 }
 
 // compareAll compares the tables in one database with it. A source is asked only if it must be, so that one which is down
@@ -191,6 +192,11 @@ func (r *resolution) derive(table *catalog.Table) {
 	defer r.markVolatile(old, table)
 	if old == nil {
 		return
+	}
+	for _, name := range table.Source.HideFrom {
+		if r.app.Role(name) == nil {
+			r.Add("redact", "there is no role %s", fault.Quote(name))
+		}
 	}
 	accepting := len(table.Source.Accepted) > 0
 	if accepting {

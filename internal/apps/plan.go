@@ -32,6 +32,8 @@ type Plan struct {
 	Privileges []attach.Privilege
 	// Left says what stays in sources that are gone.
 	Left []string
+	// Hidden names the new columns, as table.column, that were redacted for the roles of an Attachment's HideFrom.
+	Hidden []string
 
 	taken   []*catalog.Table
 	notices []string
@@ -52,7 +54,7 @@ func (p *Plan) Losses() []tables.Step {
 	return slices.DeleteFunc(slices.Clone(p.Steps), func(step tables.Step) bool { return step.Loss == "" })
 }
 
-func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor, inspector Inspector) (err error) {
+func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor, inspector Inspector) error {
 	before, app := p.Before, p.After
 	if before == nil {
 		before, app.UID = &catalog.App{Slug: app.Slug}, models.NewUID()
@@ -65,9 +67,11 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 	if err := p.holdSources(ctx, tx); err != nil {
 		return err
 	}
-	if p.taken, err = resolve(ctx, tx, before, app, p.look); err != nil {
+	attached := resolution{before: before, app: app}
+	if err := attached.resolve(ctx, tx, p.look); err != nil {
 		return err
 	}
+	p.taken, p.Hidden = attached.taken, attached.hidden
 	if err := Check(app); err != nil {
 		return blameChange(before, app, err)
 	}
@@ -108,7 +112,14 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 		return err
 	}
 	p.Steps = describeChange(p.Before, app, append(schemaSteps, serverSteps...))
-	for _, member := range app.Members {
+	if err := p.inviteNewMembers(ctx, tx, actor, before); err != nil {
+		return err
+	}
+	return actionlog.Audit(ctx, tx, actor, p.entry())
+}
+
+func (p *Plan) inviteNewMembers(ctx context.Context, tx *database.Tx, actor audit.Actor, before *catalog.App) error {
+	for _, member := range p.After.Members {
 		if before.Member(member.Email) != nil {
 			continue
 		}
@@ -120,7 +131,7 @@ func (p *Plan) carryOut(ctx context.Context, tx *database.Tx, actor audit.Actor,
 			p.Invitations[member.Email] = path
 		}
 	}
-	return actionlog.Audit(ctx, tx, actor, p.entry())
+	return nil
 }
 
 func store(ctx context.Context, tx *database.Tx, app *catalog.App, isNew bool) error {

@@ -88,19 +88,15 @@ func vacate(app *catalog.App, old, table *catalog.Table) {
 // inherit gives each column the guards that were left under its name, and hides the new ones as the admin has asked.
 func (r *resolution) inherit(table *catalog.Table) {
 	source := table.Source
-	for _, name := range source.HideFrom {
-		if r.app.Role(name) == nil {
-			r.Add("redact", "there is no role %s", fault.Quote(name))
-		}
-	}
 	var taken []string
 	for _, column := range table.Columns {
 		for _, name := range column.Stored.In {
 			taken = append(taken, place(source.Relation.Attribute(name)))
 			r.app.Guard(table, column, source.Vacated[taken[len(taken)-1]])
 		}
-		if column.ID == 0 {
+		if column.ID == 0 && len(source.HideFrom) > 0 {
 			r.app.Guard(table, column, catalog.Guards{Redact: source.HideFrom})
+			r.hidden = append(r.hidden, table.Name+"."+column.Name)
 		}
 	}
 	maps.DeleteFunc(source.Vacated, func(name string, _ catalog.Guards) bool { return slices.Contains(taken, name) })
