@@ -74,7 +74,7 @@ func TestWhatOthersWroteStaysText(t *testing.T) {
 		"a message":     autopilot.Action(card(models.KindMessage, models.Failed, 0)),
 		"bulk":          autopilot.Bulk(autopilot.Several{Cards: []autopilot.Card{write, write}, Ticked: autopilot.Card.Doubtful}),
 		"the outbox":    autopilot.Outbox([]autopilot.Card{write}, m),
-		"the log":       autopilot.Log(entries, autopilot.LogFilter{Form: form, Apps: ui.Options(m), Tables: many, People: many}),
+		"the log":       autopilot.Log(entries, autopilot.LogFilter{Form: form, Tables: many, People: many}),
 		"notifications": autopilot.Notifications([]models.Notification{{Title: m, Body: m, Agent: m, Link: script}}, m),
 		"a run":         autopilot.Run(run, []models.RunStep{{Path: "1", Tool: m, Message: m}}, ui.Link{Label: m, Path: "/"}, nil),
 		"home":          data.Home(entries, entries, nil, []*catalog.Playbook{playbook}),

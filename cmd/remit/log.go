@@ -51,7 +51,9 @@ type logExport struct{}
 
 func (logExport) Run(ctx context.Context, node *core.Core) error {
 	out := bufio.NewWriter(os.Stdout)
-	return cmp.Or(node.Chain.Export(ctx, out), out.Flush())
+	err := node.Chain.Export(ctx, out)
+	unflushed := out.Flush() // what was read before a failure is still printed
+	return cmp.Or(err, unflushed)
 }
 
 type logRetention struct {

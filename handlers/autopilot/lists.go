@@ -53,13 +53,6 @@ func filteredQuery(c echo.Context) actionlog.Query {
 	return q
 }
 
-func appOptions(c echo.Context) (apps []ui.Option) {
-	for _, viewer := range handlers.Who(c).Viewers {
-		apps = append(apps, ui.Option{Value: viewer.App.Slug, Label: viewer.App.Name})
-	}
-	return apps
-}
-
 // Count keeps the top bar's strip current.
 func (h Handler) Count(c echo.Context) error {
 	counts, err := h.Counts(c)

@@ -27,7 +27,7 @@ func (h Handler) LogPage(c echo.Context) error {
 	}
 	if err != nil {
 		filter.Form.Errors = fault.From(err).Fields
-		return page.Again(c, err, func(c echo.Context) error { return h.Show(c, views.Log(views.Entries{}, filter)) })
+		return h.ShowAgain(c, err, views.Log(views.Entries{}, filter))
 	}
 	return h.Show(c, views.Log(entries, filter))
 }
@@ -53,7 +53,7 @@ func logFilter(c echo.Context) views.LogFilter {
 		tables[table] = true // or the form would drop it unasked
 	}
 	sorted := func(names map[string]bool) []string { return slices.Sorted(maps.Keys(names)) }
-	return views.LogFilter{Form: ui.Form{Values: c.QueryParams()}, Apps: appOptions(c), Tables: sorted(tables), Agents: sorted(agents), People: sorted(people)}
+	return views.LogFilter{Form: ui.Form{Values: c.QueryParams()}, Tables: sorted(tables), Agents: sorted(agents), People: sorted(people)}
 }
 
 func (h Handler) logEntries(c echo.Context, q actionlog.Query) (views.Entries, error) {

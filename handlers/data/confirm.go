@@ -13,6 +13,7 @@ import (
 	"remit/internal/gate"
 	"remit/internal/platform/fault"
 	views "remit/views/data"
+	"remit/views/ui"
 )
 
 // write is a call that is shown before it is made.
@@ -41,7 +42,7 @@ func (h Handler) confirm(c echo.Context, w write) error {
 		return ask(c)
 	}
 	w.ask.Preview, w.ask.Digest = rehearsal.Card, digestOf(rehearsal.Card)
-	if shown := page.Text(c, "seal"); shown == "" {
+	if shown := page.Text(c, ui.DigestField); shown == "" {
 		return ask(c)
 	} else if shown != w.ask.Digest {
 		return page.Again(c, fault.New(fault.Conflict, "Nothing was changed: the rows are no longer as you saw them. Check them below."), ask)

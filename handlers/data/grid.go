@@ -48,7 +48,7 @@ func (h Handler) Grid(c echo.Context) error {
 	}
 	if err != nil {
 		filter.Errors, filter.Shown = fault.From(err).Fields, chosen.Shown(view)
-		return page.Again(c, err, func(c echo.Context) error { return h.Show(c, views.Grid(view, nil, filter)) })
+		return h.ShowAgain(c, err, views.Grid(view, nil, filter))
 	}
 	filter.Shown = chosen.Shown(grid.View)
 	return h.Show(c, views.Grid(grid.View, rowsOf(grid, chosen), filter))

@@ -160,7 +160,7 @@ func (h Handler) update(c echo.Context, view *policy.View, arguments exactjson.V
 		return page.Clash(c, theirs)
 	})
 	for name, text := range stored { // only now, since the gate may run the check again
-		page.Posted(c).Set("was."+name, text)
+		page.Posted(c).Set(ui.WasPrefix+name, text)
 	}
 	return envelope, err
 }

@@ -99,7 +99,7 @@ func (h Handler) Chart(c echo.Context) error {
 	}
 	figures, err := h.figures(c)
 	if err != nil {
-		return page.Again(c, err, func(c echo.Context) error { return h.Show(c, views.Chart(saved(c, chart), nil, links)) })
+		return h.ShowAgain(c, err, views.Chart(saved(c, chart), nil, links))
 	}
 	return h.Show(c, views.Chart(saved(c, chart), &figures.Table, links))
 }

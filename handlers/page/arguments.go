@@ -165,7 +165,7 @@ func (p *Pages) Inputs(c echo.Context, viewer *policy.Access, form ui.Form, a Ar
 		field := form.Field(l.kind(), name, l.label+catalog.Words(s.Name))
 		field.Was, field.Required, field.Hint = new(l.text(Zone(c))), l.needed, s.Description
 		field.Unnamed, field.Column = l.inRow && l.absent, l.columnID()
-		if was, sent := form.Values["was."+name]; sent {
+		if was, sent := form.Values[ui.WasPrefix+name]; sent {
 			field.Was = &was[0]
 		}
 		if len(field.Values) == 0 {
@@ -204,7 +204,7 @@ func (a Arguments) Read(c echo.Context, base exactjson.Value) (exactjson.Value, 
 	zone := Zone(c)
 	for _, l := range a.leaves() {
 		name := a.Prefix + l.name()
-		typed, was := Lines(c, name), Lines(c, "was."+name)
+		typed, was := Lines(c, name), Lines(c, ui.WasPrefix+name)
 		if err := looking(c, name); err != nil {
 			return base, err
 		}

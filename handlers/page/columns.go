@@ -39,15 +39,15 @@ func (a Arguments) followColumns(c echo.Context) error {
 		}
 		if now != "" {
 			moves[old] = now
-		} else if !same(sent[old], sent["was."+old]) {
+		} else if !same(sent[old], sent[ui.WasPrefix+old]) {
 			lost[old] = "was dropped or given another type while this form was open, so nothing was saved. You typed: " + unixLines(sent.Get(old))
 		}
-		for _, prefix := range []string{"", "was.", ui.ColumnPrefix} {
+		for _, prefix := range []string{"", ui.WasPrefix, ui.ColumnPrefix} {
 			typed.Del(prefix + old)
 		}
 	}
 	for old, now := range moves {
-		for _, prefix := range []string{"", "was.", ui.ColumnPrefix} {
+		for _, prefix := range []string{"", ui.WasPrefix, ui.ColumnPrefix} {
 			if sent.Has(prefix + old) {
 				typed[prefix+now] = sent[prefix+old]
 			}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers"
@@ -37,6 +38,11 @@ func rejection(c echo.Context) *rejected {
 
 // Again answers a form that failed with the page that it was on, which then says why and keeps what was typed.
 func Again(c echo.Context, err error, show echo.HandlerFunc) error { return AgainAt(c, err, "", show) }
+
+// ShowAgain is Again for a page that has been put together already.
+func (p *Pages) ShowAgain(c echo.Context, err error, page templ.Component) error {
+	return Again(c, err, func(c echo.Context) error { return p.Show(c, page) })
+}
 
 // AgainAt is Again for a form that edits one part of the app file. path, such as "roles.clerk", is cut from the
 // names of the error's fields, which leaves the names of the form's inputs.
@@ -160,6 +166,6 @@ func Flag(ticked bool) []string {
 	return nil
 }
 
-// Digest hashes what a confirmation page showed. Its form sends that back in the field "seal", and is shown again
+// Digest hashes what a confirmation page showed. Its form sends that back in ui.DigestField, and is shown again
 // if the change would now do anything else.
 func Digest(shown string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(shown))) }

@@ -97,8 +97,8 @@ func (a Arguments) Clashes(c echo.Context) map[string]string {
 	theirs := map[string]string{}
 	for _, l := range a.leaves() {
 		name, now := a.Prefix+l.name(), unixLines(l.text(Zone(c)))
-		typed, was := Lines(c, name), Lines(c, "was."+name)
-		if Posted(c).Has(name) && Posted(c).Has("was."+name) && now != was && !l.shows(typed, was) && !l.shows(typed, now) {
+		typed, was := Lines(c, name), Lines(c, ui.WasPrefix+name)
+		if Posted(c).Has(name) && Posted(c).Has(ui.WasPrefix+name) && now != was && !l.shows(typed, was) && !l.shows(typed, now) {
 			theirs[name] = now
 		}
 	}
@@ -160,7 +160,7 @@ func Unsaved(c echo.Context) url.Values {
 	for name, values := range typed {
 		was, known := shown[name]
 		if typed.Has(ui.ColumnPrefix + name) {
-			was, known = typed["was."+name], true
+			was, known = typed[ui.WasPrefix+name], true
 		}
 		if known && !same(values, was) {
 			unsaved[name] = values

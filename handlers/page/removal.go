@@ -11,7 +11,7 @@ import (
 
 // Remove calls remove once the person has seen all that depends on the thing, which is at once if nothing does.
 func (p *Pages) Remove(c echo.Context, r ui.Removal, remove func() error) error {
-	r.Action, r.Destroys, r.Name, r.Value = c.Request().URL.EscapedPath(), true, "seal", Digest(fmt.Sprint(r.Dependents))
+	r.Action, r.Destroys, r.Name, r.Value = c.Request().URL.EscapedPath(), true, ui.DigestField, Digest(fmt.Sprint(r.Dependents))
 	switch {
 	case len(r.Dependents) == 0, r.Button != "" && Text(c, r.Name) == r.Value:
 		return remove()

@@ -110,8 +110,8 @@ func (u Unsent) Typed() url.Values {
 	}
 	typed := maps.Clone(u.Values)
 	maps.DeleteFunc(typed, func(name string, values []string) bool {
-		return strings.Join(values, "") == "" || strings.HasPrefix(name, "was.") || strings.HasPrefix(name, ui.ColumnPrefix) ||
-			slices.Contains([]string{ui.OnceField, ui.ShownField, "next", "seal", "revision"}, name)
+		return strings.Join(values, "") == "" || strings.HasPrefix(name, ui.WasPrefix) || strings.HasPrefix(name, ui.ColumnPrefix) ||
+			slices.Contains([]string{ui.OnceField, ui.ShownField, "next", ui.DigestField, "revision"}, name)
 	})
 	return typed
 }

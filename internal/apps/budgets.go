@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 const maxBudgets = 20
@@ -19,7 +20,7 @@ func (v *validator) budgets(path string, budgets []*catalog.Budget) {
 	for i, b := range budgets {
 		at := path + "." + strconv.Itoa(i)
 		if !slices.Contains(catalog.Periods(), b.Per) {
-			v.Add(at+".per", "must be one of %s", strings.Join(words(catalog.Periods()), ", "))
+			v.Add(at+".per", "must be one of %s", strings.Join(lists.Strings(catalog.Periods()), ", "))
 		}
 		if key := b.Sum + " " + string(b.Per); seen[key] {
 			v.Add(at+".per", "the agent already has such a budget per %s", b.Per)

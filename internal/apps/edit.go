@@ -6,6 +6,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/access/rename"
+	"remit/internal/platform/lists"
 )
 
 // An app file says everything, so it needs no help with a rename. A form says one thing, and these functions carry it
@@ -37,7 +38,7 @@ func DropTable(app *catalog.App, table *catalog.Table) {
 	}
 }
 
-func tableVerbs() []string { return append(words(catalog.Ops()), "*") }
+func tableVerbs() []string { return append(lists.Strings(catalog.Ops()), "*") }
 
 // RenameColumn renames a column.
 func RenameColumn(app *catalog.App, column *catalog.Column, name string) {
@@ -49,11 +50,11 @@ func DropColumn(app *catalog.App, table *catalog.Table, column *catalog.Column) 
 	table.Columns, table.Label = without(table.Columns, column), without(table.Label, column.Name)
 	table.Sensitive = catalog.Sensitive{Untrusted: without(table.Sensitive.Untrusted, column.Name), Confidential: without(table.Sensitive.Confidential, column.Name)}
 	for _, role := range app.Roles {
-		for _, lists := range []map[string][]string{role.Redact, role.Readonly} {
-			if rest := without(lists[table.Name], column.Name); len(rest) > 0 {
-				lists[table.Name] = rest
+		for _, byTable := range []map[string][]string{role.Redact, role.Readonly} {
+			if rest := without(byTable[table.Name], column.Name); len(rest) > 0 {
+				byTable[table.Name] = rest
 			} else {
-				delete(lists, table.Name)
+				delete(byTable, table.Name)
 			}
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/rename"
 	"remit/internal/platform/database"
-	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 )
 
@@ -76,7 +75,7 @@ func (p *Plan) mentions() (warnings []string) {
 
 func sqlIn(steps []*catalog.Step) (sql string) {
 	for _, step := range steps {
-		arguments, _ := exactjson.ParseObject([]byte(step.Arguments)) // a loop has none
+		arguments := step.ParsedArguments()
 		sql += " " + arguments.Get("sql").Text + sqlIn(step.Steps)
 	}
 	return sql

@@ -15,6 +15,7 @@ import (
 	"remit/internal/actions/rules"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 	"remit/models"
 )
 
@@ -54,7 +55,7 @@ func (v *validator) ruleSubject(path string, rule *catalog.Rule) {
 	v.Take(path, looked.Broken)
 	if total := rule.Total; total != nil {
 		if total.Per != "" && !slices.Contains(catalog.Periods(), total.Per) {
-			v.Add(path+".total.per", "must be one of %s", strings.Join(words(catalog.Periods()), ", "))
+			v.Add(path+".total.per", "must be one of %s", strings.Join(lists.Strings(catalog.Periods()), ", "))
 		}
 		if looked.Broken == nil && rule.Table != "" {
 			total.Over = looked.Over.String()

@@ -153,11 +153,3 @@ func (v *validator) table(path, name string) *catalog.Table {
 	}
 	return table
 }
-
-func words[T ~string](items []T) []string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = string(item)
-	}
-	return texts
-}

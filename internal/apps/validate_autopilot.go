@@ -12,6 +12,7 @@ import (
 	"remit/internal/access/expr"
 	"remit/internal/actions/graduation"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 func (v *validator) autopilot() {
@@ -59,7 +60,7 @@ func CheckBars(app *catalog.App, bars catalog.Bars) error {
 
 func (v *validator) graduation(path string, g *catalog.Graduation) {
 	if g.Tier = cmp.Or(g.Tier, catalog.AutoWithUndo); !slices.Contains(catalog.Tiers(), g.Tier) {
-		v.Add(path+".tier", "must be one of %s", strings.Join(words(catalog.Tiers()), ", "))
+		v.Add(path+".tier", "must be one of %s", strings.Join(lists.Strings(catalog.Tiers()), ", "))
 	}
 	if !graduation.Possible(g.Tool) {
 		v.Add(path+".tool", "%s cannot be graduated: it is judged by what is inside it", g.Tool)

@@ -8,6 +8,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/data/tables"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 const (
@@ -38,7 +39,7 @@ func (v *validator) tables() {
 		v.text(path+".description", table.Description, 1000)
 		for _, op := range table.Locks {
 			if !slices.Contains(catalog.Ops(), op) {
-				v.Add(path+".locks", "there is no operation %s%s", fault.Quote(string(op)), fault.Hint(string(op), words(catalog.Ops())))
+				v.Add(path+".locks", "there is no operation %s%s", fault.Quote(string(op)), fault.Hint(string(op), lists.Strings(catalog.Ops())))
 			}
 		}
 		if len(table.Columns) == 0 {
@@ -118,7 +119,7 @@ func (v *validator) column(path string, column *catalog.Column, seen map[string]
 	v.once(path, strings.ToLower(column.Name), seen)
 	v.text(path+".description", column.Description, 1000)
 	if !slices.Contains(catalog.Types(), column.Type) {
-		v.Add(path+".type", "there is no type %s; use one of %s", fault.Quote(string(column.Type)), strings.Join(words(catalog.Types()), ", "))
+		v.Add(path+".type", "there is no type %s; use one of %s", fault.Quote(string(column.Type)), strings.Join(lists.Strings(catalog.Types()), ", "))
 		return
 	}
 

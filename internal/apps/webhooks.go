@@ -8,6 +8,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/org/secrets"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 	"remit/internal/platform/netguard"
 	"remit/models"
 )
@@ -19,7 +20,7 @@ func (v *validator) webhooks() {
 	if len(v.app.Webhooks) > maxWebhooks {
 		v.Add("webhooks", "passes the limit of %d", maxWebhooks)
 	}
-	seen, known := map[string]bool{}, words(models.Events())
+	seen, known := map[string]bool{}, lists.Strings(models.Events())
 	for _, hook := range v.app.Webhooks {
 		path := "webhooks." + hook.Name
 		v.name(path, hook.Name, seen)
@@ -39,7 +40,7 @@ func (v *validator) webhooks() {
 			v.Add(path+".events", "must list some of %s", strings.Join(known, ", "))
 		}
 		events := map[string]bool{}
-		for _, event := range words(hook.Events) {
+		for _, event := range lists.Strings(hook.Events) {
 			if v.once(path+".events", event, events); !slices.Contains(known, event) {
 				v.Add(path+".events", "there is no event %s%s", fault.Quote(event), fault.Hint(event, known))
 			}
@@ -53,5 +54,5 @@ func (d *description) webhook(old, hook *catalog.Hook) {
 		d.say("send the webhook %s to an address at %s", hook.Name, address.Host)
 	}
 	d.value("the secret of the webhook "+hook.Name, old.Secret, hook.Secret)
-	d.set("tell %s of %s", "no longer tell %s of %s", hook.Name, words(old.Events), words(hook.Events))
+	d.set("tell %s of %s", "no longer tell %s of %s", hook.Name, lists.Strings(old.Events), lists.Strings(hook.Events))
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"remit/internal/access/catalog"
+	"remit/internal/platform/expect"
 	"remit/models"
 	"remit/views/ui"
 	vt "remit/views/viewtest"
@@ -22,7 +23,7 @@ func TestAToolsChangeIsMarkedByWholeWords(t *testing.T) {
 		{"new", "", "[new]"},
 	} {
 		got := diffWords(test.text, test.other)
-		vt.Same(t, []string{got.head + "[" + got.differs + "]" + got.tail}, test.want)
+		expect.SameList(t, []string{got.head + "[" + got.differs + "]" + got.tail}, test.want)
 	}
 }
 
@@ -34,7 +35,7 @@ func TestWhatOnlyAModelWouldReadIsSpelledOut(t *testing.T) {
 		"\U000e0041":        "‹U+E0041›",
 		"\x1b[2J":           "‹U+001B›[2J",
 	} {
-		vt.Same(t, []string{showInvisible(text)}, want)
+		expect.SameList(t, []string{showInvisible(text)}, want)
 	}
 }
 
@@ -49,8 +50,8 @@ func TestAConfirmationSendsItsFormAgainWithOnlyItsOwnDigest(t *testing.T) {
 		"a privilege is missing": {vt.Render(vt.At("/"), t, ReviewAttached(AttachedChange{Confirmation: change, Missing: []string{"GRANT"}})), nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			vt.Same(t, test.page.Attrs("input", "value"), "a", vt.Markup)
-			vt.Same(t, test.page.Attrs("button", "value"), test.digests...)
+			expect.SameList(t, test.page.Attrs("input", "value"), "a", vt.Markup)
+			expect.SameList(t, test.page.Attrs("button", "value"), test.digests...)
 		})
 	}
 }
@@ -65,7 +66,7 @@ func TestTheRoleEditorHasABoxForEveryKindOfGrant(t *testing.T) {
 	servers := []ServerGrants{{Server: "tracker", Options: ui.Options("tracker:*", "tracker:search")}}
 	ctx := ui.WithFrame(t.Context(), vt.Frame(app, "/", true))
 	page := vt.Render(ctx, t, RoleEditor("clerk", ui.Form{Values: url.Values{"grants": held}}, Matrix{Tables: app.Tables}, servers, Impact{}))
-	vt.Same(t, slices.Sorted(slices.Values(page.Marked("input", "checked", "value"))), slices.Sorted(slices.Values(held))...)
+	expect.SameList(t, slices.Sorted(slices.Values(page.Marked("input", "checked", "value"))), slices.Sorted(slices.Values(held))...)
 }
 
 func TestWaysToSignIn(t *testing.T) {
@@ -79,7 +80,7 @@ func TestWaysToSignIn(t *testing.T) {
 		{models.Person{PasswordHash: "x"}, "Okta", "Okta or a password"},
 		{models.Person{}, "Okta", "Okta, with no password"},
 	} {
-		vt.Same(t, []string{waysIn(&test.person, test.provider)}, test.want)
+		expect.SameList(t, []string{waysIn(&test.person, test.provider)}, test.want)
 	}
 }
 
@@ -91,7 +92,7 @@ func TestTriggersInWords(t *testing.T) {
 		"By a button":                            {Type: catalog.UserTriggered},
 		"By a button on bills":                   {Type: catalog.UserTriggered, Collection: "bills"},
 	} {
-		vt.Same(t, []string{triggerWords(trigger)}, want)
+		expect.SameList(t, []string{triggerWords(trigger)}, want)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/actions/actionlog"
+	"remit/internal/platform/expect"
 	"remit/models"
 	vt "remit/views/viewtest"
 )
@@ -66,7 +67,7 @@ func TestACardOffersOnlyWhatThePersonMayDo(t *testing.T) {
 				return strings.Join(slices.DeleteFunc(slices.Concat(texts...), func(text string) bool { return text == "" }), ",")
 			}
 			page := vt.Render(vt.At("/"), t, CardPanel(held(test.change), true))
-			vt.Same(t, []string{given(page.Texts("button"), page.Texts("a")), given(page.Attrs("button", "data-key"), page.Attrs("a", "data-key"))}, test.offers, test.keys)
+			expect.SameList(t, []string{given(page.Texts("button"), page.Texts("a")), given(page.Attrs("button", "data-key"), page.Attrs("a", "data-key"))}, test.offers, test.keys)
 		})
 	}
 }
@@ -74,8 +75,8 @@ func TestACardOffersOnlyWhatThePersonMayDo(t *testing.T) {
 func TestADecisionNamesTheRevisionThatWasShown(t *testing.T) {
 	card := held(func(*actionlog.Card) {})
 	page := vt.Render(vt.At("/"), t, CardPanel(card, false))
-	vt.Same(t, []string{page.Attrs("input", "name")[0], page.Attrs("input", "value")[0]}, "revision", "3")
-	vt.Same(t, []string{card.Ticket()}, card.Action.UID.String()+":3")
+	expect.SameList(t, []string{page.Attrs("input", "name")[0], page.Attrs("input", "value")[0]}, "revision", "3")
+	expect.SameList(t, []string{card.Ticket()}, card.Action.UID.String()+":3")
 	if first := page.All("button")[0]; first.Attr[0].Key != "disabled" {
 		t.Errorf("Enter in the note would press %q", first.Text())
 	}
@@ -119,7 +120,7 @@ func TestAChangeShowsTheSidesThatItHas(t *testing.T) {
 		{paying(catalog.Delete, "1", ""), []string{"1"}},
 		{paying(catalog.Update, "1", "1"), nil},
 	} {
-		vt.Same(t, vt.Render(vt.At("/"), t, Effect(&actionlog.Card{Changes: []actionlog.RowChange{test.change}})).Texts("td"), test.want...)
+		expect.SameList(t, vt.Render(vt.At("/"), t, Effect(&actionlog.Card{Changes: []actionlog.RowChange{test.change}})).Texts("td"), test.want...)
 	}
 }
 
@@ -129,7 +130,7 @@ func TestChangesAreGroupedByTableAndOperation(t *testing.T) {
 	for _, group := range groupChanges([]actionlog.RowChange{create, update, {Table: vendors, Op: catalog.Create}, create}) {
 		got = append(got, group.pageKey()+" "+strconv.Itoa(len(group)))
 	}
-	vt.Same(t, got, "create_bills 2", "update_bills 1", "create_vendors 1")
+	expect.SameList(t, got, "create_bills 2", "update_bills 1", "create_vendors 1")
 }
 
 func TestSumsAreExact(t *testing.T) {
@@ -139,9 +140,9 @@ func TestSumsAreExact(t *testing.T) {
 		"Amount totals 6 before and -994.50 after.": {paying(catalog.Update, "5", "5"), paying(catalog.Update, "1", "-999.50")},
 		"Amount totals 2.":                          {paying(catalog.Create, "", "NaN"), paying(catalog.Create, "", "2")},
 	} {
-		vt.Same(t, group.sums(), want)
+		expect.SameList(t, group.sums(), want)
 	}
-	vt.Same(t, changeGroup{paying(catalog.Update, "1", "1")}.sums())
+	expect.SameList(t, changeGroup{paying(catalog.Update, "1", "1")}.sums())
 }
 
 func TestEveryRowOfALargeEffectCanBeReached(t *testing.T) {
@@ -164,8 +165,8 @@ func TestEveryRowOfALargeEffectCanBeReached(t *testing.T) {
 		if cells := page.Texts("td"); cells[0] != test.first || len(cells) != test.rows {
 			t.Errorf("from %q, it shows %d rows from %s", test.from, len(cells), cells[0])
 		}
-		vt.Same(t, page.Attrs("a", "href"), test.links...)
-		vt.Same(t, page.Texts("p"), "Amount totals 80,200.")
+		expect.SameList(t, page.Attrs("a", "href"), test.links...)
+		expect.SameList(t, page.Texts("p"), "Amount totals 80,200.")
 	}
 }
 
@@ -178,7 +179,7 @@ func TestAFactIsShownEvenIfItIsNotWhatItsLabelSays(t *testing.T) {
 		{"Arguments", `{"title":"x"}`, "pre", `{ "title": "x" }`},
 	} {
 		card := &actionlog.Card{Facts: []actionlog.Fact{{Label: test.label, Text: test.text}}}
-		vt.Same(t, vt.Render(vt.At("/"), t, Effect(card)).Texts(test.tag), test.want)
+		expect.SameList(t, vt.Render(vt.At("/"), t, Effect(card)).Texts(test.tag), test.want)
 	}
 }
 
@@ -187,14 +188,14 @@ func TestTheOverviewRoundsHonestly(t *testing.T) {
 		part, whole int
 		want        string
 	}{{0, 9, "0"}, {1, 1000, "1"}, {1, 3, "33"}, {2, 3, "67"}, {999, 1000, "99"}, {9, 9, "100"}} {
-		vt.Same(t, []string{*percent(test.part, test.whole)}, test.want)
+		expect.SameList(t, []string{*percent(test.part, test.whole)}, test.want)
 	}
-	vt.Same(t, []string{rate(actionlog.Tally{}), shareOfCalls(1, actionlog.Tally{Unattended: 101})}, "–", "under 1% of calls")
+	expect.SameList(t, []string{rate(actionlog.Tally{}), shareOfCalls(1, actionlog.Tally{Unattended: 101})}, "–", "under 1% of calls")
 	for seconds, want := range map[float64]string{0.1: "1 s", 59.5: "1 min", 61: "1 min 1 s", 3599.5: "1 h", 3601: "1 h 1 min", 90000: "25 h"} {
-		vt.Same(t, []string{strings.ReplaceAll(took(&seconds), "\u00a0", " ")}, want)
+		expect.SameList(t, []string{strings.ReplaceAll(took(&seconds), "\u00a0", " ")}, want)
 	}
 }
 
 func TestStepWords(t *testing.T) {
-	vt.Same(t, []string{StepWords("2"), StepWords("2.3.1"), StepWords("2.3.1.4.5")}, "Step 2", "Step 2, round 3, step 1", "Step 2, round 3, step 1, round 4, step 5")
+	expect.SameList(t, []string{StepWords("2"), StepWords("2.3.1"), StepWords("2.3.1.4.5")}, "Step 2", "Step 2, round 3, step 1", "Step 2, round 3, step 1, round 4, step 5")
 }

@@ -9,6 +9,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/actions/actionlog"
+	"remit/internal/platform/lists"
 	"remit/views/ui"
 )
 
@@ -21,15 +22,12 @@ const (
 // changeGroup is the changes of one operation on one table.
 type changeGroup []actionlog.RowChange
 
-func groupChanges(changes []actionlog.RowChange) (groups []changeGroup) {
-	for _, change := range changes {
-		i := slices.IndexFunc(groups, func(g changeGroup) bool { return g[0].Table.ID == change.Table.ID && g[0].Op == change.Op })
-		if i < 0 {
-			i, groups = len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], change)
+func groupChanges(changes []actionlog.RowChange) []changeGroup {
+	type key struct {
+		table catalog.ID
+		op    catalog.Op
 	}
-	return groups
+	return lists.Group(changeGroup(changes), func(change actionlog.RowChange) key { return key{change.Table.ID, change.Op} })
 }
 
 // changed lists the positions of the fields that any row of the group changes.

@@ -36,10 +36,10 @@ type Write struct {
 
 func (w Write) question() ui.Question {
 	if w.Refusal == nil {
-		return ui.Question{Action: w.Action, Back: w.Back, Sent: w.Sent, Button: catalog.Capital(w.Preview.Headline), Name: "seal", Value: w.Digest, Destroys: w.Deletes}
+		return ui.Question{Action: w.Action, Back: w.Back, Sent: w.Sent, Button: catalog.Capital(w.Preview.Headline), Name: ui.DigestField, Value: w.Digest, Destroys: w.Deletes}
 	}
 	sent := maps.Clone(w.Sent)
-	sent.Del("seal")
+	sent.Del(ui.DigestField)
 	return ui.Question{Action: w.Action, Back: w.Back, Sent: sent, Name: "strategy"}
 }
 

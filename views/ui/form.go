@@ -21,10 +21,14 @@ type Form struct {
 	Theirs map[string]string
 }
 
-// The hidden fields by which the server knows a form. ColumnPrefix starts one for each input that is for a column.
+// The hidden fields by which the server knows a form.
 const (
-	OnceField    = "once"
-	ShownField   = "shown"
+	OnceField  = "once"
+	ShownField = "shown"
+	// DigestField holds the digest of what a page showed when it asked for confirmation.
+	DigestField = "seal"
+	// Before an input's name, WasPrefix names the field that holds its first value, and ColumnPrefix the one that holds its column.
+	WasPrefix    = "was."
 	ColumnPrefix = "of."
 )
 

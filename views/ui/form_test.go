@@ -8,6 +8,7 @@ import (
 	"github.com/a-h/templ"
 
 	"remit/internal/access/catalog"
+	"remit/internal/platform/expect"
 	"remit/views/ui"
 	vt "remit/views/viewtest"
 )
@@ -30,8 +31,8 @@ func TestAnInputSendsBackWhatItHolds(t *testing.T) {
 	} {
 		page := vt.Render(vt.At("/"), t, ui.Input(holding(test.kind, test.value)))
 		if test.tag == "input" {
-			vt.Same(t, page.Attrs("input", "value"), test.value)
-			vt.Same(t, page.Attrs("input", "type"), "text") // a browser's number input would round
+			expect.SameList(t, page.Attrs("input", "value"), test.value)
+			expect.SameList(t, page.Attrs("input", "type"), "text") // a browser's number input would round
 		} else if areas := page.All("textarea"); len(areas) != 1 || areas[0].Text() != test.value {
 			t.Errorf("a %s of %q shows as %q", test.kind, test.value, page.Text())
 		}
@@ -39,7 +40,7 @@ func TestAnInputSendsBackWhatItHolds(t *testing.T) {
 }
 
 func TestAPasswordIsNeverSentBack(t *testing.T) {
-	vt.Same(t, vt.Render(vt.At("/"), t, ui.Input(holding(ui.Password, "hunter2"))).Attrs("input", "value"), "")
+	expect.SameList(t, vt.Render(vt.At("/"), t, ui.Input(holding(ui.Password, "hunter2"))).Attrs("input", "value"), "")
 }
 
 func TestWhatIsChosen(t *testing.T) {
@@ -55,21 +56,21 @@ func TestWhatIsChosen(t *testing.T) {
 		{holding(ui.Check, "true"), "input", "checked", []string{"true"}},
 		{holding(ui.Check), "input", "checked", nil},
 	} {
-		vt.Same(t, vt.Render(vt.At("/"), t, ui.Input(test.field)).Marked(test.tag, test.mark, "value"), test.want...)
+		expect.SameList(t, vt.Render(vt.At("/"), t, ui.Input(test.field)).Marked(test.tag, test.mark, "value"), test.want...)
 	}
 }
 
 func TestAFieldIsTiedToItsLabelAndItsError(t *testing.T) {
 	form := ui.Form{Action: "/form", Errors: map[string]string{"f": "is taken"}, Theirs: map[string]string{"f": ""}}
 	page := vt.Render(vt.At("/"), t, ui.Input(form.Field(ui.Text, "f", "Label")))
-	vt.Same(t, page.Attrs("label", "for"), page.Attrs("input", "id")...)
-	vt.Same(t, page.Attrs("div", "id"), page.Attrs("input", "aria-describedby")...)
-	vt.Same(t, page.Attrs("input", "aria-invalid"), "true")
-	vt.Same(t, page.Texts("p"), "is taken", "Their version:")
-	vt.Same(t, page.Texts("pre"), "(empty)")
+	expect.SameList(t, page.Attrs("label", "for"), page.Attrs("input", "id")...)
+	expect.SameList(t, page.Attrs("div", "id"), page.Attrs("input", "aria-describedby")...)
+	expect.SameList(t, page.Attrs("input", "aria-invalid"), "true")
+	expect.SameList(t, page.Texts("p"), "is taken", "Their version:")
+	expect.SameList(t, page.Texts("pre"), "(empty)")
 
 	other := vt.Render(vt.At("/"), t, ui.Input(ui.Form{Action: "/other"}.Field(ui.Text, "f", "Label")))
-	vt.Same(t, other.Attrs("input", "aria-invalid"))
+	expect.SameList(t, other.Attrs("input", "aria-invalid"))
 	if other.Attrs("input", "id")[0] == page.Attrs("input", "id")[0] {
 		t.Error("fields of two forms share an id")
 	}
@@ -78,14 +79,14 @@ func TestAFieldIsTiedToItsLabelAndItsError(t *testing.T) {
 func TestAnAttributeDoesNotSpreadToOtherCopies(t *testing.T) {
 	base := holding(ui.Text).With("autocomplete", "off")
 	page := vt.Render(vt.At("/"), t, ui.Inputs([]ui.Field{base.Example("x").Needed(), base}))
-	vt.Same(t, page.Attrs("input", "placeholder"), "x")
-	vt.Same(t, page.Attrs("input", "required"), "")
+	expect.SameList(t, page.Attrs("input", "placeholder"), "x")
+	expect.SameList(t, page.Attrs("input", "required"), "")
 }
 
 func TestEachShowingOfAFormHasItsOwnToken(t *testing.T) {
 	form := ui.PostForm(ui.Form{Action: "/form", Shown: "stored"})
 	page := vt.Render(vt.At("/"), t, templ.Join(form, form, ui.PostButton("/act", "Act", "", "a", "1")))
-	vt.Same(t, page.Attrs("input", "name"), ui.OnceField, ui.ShownField, ui.OnceField, ui.ShownField, ui.OnceField, "a")
+	expect.SameList(t, page.Attrs("input", "name"), ui.OnceField, ui.ShownField, ui.OnceField, ui.ShownField, ui.OnceField, "a")
 	if values := page.Attrs("input", "value"); values[0] == values[2] || values[0] == "" || values[1] != "stored" {
 		t.Errorf("the hidden fields hold %q", values)
 	}
@@ -116,9 +117,9 @@ func TestWithQuery(t *testing.T) {
 		{"", "app,,cursor,", "/log"},
 		{"", "app,a&b=c #", "/log?app=a%26b%3Dc+%23&cursor=c1"},
 	} {
-		vt.Same(t, []string{ui.WithQuery(ctx, test.path, strings.Split(test.pairs, ",")...)}, test.want)
+		expect.SameList(t, []string{ui.WithQuery(ctx, test.path, strings.Split(test.pairs, ",")...)}, test.want)
 	}
-	vt.Same(t, []string{ui.Here(ctx, "tools", "a/b?c")}, "/apps/books/tools/a%2Fb%3Fc")
+	expect.SameList(t, []string{ui.Here(ctx, "tools", "a/b?c")}, "/apps/books/tools/a%2Fb%3Fc")
 }
 
 func TestTheSidebarMarksOnePage(t *testing.T) {
@@ -129,7 +130,7 @@ func TestTheSidebarMarksOnePage(t *testing.T) {
 		"/apps/books/roles/_new": "/apps/books/roles",
 		ui.ConnectionsPath:       "/settings/account",
 	} {
-		vt.Same(t, vt.Render(vt.At(address), t, ui.Page("Title")).All("nav")[0].Marked("a", "aria-current", "href"), want)
+		expect.SameList(t, vt.Render(vt.At(address), t, ui.Page("Title")).All("nav")[0].Marked("a", "aria-current", "href"), want)
 	}
 }
 

@@ -135,11 +135,3 @@ func ordinal(n int) string {
 	}
 	return strconv.Itoa(n) + "th"
 }
-
-// And lists things as a sentence does: "a, b and c".
-func And(items []string) string {
-	if last := len(items) - 1; last > 0 {
-		return strings.Join(items[:last], ", ") + " and " + items[last]
-	}
-	return strings.Join(items, "")
-}

@@ -3,8 +3,8 @@ package ui_test
 import (
 	"testing"
 
+	"remit/internal/platform/expect"
 	"remit/views/ui"
-	vt "remit/views/viewtest"
 )
 
 func TestScheduleInWords(t *testing.T) {
@@ -26,6 +26,6 @@ func TestScheduleInWords(t *testing.T) {
 		"0 6 * 6-8 *":          "every day in June to August at 06:00",
 		"whenever it is ready": "whenever it is ready",
 	} {
-		vt.Same(t, []string{ui.Schedule(line)}, want)
+		expect.SameList(t, []string{ui.Schedule(line)}, want)
 	}
 }

@@ -2,12 +2,10 @@ package ui
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"remit/internal/access/catalog"
@@ -24,20 +22,6 @@ func ColumnLabel(column *catalog.Column) string {
 		return catalog.Words(column.Thing())
 	}
 	return catalog.Words(column.Name)
-}
-
-// Grouped separates a number's thousands, and leaves every digit as it is.
-func Grouped(number string) string {
-	end := strings.IndexByte(number+".", '.')
-	for at := end - 3; at > 0 && number[at-1] >= '0' && number[at-1] <= '9'; at -= 3 {
-		number = number[:at] + "," + number[at:]
-	}
-	return number
-}
-
-func Count(n int, thing string) string {
-	digits, noun, _ := strings.Cut(catalog.Count(n, thing), " ")
-	return Grouped(digits) + " " + noun
 }
 
 func Clock(ctx context.Context, at time.Time) string {
@@ -101,13 +85,3 @@ func tone[T ~string](word T) string {
 	}
 	return ""
 }
-
-func Listed[T ~string](items []T, none string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = string(item)
-	}
-	return cmp.Or(strings.Join(texts, ", "), none)
-}
-
-func Figure(n int) string { return Grouped(strconv.Itoa(n)) }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"remit/internal/access/catalog"
+	"remit/internal/platform/expect"
 	"remit/views/ui"
 	vt "remit/views/viewtest"
 )
@@ -23,9 +24,9 @@ func TestGroupedLeavesEveryDigit(t *testing.T) {
 		"NaN":                     "NaN",
 		"-Infinity":               "-Infinity",
 	} {
-		vt.Same(t, []string{ui.Grouped(number)}, want)
+		expect.SameList(t, []string{ui.Grouped(number)}, want)
 	}
-	vt.Same(t, []string{ui.Count(0, "entry"), ui.Count(1, "entry"), ui.Count(1200, "row change")}, "0 entries", "1 entry", "1,200 row changes")
+	expect.SameList(t, []string{ui.Count(0, "entry"), ui.Count(1, "entry"), ui.Count(1200, "row change")}, "0 entries", "1 entry", "1,200 row changes")
 }
 
 func TestValuesThatDifferLookDifferent(t *testing.T) {
@@ -62,7 +63,7 @@ func TestValuesThatDifferLookDifferent(t *testing.T) {
 func TestNoTypeShowsAValueAsMarkup(t *testing.T) {
 	for _, columnType := range catalog.Types() {
 		page := vt.Render(vt.At("/"), t, ui.Value(&catalog.Column{Type: columnType}, new(vt.Markup), vt.Markup))
-		vt.Same(t, []string{page.Text()}, vt.Markup)
+		expect.SameList(t, []string{page.Text()}, vt.Markup)
 	}
 }
 
@@ -76,7 +77,7 @@ func TestAge(t *testing.T) {
 		time.Date(2000, 12, 31, 23, 0, 0, 0, time.UTC):         "1 Jan 2001 01:00",
 		time.Date(2999, 12, 31, 23, 0, 0, 0, time.UTC):         "1 Jan 3000 01:00",
 	} {
-		vt.Same(t, []string{ui.Age(vt.At("/"), at)}, want)
+		expect.SameList(t, []string{ui.Age(vt.At("/"), at)}, want)
 	}
 }
 
@@ -86,7 +87,7 @@ func TestIndentedChangesOnlySpaces(t *testing.T) {
 		`{"cut":`: `{"cut":`,
 		"words":   "words",
 	} {
-		vt.Same(t, []string{ui.Indented(text)}, want)
+		expect.SameList(t, []string{ui.Indented(text)}, want)
 	}
 }
 
@@ -123,6 +124,6 @@ func TestMarkdownFormats(t *testing.T) {
 		{"[docs](https://a.test/)", "a", "docs"},
 		{"due_date and paid_at", "p", "due_date and paid_at"},
 	} {
-		vt.Same(t, vt.Render(vt.At("/"), t, ui.Markdown(test.source)).Texts(test.tag), test.want)
+		expect.SameList(t, vt.Render(vt.At("/"), t, ui.Markdown(test.source)).Texts(test.tag), test.want)
 	}
 }

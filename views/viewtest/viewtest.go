@@ -4,7 +4,6 @@ package viewtest
 import (
 	"context"
 	"net/url"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -108,12 +107,4 @@ func (n Node) attribute(name string) (value string, has bool) {
 		}
 	}
 	return "", false
-}
-
-// Same fails the test unless a list holds just these texts, in this order.
-func Same(t testing.TB, got []string, want ...string) {
-	t.Helper()
-	if !slices.Equal(got, want) {
-		t.Errorf("got  %q\nwant %q", got, want)
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/gate"
 	"remit/internal/gate/toolbox"
+	"remit/internal/platform/lists"
 	"remit/models"
 	views "remit/views/admin"
 )
@@ -138,25 +139,19 @@ func appendChanges(all []views.HolderChanges, who string, had, has map[string]st
 }
 
 // alike groups the people who can use an app by what decides their access: being an admin, or their roles.
-func alike(app *catalog.App, people []*models.Person) (groups [][]*models.Person) {
-	places, roles := map[string]int{}, map[string]string{}
+func alike(app *catalog.App, people []*models.Person) [][]*models.Person {
+	roles := map[string]string{}
 	for _, member := range app.Members {
 		roles[member.Email] = strings.Join(slices.Sorted(slices.Values(member.Roles)), " ")
 	}
-	for _, person := range people {
-		key := roles[person.Email]
+	access := func(person *models.Person) string {
 		if person.Admin {
-			key = "an admin"
+			return "an admin"
 		}
-		if person.Disabled || key == "" {
-			continue
-		}
-		if _, known := places[key]; !known {
-			places[key], groups = len(groups), append(groups, nil)
-		}
-		groups[places[key]] = append(groups[places[key]], person)
+		return roles[person.Email]
 	}
-	return groups
+	users := slices.DeleteFunc(slices.Clone(people), func(person *models.Person) bool { return person.Disabled || access(person) == "" })
+	return lists.Group(users, access)
 }
 
 // hindrances says why a role cannot work.

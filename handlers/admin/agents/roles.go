@@ -163,12 +163,10 @@ func (h Handler) saveRole(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	edit := func(app *catalog.App) error {
-		apps.PutRole(app, old.Name, readRole(c, app, old))
-		return nil
-	}
+	put := func(app *catalog.App) { apps.PutRole(app, old.Name, readRole(c, app, old)) }
 	after, path := before.Clone(), "roles."+page.Identifier(c, "name")
-	invalid := cmp.Or(edit(after), apps.Check(after))
+	put(after)
+	invalid := apps.Check(after)
 	var impact views.Impact
 	form := page.Form(c, page.Here(c, "roles", c.Param("role")), nil)
 	if invalid == nil {
@@ -186,7 +184,7 @@ func (h Handler) saveRole(c echo.Context) error {
 		return page.Fragment(c, views.RoleReview(form, shownTables(c, before), impact))
 	case invalid != nil:
 		return page.AgainAt(c, invalid, path, h.Role)
-	case page.Text(c, "seal") != impact.Digest && (len(impact.Agents)+len(impact.Members) > 0 || len(impact.Warnings) > len(hindrances(before, old.Name))):
+	case page.Text(c, ui.DigestField) != impact.Digest && (len(impact.Agents)+len(impact.Members) > 0 || len(impact.Warnings) > len(hindrances(before, old.Name))):
 		impact.Unsaved = true
 		return h.role(c, impact)
 	}
@@ -194,7 +192,10 @@ func (h Handler) saveRole(c echo.Context) error {
 	if len(before.Roles)+len(before.Agents) == 0 {
 		next = page.Here(c, "agents") // the first role has yet to be given to anyone
 	}
-	return h.Apply(c, appedit.Change{Edit: edit, Path: path, Form: h.Role, Next: next})
+	return h.Apply(c, appedit.Change{Path: path, Form: h.Role, Next: next, Edit: func(app *catalog.App) error {
+		put(app)
+		return nil
+	}})
 }
 
 func (h Handler) DropRole(c echo.Context) error {

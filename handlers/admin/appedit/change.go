@@ -18,6 +18,7 @@ import (
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 // NewName stands in an address for something that has no name yet. No name can start with an underscore.
@@ -79,7 +80,7 @@ type Change struct {
 func (h Editor) Apply(c echo.Context, ch Change) error {
 	plan, err := h.ChangeApp(c, ch.Edit, apps.Options{DryRun: ch.Confirm, SpareScripts: true, Then: ch.Then})
 	if errors.Is(err, apps.ErrDataLoss) || errors.Is(err, apps.ErrMentioned) || (err == nil && ch.Confirm) {
-		if shown := page.Digest(fmt.Sprint(plan.Steps)); page.Text(c, "seal") != shown {
+		if shown := page.Digest(fmt.Sprint(plan.Steps)); page.Text(c, ui.DigestField) != shown {
 			return h.Show(c, views.Confirm(ch.Confirmation(c, plan, shown)))
 		}
 		plan, err = h.ChangeApp(c, ch.Edit, apps.Options{AllowDataLoss: true, Then: ch.Then})

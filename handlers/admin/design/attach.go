@@ -15,6 +15,7 @@ import (
 	"remit/internal/apps"
 	"remit/internal/data/attach"
 	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 // Accept takes an attached table as it now is.
@@ -71,7 +72,7 @@ func (h Handler) review(c echo.Context, ch appedit.Change) error {
 	}
 	plan, err := run(true)
 	if lacking := errors.Is(err, apps.ErrPrivilege); lacking || err == nil && len(plan.Steps) > 0 {
-		if shown := page.Digest(fmt.Sprint(plan.Steps, plan.SQL)); lacking || page.Text(c, "seal") != shown {
+		if shown := page.Digest(fmt.Sprint(plan.Steps, plan.SQL)); lacking || page.Text(c, ui.DigestField) != shown {
 			change := views.AttachedChange{
 				Confirmation: ch.Confirmation(c, plan, shown), SQL: plan.SQL,
 				Needed: attach.Grants(plan.Privileges), Missing: attach.Grants(attach.Missing(plan.Privileges)),

@@ -84,7 +84,7 @@ func (h Handler) preview(c echo.Context, upload *models.Upload, choices url.Valu
 	sheets, err := h.Uploads.Inspect(c.Request().Context(), upload, readOptions(choices))
 	suggest(choices, upload, importApp(c), sheets, c.QueryParam("table"))
 	if err != nil {
-		return page.Again(c, importFailure(err), func(c echo.Context) error { return h.Show(c, views.ImportPreview(upload, importApp(c), nil, form)) })
+		return h.ShowAgain(c, importFailure(err), views.ImportPreview(upload, importApp(c), nil, form))
 	}
 	shown := make([]views.Sheet, len(sheets))
 	for i, s := range sheets {

@@ -84,7 +84,7 @@ func (h Handler) LinkPage(c echo.Context) error {
 	}
 	if err != nil {
 		p.Link.Target, p.Choice.Errors = nil, fault.From(err).Fields
-		return page.Again(c, err, func(c echo.Context) error { return h.Show(c, views.Link(p)) })
+		return h.ShowAgain(c, err, views.Link(p))
 	}
 	return h.Show(c, views.Link(p))
 }
@@ -146,10 +146,7 @@ func (h Handler) Link(c echo.Context) error {
 				return fault.New(fault.Conflict, "Nothing was linked: the table or column to match is no longer there.")
 			}
 			reference = &catalog.Column{Name: name, Type: catalog.TypeReference, Table: link.Target.Name, Description: link.Text.Description}
-			if err := apps.AddReferenceFor(app, link.Table, link.Text, reference); err != nil {
-				return err
-			}
-			return nil
+			return apps.AddReferenceFor(app, link.Table, link.Text, reference)
 		},
 		Then: func(tx *database.Tx, _ *catalog.App) error { return link.Fill(c.Request().Context(), tx, reference) },
 	})

@@ -62,10 +62,10 @@ func (h Handler) editor(c echo.Context, p *views.PlaybookPage, blame bool) (*dra
 	}
 	offers, problems := h.Inspector.Guide(appedit.App(c), shown)
 	if blame && problems != nil && !p.Form.Values.Has(views.DrawnField) {
-		errors := map[string]string{"source": file.Locate(problems).Error()}
-		maps.Copy(errors, fault.From(problems).Fields)
-		maps.Copy(errors, p.Form.Errors)
-		p.Form.Errors = errors
+		blamed := map[string]string{"source": file.Locate(problems).Error()}
+		maps.Copy(blamed, fault.From(problems).Fields)
+		maps.Copy(blamed, p.Form.Errors)
+		p.Form.Errors = blamed
 	}
 	return h.drawing(c, shown, p.Form, offers)
 }

@@ -93,10 +93,7 @@ type place struct {
 
 func argumentsOf(step *catalog.Step) place {
 	return place{
-		get: func() exactjson.Value {
-			arguments, _ := exactjson.ParseObject([]byte(step.Arguments)) // the file's reader wrote them
-			return arguments
-		},
+		get: step.ParsedArguments,
 		put: func(v exactjson.Value) { step.Arguments = v.String() },
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"remit/internal/org/auth"
 	"remit/internal/platform/database"
 	views "remit/views/admin"
+	"remit/views/ui"
 )
 
 // Handler serves the pages.
@@ -68,7 +69,7 @@ func (h Handler) save(c echo.Context) error {
 	}
 	plan, err := h.ChangeApp(c, edit, apps.Options{DryRun: true})
 	if err == nil && len(plan.Steps) > 0 {
-		if digest := page.Digest(fmt.Sprint(plan.Steps, plan.Warnings)); page.Text(c, "seal") != digest {
+		if digest := page.Digest(fmt.Sprint(plan.Steps, plan.Warnings)); page.Text(c, ui.DigestField) != digest {
 			return h.show(c, h.preview(c, plan, plan.After.Rule(name), digest))
 		}
 		plan, err = h.ChangeApp(c, edit, apps.Options{})

@@ -10,7 +10,6 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/actions/actionlog"
 	"remit/internal/org/secrets"
-	"remit/internal/platform/exactjson"
 	"remit/internal/work/playbook"
 	"remit/models"
 	"remit/views/ui"
@@ -51,8 +50,7 @@ func (h Handler) secretUsers(c echo.Context) (map[string][]ui.Link, error) {
 // callers lists the playbooks with a step that calls or drafts one of some tools.
 func callers(app *catalog.App, tools ...string) (links []ui.Link) {
 	calls := func(step *catalog.Step) bool {
-		arguments, _ := exactjson.ParseObject([]byte(step.Arguments)) // they were checked when it was saved
-		return slices.Contains(tools, step.Tool) || slices.Contains(tools, arguments.Get("underlying").Text)
+		return slices.Contains(tools, step.Tool) || slices.Contains(tools, step.ParsedArguments().Get("underlying").Text)
 	}
 	for _, p := range app.Playbooks {
 		if slices.ContainsFunc(p.AllSteps(), calls) {

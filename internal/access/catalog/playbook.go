@@ -3,6 +3,8 @@ package catalog
 import (
 	"cmp"
 	"slices"
+
+	"remit/internal/platform/exactjson"
 )
 
 // Playbook is a trigger, steps and guardrails, run as one agent.
@@ -63,6 +65,12 @@ type Step struct {
 	If        string  `json:"if,omitempty"`
 	ForEach   string  `json:"for_each,omitempty"`
 	Steps     []*Step `json:"steps,omitempty"`
+}
+
+// ParsedArguments returns the arguments as they were written. A loop has none.
+func (s *Step) ParsedArguments() exactjson.Value {
+	arguments, _ := exactjson.ParseObject([]byte(s.Arguments)) // the app file's reader wrote them
+	return arguments
 }
 
 // Guardrails bound a playbook. What is zero has its default, which the methods give.

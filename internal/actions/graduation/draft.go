@@ -24,7 +24,7 @@ func Drafts(app *catalog.App, g *catalog.Graduation) []*catalog.Step {
 }
 
 func argumentsOf(step *catalog.Step) exactjson.Value {
-	arguments, _ := exactjson.ParseObject([]byte(step.Arguments)) // they were checked when it was saved
+	arguments := step.ParsedArguments()
 	return arguments
 }
 

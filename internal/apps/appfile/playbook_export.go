@@ -44,7 +44,7 @@ func writePlaybook(p *catalog.Playbook) (string, *yaml.Node) {
 
 func writeStep(step *catalog.Step) *yaml.Node {
 	b := block().text("if", step.If).text("for_each", step.ForEach).text("tool", step.Tool)
-	arguments, _ := exactjson.ParseObject([]byte(step.Arguments)) // readStep wrote them
+	arguments := step.ParsedArguments()
 	for _, argument := range arguments.Items {
 		b.put(argument.Key, writeJSON(argument))
 	}

@@ -201,7 +201,7 @@ func (r *run) plan(app *catalog.App) (loads []*tables.Load, total int, err error
 		total += p.sheet.Rows
 		loads = append(loads, m.load(tick))
 		if advice := m.table.LabelAdvice(); p.Create && advice != "" {
-			m.notes = append(m.notes, strings.ToUpper(advice[:1])+advice[1:]+".")
+			m.notes = append(m.notes, catalog.Capital(advice)+".")
 		}
 		r.report.Tables = append(r.report.Tables, TableReport{Sheet: p.sheet.Name, Table: p.Table, New: p.Create, Notes: m.notes})
 	}

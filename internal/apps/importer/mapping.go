@@ -43,7 +43,10 @@ func (p *part) mapTo(app *catalog.App) (*mapping, error) {
 	if p.Key == "" && m.table.Locked(catalog.Create) {
 		return nil, fault.New(fault.Forbidden, "Nothing can be imported, since create is locked on %s.", p.Table)
 	}
-	if err := cmp.Or(p.checkOverrides(), m.findKey()); err != nil {
+	if err := p.checkOverrides(); err != nil {
+		return nil, err
+	}
+	if err := m.findKey(); err != nil {
 		return nil, err
 	}
 	for i, from := range p.sheet.Columns {

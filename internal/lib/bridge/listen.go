@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"remit/internal/platform/pace"
 )
 
 const (
@@ -30,10 +32,8 @@ func (b *bridge) listen(ctx context.Context) {
 			}
 			response.Body.Close()
 		}
-		select {
-		case <-ctx.Done():
+		if pace.Sleep(ctx, listenAgain) != nil {
 			return
-		case <-time.After(listenAgain):
 		}
 	}
 }

@@ -111,7 +111,10 @@ func (m *messagesReader) whole(data []byte) error {
 func (m *messagesReader) begin(data []byte) error {
 	var fields object
 	var raw struct{ Input json.RawMessage }
-	if err := cmp.Or(decode(data, &fields), json.Unmarshal(data, &raw)); err != nil {
+	if err := decode(data, &fields); err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, &raw); err != nil {
 		return err
 	}
 	m.blocks = append(m.blocks, object{})

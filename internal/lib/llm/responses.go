@@ -101,7 +101,10 @@ func (r *responsesReader) event(data []byte) error {
 		if failure := failureIn(event.Response); failure != nil {
 			return failure
 		}
-		return cmp.Or(r.whole(event.Response), errEnd)
+		if err := r.whole(event.Response); err != nil {
+			return err
+		}
+		return errEnd
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"remit/internal/platform/oneshot"
+	"remit/internal/platform/pace"
 )
 
 const (
@@ -34,7 +35,7 @@ type transport struct {
 
 func newTransport(header http.Header) *transport {
 	// A redirect would carry the key and the prompt to an address that nobody chose.
-	return &transport{client: &http.Client{Timeout: attemptTimeout, CheckRedirect: oneshot.NoRedirects}, header: header, sleep: sleep}
+	return &transport{client: &http.Client{Timeout: attemptTimeout, CheckRedirect: oneshot.NoRedirects}, header: header, sleep: pace.Sleep}
 }
 
 // post has read take the answer. An attempt fails if read does, so a stream that breaks is asked for again.
@@ -132,13 +133,4 @@ func parseRetryAfter(header string) (time.Duration, bool) {
 	}
 	date, err := http.ParseTime(header)
 	return max(time.Until(date), 0), err == nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"remit/internal/platform/fault"
+	"remit/internal/platform/pace"
 )
 
 const testKey = "sk-secret-key"
@@ -152,7 +153,7 @@ func TestNoWaitOutlastsTheCallersDeadline(t *testing.T) {
 func TestCancellingEndsAWait(t *testing.T) {
 	r := newRig(t, OpenAI, canned{status: 429, header: "Retry-After", value: "60"})
 	ctx, cancel := context.WithCancel(t.Context())
-	r.transport.sleep = func(ctx context.Context, d time.Duration) error { cancel(); return sleep(ctx, d) }
+	r.transport.sleep = func(ctx context.Context, d time.Duration) error { cancel(); return pace.Sleep(ctx, d) }
 	if _, err := r.Complete(ctx, hello()); !errors.Is(err, context.Canceled) || len(r.sent()) != 1 {
 		t.Errorf("got %v after %d attempts", err, len(r.sent()))
 	}

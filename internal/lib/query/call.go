@@ -3,6 +3,8 @@ package query
 import (
 	"slices"
 	"strings"
+
+	"remit/internal/platform/lists"
 )
 
 func (w *writer) call(n *call, s *scope) value {
@@ -66,7 +68,7 @@ func (w *writer) call(n *call, s *scope) value {
 		v.sql = strings.Replace(v.sql, "pg_catalog.", "", 1)
 	}
 	if outputs := outputsOf(name); len(outputs) > 1 {
-		v.fields = mapped(outputs, func(output string) column { return column{name: output, size: v.size} })
+		v.fields = lists.Map(outputs, func(output string) column { return column{name: output, size: v.size} })
 	}
 	return v
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"remit/internal/platform/lists"
 )
 
 // value is an expression, written so that it needs no parentheses.
@@ -20,10 +22,10 @@ type value struct {
 	fields []column
 }
 
-func sqlOf(values []value) []string { return mapped(values, func(v value) string { return v.sql }) }
+func sqlOf(values []value) []string { return lists.Map(values, func(v value) string { return v.sql }) }
 
 func (w *writer) exprs(nodes []*node, s *scope) []value {
-	return mapped(nodes, func(n *node) value { return w.expr(n, s) })
+	return lists.Map(nodes, func(n *node) value { return w.expr(n, s) })
 }
 
 func (w *writer) expr(n *node, s *scope) value {
@@ -173,7 +175,7 @@ func (w *writer) typeName(n *typeName) string {
 	}
 	sql := at(n.Location) + "pg_catalog." + quote(name)
 	if len(n.Typmods) > 0 {
-		sql += "(" + list(mapped(n.Typmods, func(modifier *node) string {
+		sql += "(" + list(lists.Map(n.Typmods, func(modifier *node) string {
 			number, written := modifier.integer()
 			if !written || number > maxPadding && slices.Contains(padded, name) {
 				w.refuse(n.Location, "the length of %s must be a number, and at most %d if it pads", name, maxPadding)

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"remit/internal/platform/lists"
 )
 
 // A table's row limit is one more condition to PostgreSQL, which may try the caller's first. If that fails on a hidden
@@ -55,7 +57,7 @@ func (u *use) sql(rows func(*Table) string, fenced bool) string {
 func (w *writer) condition(n *node, s *scope, filtered []*use) string {
 	if n.Logic != nil && n.Logic.Boolop == "AND_EXPR" {
 		defer w.enter()()
-		return "(" + strings.Join(mapped(n.Logic.Args, func(arg *node) string { return w.condition(arg, s, filtered) }), " AND ") + ")"
+		return "(" + strings.Join(lists.Map(n.Logic.Args, func(arg *node) string { return w.condition(arg, s, filtered) }), " AND ") + ")"
 	}
 	sql := w.expr(n, s).sql
 	check := safety{writer: w, scope: s}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // from writes one entry of a FROM. before are the entries to its left, which it may use if it is lateral.
@@ -52,7 +53,7 @@ func (a alias) sql() string {
 	if len(a.Colnames) == 0 {
 		return quote(a.Aliasname)
 	}
-	return quote(a.Aliasname) + " (" + list(mapped(words(a.Colnames), quote)) + ")"
+	return quote(a.Aliasname) + " (" + list(lists.Map(words(a.Colnames), quote)) + ")"
 }
 
 func (w *writer) table(n *rangeVar, s *scope) relation {
@@ -76,7 +77,7 @@ func (w *writer) table(n *rangeVar, s *scope) relation {
 	w.spend(len(table.Columns))
 	u := &use{table: table, name: as.Aliasname}
 	w.uses = append(w.uses, u)
-	columns := mapped(table.Columns, func(c *Column) column { return column{name: c.Name, size: cellSize, stored: c} })
+	columns := lists.Map(table.Columns, func(c *Column) column { return column{name: c.Name, size: cellSize, stored: c} })
 	r := w.called(at(n.Location)+note(tableNote, strconv.Itoa(len(w.uses)-1)), columns, as)
 	if len(as.Colnames) > 0 {
 		w.read(columns...) // they go by their places
@@ -107,7 +108,7 @@ func (w *writer) join(n *joinExpr, outer *scope, before relation) relation {
 	on := " ON TRUE"
 	switch {
 	case len(shared) > 0:
-		on, r.columns = " USING ("+list(mapped(shared, quote))+")", w.merged(shared, left, right, kind)
+		on, r.columns = " USING ("+list(lists.Map(shared, quote))+")", w.merged(shared, left, right, kind)
 	case n.Quals != nil:
 		// A side whose rows are all kept is not filtered by the condition.
 		filtered := slices.DeleteFunc(slices.Clone(r.uses), func(u *use) bool {
@@ -174,8 +175,8 @@ func (w *writer) functions(n *rangeFunction, s *scope) relation {
 			names, sql := outputsOf(v.name), v.sql
 			switch {
 			case len(defined) > 0:
-				names = mapped(defined, func(n *node) string { return n.ColumnDef.Colname })
-				sql += " AS (" + list(mapped(defined, func(n *node) string { return quote(n.ColumnDef.Colname) + " " + w.typeName(n.ColumnDef.TypeName) })) + ")"
+				names = lists.Map(defined, func(n *node) string { return n.ColumnDef.Colname })
+				sql += " AS (" + list(lists.Map(defined, func(n *node) string { return quote(n.ColumnDef.Colname) + " " + w.typeName(n.ColumnDef.TypeName) })) + ")"
 			case names == nil && len(n.Functions) == 1 && len(each) == 1:
 				names = []string{cmp.Or(as.Aliasname, v.name)}
 			case names == nil:
@@ -192,7 +193,7 @@ func (w *writer) functions(n *rangeFunction, s *scope) relation {
 		sql, columns = sql+" WITH ORDINALITY", append(columns, column{name: "ordinality", size: cellSize})
 	}
 	columns = w.renamed(columns, *as)
-	sql += " " + quote(name) + " (" + list(mapped(namesOf(columns), quote)) + ")"
+	sql += " " + quote(name) + " (" + list(lists.Map(namesOf(columns), quote)) + ")"
 	return relation{sql: sql, columns: columns, items: []item{{name: name, columns: columns}}}
 }
 
@@ -201,7 +202,7 @@ func unnested(c *call) []*call {
 	if strings.Join(words(c.Funcname), ".") != "unnest" || len(c.Args) < 2 {
 		return []*call{c}
 	}
-	return mapped(c.Args, func(array *node) *call {
+	return lists.Map(c.Args, func(array *node) *call {
 		one := *c
 		one.Args = []*node{array}
 		return &one

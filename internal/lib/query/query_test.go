@@ -11,6 +11,7 @@ import (
 
 	"remit/internal/platform/expect"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 type schema map[string]*Table
@@ -188,7 +189,7 @@ func TestOnlyWhatCannotFailGoesInsideAFence(t *testing.T) {
 	} {
 		q, err := check("SELECT " + sql)
 		expect.NoError(t, err)
-		fences := mapped(fence.FindAllStringSubmatch(written(q), -1), func(m []string) string { return m[1] + m[2] })
+		fences := lists.Map(fence.FindAllStringSubmatch(written(q), -1), func(m []string) string { return m[1] + m[2] })
 		expect.Same(t, list(fences)+" for "+sql, want+" for "+sql)
 	}
 }
@@ -200,7 +201,7 @@ func TestWhichColumnsAQueryUses(t *testing.T) {
 	} {
 		q, err := check(sql)
 		expect.NoError(t, err)
-		used := mapped(slices.Collect(maps.Keys(q.Used)), func(c *Column) string { return c.Name })
+		used := lists.Map(slices.Collect(maps.Keys(q.Used)), func(c *Column) string { return c.Name })
 		slices.Sort(used)
 		expect.Same(t, strings.Join(used, " "), want)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // Names are resolved here, by PostgreSQL's rules, and not left to it: where t has no column f, it takes t.f for a call
@@ -65,12 +66,12 @@ func named(columns []column, name string) (found []column) {
 }
 
 func namesOf(columns []column) []string {
-	return mapped(columns, func(c column) string { return c.name })
+	return lists.Map(columns, func(c column) string { return c.name })
 }
 
 // detached returns columns as they are seen from outside the relation that has them.
 func detached(columns []column) []column {
-	return mapped(columns, func(c column) column {
+	return lists.Map(columns, func(c column) column {
 		c.use = nil
 		return c
 	})
@@ -98,7 +99,7 @@ func (w *writer) resolve(ref *columnRef, s *scope) reference {
 	row, found := s.item(name)
 	if !found {
 		w.refuse(ref.Location, "missing FROM-clause entry for table %s%s", quote(name), fault.Hint(name, s.names(func(s *scope) []string {
-			return mapped(s.items, func(i item) string { return i.name })
+			return lists.Map(s.items, func(i item) string { return i.name })
 		})))
 	}
 	if last.Star != nil {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+
+	"remit/internal/platform/lists"
 )
 
 // query writes a SELECT, a VALUES or a set operation. defines is the WITH query whose body it is, if any.
@@ -49,8 +51,8 @@ func (w *writer) setOperation(stmt *selectStmt, s *scope, defines *withItem) rel
 }
 
 func (w *writer) values(rows []*node, s *scope) (r relation) {
-	r.sql = "VALUES " + list(mapped(rows, func(row *node) string {
-		sql, columns := w.outputs(mapped(row.List.Items, func(n *node) *node { return &node{Target: &target{Val: n}} }), s, false)
+	r.sql = "VALUES " + list(lists.Map(rows, func(row *node) string {
+		sql, columns := w.outputs(lists.Map(row.List.Items, func(n *node) *node { return &node{Target: &target{Val: n}} }), s, false)
 		for i, c := range columns {
 			if i == len(r.columns) {
 				r.columns = append(r.columns, column{name: "column" + strconv.Itoa(i+1)})
@@ -79,13 +81,13 @@ func (w *writer) plain(stmt *selectStmt, outer *scope) relation {
 	if on := stmt.DistinctClause; len(on) == 1 && *on[0] == (node{}) {
 		head += "DISTINCT "
 	} else if len(on) > 0 {
-		head += "DISTINCT ON (" + list(mapped(on, func(n *node) string { return w.sortKey(n, s, columns) })) + ") "
+		head += "DISTINCT ON (" + list(lists.Map(on, func(n *node) string { return w.sortKey(n, s, columns) })) + ") "
 	}
 	if stmt.HavingClause != nil {
 		w.mayFail = true // PostgreSQL moves it to WHERE if it can
 		tail += " HAVING " + w.expr(stmt.HavingClause, s).sql
 	}
-	tail += clause("WINDOW", mapped(stmt.WindowClause, func(n *node) string { return quote(n.Window.Name) + " AS " + w.window(n.Window, s) })...)
+	tail += clause("WINDOW", lists.Map(stmt.WindowClause, func(n *node) string { return quote(n.Window.Name) + " AS " + w.window(n.Window, s) })...)
 	tail += w.ending(stmt, s, columns)
 	// The groups come last, since they depend on which columns the rest has read.
 	return relation{sql: head + list(targets) + clause("FROM", entries...) + where + w.groupBy(stmt, s, columns) + tail, columns: columns}
@@ -148,7 +150,7 @@ func (w *writer) ending(stmt *selectStmt, s *scope, outputs []column) string {
 var sortWords = map[string]string{"SORTBY_DESC": " DESC", "SORTBY_NULLS_FIRST": " NULLS FIRST", "SORTBY_NULLS_LAST": " NULLS LAST"}
 
 func (w *writer) orderBy(sorts []*node, s *scope, outputs []column) string {
-	return clause("ORDER BY", mapped(sorts, func(n *node) string {
+	return clause("ORDER BY", lists.Map(sorts, func(n *node) string {
 		return w.sortKey(n.Sort.Node, s, outputs) + sortWords[n.Sort.Direction] + sortWords[n.Sort.Nulls]
 	})...)
 }
@@ -163,7 +165,7 @@ func (w *writer) sortKey(n *node, s *scope, outputs []column) string {
 
 func (w *writer) groupBy(stmt *selectStmt, s *scope, outputs []column) string {
 	g := grouping{writer: w, scope: s, outputs: outputs}
-	groups := mapped(stmt.GroupClause, g.write)
+	groups := lists.Map(stmt.GroupClause, g.write)
 	groups = append(groups, g.implied()...)
 	if stmt.GroupDistinct {
 		return clause("GROUP BY DISTINCT", groups...)
@@ -188,9 +190,9 @@ func (g *grouping) write(n *node) string {
 	switch place, numbered := n.integer(); {
 	case n.Grouping != nil:
 		defer func(always int) { g.by, g.inSets = g.by[:always], append(g.inSets, g.by[always:]...) }(len(g.by))
-		return at(n.Grouping.Location) + groupingWords[n.Grouping.Kind] + "(" + list(mapped(n.Grouping.Content, g.write)) + ")"
+		return at(n.Grouping.Location) + groupingWords[n.Grouping.Kind] + "(" + list(lists.Map(n.Grouping.Content, g.write)) + ")"
 	case n.Row != nil && n.Row.RowFormat == implicitRow:
-		return "(" + list(mapped(n.Row.Args, g.write)) + ")"
+		return "(" + list(lists.Map(n.Row.Args, g.write)) + ")"
 	case name != "" && named(g.scope.columns, name) == nil && named(g.outputs, name) != nil:
 		g.by = append(g.by, named(g.outputs, name)...)
 		return at(n.Column.Location) + quote(name)

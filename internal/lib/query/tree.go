@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"remit/internal/platform/lists"
 )
 
 // Tree is one SELECT, made only of the nodes in this file.
@@ -295,7 +297,7 @@ func refuseNode(sql, tree string, err error) error {
 
 // words returns a list of names.
 func words(nodes []*node) []string {
-	return mapped(nodes, func(n *node) string { return n.String.Sval })
+	return lists.Map(nodes, func(n *node) string { return n.String.Sval })
 }
 
 // text returns a string literal.
@@ -325,12 +327,4 @@ func (n *node) bareName() string {
 // spoken turns a constant of PostgreSQL's, such as SORTBY_NULLS_LAST, into its SQL.
 func spoken(constant, prefix string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(constant, prefix), "_", " ")
-}
-
-func mapped[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
 }

@@ -1,6 +1,10 @@
 package query
 
-import "slices"
+import (
+	"slices"
+
+	"remit/internal/platform/lists"
+)
 
 // withPrefix starts the name of each WITH query. Were one misread as out of scope, it would name no real table.
 const withPrefix = "with:"
@@ -42,7 +46,7 @@ func (w *writer) with(stmt *selectStmt, outer *scope) (string, *scope) {
 		}
 		all.with = append(all.with, item)
 	}
-	return keyword + list(mapped(all.with, w.define)) + " ", all
+	return keyword + list(lists.Map(all.with, w.define)) + " ", all
 }
 
 var materializing = map[string]string{"CTEMaterializeAlways": "MATERIALIZED ", "CTEMaterializeNever": "NOT MATERIALIZED "}

@@ -2,7 +2,6 @@ package sheet
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -72,7 +71,10 @@ func (w *workbook) readTexts(part string) (err error) {
 		t.bounds = append(t.bounds, t.bounds[len(t.bounds)-1]+uint32(n))
 		return err
 	})
-	return cmp.Or(err, out.Flush())
+	if err != nil {
+		return err
+	}
+	return out.Flush()
 }
 
 func (t *sharedTexts) at(number string) (string, error) {

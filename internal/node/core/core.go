@@ -3,21 +3,16 @@ package core
 
 import (
 	"cmp"
-	"context"
 	"log/slog"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"sync"
 	"time"
 
 	"remit/internal/actions/actionlog"
 	"remit/internal/actions/graduation"
-	"remit/internal/actions/rules"
-	"remit/internal/actions/spending"
 	"remit/internal/apps"
 	"remit/internal/gate"
-	"remit/internal/gate/budget"
 	"remit/internal/gate/toolbox"
 	"remit/internal/lib/llm"
 	"remit/internal/lib/query"
@@ -167,51 +162,6 @@ func New(db *database.DB, config Config) (_ *Core, err error) {
 	return c, nil
 }
 
-// Run does the node's background work until ctx ends.
-func (c *Core) Run(ctx context.Context) {
-	var running sync.WaitGroup
-	running.Go(func() { c.Signals.Run(ctx) })
-	running.Go(func() { c.every(ctx, time.Second, "work on jobs", c.queue.Run) })
-	running.Go(func() { c.every(ctx, time.Second, "resume conversations", c.Chat.Resume) })
-	running.Go(func() { c.every(ctx, time.Second, "discover tools", c.Remote.Sweep) })
-	running.Go(func() { c.every(ctx, time.Second, "settle writes to sources", c.Gate.SettleAttempts) })
-	running.Go(func() { c.every(ctx, time.Second, "follow sources", c.Sources.Refresh) })
-	running.Go(func() { c.every(ctx, 5*time.Second, "look for drift", c.Apps.NoticeAll) })
-	running.Go(func() { c.every(ctx, 5*time.Second, "log drift", c.Apps.LogDrift(c.Logger)) })
-	running.Go(func() { c.every(ctx, 5*time.Second, "spread the pause", c.Apps.SpreadPause) })
-	running.Go(func() { c.every(ctx, time.Minute, "expire idempotency keys", c.Log.Sweep) })
-	running.Go(func() { c.every(ctx, time.Minute, "expire scoped keys", c.Auth.SweepScopedKeys) })
-	running.Go(func() { c.every(ctx, time.Second, "seal the log", c.Metrics.Sealing(c.Chain.Extend)) })
-	running.Go(func() { c.every(ctx, 2*time.Second, "count calls", c.Log.CountCalls) })
-	running.Go(func() { c.every(ctx, time.Hour, "prune the log", c.Retention.Sweep) })
-	running.Go(func() { c.every(ctx, time.Hour, "expire sign-ins", c.Auth.Sweep) })
-	running.Go(func() { c.every(ctx, time.Hour, "expire connections", c.OAuth.Sweep) })
-	running.Go(func() { c.every(ctx, time.Hour, "expire uploads", c.Uploads.Sweep) })
-	running.Go(func() { c.every(ctx, time.Second, "expire actions", c.Log.Expire) })
-	running.Go(func() { c.every(ctx, 10*time.Second, "fail abandoned reads", c.Log.FailAbandoned) })
-	running.Go(func() { c.every(ctx, 5*time.Second, "free abandoned jobs", c.queue.Rescue) })
-	running.Go(func() { c.every(ctx, time.Minute, "tell deciders what waits", c.Notices.Tell) })
-	running.Go(func() { c.every(ctx, 10*time.Second, "tell of lapsed sign-ins", c.Notices.TellOfLapses) })
-	running.Go(func() { c.every(ctx, slackbot.Pace, "send to Slack", c.Slack.Send) })
-	running.Go(func() { c.every(ctx, time.Second, "listen to Slack", c.Slack.Listen) })
-	running.Go(func() {
-		c.every(ctx, time.Second, "fire schedules", func(ctx context.Context) error { return c.Playbooks.FireSchedules(ctx, time.Now()) })
-	})
-	running.Go(func() { c.every(ctx, time.Second, "escalate held calls", c.Notices.Escalate) })
-	running.Go(func() { c.every(ctx, time.Hour, "expire rules' totals", rules.Sweeper(c.DB)) })
-	running.Go(func() { c.every(ctx, time.Second, "open budgets' ledgers", budget.Opener(c.DB, c.Apps)) })
-	running.Go(func() { c.every(ctx, time.Hour, "expire budgets' charges", spending.Sweeper(c.DB)) })
-	running.Go(func() { c.every(ctx, time.Second, "fetch sources' changes", c.Playbooks.FollowSources) })
-	running.Go(func() { c.every(ctx, time.Second, "resume runs on sources", c.Playbooks.RejoinSources) })
-	running.Go(func() { c.every(ctx, time.Second, "unblock runs", c.Playbooks.Unblock) })
-	running.Go(func() { c.every(ctx, time.Second, "deliver webhooks", c.Webhooks.Dispatch) })
-	running.Go(func() { c.every(ctx, time.Hour, "expire deliveries", c.Webhooks.Sweep) })
-	for range playbookWorkers {
-		running.Go(func() { c.every(ctx, time.Second, "run playbooks", c.Playbooks.Work) })
-	}
-	running.Wait()
-}
-
 // Close waits for imports and deliveries, and ends the node's child processes and its sessions with tool servers.
 func (c *Core) Close() {
 	c.Uploads.Wait()
@@ -219,29 +169,4 @@ func (c *Core) Close() {
 	c.scripts.Close()
 	c.parser.Close()
 	c.Remote.Close()
-}
-
-// every runs work now, and again after each pause. Every failure is counted, but only the first of a row is logged.
-func (c *Core) every(ctx context.Context, pause time.Duration, what string, work func(context.Context) error) {
-	failures := c.Metrics.Failures(what)
-	for failing := false; ; {
-		err := work(ctx)
-		if ctx.Err() != nil {
-			return
-		}
-		if err != nil {
-			failures.Inc()
-		}
-		if err != nil && !failing {
-			c.Logger.Error("background work failed", "task", what, "error", err)
-		} else if err == nil && failing {
-			c.Logger.Info("background work recovered", "task", what)
-		}
-		failing = err != nil
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-	}
 }

@@ -54,15 +54,11 @@ func New(config Config, publicURL *url.URL) (*Provider, error) {
 		return nil, errors.New("sign-in by OpenID Connect needs both --oidc-issuer and --oidc-client-id")
 	}
 	issuer, err := url.Parse(config.Issuer)
-	if err != nil || issuer.Host == "" || issuer.User != nil || !protected(issuer) {
+	if err != nil || issuer.Host == "" || issuer.User != nil || !netguard.FitForSecrets(issuer) {
 		return nil, errors.New("--oidc-issuer must be an https address, such as https://accounts.example.com; http will do only on this machine")
 	}
 	config.Name = cmp.Or(config.Name, issuer.Hostname())
 	return &Provider{config: config, callback: publicURL.String() + CallbackPath, client: &http.Client{Timeout: patience}}, nil
-}
-
-func protected(address *url.URL) bool {
-	return address.Scheme == "https" || (address.Scheme == "http" && netguard.Loopback(address.Hostname()))
 }
 
 // Name is what pages call the provider, or "" if there is none.

@@ -2,7 +2,6 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -146,7 +145,12 @@ func (m *Models) withKey(ctx context.Context, config llm.Config) llm.Config {
 
 // Test has the model of an admin's choice, or of the server's variables, call a tool and read the result. It stores nothing.
 func (m *Models) Test(ctx context.Context, config llm.Config) error {
-	if config = cmp.Or(m.fixed, m.withKey(ctx, config)); config.Provider == "" {
+	if m.fixed != (llm.Config{}) {
+		config = m.fixed
+	} else {
+		config = m.withKey(ctx, config)
+	}
+	if config.Provider == "" {
 		return ErrNoModel
 	}
 	client, err := llm.New(config)

@@ -13,6 +13,7 @@ import (
 
 	"remit/internal/platform/database"
 	"remit/internal/platform/memory"
+	"remit/internal/platform/pace"
 )
 
 const (
@@ -66,13 +67,8 @@ func Later(pause time.Duration) error { return river.JobSnooze(pause) }
 func (q *Queue) keepAlive(ctx context.Context, id int64) (stop func()) {
 	ctx, stop = context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(silence / 5):
-				_, _ = q.db.Pool.Exec(ctx, "UPDATE remit.river_job SET attempted_at = now() WHERE id = $1 AND state = 'running'", id) // a lost beat is made up by the next
-			}
+		for pace.Sleep(ctx, silence/5) == nil {
+			_, _ = q.db.Pool.Exec(ctx, "UPDATE remit.river_job SET attempted_at = now() WHERE id = $1 AND state = 'running'", id) // a lost beat is made up by the next
 		}
 	}()
 	return stop

@@ -49,8 +49,17 @@ func ParseURL(text string) (_ *url.URL, ok bool) {
 func Barred(address *url.URL, private []string) bool {
 	host := address.Hostname()
 	literal, notAnAddress := netip.ParseAddr(host)
-	port := cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
-	return (host == "localhost" || (notAnAddress == nil && Check(literal) != nil)) && !Listed(private, net.JoinHostPort(host, port))
+	return (host == "localhost" || (notAnAddress == nil && Check(literal) != nil)) && !Listed(private, HostPort(address))
+}
+
+// HostPort is the host:port that an http or https address is dialled at.
+func HostPort(address *url.URL) string {
+	return net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme]))
+}
+
+// FitForSecrets reports whether a credential may be sent to an address: by https, or by http within this machine.
+func FitForSecrets(address *url.URL) bool {
+	return address.Scheme == "https" || (address.Scheme == "http" && Loopback(address.Hostname()))
 }
 
 // Transport reaches public addresses, and the listed host:port pairs wherever they are. It uses no proxy, which would

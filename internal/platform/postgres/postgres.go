@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"remit/internal/platform/pace"
 )
 
 const (
@@ -73,12 +75,7 @@ func Start(ctx context.Context, dir string) (_ *Server, err error) {
 
 // guard replaces a watcher that was killed or gave up, since without one nothing would restart or stop the server.
 func (s *Server) guard(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(guardEvery):
-		}
+	for pace.Sleep(ctx, guardEvery) == nil {
 		// A database that was taken away must not come back empty.
 		if !IsNew(string(s.folder)) {
 			_ = s.ensureWatcher(ctx, nil) // it is tried again, and meanwhile queries say that the database is away

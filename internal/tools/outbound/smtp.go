@@ -63,7 +63,7 @@ func (p Providers) checkMail(problems *fault.Problems) {
 	if p.SMTPTokenURL == "" {
 		return
 	}
-	if address, ok := netguard.ParseURL(p.SMTPTokenURL); !ok || (address.Scheme != "https" && !netguard.Loopback(address.Hostname())) {
+	if address, ok := netguard.ParseURL(p.SMTPTokenURL); !ok || !netguard.FitForSecrets(address) {
 		problems.Add("smtp_token_url", "must be an https address")
 	} else if p.SMTPClientID == "" || p.SMTPClientSecret == "" || server == nil || server.User.Username() == "" {
 		problems.Add("smtp_token_url", "needs a client id, its secret, and the mailbox as the SMTP server's user, as in smtp://books@example.com@smtp.office365.com:587")

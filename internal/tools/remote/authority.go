@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -38,17 +37,13 @@ func guarded(private []string) *http.Client {
 	return &http.Client{Transport: netguard.Transport(private...), Timeout: authTimeout, CheckRedirect: oneshot.NoRedirects}
 }
 
-func hostPort(address *url.URL) string {
-	return net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme]))
-}
-
 // checkAddress refuses an address that a secret must not travel to.
 func checkAddress(text string, private []string) error {
 	address, ok := netguard.ParseURL(text)
-	if !ok || (address.Scheme != "https" && !netguard.Loopback(address.Hostname())) {
+	if !ok || !netguard.FitForSecrets(address) {
 		return fmt.Errorf("it names the address %q, which is not https", text)
 	} else if netguard.Barred(address, private) {
-		return fmt.Errorf("%s is %w", hostPort(address), netguard.ErrPrivate)
+		return fmt.Errorf("%s is %w", netguard.HostPort(address), netguard.ErrPrivate)
 	}
 	return nil
 }

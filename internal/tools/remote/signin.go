@@ -85,7 +85,7 @@ func WhyNoSignIn(c catalog.Connection) string {
 		return "A command has no sign-in."
 	} else if len(secrets.Template(c.URL).Names()) > 0 {
 		return "Its address holds a secret, which a sign-in would pass on."
-	} else if address, ok := netguard.ParseURL(c.URL); !ok || (address.Scheme != "https" && !netguard.Loopback(address.Hostname())) {
+	} else if address, ok := netguard.ParseURL(c.URL); !ok || !netguard.FitForSecrets(address) {
 		return "A sign-in needs an https address."
 	}
 	for name := range c.Headers {
@@ -108,7 +108,7 @@ func (s *Service) BeginSignIn(ctx context.Context, actor audit.Actor, name, redi
 		return nil, err
 	}
 	address, _ := netguard.ParseURL(server.URL) // WhyNoSignIn has read it
-	g := &grant{Address: server.URL, ClientID: options.ClientID, ClientSecret: clientSecret, Private: append([]string{hostPort(address)}, options.PrivateHosts...)}
+	g := &grant{Address: server.URL, ClientID: options.ClientID, ClientSecret: clientSecret, Private: append([]string{netguard.HostPort(address)}, options.PrivateHosts...)}
 	limited, cancel := context.WithTimeout(ctx, discoverTimeout)
 	defer cancel()
 	a, err := findAuthority(limited, address, g.Private)

@@ -24,6 +24,7 @@ import (
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/internal/platform/netguard"
+	"remit/internal/platform/pace"
 )
 
 // renewalLease is how long other nodes leave a refresh to the one that began it.
@@ -117,9 +118,7 @@ func (s *Service) signIn(ctx context.Context, name string, t *target) error {
 			t.use(g)
 			return nil
 		}
-		select {
-		case <-time.After(50 * time.Millisecond):
-		case <-ctx.Done():
+		if pace.Sleep(ctx, 50*time.Millisecond) != nil {
 			return fault.New(fault.Upstream, "The sign-in to %s was not renewed in time.", name)
 		}
 	}

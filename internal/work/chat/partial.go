@@ -2,11 +2,11 @@ package chat
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"remit/internal/platform/fault"
+	"remit/internal/platform/pace"
 	"remit/models"
 )
 
@@ -25,21 +25,12 @@ func (s *Service) Partial(ctx context.Context, conversation *models.Conversation
 // share stores the latest text that hear was given, until stop. The model never waits for the database.
 func (s *Service) share(ctx context.Context, thread *Thread) (hear func(string), stop func()) {
 	var latest atomic.Pointer[string]
-	var sharing sync.WaitGroup
-	done := make(chan struct{})
-	sharing.Go(func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-time.After(shareEvery):
-			}
-			if text := latest.Swap(nil); text != nil {
-				// The whole reply is stored when it ends, so a failure here loses nothing.
-				_, _ = s.db.Pool.Exec(ctx, `INSERT INTO remit.partial_replies SELECT uid, step, $3 FROM remit.conversations WHERE uid = $1 AND step = $2
-					ON CONFLICT (conversation_uid) DO UPDATE SET step = excluded.step, text = excluded.text`, thread.UID, thread.Step, fault.Shorten(*text, len(*text)))
-			}
+	stop = pace.Every(shareEvery, func() {
+		if text := latest.Swap(nil); text != nil {
+			// The whole reply is stored when it ends, so a failure here loses nothing.
+			_, _ = s.db.Pool.Exec(ctx, `INSERT INTO remit.partial_replies SELECT uid, step, $3 FROM remit.conversations WHERE uid = $1 AND step = $2
+				ON CONFLICT (conversation_uid) DO UPDATE SET step = excluded.step, text = excluded.text`, thread.UID, thread.Step, fault.Shorten(*text, len(*text)))
 		}
 	})
-	return func(text string) { latest.Store(&text) }, func() { close(done); sharing.Wait() }
+	return func(text string) { latest.Store(&text) }, stop
 }

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -146,7 +145,9 @@ func (s *Service) askModel(ctx context.Context, thread *Thread, rights *gate.Rig
 		err = checkReply(reply)
 	}
 	if !errors.Is(err, context.Canceled) || reply.Usage != (llm.Usage{}) {
-		err = cmp.Or(s.logTurn(ctx, thread, rights, reply.Usage, err), err)
+		if err := s.logTurn(ctx, thread, rights, reply.Usage, err); err != nil {
+			return err
+		}
 	}
 	if err != nil {
 		return err

@@ -53,9 +53,11 @@ func (s *Service) Start(ctx context.Context, viewer *policy.Access, name, record
 				return err
 			}
 		}
-		_, err = start(ctx, tx, viewer.App, playbook, run)
-		return cmp.Or(err, actionlog.Audit(ctx, tx, audit.Actor{Person: person},
-			audit.Entry{App: &viewer.App.UID, Act: "playbook.run", Summary: "start the playbook " + name, Details: []string{run.UID.String()}}))
+		if _, err := start(ctx, tx, viewer.App, playbook, run); err != nil {
+			return err
+		}
+		return actionlog.Audit(ctx, tx, audit.Actor{Person: person},
+			audit.Entry{App: &viewer.App.UID, Act: "playbook.run", Summary: "start the playbook " + name, Details: []string{run.UID.String()}})
 	})
 	return run.UID, err
 }

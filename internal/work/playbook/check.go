@@ -12,7 +12,6 @@ import (
 	"remit/internal/apps"
 	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
-	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
 	"remit/internal/tools/outbound"
 	"remit/internal/tools/registry"
@@ -160,7 +159,7 @@ func (c *checker) call(step *catalog.Step, s scope) (*shape, error) {
 			problems.Take("fields", err)
 		}
 	}
-	written, _ := exactjson.ParseObject([]byte(step.Arguments)) // prepare has read them
+	written := step.ParsedArguments()
 	for _, m := range prepared.messages {
 		if len(m.at) > 0 && arguments.At(m.at...).Given() {
 			_, err := m.tool.Input.Check(arguments.At(m.at...))

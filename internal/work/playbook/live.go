@@ -19,6 +19,7 @@ import (
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
 	"remit/internal/platform/memory"
+	"remit/internal/platform/pace"
 	"remit/models"
 )
 
@@ -77,19 +78,9 @@ func (s *Service) leave(ctx context.Context, run *models.Run, faulted bool) erro
 }
 
 func (s *Service) keepLease(ctx context.Context, run uuid.UUID) (stop func()) {
-	stopped, done := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(done)
-		for {
-			select {
-			case <-stopped:
-				return
-			case <-time.After(lease / 3):
-				_, _ = s.DB.Pool.Exec(ctx, "UPDATE remit.runs SET leased_until = now() + $2 WHERE uid = $1", run, lease) // a lost lease harms nothing
-			}
-		}
-	}()
-	return func() { close(stopped); <-done }
+	return pace.Every(lease/3, func() {
+		_, _ = s.DB.Pool.Exec(ctx, "UPDATE remit.runs SET leased_until = now() + $2 WHERE uid = $1", run, lease) // a lost lease harms nothing
+	})
 }
 
 func (s *Service) advance(ctx context.Context, w *walk) (_ models.Progress, _ string, err error) {

@@ -2,7 +2,6 @@ package playbook
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -62,15 +61,6 @@ func (s *Service) follow(ctx context.Context, source string, apps []*catalog.App
 	} else if _, known := s.failing.LoadOrStore(source, true); !known {
 		s.Logger.Warn("a source's changes cannot be fetched", "source", source, "error", err)
 	}
-}
-
-// FetchEvents is one round of FollowSources.
-func (s *Service) FetchEvents(ctx context.Context) error {
-	watchers, err := s.watchers(ctx)
-	for source, apps := range watchers {
-		err = errors.Join(err, s.fetch(ctx, source, apps))
-	}
-	return err
 }
 
 // watchers lists, for each source that may have events, the apps that watch it now.

@@ -103,21 +103,27 @@ func (s *Service) Receive(ctx context.Context, slug, name string, header http.He
 		return nil, err
 	}
 	playbook := app.Playbook(name)
+	refuse := func(why string, answer error) error {
+		if err := report(ctx, s.DB.Pool, app, playbook, why); err != nil {
+			return err
+		}
+		return answer
+	}
 	secret, err := s.Secrets.Get(ctx, s.DB.Pool, playbook.Trigger.Secret)
 	if fault.Is(err, fault.NotConfigured) {
-		return nil, cmp.Or(report(ctx, s.DB.Pool, app, playbook, "A webhook was refused. "+err.Error()), error(fault.New(fault.NotConfigured, "This webhook is not set up yet.")))
+		return nil, refuse("A webhook was refused. "+err.Error(), fault.New(fault.NotConfigured, "This webhook is not set up yet."))
 	} else if err != nil {
 		return nil, err
 	}
 	delivery, err := verify(playbook.Trigger, secret, header, body)
 	if err != nil {
-		return nil, cmp.Or(report(ctx, s.DB.Pool, app, playbook, "A webhook was refused: "+err.Error()+"."), error(fault.New(fault.Unauthorized, "The signature is missing, wrong or too old.")))
+		return nil, refuse("A webhook was refused: "+err.Error()+".", fault.New(fault.Unauthorized, "The signature is missing, wrong or too old."))
 	}
 	if playbook.Paused {
 		return nil, fault.New(fault.Unavailable, "The playbook is paused. Send this again later.")
 	}
 	if _, err := exactjson.Parse(body); err != nil {
-		return nil, cmp.Or(report(ctx, s.DB.Pool, app, playbook, "A webhook was refused. "+err.Error()), err)
+		return nil, refuse("A webhook was refused. "+err.Error(), err)
 	}
 	var run *models.Run
 	err = s.DB.Transact(ctx, func(tx *database.Tx) error {

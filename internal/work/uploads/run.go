@@ -11,6 +11,7 @@ import (
 	"remit/internal/actions/audit"
 	"remit/internal/apps/importer"
 	"remit/internal/platform/database"
+	"remit/internal/platform/pace"
 	"remit/models"
 )
 
@@ -50,21 +51,17 @@ func (s *Store) run(ctx context.Context, actor audit.Actor, upload *models.Uploa
 	latest.Store(&importer.Progress{Phase: importer.Reading})
 	job.Options.FileName = upload.Name
 	job.Progress = func(progress importer.Progress) { latest.Store(&progress) }
-	ended := make(chan *models.ImportOutcome)
-	go func() { ended <- s.outcome(ctx, actor, upload, job, choices) }()
-	for {
-		select {
-		case <-time.After(heartbeat):
-			now := latest.Load()
-			s.db.Gorm(ctx).Select("progress", "percent", "updated_at").Updates(&models.Upload{UID: upload.UID, Progress: now.String(), Percent: now.Percent()}) // a lost beat harms nothing
-		case outcome := <-ended:
-			err := s.db.Gorm(ctx).Select("progress", "percent", "outcome", "updated_at").Updates(&models.Upload{UID: upload.UID, Outcome: outcome}).Error
-			if err == nil && outcome.Failure == nil {
-				_, err = s.db.Pool.Exec(ctx, "DELETE FROM remit.upload_parts WHERE upload_uid = $1", upload.UID)
-			}
-			return err
-		}
+	stop := pace.Every(heartbeat, func() {
+		now := latest.Load()
+		s.db.Gorm(ctx).Select("progress", "percent", "updated_at").Updates(&models.Upload{UID: upload.UID, Progress: now.String(), Percent: now.Percent()}) // a lost beat harms nothing
+	})
+	outcome := s.outcome(ctx, actor, upload, job, choices)
+	stop()
+	err := s.db.Gorm(ctx).Select("progress", "percent", "outcome", "updated_at").Updates(&models.Upload{UID: upload.UID, Outcome: outcome}).Error
+	if err == nil && outcome.Failure == nil {
+		_, err = s.db.Pool.Exec(ctx, "DELETE FROM remit.upload_parts WHERE upload_uid = $1", upload.UID)
 	}
+	return err
 }
 
 func (s *Store) outcome(ctx context.Context, actor audit.Actor, upload *models.Upload, job importer.Job, choices url.Values) *models.ImportOutcome {
