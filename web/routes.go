@@ -31,5 +31,5 @@ func (s *Server) postOnce(path string, guard Guard, handle echo.HandlerFunc) Rou
 
 // Routes is every route that the server has.
 func (s *Server) Routes() []Route {
-	return slices.Concat(s.programRoutes(), s.oauthRoutes(), s.memberRoutes(), s.adminRoutes(), s.playbookRoutes(), s.ruleRoutes(), s.oversightRoutes(), s.rowRoutes())
+	return slices.Concat(s.programRoutes(), s.oauthRoutes(), s.memberRoutes(), s.adminRoutes())
 }

@@ -1,80 +1,127 @@
 package web
 
 import (
+	"slices"
+
 	"remit/handlers/page"
 	"remit/handlers/search"
 	"remit/internal/org/openid"
 	"remit/views/ui"
 )
 
+// memberRoutes are the pages of the packages that serve everyone.
 func (s *Server) memberRoutes() []Route {
-	self := s.accountHandler()
-	inbox := s.autopilotHandler()
-	app := s.designHandler()
-	rows := s.dataHandler()
-	charts := s.galleryHandler()
-	chat := s.talkHandler()
+	return slices.Concat(s.accountRoutes(), s.searchRoutes(), s.autopilotRoutes(), s.dataRoutes(), s.galleryRoutes(), s.talkRoutes())
+}
+
+func (s *Server) accountRoutes() []Route {
+	h := s.accountHandler()
 	return []Route{
-		get("/login", Visitor, self.LoginPage),
-		post("/login", Visitor, self.Login),
-		post(page.SignInAgainPath, Visitor, self.SignInAgain),
-		get(openid.StartPath, Visitor, self.ToProvider),
-		get(openid.CallbackPath, Visitor, self.FromProvider),
-		post("/logout", Visitor, self.Logout),
-		get("/setup/:secret", Visitor, self.LinkPage),
-		post("/setup/:secret", Visitor, self.UseLink),
-		get("/invite/:secret", Visitor, self.LinkPage),
-		post("/invite/:secret", Visitor, self.UseLink),
-		get("/share/:token", Visitor, charts.Shared),
-		get("/share/:token/chart.svg", Visitor, charts.SharedSVG),
+		get("/login", Visitor, h.LoginPage),
+		post("/login", Visitor, h.Login),
+		post(page.SignInAgainPath, Visitor, h.SignInAgain),
+		get(openid.StartPath, Visitor, h.ToProvider),
+		get(openid.CallbackPath, Visitor, h.FromProvider),
+		post("/logout", Visitor, h.Logout),
+		get("/setup/:secret", Visitor, h.LinkPage),
+		post("/setup/:secret", Visitor, h.UseLink),
+		get("/invite/:secret", Visitor, h.LinkPage),
+		post("/invite/:secret", Visitor, h.UseLink),
 
-		get("/", SignedIn, self.Start),
-		get(ui.SearchPath, SignedIn, search.Handler{Pages: s.pages, Browse: s.Browse, Gate: s.Gate}.Search),
-		post(page.UnsentPath, SignedIn, self.Unsent),
-		get("/settings/account", SignedIn, self.Account),
-		post("/settings/account/password", SignedIn, self.ChangePassword),
-		s.postOnce("/settings/account/tokens", SignedIn, self.CreateToken),
-		post("/settings/account/tokens/:uid/revoke", SignedIn, self.RevokeToken),
+		get("/", SignedIn, h.Start),
+		post(page.UnsentPath, SignedIn, h.Unsent),
+		get("/settings/account", SignedIn, h.Account),
+		post("/settings/account/password", SignedIn, h.ChangePassword),
+		s.postOnce("/settings/account/tokens", SignedIn, h.CreateToken),
+		post("/settings/account/tokens/:uid/revoke", SignedIn, h.RevokeToken),
 
-		get("/autopilot", SignedIn, inbox.Inbox),
-		get("/autopilot/overview", SignedIn, inbox.Overview),
-		get("/autopilot/overview/:chart/chart.svg", SignedIn, inbox.OverviewChart),
-		get("/autopilot/count", SignedIn, inbox.Count),
-		get("/autopilot/log", SignedIn, inbox.LogPage),
-		get("/autopilot/activity", SignedIn, inbox.Activity),
-		get("/autopilot/actions/:uid", SignedIn, inbox.Action),
-		get("/autopilot/actions/:uid/edit", SignedIn, inbox.EditPage),
-		post("/autopilot/actions/:uid/edit", SignedIn, inbox.Edit),
-		post("/autopilot/actions/:uid/approve", SignedIn, inbox.Approve),
-		post("/autopilot/actions/:uid/skip", SignedIn, inbox.Skip),
-		post("/autopilot/actions/:uid/undo", SignedIn, inbox.Undo),
+		post("/settings/account/notices", SignedIn, h.ChooseNotices),
+		post("/settings/account/slack", SignedIn, h.ChooseSlack),
+	}
+}
 
-		get("/apps", SignedIn, app.AppList),
-		get("/apps/:app", Member, app.Home),
-		get("/apps/:app/tables", Member, app.Tables),
-		get("/apps/:app/tables/:table", Member, rows.Grid),
-		get("/apps/:app/tables/:table/export", Member, rows.Export),
-		get("/apps/:app/tables/:table/choices", Member, rows.Choices),
-		get("/apps/:app/tables/:table/new", Member, rows.NewRow),
-		s.postOnce("/apps/:app/tables/:table/new", Member, rows.CreateRow),
-		get("/apps/:app/tables/:table/rows/:uid", Member, rows.Row),
-		post("/apps/:app/tables/:table/rows/:uid", Member, rows.UpdateRow),
-		post("/apps/:app/tables/:table/rows/:uid/delete", Member, rows.DeleteRow),
+func (s *Server) searchRoutes() []Route {
+	h := search.Handler{Pages: s.pages, Browse: s.Browse, Gate: s.Gate}
+	return []Route{get(ui.SearchPath, SignedIn, h.Search)}
+}
 
-		get("/apps/:app/charts", Member, charts.Gallery),
-		get("/apps/:app/charts/new", Member, charts.New),
-		s.postOnce("/apps/:app/charts/new", Member, charts.Create),
-		get("/apps/:app/charts/:uid", Member, charts.Chart),
-		get("/apps/:app/charts/:uid/chart.svg", Member, charts.SVG),
-		get("/apps/:app/charts/:uid/figures.csv", Member, charts.CSV),
-		post("/apps/:app/charts/:uid/delete", Member, charts.Delete),
-		s.postOnce("/apps/:app/charts/:uid/links", Member, charts.Share),
-		post("/apps/:app/charts/:uid/links/:link/revoke", Member, charts.Revoke),
+func (s *Server) autopilotRoutes() []Route {
+	h := s.autopilotHandler()
+	return []Route{
+		get("/autopilot", SignedIn, h.Inbox),
+		get("/autopilot/overview", SignedIn, h.Overview),
+		get("/autopilot/overview/:chart/chart.svg", SignedIn, h.OverviewChart),
+		get("/autopilot/count", SignedIn, h.Count),
+		get("/autopilot/log", SignedIn, h.LogPage),
+		get("/autopilot/activity", SignedIn, h.Activity),
+		get("/autopilot/actions/:uid", SignedIn, h.Action),
+		get("/autopilot/actions/:uid/edit", SignedIn, h.EditPage),
+		post("/autopilot/actions/:uid/edit", SignedIn, h.Edit),
+		post("/autopilot/actions/:uid/approve", SignedIn, h.Approve),
+		post("/autopilot/actions/:uid/skip", SignedIn, h.Skip),
+		post("/autopilot/actions/:uid/undo", SignedIn, h.Undo),
 
-		get("/apps/:app/chat", Member, chat.List),
-		s.postOnce("/apps/:app/chat", Member, chat.Start),
-		get("/apps/:app/chat/:uid", Member, chat.Conversation),
-		s.postOnce("/apps/:app/chat/:uid", Member, chat.Send),
-		post("/apps/:app/chat/:uid/stop", Member, chat.Stop),
+		get("/autopilot/bulk", SignedIn, h.BulkPage),
+		post("/autopilot/bulk", SignedIn, h.Bulk),
+		get("/autopilot/outbox", SignedIn, h.Outbox),
+		get("/autopilot/notifications", SignedIn, h.Notifications),
+		post("/autopilot/notifications", SignedIn, h.MarkRead),
+		post("/autopilot/actions/:uid/answer", SignedIn, h.Answer),
+		post("/autopilot/actions/:uid/choose", SignedIn, h.Choose),
+		post("/apps/:app/tasks/:uid/finish", Member, h.FinishTask),
+		s.postOnce("/apps/:app/playbooks/:playbook/run", Member, h.StartPlaybook),
+		get("/apps/:app/runs/:uid", Member, h.RunPage),
+
+		post("/autopilot/actions/:uid/withdraw", SignedIn, h.Withdraw),
+
+		get("/autopilot/actions/:uid/undo", SignedIn, h.UndoPage),
+	}
+}
+
+func (s *Server) dataRoutes() []Route {
+	h := s.dataHandler()
+	return []Route{
+		get("/apps/:app/tables/:table", Member, h.Grid),
+		get("/apps/:app/tables/:table/export", Member, h.Export),
+		get("/apps/:app/tables/:table/choices", Member, h.Choices),
+		get("/apps/:app/tables/:table/new", Member, h.NewRow),
+		s.postOnce("/apps/:app/tables/:table/new", Member, h.CreateRow),
+		get("/apps/:app/tables/:table/rows/:uid", Member, h.Row),
+		post("/apps/:app/tables/:table/rows/:uid", Member, h.UpdateRow),
+		post("/apps/:app/tables/:table/rows/:uid/delete", Member, h.DeleteRow),
+
+		get("/apps/:app/tables/:table/deleted", Member, h.Deleted),
+		post("/apps/:app/tables/:table/selected/edit", Member, h.SelectedForm),
+		post("/apps/:app/tables/:table/selected/update", Member, h.UpdateSelected),
+		post("/apps/:app/tables/:table/selected/delete", Member, h.DeleteSelected),
+	}
+}
+
+func (s *Server) galleryRoutes() []Route {
+	h := s.galleryHandler()
+	return []Route{
+		get("/share/:token", Visitor, h.Shared),
+		get("/share/:token/chart.svg", Visitor, h.SharedSVG),
+
+		get("/apps/:app/charts", Member, h.Gallery),
+		get("/apps/:app/charts/new", Member, h.New),
+		s.postOnce("/apps/:app/charts/new", Member, h.Create),
+		get("/apps/:app/charts/:uid", Member, h.Chart),
+		get("/apps/:app/charts/:uid/chart.svg", Member, h.SVG),
+		get("/apps/:app/charts/:uid/figures.csv", Member, h.CSV),
+		post("/apps/:app/charts/:uid/delete", Member, h.Delete),
+		s.postOnce("/apps/:app/charts/:uid/links", Member, h.Share),
+		post("/apps/:app/charts/:uid/links/:link/revoke", Member, h.Revoke),
+	}
+}
+
+func (s *Server) talkRoutes() []Route {
+	h := s.talkHandler()
+	return []Route{
+		get("/apps/:app/chat", Member, h.List),
+		s.postOnce("/apps/:app/chat", Member, h.Start),
+		get("/apps/:app/chat/:uid", Member, h.Conversation),
+		s.postOnce("/apps/:app/chat/:uid", Member, h.Send),
+		post("/apps/:app/chat/:uid/stop", Member, h.Stop),
 	}
 }

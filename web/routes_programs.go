@@ -21,6 +21,8 @@ func (s *Server) programRoutes() []Route {
 		get("/api/openapi.json", Token, people.OpenAPI),
 		post("/:app/endpoints/:name", AgentOrToken, agents.Endpoint),
 		post("/endpoints/:name", Agent, agents.Endpoint),
+		post("/:app/hooks/:playbook", Anyone, people.Webhook),
+		get("/apps/:app/log/export", Member, people.DownloadLog),
 	}
 	for _, route := range people.Routes() {
 		routes = append(routes, Route{Method: route.Method, Path: route.Path, Guard: Token, Handle: route.Handle})

@@ -10,7 +10,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"remit/handlers/page"
-	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/gate"
 	"remit/internal/platform/fault"
@@ -83,64 +82,6 @@ func currentFirst(frame *ui.Frame) []*policy.Access {
 	return append([]*policy.Access{current}, slices.DeleteFunc(slices.Clone(frame.Viewers), func(v *policy.Access) bool { return v == current })...)
 }
 
-// named lists, by kind, all that has a name and a page for the person.
-func (h Handler) named(c echo.Context, frame *ui.Frame, apps []*policy.Access) ([]views.Group, error) {
-	var pages, tables, agents, built, tools []views.Hit
-	for _, place := range frame.Places() {
-		pages = append(pages, views.Hit{Label: place.Label, About: place.About, Path: place.Path, Icon: "file-text"})
-	}
-	for _, v := range apps {
-		app := v.App
-		hit := func(icon, label, about, path string) views.Hit {
-			return views.Hit{Label: label, About: strings.TrimSuffix(app.Name+" · "+fault.Shorten(about, 100), " · "), Path: path, Icon: icon}
-		}
-		pages = append(pages, views.Hit{Label: app.Name, About: "App", Path: ui.AppPath(app), Icon: "layout-grid"})
-		for _, place := range ui.AppPlaces(v) {
-			pages = append(pages, hit("file-text", place.Label, place.About, place.Path))
-		}
-		for _, view := range ui.OpenTables(v) {
-			tables = append(tables, hit("table-2", catalog.Words(view.Table.Name), view.Table.Description, ui.TablePath(view)))
-		}
-		if !v.Admin() {
-			for _, name := range ui.ChatAgents(v) {
-				agents = append(agents, hit("bot", name, "Chat", ui.AppPath(app, "chat")))
-			}
-			continue
-		}
-		for _, role := range app.Roles {
-			built = append(built, hit("shield", role.Name, "Role", ui.AppPath(app, "roles", role.Name)))
-		}
-		for _, playbook := range app.Playbooks {
-			built = append(built, hit("workflow", playbook.Name, "Playbook", ui.AppPath(app, "playbooks", playbook.Name)))
-		}
-		for _, rule := range app.Rules {
-			built = append(built, hit("scale", rule.Name, "Rule", ui.AppPath(app, "rules", rule.Name)))
-		}
-		for _, endpoint := range app.Endpoints {
-			built = append(built, hit("square-function", endpoint.Name, "Endpoint", ui.AppPath(app, "endpoints", endpoint.Name)))
-		}
-		for _, agent := range app.Agents {
-			agents = append(agents, hit("bot", agent.Name, "", ui.AppPath(app, "agents", agent.Name)))
-			rights, err := h.Gate.Rights(c.Request().Context(), gate.Caller{App: app.UID, Agent: agent.UID})
-			if fault.Is(err, fault.NotFound) {
-				continue // removed a moment ago
-			} else if err != nil {
-				return nil, err
-			}
-			for _, tool := range rights.Tools().All {
-				// Agents may hold thousands between them, so only those that match are made into hits.
-				if ui.Matches(c.QueryParam(ui.SearchField), tool.Name) {
-					tools = append(tools, hit("wrench", tool.Name, agent.Name, ui.AppPath(app, "agents", agent.Name, "tools", tool.Name)))
-				}
-			}
-		}
-	}
-	return []views.Group{
-		{Title: "Pages", Hits: pages}, {Title: "Tables", Hits: tables}, {Title: "Agents", Hits: agents},
-		{Title: "Roles, playbooks, rules and endpoints", Hits: built}, {Title: "Tools", Hits: tools},
-	}, nil
-}
-
 // matching keeps the best of a group's hits that hold each word of a text.
 func matching(group views.Group, text string, limit int) views.Group {
 	var byRank [ranks][]views.Hit
@@ -158,6 +99,13 @@ const ranks = 4
 
 // rank is lowest for a hit whose name is the text, then for one that starts with it, then for one that holds its words.
 func rank(hit views.Hit, text string) int {
-	name, typed := ui.Plain(hit.Label), ui.Plain(text)
-	return slices.Index([]bool{name == typed, strings.HasPrefix(name, typed), ui.Matches(text, name), true}, true)
+	switch name, typed := ui.Plain(hit.Label), ui.Plain(text); {
+	case name == typed:
+		return 0
+	case strings.HasPrefix(name, typed):
+		return 1
+	case ui.Matches(text, name):
+		return 2
+	}
+	return 3
 }

@@ -1,7 +1,6 @@
 package apps
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -68,54 +67,6 @@ func (a Attachment) Edit(app *catalog.App) error {
 	return nil
 }
 
-// Detach removes attached tables from an app, each named as the app or as its database knows it.
-func Detach(app *catalog.App, names ...string) error {
-	return detach(app, catalog.Databases(app.Tables), names)
-}
-
-// DetachFrom is Detach within one source. With no names, it detaches all the app's tables there.
-func DetachFrom(app *catalog.App, source string, names ...string) error {
-	attached := app.AttachedIn(source)
-	if source == "" || len(attached) == 0 {
-		return fault.New(fault.Invalid, "%s has no table in such a source", app.Slug)
-	}
-	if len(names) == 0 {
-		for _, table := range attached {
-			names = append(names, table.Name)
-		}
-	}
-	return detach(app, []string{source}, names)
-}
-
-func detach(app *catalog.App, databases, names []string) error {
-	for _, text := range names {
-		found := []*catalog.Table{app.Table(text)}
-		if name, err := catalog.ParseRelationName(text); found[0] == nil && err == nil {
-			for _, name.Database = range databases {
-				found = append(found, attachedLike(app, name))
-			}
-		}
-		found = slices.DeleteFunc(found, func(t *catalog.Table) bool {
-			return t == nil || !t.Attached() || !slices.Contains(databases, t.Database())
-		})
-		switch len(found) {
-		case 0:
-			var known []string
-			for _, table := range app.AttachedTables() {
-				if slices.Contains(databases, table.Database()) {
-					known = append(known, table.Source.String())
-				}
-			}
-			return fault.New(fault.Invalid, "%s has no attached table %s%s", app.Slug, fault.Quote(text), fault.Hint(text, known))
-		case 1:
-			DropTable(app, found[0])
-		default:
-			return fault.New(fault.Invalid, "%s is attached from more than one database, as %s and as %s; give that name", text, found[0].Name, found[1].Name)
-		}
-	}
-	return nil
-}
-
 func attachedElsewhere(app *catalog.App, name catalog.RelationName) bool {
 	here := attachedLike(app, name)
 	for _, name.Database = range catalog.Databases(app.Tables) {
@@ -155,38 +106,4 @@ func (p *Plan) Notices() (notices []string) {
 		}
 	}
 	return notices
-}
-
-// of follows the name of something in a source.
-func of(source string) string {
-	if source == "" {
-		return ""
-	}
-	return " in the source " + source
-}
-
-// source says what has changed about where a table's rows are.
-func (d *description) source(old, table *catalog.Table) {
-	now := table.Source
-	if old == nil {
-		d.say("attach %s%s as %s (%s)", now, of(table.Database()), table.Name, cmp.Or(strings.Join(catalog.Names(table.Columns), ", "), "only its uid"))
-		d.toggle("make %s read-only", "", table.Name, false, now.ReadOnly)
-		return
-	}
-	was := old.Source
-	if old.Name != table.Name {
-		d.say("rename table %s to %s", old.Name, table.Name)
-	}
-	d.toggle("make %s read-only", "let %s be written", table.Name, was.ReadOnly, now.ReadOnly)
-	switch drift := strings.Join(now.Drift, "; "); {
-	case drift != "" && !slices.Equal(was.Drift, now.Drift):
-		d.say("note that the schema of %s has changed: %s. Meanwhile %s", table.Name, drift, table.Consequence())
-	case len(now.Accepted) > 0:
-		d.say("accept the changed schema of %s: %s", table.Name, strings.Join(now.Accepted, "; "))
-	case drift == "" && len(was.Drift) > 0:
-		d.say("note that the schema of %s is the accepted one again", table.Name)
-	case !sameJSON(was.Relation, now.Relation) || !sameJSON(was.Baseline, now.Baseline):
-		d.say("read the definition of %s again", now)
-	}
-	d.set("show in %s %s", "stop showing in %s %s", table.Name, catalog.Names(slices.Concat(old.Columns, old.WithdrawnColumns)), catalog.Names(slices.Concat(table.Columns, table.WithdrawnColumns)))
 }

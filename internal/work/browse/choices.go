@@ -41,14 +41,22 @@ type Choices struct {
 // Cut reports whether some matches are not listed.
 func (c Choices) Cut() bool { return c.Matches > maxChoices }
 
-// candidate is a row that matches. rank is 0 for the very name, then for it in another case, a name that begins so, and any other.
+// candidate is a row that matches.
 type candidate struct {
 	Choice
 	row  catalog.Row
-	rank int
+	rank rank
 }
 
-const firstInexact = 2
+// rank says how well a row's name fits a search. Lower is better.
+type rank int
+
+const (
+	exactName rank = iota
+	otherCase
+	sameStart
+	otherMatch
+)
 
 // Choices finds rows by name, by name and further words from their other columns, or by uid or address.
 func (s *Service) Choices(ctx context.Context, view *policy.View, text, chosen string) (choices Choices, err error) {
@@ -63,7 +71,7 @@ func (s *Service) Choices(ctx context.Context, view *policy.View, text, chosen s
 		}
 		tellApart(found, detailsOf(view))
 		choices = Choices{Matches: min(len(found), maxWeighed), More: more}
-		if typed.text != "" && (len(found) == 1 || len(found) > 1 && found[0].rank < min(firstInexact, found[1].rank)) {
+		if typed.text != "" && (len(found) == 1 || len(found) > 1 && found[0].rank < min(sameStart, found[1].rank)) {
 			choices.Best = found[0].UID
 		}
 		for i, c := range found {
@@ -125,13 +133,21 @@ func (s search) candidates(ctx context.Context, session tables.Session, view *po
 		more = len(found) > maxWeighed
 	}
 	slices.SortFunc(found, func(a, b candidate) int {
-		return cmp.Or(a.rank-b.rank, strings.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)), strings.Compare(a.UID, b.UID))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), strings.Compare(strings.ToLower(a.Label), strings.ToLower(b.Label)), strings.Compare(a.UID, b.UID))
 	})
 	return found, more, err
 }
 
-func (s search) rank(label string) int {
-	return slices.Index([]bool{label == s.text, strings.EqualFold(label, s.text), strings.HasPrefix(strings.ToLower(label), strings.ToLower(s.text)), true}, true)
+func (s search) rank(label string) rank {
+	switch {
+	case label == s.text:
+		return exactName
+	case strings.EqualFold(label, s.text):
+		return otherCase
+	case strings.HasPrefix(strings.ToLower(label), strings.ToLower(s.text)):
+		return sameStart
+	}
+	return otherMatch
 }
 
 // tellApart adds to the names that several rows share the first values in which they differ or, failing that, the end of the uid.
