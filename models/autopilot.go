@@ -64,6 +64,11 @@ type Notification struct {
 
 func (Notification) TableName() string { return "remit.notifications" }
 
+// NotificationFromRemit is one that no agent has written. link is a local path.
+func NotificationFromRemit(app, person uuid.UUID, title, body, link string) *Notification {
+	return &Notification{UID: NewUID(), AppUID: app, PersonUID: person, Agent: "Remit", Title: title, Body: body, Link: link}
+}
+
 // NoticeChoice is how a person wants to be told of what waits for them.
 type NoticeChoice struct {
 	PersonUID uuid.UUID `gorm:"primaryKey"`

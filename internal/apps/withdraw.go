@@ -2,16 +2,11 @@ package apps
 
 import (
 	"cmp"
-	"context"
 	"slices"
-	"strings"
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/data/attach"
-	"remit/internal/platform/database"
-	"remit/internal/platform/fault"
-	"remit/models"
 )
 
 // withdraw turns an app as it is accepted into the one that calls run under. It takes away each unsound column, and each
@@ -63,29 +58,4 @@ func withdrawColumns(old, table *catalog.Table) {
 		}
 		return unsound
 	})
-}
-
-// tellOfDrift notifies the admins of each table that has come to differ in a new way.
-func tellOfDrift(ctx context.Context, tx *database.Tx, before, app *catalog.App) error {
-	for _, table := range app.Tables {
-		old := before.TableByID(table.ID)
-		if !table.Drifted() || !slices.ContainsFunc(table.Source.Drift, func(line string) bool { return !slices.Contains(old.Source.Drift, line) }) {
-			continue
-		}
-		var admins []models.Person
-		if err := tx.Gorm(ctx).Find(&admins, "admin AND NOT disabled").Error; err != nil {
-			return err
-		}
-		for _, admin := range admins {
-			note := models.Notification{
-				UID: models.NewUID(), AppUID: app.UID, PersonUID: admin.UID, Agent: "Remit", Title: "The schema of " + table.Name + " has changed",
-				Body: fault.Shorten(catalog.Capital(strings.Join(table.Source.Drift, "; ")), 1000) + ". Until you accept that, " + table.Consequence() + ".",
-				Link: "/apps/" + app.Slug + "/tables/" + table.Name + "/design",
-			}
-			if err := tx.Gorm(ctx).Create(&note).Error; err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

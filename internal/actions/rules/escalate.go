@@ -58,8 +58,6 @@ func escalate(ctx context.Context, tx *database.Tx, app *catalog.App, rule *cata
 }
 
 func notice(app, person uuid.UUID, rule *catalog.Rule, action *models.Action) *models.Notification {
-	return &models.Notification{
-		UID: models.NewUID(), AppUID: app, PersonUID: person, Agent: "Remit", Link: actionlog.Path(action.UID),
-		Title: "A call has waited " + rule.Escalate.After + " under the rule " + rule.Name, Body: "You may now approve it.",
-	}
+	title := "A call has waited " + rule.Escalate.After + " under the rule " + rule.Name
+	return models.NotificationFromRemit(app, person, title, "You may now approve it.", actionlog.Path(action.UID))
 }

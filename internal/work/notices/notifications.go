@@ -16,7 +16,7 @@ import (
 
 // Leave gives a person a notification from Remit itself, in tx. link is a local path.
 func Leave(ctx context.Context, tx *database.Tx, app *catalog.App, person *models.Person, title, link string) error {
-	return tx.Gorm(ctx).Create(&models.Notification{UID: models.NewUID(), AppUID: app.UID, PersonUID: person.UID, Agent: "Remit", Title: title, Link: link}).Error
+	return tx.Gorm(ctx).Create(models.NotificationFromRemit(app.UID, person.UID, title, "", link)).Error
 }
 
 // notifications selects a person's, in the apps that they still belong in.

@@ -24,16 +24,13 @@ func tellOfFailure(ctx context.Context, tx *database.Tx, run *models.Run) error 
 	if err := tx.Gorm(ctx).Select("slug").Take(&app).Error; err != nil {
 		return err
 	}
-	var notifications []models.Notification
+	var notifications []*models.Notification
 	for _, person := range people {
 		body := "You started it. Its page says why it stopped." // its message is written with the agent's sight
 		if person.Admin {
 			body = run.Message + "\nThe playbook's page lists any others that have failed since."
 		}
-		notifications = append(notifications, models.Notification{
-			UID: models.NewUID(), AppUID: run.AppUID, PersonUID: person.UID, Agent: "Remit", Title: title,
-			Body: body, Link: "/apps/" + app.Slug + "/runs/" + run.UID.String(),
-		})
+		notifications = append(notifications, models.NotificationFromRemit(run.AppUID, person.UID, title, body, "/apps/"+app.Slug+"/runs/"+run.UID.String()))
 	}
 	return tx.Gorm(ctx).Create(&notifications).Error
 }
