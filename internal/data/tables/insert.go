@@ -20,8 +20,9 @@ func (s Session) Insert(ctx context.Context, view *policy.View, rows []catalog.R
 
 func (s *statement) insert(rows []catalog.Row) string {
 	now := s.stamp()
-	var names, values []string
-	for _, column := range s.view.Table.AllColumns() {
+	columns := s.view.Table.AllColumns()
+	names, values := make([]string, 0, len(columns)), make([]string, 0, len(columns))
+	for _, column := range columns {
 		fallback := column.Default
 		if column.Builtin() {
 			fallback = &now

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -52,14 +53,14 @@ func (s *statement) queue(ctx context.Context, tx *database.Tx, sql string, valu
 	if err := s.CheckReferences(ctx, view.Access, limited, []catalog.Row{values}, path); err != nil {
 		return nil, err
 	}
-	sql += " RETURNING " + s.limit(view.ReadRows(), "t") + " IS TRUE"
 	found, visible, cells := false, false, make([]catalog.Cell, len(view.Open))
-	into := []any{&visible}
+	returned, into := make([]string, 1+len(cells)), make([]any, 1+len(cells))
+	returned[0], into[0] = s.limit(view.ReadRows(), "t")+" IS TRUE", &visible
 	for i, column := range view.Open {
-		sql, into = sql+", "+column.Type.TextSQL("t."+quote(column.Name)), append(into, &cells[i])
+		returned[1+i], into[1+i] = column.Type.TextSQL("t."+quote(column.Name)), &cells[i]
 	}
 	var batch pgx.Batch
-	batch.Queue(s.versioned(sql), s.args[1:]...).Query(func(rows pgx.Rows) error {
+	batch.Queue(s.versioned(sql+" RETURNING "+strings.Join(returned, ", ")), s.args[1:]...).Query(func(rows pgx.Rows) error {
 		_, err := pgx.ForEachRow(rows, into, func() error { found = true; return nil })
 		return err
 	})
