@@ -18,8 +18,8 @@ import (
 // together is where agents' small calls that come at the same time wait for a trip to the database that they share.
 // A trip, with its flush to disk, costs far more than a row does. Each app has a line for gets and one for writes.
 //
-// A trip only ever does the plain case. A call that meets anything else goes its usual way alone, so none is refused,
-// held or kept waiting for another's sake.
+// A trip only ever does the plain case. A call that meets anything else goes its usual way alone, so none is refused
+// or held for another's sake.
 type together struct {
 	db      *database.DB
 	log     *actionlog.Log

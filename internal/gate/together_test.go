@@ -228,6 +228,18 @@ func TestWritesOfATripCountTowardEachOther(t *testing.T) {
 	}
 }
 
+func TestAWriteIsNotJudgedByALaterOneOfItsTrip(t *testing.T) {
+	t.Parallel()
+	b := nodetest.Idle(t).Books(t, otherAgents, `
+roles: {payer: {grants: ["payments:*"], rows: {payments: "invoice.status = 'open'"}}}
+agents: {payer: {roles: [payer], auto_approve: true}}`)
+	b.SQL(dawdling)
+	pay := passenger{agent: "payer", tool: "payments_create", arguments: `{"values": {"invoice_uid": "<13>"}}`}
+	reopen := passenger{agent: "twin", tool: "invoices_update", arguments: `{"uid": "<13>", "values": {"status": "open"}}`}
+	travel(b, []passenger{pay, pay, reopen, pay, pay})[2].Ran()
+	b.WantValue("invoices_update", "SELECT tool FROM remit.journal JOIN remit.actions ON uid = action_uid WHERE agent <> 'trusted' ORDER BY position LIMIT 1")
+}
+
 func TestAHeldCallIsNotRunByATrip(t *testing.T) {
 	t.Parallel()
 	b := nodetest.Idle(t).Books(t, otherAgents)

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
 	"remit/internal/actions/actionlog"
 	"remit/internal/apps"
@@ -78,7 +79,12 @@ func (t *together) write(ctx context.Context, trip *convoy.Trip[*sharedWrite]) e
 		return err
 	}
 	defer leave()
-	err = t.db.Pipeline(ctx, func(tx *database.Tx) error {
+	err = t.db.Pipeline(ctx, func(tx *database.Tx) (err error) {
+		defer func() {
+			if recover() != nil {
+				err = errApart // the call that panics does so again, alone, and is reported then
+			}
+		}()
 		writes, err := startTogether(ctx, tx, trip.Items)
 		if err != nil {
 			return err
@@ -137,6 +143,14 @@ func (w *sharedWrite) begin(ctx context.Context, tx *database.Tx, shared *journa
 
 // concludeTogether keeps and logs each call, if all of them may run.
 func concludeTogether(ctx context.Context, tx *database.Tx, calls []*sharedWrite, writes map[uuid.UUID][]delta.Change) error {
+	// A limit or a rule that follows a reference would find another call's update there, which it must not be judged by.
+	if len(calls) > 1 && slices.ContainsFunc(calls, func(w *sharedWrite) bool { return w.tool.Op != catalog.Create }) {
+		tx.RowsBarred = errApart
+	}
+	// More than one write means that somebody has given a table a trigger, which may have touched any row.
+	if slices.ContainsFunc(calls, func(w *sharedWrite) bool { return w.repeat.Exists() || len(writes[w.action.UID]) != 1 }) {
+		return errApart
+	}
 	var entries []actionlog.Written
 	for _, w := range calls {
 		own := writes[w.action.UID]
@@ -153,10 +167,6 @@ func concludeTogether(ctx context.Context, tx *database.Tx, calls []*sharedWrite
 }
 
 func (w *sharedWrite) conclude(ctx context.Context, tx *database.Tx, writes []delta.Change) (err error) {
-	// More than one write means that somebody has given the table a trigger, which may have touched another call's row.
-	if w.repeat.Exists() || len(writes) != 1 {
-		return errApart
-	}
 	t := &w.trial
 	if t.outcome, err = w.finish(); err != nil {
 		return err

@@ -61,6 +61,12 @@ func (l *Log) CountCalls(ctx context.Context) error {
 	}
 }
 
+// forgetOldCounts drops the totals that no overview reaches.
+func (l *Log) forgetOldCounts(ctx context.Context) error {
+	_, err := l.db.Pool.Exec(ctx, "DELETE FROM remit.call_counts WHERE quarter < now() - interval '92 days'")
+	return err
+}
+
 // callsSQL is a table of the agents' calls since @since, which must be a full quarter of an hour. A row stands for as
 // many as its column calls says, and has what narrow asks about who may see it. The totals take a routine call that was
 // not refused for executed, so where it is not, a row of -1 takes that back. One that is open has been counted only if

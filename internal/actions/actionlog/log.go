@@ -108,10 +108,10 @@ func Overdue(action *models.Action) bool {
 	return action.Status == models.Pending && action.ExpiresAt != nil && !action.ExpiresAt.After(time.Now())
 }
 
-// Sweep forgets the idempotency keys and the marks that no longer count.
+// Sweep forgets the idempotency keys, the marks and the overview's totals that no longer count.
 func (l *Log) Sweep(ctx context.Context) error {
 	_, err := l.db.Pool.Exec(ctx, "DELETE FROM remit.idempotency_keys WHERE created_at < $1", time.Now().Add(-keyLifetime))
-	return errors.Join(err, forgetLapsed(ctx, l.db.Pool))
+	return errors.Join(err, forgetLapsed(ctx, l.db.Pool), l.forgetOldCounts(ctx))
 }
 
 // Renew puts off the time at which a slow read counts as abandoned.

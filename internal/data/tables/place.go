@@ -58,6 +58,9 @@ func (s Session) reading(view *policy.View) *statement {
 // querier is where the statement runs.
 func (s *statement) querier() (database.Querier, error) {
 	table := s.view.Table
+	if tx, inside := s.DB.(*database.Tx); inside && tx.RowsBarred != nil {
+		return nil, tx.RowsBarred
+	}
 	if s.anywhere {
 		return s.DB.At(table.Database()), nil
 	}

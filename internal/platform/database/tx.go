@@ -23,6 +23,8 @@ var ErrCommit = errors.New("commit")
 type Tx struct {
 	// SQL is nil in a pipelined transaction, and in a source's.
 	SQL *sql.Tx
+	// RowsBarred, if set, is the error of any further statement on a user's table.
+	RowsBarred error
 	link
 
 	db    *DB
