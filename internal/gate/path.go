@@ -168,7 +168,10 @@ func (c *call) keep(ctx context.Context, tx *database.Tx, t trial) error {
 // drop takes a trial back, and records on the action what it would have done.
 func (c *call) drop(ctx context.Context, tx *database.Tx, t trial) error {
 	known, err := c.knownRows(ctx, tx, t)
-	if err := cmp.Or(err, takeBack(ctx, tx)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := takeBack(ctx, tx); err != nil {
 		return err
 	}
 	c.action.KnownRows = &known

@@ -162,7 +162,10 @@ func (g *Gate) commitKey(ctx context.Context, rights *Rights, entry *models.Acti
 		if err := tx.Send(ctx, &pin); err != nil {
 			return err
 		}
-		return cmp.Or(tx.Queue(ctx, batch), actionlog.Insert(ctx, tx, entry))
+		if err := tx.Queue(ctx, batch); err != nil {
+			return err
+		}
+		return actionlog.Insert(ctx, tx, entry)
 	})
 }
 

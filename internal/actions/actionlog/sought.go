@@ -3,7 +3,6 @@ package actionlog
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
 	"strings"
 	"time"
@@ -69,18 +68,12 @@ func (q Query) seek(query *gorm.DB) *gorm.DB {
 		Where("EXISTS (SELECT FROM remit.journal j WHERE j.action_uid = actions.uid AND j.table_id IN ? AND (actions.app_uid, j.table_id) IN ?)", ids, inApps)
 }
 
-// firstUID is less than every uid that is made at a time or later.
-func firstUID(at time.Time) (uid uuid.UUID) {
-	binary.BigEndian.PutUint64(uid[:], uint64(max(0, at.UnixMilli()))<<16)
-	return uid
-}
-
 // readsWithin narrows a range of uids to those of the plain reads between Since and Until. A read's uid has its time.
 func (s Sought) readsWithin(after, before uuid.UUID) (uuid.UUID, uuid.UUID) {
-	if first := firstUID(s.Since); compareUIDs(first, after) > 0 {
+	if first := models.UIDAt(s.Since); compareUIDs(first, after) > 0 {
 		after = first
 	}
-	if last := firstUID(s.Until); !s.Until.IsZero() && compareUIDs(last, before) < 0 {
+	if last := models.UIDAt(s.Until); !s.Until.IsZero() && compareUIDs(last, before) < 0 {
 		before = last
 	}
 	return after, before

@@ -14,6 +14,7 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // Question asks for figures about a table, by names as a caller wrote them. Its JSON is a stored format, a saved chart's.
@@ -154,7 +155,7 @@ func (a *Aggregation) key(name string) (int, error) {
 	if i := a.position(name); i >= 0 {
 		return i, nil
 	}
-	names := mapped(a.Outputs, func(o Output) string { return o.Name })
+	names := lists.Map(a.Outputs, func(o Output) string { return o.Name })
 	return 0, fault.New(fault.Invalid, "the answer has no column %s%s", fault.Quote(name), fault.Hint(name, names))
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"remit/internal/access/catalog"
+	"remit/internal/platform/lists"
 )
 
 // An attached table is read through a subquery that gives it the shape of a native one: a uid, and each column under
@@ -41,19 +42,11 @@ func rawName(a *catalog.Attribute) string { return ":" + strconv.Itoa(a.Number) 
 
 // raw names stored columns in the subquery called alias, and stored does in a record of the table itself.
 func raw(table *catalog.Table, alias string, names []string) []string {
-	return mapped(names, func(name string) string { return alias + "." + quote(rawName(table.Source.Relation.Attribute(name))) })
+	return lists.Map(names, func(name string) string { return alias + "." + quote(rawName(table.Source.Relation.Attribute(name))) })
 }
 
 func stored(record string, names []string) []string {
-	return mapped(names, func(name string) string { return record + "." + quote(name) })
-}
-
-func mapped[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
+	return lists.Map(names, func(name string) string { return record + "." + quote(name) })
 }
 
 // valueSQL is the SQL for a column's value, given a record of the table as it is stored.
@@ -93,7 +86,7 @@ func uidSQL(app *catalog.App, table *catalog.Table, record string) string {
 	case table.Source.Keyed():
 		return keyOf(table).uid(stored(record, table.Source.Relation.Key))
 	}
-	values := mapped(table.Columns, func(c *catalog.Column) string { return valueSQL(app, table, c, record) })
+	values := lists.Map(table.Columns, func(c *catalog.Column) string { return valueSQL(app, table, c, record) })
 	return "md5(" + literal(table.Source.Salt) + " || ROW(" + strings.Join(values, ", ") + ")::text)::uuid"
 }
 

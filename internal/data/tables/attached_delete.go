@@ -7,6 +7,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // cascadeAttached deletes a row and those that refer to it. What a foreign key has a rule for is left to that rule.
@@ -69,7 +70,7 @@ func ErrKept(view *policy.View, done string) error {
 // removeTogether deletes the rows of several tables, which may refer to one another.
 func (s Session) removeTogether(ctx context.Context, batches []batch) error {
 	st := s.on(batches[0].view)
-	return st.together(ctx, catalog.Delete, mapped(batches, func(b batch) string {
+	return st.together(ctx, catalog.Delete, lists.Map(batches, func(b batch) string {
 		return "DELETE FROM " + storedName(b.view.Access.App, b.view.Table) + " t WHERE " + st.storedRowsIn(b.view.Table, b.uids)
 	}))
 }

@@ -16,6 +16,7 @@ import (
 	"remit/internal/data/attach"
 	"remit/internal/lib/query"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // A team's migration may commit at any moment, also between Remit's look at a table and its use of it. Once a statement
@@ -32,9 +33,9 @@ func usurpersSQL(table *catalog.Table) string {
 	for _, column := range table.Columns {
 		names = append(names, column.Stored.In...)
 	}
-	identities := mapped(names, func(name string) string { return literal(relation.Attribute(name).Identity) })
+	identities := lists.Map(names, func(name string) string { return literal(relation.Attribute(name).Identity) })
 	return fmt.Sprintf("SELECT attname::text FROM pg_catalog.pg_attribute a WHERE attrelid = '%d' AND %s <> nullif((ARRAY[%s]::text[])[array_position(ARRAY[%s]::name[], attname)], '')",
-		relation.OID, attach.IdentitySQL, strings.Join(identities, ", "), strings.Join(mapped(names, literal), ", "))
+		relation.OID, attach.IdentitySQL, strings.Join(identities, ", "), strings.Join(lists.Map(names, literal), ", "))
 }
 
 // usurped is what unmigratedSQL fails on.
@@ -139,13 +140,13 @@ func textOrEmpty(cell catalog.Cell) string {
 // watchedImagesSQL sets old_image and new_image in the function that watches an attached table. Until Remit has noticed
 // a migration, it reads the columns one by one, leaves out those that it cannot, and says so by an empty ShapeColumn.
 func watchedImagesSQL(app *catalog.App, table *catalog.Table) string {
-	cells := mapped(table.AllColumns(), func(c *catalog.Column) string {
+	cells := lists.Map(table.AllColumns(), func(c *catalog.Column) string {
 		names := table.Source.Relation.Key
 		if !c.Builtin() {
 			names = c.Stored.In
 		}
 		read := "SELECT " + c.Type.TextSQL(valueSQL(app, table, c, "($1)")) + ", " + c.Type.TextSQL(valueSQL(app, table, c, "($2)"))
-		return fmt.Sprintf("('%d', ARRAY[%s], %s)", c.ID, strings.Join(mapped(names, literal), ", "), literal(read))
+		return fmt.Sprintf("('%d', ARRAY[%s], %s)", c.ID, strings.Join(lists.Map(names, literal), ", "), literal(read))
 	})
 	return fmt.Sprintf(`
     DECLARE -- for the shape %s

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"remit/internal/access/catalog"
+	"remit/internal/platform/lists"
 )
 
 // key turns an attached table's primary key into uids and back, with nothing stored:
@@ -24,7 +25,7 @@ type key struct {
 }
 
 func keyOf(table *catalog.Table) key {
-	k := key{Source: table.Source, parts: mapped(table.Source.Relation.Key, table.Source.Relation.Attribute)}
+	k := key{Source: table.Source, parts: lists.Map(table.Source.Relation.Key, table.Source.Relation.Attribute)}
 	k.lead = slices.IndexFunc(k.parts, func(a *catalog.Attribute) bool { return a.ShownAs().Is().Whole && !a.Array })
 	if k.isUUID() {
 		k.lead = 0
@@ -104,7 +105,7 @@ func (s *statement) locate(k key, columns, uids []string) string {
 	exact := k.uid(columns) + " IN (SELECT u FROM " + listed + ")"
 	if known := k.Keys.Recall(uids); len(known) > 0 {
 		for i, part := range k.parts {
-			values := mapped(known, func(key []string) string { return key[i] })
+			values := lists.Map(known, func(key []string) string { return key[i] })
 			exact += " AND " + columns[i] + " = ANY(ARRAY(SELECT unnest(" + s.param(values) + "::text[])::" + part.Base + "))"
 		}
 	} else if k.lead >= 0 {
@@ -134,7 +135,7 @@ func (s *statement) toLearn() []string {
 func (s *statement) learn(cells []catalog.Cell) []catalog.Cell {
 	rest := len(cells) - s.learned
 	// A cell shares its bytes with its whole row, which must not be kept.
-	texts := mapped(cells[rest:], func(cell catalog.Cell) string { return strings.Clone(*cell) })
+	texts := lists.Map(cells[rest:], func(cell catalog.Cell) string { return strings.Clone(*cell) })
 	s.view.Table.Source.Keys.Remember(texts[0], texts[1:])
 	return cells[:rest:rest]
 }

@@ -15,6 +15,7 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/data/journal"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // Batch is a Load for an attached table, held in memory. Its rows are written as any call's are, so that the table's own
@@ -52,7 +53,7 @@ func ReadBatch(load *Load) (*Batch, error) {
 
 // Write writes a batch, and counts what it created and updated. view must hide nothing.
 func (s Session) Write(ctx context.Context, view *policy.View, b *Batch) error {
-	rows := mapped(b.rows, func(row loaded) loaded { row.cells = maps.Clone(row.cells); return row }) // a deadlock runs this again
+	rows := lists.Map(b.rows, func(row loaded) loaded { row.cells = maps.Clone(row.cells); return row }) // a deadlock runs this again
 	for _, column := range b.Columns {
 		if column.By != nil {
 			if err := s.resolveIn(ctx, view.Target(column.Column), b, column, rows); err != nil {
@@ -137,7 +138,7 @@ func (s Session) lockedRows(ctx context.Context, view *policy.View, b *Batch, ui
 			return nil, err
 		}
 	}
-	columns := append([]*catalog.Column{catalog.UID()}, mapped(b.Columns, func(c LoadColumn) *catalog.Column { return c.Column })...)
+	columns := append([]*catalog.Column{catalog.UID()}, lists.Map(b.Columns, func(c LoadColumn) *catalog.Column { return c.Column })...)
 	return s.rows(ctx, view, policy.AllRows(), columns, known)
 }
 
@@ -147,7 +148,7 @@ func (s Session) keyed(ctx context.Context, view *policy.View, b *Batch, rows []
 	if b.Key == nil {
 		return uids, nil
 	}
-	exact, _, err := s.rowsNamed(ctx, view, b.Key, mapped(rows, func(row loaded) catalog.Cell { return row.cells[b.Key.ID] }))
+	exact, _, err := s.rowsNamed(ctx, view, b.Key, lists.Map(rows, func(row loaded) catalog.Cell { return row.cells[b.Key.ID] }))
 	// The database gives such a key, and one from a file would later clash with its own.
 	given, seen := b.Key.ID == catalog.UIDColumn || b.Key.Fixed() && b.Key.Made(), map[string]int{}
 	for i := 0; err == nil && i < len(rows); i++ {
@@ -179,7 +180,7 @@ func (s Session) keyed(ctx context.Context, view *policy.View, b *Batch, rows []
 
 // resolveIn replaces a reference's cells by the uids of the rows that they name.
 func (s Session) resolveIn(ctx context.Context, target *policy.View, b *Batch, column LoadColumn, rows []loaded) error {
-	exact, loose, err := s.rowsNamed(ctx, target, column.By, mapped(rows, func(row loaded) catalog.Cell { return row.cells[column.ID] }))
+	exact, loose, err := s.rowsNamed(ctx, target, column.By, lists.Map(rows, func(row loaded) catalog.Cell { return row.cells[column.ID] }))
 	for i := 0; err == nil && i < len(rows); i++ {
 		cell, named := rows[i].cells[column.ID], exact[i]
 		if len(named) == 0 {

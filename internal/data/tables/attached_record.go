@@ -11,6 +11,7 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // record is values for an attached table, by the names of its own columns. Each is a string in PostgreSQL's spelling,
@@ -56,9 +57,9 @@ func recordColumns(table *catalog.Table, names []string) (definitions, values []
 
 // records turns rows into records, looking up the key behind each reference.
 func (s Session) records(ctx context.Context, view *policy.View, rows []catalog.Row) ([]record, error) {
-	records := mapped(rows, func(catalog.Row) record { return record{} })
+	records := lists.Map(rows, func(catalog.Row) record { return record{} })
 	for _, column := range view.Table.Columns {
-		given := slices.DeleteFunc(mapped(rows, func(row catalog.Row) catalog.Cell { return row[column.ID] }), func(cell catalog.Cell) bool { return cell == nil })
+		given := slices.DeleteFunc(lists.Map(rows, func(row catalog.Row) catalog.Cell { return row[column.ID] }), func(cell catalog.Cell) bool { return cell == nil })
 		keys, err := s.keysBehind(ctx, view, column, given)
 		if err != nil {
 			return nil, err
@@ -86,7 +87,7 @@ func (s Session) keysBehind(ctx context.Context, view *policy.View, column *cata
 	}
 	target, keys := view.Target(column), map[string][]catalog.Cell{}
 	st, parts := s.on(target), raw(target.Table, "t", target.Table.Source.Relation.Key)
-	sql := "SELECT t.uid, " + strings.Join(parts, ", ") + st.from() + " WHERE " + st.rowsIn(mapped(uids, func(uid catalog.Cell) string { return *uid }))
+	sql := "SELECT t.uid, " + strings.Join(parts, ", ") + st.from() + " WHERE " + st.rowsIn(lists.Map(uids, func(uid catalog.Cell) string { return *uid }))
 	return keys, st.each(ctx, sql, func(cells []catalog.Cell) bool {
 		keys[*cells[0]] = cells[1:]
 		return true

@@ -9,6 +9,7 @@ import (
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // settlePasses is how often an undo puts back what the tables' own triggers have changed again.
@@ -38,7 +39,7 @@ func (t tableChanges) only(keep func(delta.Change) bool) tableChanges {
 }
 
 func (t tableChanges) uids() []string {
-	return mapped(t.changes, func(c delta.Change) string { return c.UID.String() })
+	return lists.Map(t.changes, func(c delta.Change) string { return c.UID.String() })
 }
 
 // revertAtOnce takes each row straight to how it was before the first of the writes.

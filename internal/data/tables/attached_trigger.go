@@ -10,6 +10,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/data/journal"
 	"remit/internal/platform/database"
+	"remit/internal/platform/lists"
 )
 
 // givenSetting lists, between commas, the ids of the columns that Remit's current statement sets.
@@ -87,12 +88,12 @@ func attachedFunctionSQL(app *catalog.App, table *catalog.Table) string {
 		}
 	}
 	extras := func(record string, names []string, setByDatabase func(*catalog.Column) string) string {
-		marks := mapped(table.AllColumns(), func(c *catalog.Column) string { return fmt.Sprintf("CASE WHEN %s THEN %d END", setByDatabase(c), c.ID) })
+		marks := lists.Map(table.AllColumns(), func(c *catalog.Column) string { return fmt.Sprintf("CASE WHEN %s THEN %d END", setByDatabase(c), c.ID) })
 		marks = slices.DeleteFunc(marks, func(mark string) bool { return strings.HasPrefix(mark, "CASE WHEN false THEN") })
 		return fmt.Sprintf(`jsonb_build_object(
             '%d', jsonb_object(ARRAY[%s], ARRAY[%s::text])::text,
             '%d', array_to_string(ARRAY[%s]::integer[], ','), '%d', %s)`,
-			catalog.StoredColumn, strings.Join(mapped(names, literal), ", "), strings.Join(stored(record, names), "::text, "), catalog.SetByDatabaseColumns, strings.Join(marks, ", "),
+			catalog.StoredColumn, strings.Join(lists.Map(names, literal), ", "), strings.Join(stored(record, names), "::text, "), catalog.SetByDatabaseColumns, strings.Join(marks, ", "),
 			catalog.ShapeColumn, literal(relation.Shape))
 	}
 	body := fmt.Sprintf(`
@@ -143,7 +144,7 @@ func exactSQL(table *catalog.Table) string {
 	if len(names) == 0 {
 		return ""
 	}
-	changed := mapped(names, func(name string) string {
+	changed := lists.Map(names, func(name string) string {
 		return fmt.Sprintf("jsonb_build_object(%s, nullif(OLD.%s::text, NEW.%[2]s::text))", literal(name), quote(name))
 	})
 	return fmt.Sprintf(`

@@ -11,6 +11,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // announce tells the journal which columns the next statement sets, so that it can tell what the database did unasked.
@@ -67,7 +68,7 @@ func (s Session) insertAttached(ctx context.Context, view *policy.View, rows []c
 func (s *statement) insertSQL(table *catalog.Table, records []record) string {
 	names, list := records[0].names(), ""
 	if len(names) > 0 {
-		list = " (" + strings.Join(mapped(names, quote), ", ") + ") OVERRIDING SYSTEM VALUE"
+		list = " (" + strings.Join(lists.Map(names, quote), ", ") + ") OVERRIDING SYSTEM VALUE"
 	}
 	from, values := s.recordSet(table, names, records)
 	return fmt.Sprintf("INSERT INTO %s AS t%s SELECT %s FROM %s", storedName(s.view.Access.App, table), list, strings.Join(values, ", "), from)

@@ -9,6 +9,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/platform/database"
+	"remit/internal/platform/lists"
 )
 
 // borrowBatch is how many names a source is asked for at once.
@@ -57,7 +58,7 @@ func borrow(ctx context.Context, tx database.Querier, view *policy.View, by *cat
 	if err != nil {
 		return false, err
 	}
-	part := func(i int) []string { return mapped(found, func(cells []catalog.Cell) string { return *cells[i] }) }
+	part := func(i int) []string { return lists.Map(found, func(cells []catalog.Cell) string { return *cells[i] }) }
 	_, err = tx.Exec(ctx, "INSERT INTO "+into+" SELECT uid::uuid, name::"+by.Type.SQL()+" FROM unnest($1::text[], $2::text[]) r (uid, name) ON CONFLICT DO NOTHING",
 		pgx.QueryExecModeExec, part(0), part(1))
 	return len(names) == borrowBatch, err

@@ -15,6 +15,7 @@ import (
 	"remit/internal/data/journal"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // inBulk is SQL for a transaction that journals whole sets of rows itself. A large file takes as long as it takes, and
@@ -149,7 +150,7 @@ func (c copied) whole(image string, column *catalog.Column) string {
 
 // keys is the SQL for the keys under which images have held a column.
 func (c copied) keys(column *catalog.Column) string {
-	return "'{" + strings.Join(mapped(c.app.Lineage(column.ID), func(id catalog.ID) string { return fmt.Sprint(id) }), ",") + "}'::text[]"
+	return "'{" + strings.Join(lists.Map(c.app.Lineage(column.ID), func(id catalog.ID) string { return fmt.Sprint(id) }), ",") + "}'::text[]"
 }
 
 // wrote is the condition that an entry changed a column.
@@ -202,7 +203,7 @@ func (c copied) conflicts(ctx context.Context) (lines []string, err error) {
 	}
 	name := "j.row_uid::text"
 	if naming := catalog.LabellingBy(c.table.Columns).Naming; len(naming) > 0 {
-		parts := mapped(naming, func(column *catalog.Column) string { return c.imaged("coalesce(j.after, j.before)", column) })
+		parts := lists.Map(naming, func(column *catalog.Column) string { return c.imaged("coalesce(j.after, j.before)", column) })
 		name = "coalesce(nullif(left(concat_ws(' ', " + strings.Join(parts, ", ") + "), 80), ''), " + name + ")"
 	}
 	for _, check := range checks {

@@ -12,6 +12,7 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/platform/exactjson"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 	"remit/internal/platform/memory"
 )
 
@@ -48,7 +49,7 @@ func (s Session) fetchSized(ctx context.Context, view *policy.View, within polic
 		return rows, err
 	}
 	st := s.reading(view)
-	sizes := mapped(st.texts(fields, clip), func(text string) string { return "coalesce(sum(octet_length((" + text + ")::text)), 0)" })
+	sizes := lists.Map(st.texts(fields, clip), func(text string) string { return "coalesce(sum(octet_length((" + text + ")::text)), 0)" })
 	total, err := st.column(ctx, "SELECT "+strings.Join(sizes, " + ")+st.named(within, uids))
 	if err != nil {
 		return nil, err

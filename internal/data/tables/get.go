@@ -13,6 +13,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/platform/database"
+	"remit/internal/platform/lists"
 )
 
 // ErrAlone means that a get could not travel with others. It must be made again, in a session with no Share.
@@ -103,7 +104,7 @@ func (a *alike) queue(ctx context.Context, batch *pgx.Batch, onMiss string) {
 			size.WriteString("coalesce(octet_length(" + value + "::text), 0)::bigint + ")
 		}
 	}
-	uids := st.param(mapped(a.gets, func(w *Wanted) string { return w.uid }))
+	uids := st.param(lists.Map(a.gets, func(w *Wanted) string { return w.uid }))
 	sql := "SELECT CASE WHEN t.uid IS NULL THEN " + onMiss + " ELSE t.uid::text END" + selected.String() +
 		" FROM unnest(" + uids + "::text[]::uuid[]) wanted (uid) LEFT JOIN " + st.table() + " t ON t.uid = wanted.uid AND " + a.limit +
 		" AND " + size.String() + "0 <= " + strconv.Itoa(shortCell)

@@ -12,6 +12,7 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // UniqueKeys lists the sets of columns by which the database tells a table's rows apart, and that the caller may set.
@@ -49,7 +50,7 @@ func (s Session) LockByKey(ctx context.Context, tx *database.Tx, view *policy.Vi
 		return nil, -1, err
 	}
 	s.use(key...)
-	keys := mapped(rows, func(row catalog.Row) catalog.Row {
+	keys := lists.Map(rows, func(row catalog.Row) catalog.Row {
 		own := catalog.Row{}
 		for _, column := range key {
 			own[column.ID] = row[column.ID]
@@ -107,7 +108,7 @@ func (s *statement) keyList(keys []catalog.Row, records []record) (from, own, th
 		}
 	} else {
 		column := table.ColumnByID(slices.Collect(maps.Keys(keys[0]))[0])
-		from = "unnest(" + s.param(mapped(keys, func(key catalog.Row) catalog.Cell { return key[column.ID] })) + "::text[]) x (v)"
+		from = "unnest(" + s.param(lists.Map(keys, func(key catalog.Row) catalog.Cell { return key[column.ID] })) + "::text[]) x (v)"
 		compare(column.Name, "x.v::"+column.Type.SQL(), asItIs)
 	}
 	return "(SELECT row_number() OVER () AS n, " + strings.Join(values, ", ") + " FROM " + from + ") x", strings.Join(left, ", "), strings.Join(right, ", ")

@@ -8,6 +8,7 @@ import (
 	"remit/internal/data/journal"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // Elsewhere is the cause of the error for work on a table that is not in the call's database. The gate starts such a call
@@ -74,5 +75,5 @@ func oneDatabase(tables []*catalog.Table) (string, error) {
 			return "", fault.Field("sql", "cannot span two databases: %v, and %v", Elsewhere{first}, Elsewhere{table})
 		}
 	}
-	return cmp.Or(mapped(tables, (*catalog.Table).Database)...), nil
+	return cmp.Or(lists.Map(tables, (*catalog.Table).Database)...), nil
 }

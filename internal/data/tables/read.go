@@ -9,6 +9,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
 	"remit/internal/platform/database"
+	"remit/internal/platform/lists"
 )
 
 // Query asks for rows of a table that the caller may list.
@@ -31,7 +32,7 @@ type Query struct {
 
 // Named lists the fields that the query gives, tests or sorts by.
 func (q Query) Named() []policy.Field {
-	return slices.Concat(q.Fields, q.Filter.Named(), mapped(q.Sort, func(o Order) policy.Field { return o.Field }))
+	return slices.Concat(q.Fields, q.Filter.Named(), lists.Map(q.Sort, func(o Order) policy.Field { return o.Field }))
 }
 
 // Record is one row of a list, with a cell for each field of the query.
@@ -89,8 +90,8 @@ func (s Session) List(ctx context.Context, view *policy.View, q Query, visit fun
 
 // listing is the SQL for the rows that sort after keys, if there are any. Each has its fields, its keys and its uid.
 func (s *statement) listing(q Query, orders []Order, keys []catalog.Cell, at page) string {
-	fields := slices.Concat(q.Fields, mapped(orders, func(o Order) policy.Field { return o.Field }))
-	values := mapped(fields, s.field)
+	fields := slices.Concat(q.Fields, lists.Map(orders, func(o Order) policy.Field { return o.Field }))
+	values := lists.Map(fields, s.field)
 	if !orders[len(orders)-1].isUID() {
 		values = append(values, "t.uid")
 	}

@@ -10,6 +10,7 @@ import (
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // Revert writes the inverse of an action's writes, and returns how many rows that touched. It refuses if a row has
@@ -80,11 +81,11 @@ func (s Session) writeInverse(ctx context.Context, viewer *policy.Access, invers
 		inverse = inverse[len(run):]
 		switch run[0].Op() {
 		case catalog.Create:
-			err = s.Insert(ctx, view, mapped(run, func(c delta.Change) catalog.Row { return c.After }))
+			err = s.Insert(ctx, view, lists.Map(run, func(c delta.Change) catalog.Row { return c.After }))
 		case catalog.Delete:
-			err = s.Remove(ctx, view, mapped(run, func(c delta.Change) string { return c.UID.String() }))
+			err = s.Remove(ctx, view, lists.Map(run, func(c delta.Change) string { return c.UID.String() }))
 		default:
-			err = s.UpdateAll(ctx, view, mapped(run, func(c delta.Change) Edit { return Edit{UID: c.UID.String(), Values: c.After} }))
+			err = s.UpdateAll(ctx, view, lists.Map(run, func(c delta.Change) Edit { return Edit{UID: c.UID.String(), Values: c.After} }))
 		}
 	}
 	return err

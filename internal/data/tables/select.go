@@ -16,6 +16,7 @@ import (
 	"remit/internal/lib/query"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 	"remit/internal/platform/memory"
 )
 
@@ -47,7 +48,7 @@ func (s Session) Select(ctx context.Context, schema *Schema, q *query.Query, max
 	if len(q.Outputs) > maxOutputs {
 		return nil, fault.Field("sql", "passes the limit of %d columns in an answer", maxOutputs)
 	}
-	source, err := oneDatabase(mapped(q.Tables, func(t *query.Table) *catalog.Table { return schema.views[t].Table }))
+	source, err := oneDatabase(lists.Map(q.Tables, func(t *query.Table) *catalog.Table { return schema.views[t].Table }))
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func (s Session) Select(ctx context.Context, schema *Schema, q *query.Query, max
 
 	batch := &pgconn.Batch{}
 	batch.ExecParams(setUp, [][]byte{[]byte(zone.String())}, nil, nil, nil)
-	batch.ExecParams(statement.SQL, mapped(st.args[1:], func(arg any) []byte { return []byte(arg.(string)) }), nil, nil, nil)
+	batch.ExecParams(statement.SQL, lists.Map(st.args[1:], func(arg any) []byte { return []byte(arg.(string)) }), nil, nil, nil)
 	if err := memory.Take(ctx, rowCopies*int64(maxBytes)); err != nil {
 		return nil, err
 	}

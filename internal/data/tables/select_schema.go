@@ -11,6 +11,7 @@ import (
 	"remit/internal/access/policy"
 	"remit/internal/data/attach"
 	"remit/internal/lib/query"
+	"remit/internal/platform/lists"
 )
 
 // Schema is the tables that a caller may list, as their own SQL sees them. It is for one query.
@@ -138,7 +139,7 @@ func asMentioned(all []offered, relation *catalog.Relation, mentions query.Menti
 // offeredBy lists a view's columns and, where it is attached, its keys, each in its stored place.
 func offeredBy(view *policy.View) (columns []offered) {
 	if !view.Table.Attached() {
-		return mapped(view.Columns, func(c *catalog.Column) offered { return offered{name: c.Name, column: c} })
+		return lists.Map(view.Columns, func(c *catalog.Column) offered { return offered{name: c.Name, column: c} })
 	}
 	columns = []offered{{name: "uid", column: catalog.UID()}}
 	for _, a := range view.Table.Source.Relation.Attributes {
@@ -182,7 +183,7 @@ func (o offered) describe() *query.Column {
 func (s *Schema) Describe(name string) string {
 	table := s.Table(name, nil)
 	view := s.views[table]
-	return name + "(" + strings.Join(mapped(table.Columns, func(c *query.Column) string {
+	return name + "(" + strings.Join(lists.Map(table.Columns, func(c *query.Column) string {
 		o, shown := s.columns[c], c.Name
 		if shown != strings.ToLower(shown) {
 			shown = quote(shown)
@@ -197,7 +198,7 @@ func (s *Schema) Describe(name string) string {
 		case o.column.Type == catalog.TypeReference && view.Target(o.column).May(catalog.List):
 			return shown + " -> " + o.column.Table + ".uid"
 		case o.column.Type == catalog.TypeEnum:
-			return shown + " " + strings.Join(mapped(o.column.Values, literal), "|")
+			return shown + " " + strings.Join(lists.Map(o.column.Values, literal), "|")
 		case o.attribute == nil:
 			return shown + " " + o.column.Type.SQL()
 		}
@@ -212,7 +213,7 @@ func (s *Schema) Describe(name string) string {
 func (s *Schema) rows(st *statement, table *query.Table) string {
 	view := s.views[table]
 	var stored []*catalog.Attribute
-	selected := mapped(table.Columns, func(c *query.Column) string {
+	selected := lists.Map(table.Columns, func(c *query.Column) string {
 		o := s.columns[c]
 		if o.attribute == nil {
 			return "t." + quote(o.column.Name) + " AS " + quote(c.Name)

@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/access/catalog"
 	"remit/internal/access/policy"
+	"remit/internal/platform/lists"
 )
 
 // where is the condition for the rows of a limit that also pass a caller's filter, if there is one.
@@ -16,7 +17,7 @@ func (s *statement) where(limit policy.Limit, filter *policy.Filter) string {
 		return condition
 	}
 	s.filtered = true
-	computed := mapped(filter.Condition.Computed(), filter.Field)
+	computed := lists.Map(filter.Condition.Computed(), filter.Field)
 	condition += " AND " + filter.Condition.SQL(s.Now, func(path []string) string {
 		field, within, view := filter.Field(path), limit, s.view
 		if field.Via != nil {
@@ -83,7 +84,7 @@ func clauses(limit policy.Limit, condition func(*policy.Filter) string) string {
 		if len(clause) == 0 {
 			all += " AND FALSE"
 		} else {
-			all += " AND (" + strings.Join(mapped(clause, condition), " OR ") + ")"
+			all += " AND (" + strings.Join(lists.Map(clause, condition), " OR ") + ")"
 		}
 	}
 	return "(" + all + ")"

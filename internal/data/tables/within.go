@@ -10,6 +10,7 @@ import (
 	"remit/internal/access/catalog"
 	"remit/internal/access/delta"
 	"remit/internal/access/policy"
+	"remit/internal/platform/lists"
 )
 
 // limitOf chooses the limit by which a change is judged. It must go by the table and the operation alone.
@@ -95,10 +96,10 @@ func (s Session) within(ctx context.Context, access *policy.Access, effect delta
 // ask has PostgreSQL judge images by a limit on the team's own columns, whose types and collations only it knows in full.
 func (s Session) ask(ctx context.Context, view *policy.View, limit policy.Limit, all []image) error {
 	st, fields := s.reading(view), limit.Fields()
-	var lists, names []string
+	var arrays, names []string
 	for n, field := range fields {
-		cells := mapped(all, func(i image) catalog.Cell { cell, _ := i.cell(field); return cell })
-		lists, names = append(lists, st.param(cells)+"::text[]"), append(names, fmt.Sprint("c", n))
+		cells := lists.Map(all, func(i image) catalog.Cell { cell, _ := i.cell(field); return cell })
+		arrays, names = append(arrays, st.param(cells)+"::text[]"), append(names, fmt.Sprint("c", n))
 	}
 	holds := clauses(limit, func(filter *policy.Filter) string {
 		return filter.Condition.SQL(s.Now, func(path []string) string {
@@ -106,7 +107,7 @@ func (s Session) ask(ctx context.Context, view *policy.View, limit policy.Limit,
 			return "x." + names[slices.IndexFunc(fields, f.Same)] + "::" + f.Column.Type.SQL()
 		}, st.constant)
 	})
-	answers, err := st.column(ctx, fmt.Sprintf("SELECT %s IS TRUE FROM unnest(%s) WITH ORDINALITY x (%s, n) ORDER BY n", holds, strings.Join(lists, ", "), strings.Join(names, ", ")))
+	answers, err := st.column(ctx, fmt.Sprintf("SELECT %s IS TRUE FROM unnest(%s) WITH ORDINALITY x (%s, n) ORDER BY n", holds, strings.Join(arrays, ", "), strings.Join(names, ", ")))
 	for i, answer := range answers {
 		*all[i].within = answer == "t"
 	}

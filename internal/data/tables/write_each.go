@@ -13,6 +13,7 @@ import (
 	"remit/internal/data/journal"
 	"remit/internal/platform/database"
 	"remit/internal/platform/fault"
+	"remit/internal/platform/lists"
 )
 
 // Edit is values for one row.
@@ -38,18 +39,18 @@ func (s Session) UpdateEach(ctx context.Context, view *policy.View, edits []Edit
 	if view.Table.Attached() {
 		return s.updateEachAttached(ctx, view, edits)
 	}
-	for _, group := range grouped(edits, func(edit Edit) string { return idsOf(edit.Values) }) {
+	for _, group := range lists.Group(edits, func(edit Edit) string { return idsOf(edit.Values) }) {
 		st, now := s.on(view), s.stamp()
 		assignments, names := "updated_at = "+st.value(catalog.TypeTimestamp, &now), "uid"
-		lists := st.param(mapped(group, func(edit Edit) string { return edit.UID })) + "::text[]::uuid[]"
+		arrays := st.param(lists.Map(group, func(edit Edit) string { return edit.UID })) + "::text[]::uuid[]"
 		for _, column := range view.Table.Columns {
 			if _, given := group[0].Values[column.ID]; given {
 				name := "c" + strconv.Itoa(int(column.ID))
 				assignments, names = assignments+", "+quote(column.Name)+" = x."+name+"::"+column.Type.SQL(), names+", "+name
-				lists += ", " + st.param(mapped(group, func(edit Edit) catalog.Cell { return edit.Values[column.ID] })) + "::text[]"
+				arrays += ", " + st.param(lists.Map(group, func(edit Edit) catalog.Cell { return edit.Values[column.ID] })) + "::text[]"
 			}
 		}
-		if err := st.write(ctx, fmt.Sprintf("UPDATE %s t SET %s FROM unnest(%s) x (%s) WHERE t.uid = x.uid", st.table(), assignments, lists, names)); err != nil {
+		if err := st.write(ctx, fmt.Sprintf("UPDATE %s t SET %s FROM unnest(%s) x (%s) WHERE t.uid = x.uid", st.table(), assignments, arrays, names)); err != nil {
 			return 0, err
 		}
 		count += st.affected
@@ -67,7 +68,7 @@ func (s Session) UpdateAll(ctx context.Context, view *policy.View, edits []Edit)
 }
 
 func (s Session) updateEachAttached(ctx context.Context, view *policy.View, edits []Edit) (count int, err error) {
-	records, err := s.records(ctx, view, mapped(edits, func(edit Edit) catalog.Row { return edit.Values }))
+	records, err := s.records(ctx, view, lists.Map(edits, func(edit Edit) catalog.Row { return edit.Values }))
 	if err != nil {
 		return 0, err
 	}
@@ -89,7 +90,7 @@ func (s Session) updateEachAttached(ctx context.Context, view *policy.View, edit
 		}
 	}
 	count = len(edits) - len(left)
-	for _, group := range grouped(left, func(e storedEdit) string { return fmt.Sprintf("%q%q%s", e.names(), e.exact.names(), idsOf(e.given)) }) {
+	for _, group := range lists.Group(left, func(e storedEdit) string { return fmt.Sprintf("%q%q%s", e.names(), e.exact.names(), idsOf(e.given)) }) {
 		byUID := make(map[string]record, len(group))
 		for _, e := range group {
 			byUID[e.UID] = e.record
@@ -107,19 +108,6 @@ func (s Session) updateEachAttached(ctx context.Context, view *policy.View, edit
 }
 
 func idsOf(row catalog.Row) string { return fmt.Sprint(slices.Sorted(maps.Keys(row))) }
-
-// grouped parts items by a key, in the order in which the keys first come.
-func grouped[T any](items []T, key func(T) string) (groups [][]T) {
-	places := map[string]int{}
-	for _, item := range items {
-		k := key(item)
-		if _, known := places[k]; !known {
-			places[k], groups = len(groups), append(groups, nil)
-		}
-		groups[places[k]] = append(groups[places[k]], item)
-	}
-	return groups
-}
 
 // Culprit runs a write of n rows, given as a range of them. If that is refused, it finds the first row that cannot be
 // written after those before it, which the database's error does not tell. The place is -1 if no one row is at fault.
