@@ -75,7 +75,6 @@ func (r *rig) file(name, text string) (string, error) {
 func (r *rig) remit(ctx context.Context, database string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, r.Remit, args...)
 	command.Env = []string{"REMIT_DATA=" + r.folder, "REMIT_DATABASE_URL=" + r.postgres.URL(database), "REMIT_SECRET_KEY=" + strings.Repeat("benchmark", 4)}
-	command.Env = append(command.Env, strings.Fields(os.Getenv("XENV"))...) //ZZ
 	return command
 }
 

@@ -80,6 +80,8 @@ type load struct {
 	deciding          sync.Map
 	// undecided counts the cards that deciders are at work on.
 	undecided atomic.Int64
+	// kept counts the cards that were meant to wait until the storm is over.
+	kept atomic.Int64
 	resumed   time.Duration
 }
 
@@ -165,12 +167,16 @@ func (l *load) email(ref, domain string) {
 // backlog on a slow machine would only grow.
 func (l *load) behind() bool { return l.undecided.Load() > 8 }
 
+// maxKept is how many cards wait until the storm is over. Approving one makes the others of its row stale, so the time to
+// clear them grows with their square.
+const maxKept = 20
+
 func (l *load) hold() {
 	if l.behind() {
 		return
 	}
 	kind, n := "approve", rand.IntN(40)
-	if n == 0 {
+	if n == 0 && l.kept.Add(1) <= maxKept {
 		kind = "wait"
 	} else if n < 8 {
 		kind = "skip"
