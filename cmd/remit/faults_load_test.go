@@ -81,8 +81,8 @@ type load struct {
 	// undecided counts the cards that deciders are at work on.
 	undecided atomic.Int64
 	// kept counts the cards that were meant to wait until the storm is over.
-	kept atomic.Int64
-	resumed   time.Duration
+	kept    atomic.Int64
+	resumed time.Duration
 }
 
 func startLoad(c *cluster) *load {
