@@ -81,8 +81,10 @@ type load struct {
 	// undecided counts the cards that deciders are at work on.
 	undecided atomic.Int64
 	// kept counts the cards that were meant to wait until the storm is over.
-	kept    atomic.Int64
-	resumed time.Duration
+	kept atomic.Int64
+	// unfulfilled counts the orders whose runs have not shown a card yet.
+	unfulfilled atomic.Int64
+	resumed     time.Duration
 }
 
 func startLoad(c *cluster) *load {
@@ -114,7 +116,7 @@ func startLoad(c *cluster) *load {
 	})
 	l.repeat(&l.calm, 100*time.Millisecond, l.hold)
 	l.repeat(&l.calm, 100*time.Millisecond, func() { l.write("doer", "accounts_update", l.ref("touch"), l.accountChange()) })
-	l.repeat(&l.calm, 150*time.Millisecond, func() { l.write("doer", "orders_create", l.ref("order"), `{"values":{"ref":"$REF"}}`) })
+	l.repeat(&l.calm, 150*time.Millisecond, l.order)
 	// A message's call lasts until it has left, which a dead node delays, so several are under way.
 	for range 10 {
 		l.repeat(&l.calm, time.Second, func() { l.email(l.ref("graduated"), "graduated.example") })
@@ -134,6 +136,14 @@ func (l *load) repeat(until *atomic.Bool, pause time.Duration, work func()) {
 }
 
 func (l *load) ref(kind string) string { return fmt.Sprintf("%s_%d", kind, l.serial.Add(1)) }
+
+// order starts a playbook's run, unless so many have yet to reach their cards that a long storm would leave a backlog.
+func (l *load) order() {
+	if l.unfulfilled.Load() < 50 {
+		l.unfulfilled.Add(1)
+		l.write("doer", "orders_create", l.ref("order"), `{"values":{"ref":"$REF"}}`)
+	}
+}
 
 func (l *load) pay() {
 	region := []string{"north", hidden}[rand.IntN(2)]
@@ -229,7 +239,9 @@ func (l *load) decide(node int, app, ref string, card exactjson.Value) {
 	} else {
 		l.note(func() {
 			if l.approved[ref] == nil {
-				l.approved[ref] = map[string]exactjson.Value{}
+				if l.approved[ref] = map[string]exactjson.Value{}; strings.HasPrefix(ref, "order") {
+					l.unfulfilled.Add(-1)
+				}
 			}
 			if _, pressed := l.approved[ref][revision]; !pressed { // a later look may show the rows as the approval has left them
 				l.approved[ref][revision] = card
