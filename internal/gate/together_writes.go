@@ -104,14 +104,14 @@ func (t *together) write(ctx context.Context, trip *convoy.Trip[*sharedWrite]) e
 // startTogether runs the calls' statements, as a rule in one round trip, and returns what each action has written.
 func startTogether(ctx context.Context, tx *database.Tx, calls []*sharedWrite) (map[uuid.UUID][]delta.Change, error) {
 	app, began := calls[0].rights.App, time.Now()
-	repeats, actions := make([]*actionlog.RepeatCheck, len(calls)), make([]uuid.UUID, len(calls))
+	repeats := make([]*actionlog.RepeatCheck, len(calls))
 	for i, w := range calls {
 		*w.action, w.trial = w.fresh, trial{began: began} // the transaction may be run again
 		w.repeat = w.repeatCheck()
 		if w.rights.App.Version != app.Version || slices.ContainsFunc(repeats[:i], w.repeat.SharesKey) {
 			return nil, errApart
 		}
-		repeats[i], actions[i] = w.repeat, w.action.UID
+		repeats[i] = w.repeat
 	}
 	var opening pgx.Batch
 	opening.Queue(impatient)
