@@ -13,7 +13,7 @@ import (
 	"remit/internal/access/delta"
 	"remit/internal/actions/actionlog"
 	"remit/internal/apps"
-	"remit/internal/data/journal"
+	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
 	"remit/internal/platform/convoy"
 	"remit/internal/platform/database"
@@ -21,7 +21,7 @@ import (
 )
 
 // Agents' writes of one row that come at the same time share a transaction. Each
-// statement is journaled under its own action, and each call is assessed alone, as on the path in path.go.
+// write is journaled under its own action, and each call is assessed alone, as on the path in path.go.
 //
 // The transaction commits only if every call in it runs. After anything else (an error, a hold, a repeat, a short wait
 // for a lock) it is rolled back, and each call takes that path by itself.
@@ -120,7 +120,7 @@ func startTogether(ctx context.Context, tx *database.Tx, calls []*sharedWrite) (
 	if err := tx.Queue(ctx, &opening); err != nil {
 		return nil, err
 	}
-	shared := journal.Share(tx, app.UID)
+	shared := tables.NewTogether(tx, app.UID)
 	for _, w := range calls {
 		if err := w.begin(ctx, tx, shared); err != nil {
 			return nil, err
@@ -129,15 +129,14 @@ func startTogether(ctx context.Context, tx *database.Tx, calls []*sharedWrite) (
 	return shared.Close(ctx)
 }
 
-// begin queues the call's statement.
-func (w *sharedWrite) begin(ctx context.Context, tx *database.Tx, shared *journal.Shared) (err error) {
+// begin queues the call's write.
+func (w *sharedWrite) begin(ctx context.Context, tx *database.Tx, shared *tables.Together) (err error) {
 	if err := w.askMarks(ctx, tx, &w.trial.marks); err != nil {
 		return err
 	}
-	if err := shared.Open(ctx, w.action.UID); err != nil {
-		return err
-	}
-	w.finish, err = w.start(ctx, w.toolCall(tx))
+	call := w.toolCall(tx)
+	call.Together, shared.Action = shared, w.action.UID
+	w.finish, err = w.start(ctx, call)
 	return err
 }
 

@@ -27,16 +27,26 @@ var openSharedSQL = openSQL(maxSharedBytes)
 
 // Open has the statements that follow recorded under an action.
 func (s *Shared) Open(ctx context.Context, action uuid.UUID) error {
+	return s.set(ctx, action.String(), action)
+}
+
+// Bypass has the triggers pass over the statement that follows, which must itself journal the writes of some actions.
+func (s *Shared) Bypass(ctx context.Context, actions []uuid.UUID) error {
+	return s.set(ctx, "", actions...)
+}
+
+func (s *Shared) set(ctx context.Context, setting string, actions ...uuid.UUID) error {
 	var batch pgx.Batch
-	if s.actions = append(s.actions, action); len(s.actions) == 1 {
-		batch.Queue(openSharedSQL, action.String(), s.app.String())
+	if len(s.actions) == 0 {
+		batch.Queue(openSharedSQL, setting, s.app.String())
 	} else {
-		batch.Queue("SELECT set_config('"+ActionSetting+"', $1, true)", action.String())
+		batch.Queue("SELECT set_config('"+ActionSetting+"', $1, true)", setting)
 	}
+	s.actions = append(s.actions, actions...)
 	return s.tx.Queue(ctx, &batch)
 }
 
-// Close sends what is queued, and returns each action's writes. Any later write fails, since no action could be named for it.
+// Close sends what is queued, and returns each action's writes. Until it is opened again any write fails, since no action could be named for it.
 func (s *Shared) Close(ctx context.Context) (writes map[uuid.UUID][]delta.Change, err error) {
 	var batch pgx.Batch
 	batch.Queue("SELECT set_config('" + ActionSetting + "', 'the journal has been read', true)")

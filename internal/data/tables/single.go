@@ -24,8 +24,13 @@ type Queued func() ([][]catalog.Cell, error)
 
 // QueueInsert is CheckReferences, Insert and Readback.
 func (s Session) QueueInsert(ctx context.Context, tx *database.Tx, view *policy.View, row catalog.Row, path func(row int, column string) string) (Queued, error) {
+	if err := s.checkWrite(ctx, view, row, path); err != nil {
+		return nil, err
+	} else if s.Together != nil {
+		return s.Together.gather(ctx, s, view, row), nil
+	}
 	st := s.on(view)
-	return st.queue(ctx, tx, st.insert([]catalog.Row{row}), row, path)
+	return st.queue(ctx, tx, st.insert([]catalog.Row{row}), path), nil
 }
 
 // UpdatesAtOnce reports whether QueueUpdate serves a caller. A limit that follows a reference must be read anew once the row is locked.
@@ -36,23 +41,33 @@ func UpdatesAtOnce(view *policy.View) bool {
 
 // QueueUpdate is Lock, CheckReferences, Update and Readback. Unlike Lock, it answers ErrNoRow for any row that it cannot change.
 func (s Session) QueueUpdate(ctx context.Context, tx *database.Tx, view *policy.View, uid string, values catalog.Row, path func(row int, column string) string) (Queued, error) {
+	if err := s.checkWrite(ctx, view, values, path); err != nil {
+		return nil, err
+	}
+	if t := s.Together; t != nil {
+		if err := t.journal.Open(ctx, t.Action); err != nil {
+			return nil, err
+		}
+	}
 	st := s.on(view)
-	return st.queue(ctx, tx, st.update([]string{uid}, values)+" AND "+st.limit(view.Rows(catalog.Update), "t"), values, path)
+	return st.queue(ctx, tx, st.update([]string{uid}, values)+" AND "+st.limit(view.Rows(catalog.Update), "t"), path), nil
 }
 
-// queue checks the references among the values that sql writes, and queues it.
-func (s *statement) queue(ctx context.Context, tx *database.Tx, sql string, values catalog.Row, path func(row int, column string) string) (Queued, error) {
-	view := s.view
+// checkWrite checks those references among the values for which the foreign key is not enough.
+func (s Session) checkWrite(ctx context.Context, view *policy.View, values catalog.Row, path func(row int, column string) string) error {
 	if err := s.Require(view.Table); err != nil {
-		return nil, err
+		return err
 	}
 	limited := slices.DeleteFunc(slices.Clone(view.Writable), func(column *catalog.Column) bool {
 		target := view.Access.App.Table(column.Table)
 		return target == nil || (!target.Attached() && view.Access.View(target).ReachRows().All())
 	})
-	if err := s.CheckReferences(ctx, view.Access, limited, []catalog.Row{values}, path); err != nil {
-		return nil, err
-	}
+	return s.CheckReferences(ctx, view.Access, limited, []catalog.Row{values}, path)
+}
+
+// queue queues sql, which writes one row, and has it read that back.
+func (s *statement) queue(ctx context.Context, tx *database.Tx, sql string, path func(row int, column string) string) Queued {
+	view := s.view
 	found, visible, cells := false, false, make([]catalog.Cell, len(view.Open))
 	returned, into := make([]string, 1+len(cells)), make([]any, 1+len(cells))
 	returned[0], into[0] = s.limit(view.ReadRows(), "t")+" IS TRUE", &visible
@@ -83,5 +98,5 @@ func (s *statement) queue(ctx context.Context, tx *database.Tx, sql string, valu
 		}
 		s.use(view.Open...)
 		return [][]catalog.Cell{cells}, nil
-	}, nil
+	}
 }

@@ -35,6 +35,8 @@ type Session struct {
 	Shown *Shown
 	// Share, if set, takes the get that the session is for on a trip with others, by QueueGets.
 	Share func(*Wanted) error
+	// Together, if set, takes the write of one row that the session is for.
+	Together *Together
 	// Used, if set, is told of each column that a statement reads for the caller.
 	Used *models.Used
 	// Redoing means that a revert is of an undo, whose new rows came back with all that they once held.

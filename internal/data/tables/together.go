@@ -1,0 +1,129 @@
+package tables
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"remit/internal/access/catalog"
+	"remit/internal/access/delta"
+	"remit/internal/access/policy"
+	"remit/internal/data/journal"
+	"remit/internal/platform/database"
+	"remit/internal/platform/lists"
+)
+
+// Together is a transaction in which several actions write one row each. Starting a statement or a trigger costs more
+// than a row does, so a table's new rows are gathered, and one statement both inserts and journals them.
+type Together struct {
+	// Action is the one whose write comes next.
+	Action uuid.UUID
+
+	tx       *database.Tx
+	journal  *journal.Shared
+	gathered []*newRows
+	writes   map[uuid.UUID][]delta.Change
+}
+
+// newRows are those of one table, with their actions. view is any of their callers'.
+type newRows struct {
+	view    *policy.View
+	rows    []catalog.Row
+	actions []uuid.UUID
+	written bool
+}
+
+// NewTogether starts one in a pipelined transaction.
+func NewTogether(tx *database.Tx, app uuid.UUID) *Together {
+	return &Together{tx: tx, journal: journal.Share(tx, app)}
+}
+
+// gather keeps a new row for Close. What is read back is the journal's image of it.
+func (t *Together) gather(ctx context.Context, s Session, view *policy.View, row catalog.Row) Queued {
+	i := slices.IndexFunc(t.gathered, func(n *newRows) bool { return n.view.Table.ID == view.Table.ID })
+	if i < 0 {
+		i, t.gathered = len(t.gathered), append(t.gathered, &newRows{view: view})
+	}
+	n, action, now := t.gathered[i], t.Action, s.stamp()
+	row[catalog.CreatedAtColumn], row[catalog.UpdatedAtColumn] = &now, &now
+	n.rows, n.actions = append(n.rows, row), append(n.actions, action)
+	return func() ([][]catalog.Cell, error) {
+		writes := t.writes[action]
+		if len(writes) != 1 || writes[0].Table != view.Table.ID {
+			return nil, fmt.Errorf("a new row of %s is not the one write of its action", view.Table.Name)
+		}
+		readable, err := s.Readable(ctx, view.Access, writes)
+		if err != nil || !readable[0] || !view.Readable() {
+			return nil, err
+		}
+		s.use(view.Open...)
+		return [][]catalog.Cell{lists.Map(view.Open, func(c *catalog.Column) catalog.Cell { return writes[0].After[c.ID] })}, nil
+	}
+}
+
+// Close sends what is queued and gathered, and returns each action's writes. Any later write fails.
+func (t *Together) Close(ctx context.Context) (_ map[uuid.UUID][]delta.Change, err error) {
+	for _, n := range t.gathered {
+		queue := t.queueAll
+		if n.view.Access.App.Watches(n.view.Table) {
+			queue = t.queueEach
+		}
+		if err := queue(ctx, n); err != nil {
+			return nil, err
+		}
+	}
+	t.writes, err = t.journal.Close(ctx)
+	left := slices.DeleteFunc(t.gathered, func(n *newRows) bool { return n.written })
+	if err != nil || len(left) == 0 {
+		return t.writes, err
+	}
+	for _, n := range left {
+		if err := t.queueEach(ctx, n); err != nil {
+			return nil, err
+		}
+	}
+	t.writes, err = t.journal.Close(ctx)
+	return t.writes, err
+}
+
+// queueAll writes the rows unless their table has a trigger beside the journal's: what that does must be put down to an action.
+func (t *Together) queueAll(ctx context.Context, n *newRows) error {
+	if err := t.journal.Bypass(ctx, n.actions); err != nil {
+		return err
+	}
+	st, app, table := Session{}.on(n.view), n.view.Access.App, n.view.Table
+	uids := lists.Map(n.rows, func(row catalog.Row) string { return *row[catalog.UIDColumn] })
+	sql := fmt.Sprintf(`
+		WITH added AS (%s WHERE NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = %s::regclass AND NOT tgisinternal AND tgname <> %s) RETURNING t.*)
+		INSERT INTO remit.journal (action_uid, table_id, row_uid, after)
+		SELECT (%s::uuid[])[array_position(%s::text[], t.uid::text)], %d, t.uid, %s FROM added t`,
+		st.insert(n.rows), literal(st.table()), literal(journalTrigger), st.param(n.actions), st.param(uids), table.ID, imageSQL(app, table, "t"))
+	var batch pgx.Batch
+	batch.Queue(st.versioned(sql), st.args[1:]...).Exec(func(tag pgconn.CommandTag) error {
+		n.written = tag.RowsAffected() > 0
+		return nil
+	})
+	return t.tx.Queue(ctx, &batch)
+}
+
+// queueEach writes the rows one by one, each under its action.
+func (t *Together) queueEach(ctx context.Context, n *newRows) error {
+	for i, action := range n.actions {
+		if err := t.journal.Open(ctx, action); err != nil {
+			return err
+		}
+		var batch pgx.Batch
+		st := Session{}.on(n.view)
+		sql := st.insert(n.rows[i : i+1])
+		batch.Queue(st.versioned(sql), st.args[1:]...)
+		if err := t.tx.Queue(ctx, &batch); err != nil {
+			return err
+		}
+	}
+	n.written = true
+	return nil
+}
