@@ -75,8 +75,11 @@ func takeRead(db *gorm.DB, uid uuid.UUID) (*models.Action, error) {
 // reader's from the index, so a filter that finds little does not read the whole log.
 func newestReads(db *gorm.DB, narrow func(*gorm.DB) *gorm.DB, after, before uuid.UUID, count int) (reads []*models.Action, err error) {
 	newest := func(each int) error {
+		// The index has only the uids' heads. CASE keeps PostgreSQL from counting each condition twice, and expecting too few rows.
 		latest := gorm.Expr("SELECT "+readColumns+` FROM remit.readers, LATERAL (
-			SELECT * FROM remit.reads WHERE reader = readers.reader AND uid >= ? AND uid < ? ORDER BY uid DESC LIMIT ?) reads`, after, before, each)
+			SELECT * FROM remit.reads WHERE remit.head(reader) = remit.head(readers.reader) AND remit.head(uid) BETWEEN remit.head(?) AND remit.head(?)
+				AND CASE WHEN reader = readers.reader THEN uid >= ? AND uid < ? END
+			ORDER BY remit.head(uid) DESC, uid DESC LIMIT ?) reads`, after, before, after, before, each)
 		return narrow(db.Table("(?) AS actions", latest)).Select(header.columns).Order("uid DESC").Limit(count).Find(&reads).Error
 	}
 	// If enough readers have read since some time, nothing older than that is needed.
