@@ -61,14 +61,14 @@ func (c *call) getTogether(ctx context.Context) (toolbox.Outcome, error) {
 }
 
 // get reads the rows and logs the calls in one round trip. If any row is not found, it logs none of them.
-func (t *together) get(ctx context.Context, trip *convoy.Trip[sharedGet]) error {
+func (t *together) get(ctx context.Context, gets []sharedGet) error {
 	leave, err := t.traffic.enterTogether(ctx)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	wanted, entries := make([]*tables.Wanted, len(trip.Items)), make([]*actionlog.Entry, len(trip.Items))
-	for i, get := range trip.Items {
+	wanted, entries := make([]*tables.Wanted, len(gets)), make([]*actionlog.Entry, len(gets))
+	for i, get := range gets {
 		wanted[i], entries[i] = get.wanted, get.entry
 	}
 	var batch pgx.Batch

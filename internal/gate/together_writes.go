@@ -15,7 +15,6 @@ import (
 	"remit/internal/apps"
 	"remit/internal/data/tables"
 	"remit/internal/gate/toolbox"
-	"remit/internal/platform/convoy"
 	"remit/internal/platform/database"
 	"remit/models"
 )
@@ -73,7 +72,7 @@ func (c *call) writeTogether() error {
 	return err
 }
 
-func (t *together) write(ctx context.Context, trip *convoy.Trip[*sharedWrite]) error {
+func (t *together) write(ctx context.Context, calls []*sharedWrite) error {
 	leave, err := t.traffic.enterTogether(ctx)
 	if err != nil {
 		return err
@@ -85,15 +84,11 @@ func (t *together) write(ctx context.Context, trip *convoy.Trip[*sharedWrite]) e
 				err = errApart // the call that panics does so again, alone, and is reported then
 			}
 		}()
-		writes, err := startTogether(ctx, tx, trip.Items)
+		writes, err := startTogether(ctx, tx, calls)
 		if err != nil {
 			return err
 		}
-		if err := concludeTogether(ctx, tx, trip.Items, writes); err != nil {
-			return err
-		}
-		trip.MakeWay() // it takes no more locks, so the next may begin while this one is flushed
-		return nil
+		return concludeTogether(ctx, tx, calls, writes)
 	})
 	if err != nil && !errors.Is(err, database.ErrCommit) {
 		return errApart

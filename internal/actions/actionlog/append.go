@@ -13,7 +13,6 @@ import (
 
 	"remit/internal/access/delta"
 	"remit/internal/actions/audit"
-	"remit/internal/platform/convoy"
 	"remit/internal/platform/database"
 	"remit/models"
 )
@@ -109,8 +108,8 @@ func (e *Entry) Logged() bool { return e.logged }
 // Append logs an entry, and returns once it is durable. Entries that arrive during one commit share the next, so a
 // thousand calls need few flushes.
 func (l *Log) Append(e *Entry) error {
-	err := l.appends.Join(e, func(ctx context.Context, trip *convoy.Trip[*Entry]) error {
-		return l.AppendAfter(ctx, &pgx.Batch{}, trip.Items)
+	err := l.appends.Join(e, func(ctx context.Context, entries []*Entry) error {
+		return l.AppendAfter(ctx, &pgx.Batch{}, entries)
 	})
 	if err == nil && !e.logged {
 		return ErrOutdated

@@ -5,14 +5,11 @@ package convoy
 import (
 	"context"
 	"errors"
-	"runtime"
 	"sync"
 	"time"
 )
 
 const (
-	// enough is a number of items with which a trip departs at once, however many more are on their way.
-	enough = 32
 	// most is how many items a trip takes. It bounds the trip's memory, and the time for which it holds locks.
 	most = 64
 	// patience is how long a trip waits for the one before it, which may be stuck on a lock or a silent connection.
@@ -23,82 +20,90 @@ const (
 
 var errPanicked = errors.New("a shared trip to the database panicked")
 
-// Line makes one trip at a time, unless one is stuck or makes way. Its zero value is ready to use.
+// Line makes one trip at a time, unless one is stuck. Its zero value is ready to use.
 type Line[T any] struct {
 	mu sync.Mutex
-	// boarding takes new items until the trip before it is out of the way. last is the latest trip to have been begun.
-	boarding, last *Trip[T]
+	// boarding takes new items until it departs. last is the latest trip to have been begun.
+	boarding, last *trip[T]
+	crowd          crowd
 }
 
-// Trip is the items that travel together.
-type Trip[T any] struct {
-	Items []T
-
-	// clear is closed when the next trip may leave, and done when this one has ended with err.
-	clear, done chan struct{}
-	cleared     bool
-	err         error
-}
-
-// MakeWay lets the next trip leave before this one has ended.
-func (t *Trip[T]) MakeWay() {
-	if !t.cleared {
-		t.cleared = true
-		close(t.clear)
-	}
+// trip is the items that travel together.
+type trip[T any] struct {
+	items []T
+	// full is closed once it has as many items as it awaits, and done when it has ended with err.
+	awaits     int
+	full, done chan struct{}
+	err        error
 }
 
 // Join puts an item on the next trip, and returns that trip's error. A trip begins only after all its items have
-// joined, so a read never predates its call. A lone item waits for no other.
+// joined, so a read never predates its call. A lone caller waits for no other.
 //
 // The first to join a trip makes it, so every caller's travel must do the same, under the context that it is given.
-func (l *Line[T]) Join(item T, travel func(context.Context, *Trip[T]) error) error {
+func (l *Line[T]) Join(item T, travel func(context.Context, []T) error) error {
 	l.mu.Lock()
-	if t := l.boarding; t != nil && len(t.Items) < most {
-		t.Items = append(t.Items, item)
+	if t := l.boarding; t != nil && len(t.items) < most {
+		if t.items = append(t.items, item); len(t.items) == t.awaits {
+			close(t.full)
+		}
 		l.mu.Unlock()
 		<-t.done
 		return t.err
 	}
-	t := &Trip[T]{Items: []T{item}, clear: make(chan struct{}), done: make(chan struct{}), err: errPanicked}
-	var before <-chan struct{}
-	if l.last != nil {
-		before = l.last.clear
-	}
+	t, before := &trip[T]{items: []T{item}, full: make(chan struct{}), done: make(chan struct{}), err: errPanicked}, l.last
 	l.boarding, l.last = t, t
 	l.mu.Unlock()
-	defer func() {
-		t.Items = nil // the line must not keep them alive
-		close(t.done)
-		t.MakeWay()
-	}()
-
 	if before != nil {
-		select {
-		case <-before:
-		case <-time.After(patience):
-		}
+		await(before.done, patience)
 	}
 	l.depart(t)
+	defer l.arrive(t, time.Now())
 	ctx, cancel := context.WithTimeout(context.Background(), longest)
 	defer cancel()
-	t.err = travel(ctx, t)
+	t.err = travel(ctx, t.items)
 	return t.err
 }
 
-// depart ends a trip's boarding. It first yields to the goroutines that are ready to run, for as long as that brings
-// more items: they would otherwise miss the trip by microseconds.
-func (l *Line[T]) depart(t *Trip[T]) {
+// depart ends a trip's boarding, after a short wait for the callers that are likely to be on their way.
+func (l *Line[T]) depart(t *trip[T]) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for seen := 0; seen < len(t.Items) && len(t.Items) < enough; {
-		seen = len(t.Items)
+	if count, wait := l.crowd.expect(time.Now()); len(t.items) < count && l.boarding == t {
+		t.awaits = count
 		l.mu.Unlock()
-		runtime.Gosched()
+		await(t.full, wait)
 		l.mu.Lock()
+		l.crowd.waited(len(t.items), time.Now())
 	}
 	if l.boarding == t {
 		l.boarding = nil
+	}
+}
+
+// arrive ends a trip, and answers its callers.
+func (l *Line[T]) arrive(t *trip[T], departed time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	waiting := 0
+	if l.boarding != nil {
+		waiting = len(l.boarding.items)
+	}
+	l.crowd.served(len(t.items), waiting, departed, time.Now())
+	t.items = nil // the line must not keep them alive
+	close(t.done)
+}
+
+// await returns once a channel is closed, or after some time.
+func await(closed <-chan struct{}, limit time.Duration) {
+	select {
+	case <-closed:
+		return
+	default: // often no timer is needed
+	}
+	select {
+	case <-closed:
+	case <-time.After(limit):
 	}
 }
 
