@@ -8,8 +8,11 @@ import (
 	"time"
 )
 
-// featureRounds is how often each feature is timed. The median counts.
-const featureRounds = 3
+// featureRounds is how often each feature is timed. A quick read goes on for featureTime. The median counts.
+const (
+	featureRounds = 3
+	featureTime   = 200 * time.Millisecond
+)
 
 // timing is how long one feature took in one installation, round by round, and plain SQL for the same.
 type timing struct {
@@ -92,7 +95,7 @@ func (s *site) beside(sql string) {
 
 // repeat times all the rounds of a feature that leaves the rows as they are.
 func (s *site) repeat(name, through string, size int, want, sql string, run func() string) {
-	for range featureRounds {
+	for round, began := 0, time.Now(); round < featureRounds || s.err == nil && time.Since(began) < featureTime; round++ {
 		s.time(name, through, size, want, run)
 		s.beside(sql)
 	}
