@@ -199,6 +199,7 @@ func (s *statement) scan(ctx context.Context, rows pgx.Rows, visit func([]catalo
 	defer rows.Close()
 	var joined []byte
 	var ends []int
+	var room cellRoom
 	widest := 0
 	for rows.Next() {
 		// One string backs all the cells of a row.
@@ -222,7 +223,8 @@ func (s *statement) scan(ctx context.Context, rows pgx.Rows, visit func([]catalo
 			}
 			ends = append(ends, len(joined))
 		}
-		all, start, texts, cells := string(joined), 0, make([]string, len(raw)), make([]catalog.Cell, len(raw))
+		all, start := string(joined), 0
+		texts, cells := room.take(len(raw), widest)
 		for i, value := range raw {
 			if value != nil {
 				texts[i], start, cells[i] = all[start:ends[i]], ends[i], &texts[i]
@@ -238,6 +240,24 @@ func (s *statement) scan(ctx context.Context, rows pgx.Rows, visit func([]catalo
 	rows.Close()
 	s.affected = int(rows.CommandTag().RowsAffected())
 	return rows.Err()
+}
+
+// cellRoom makes room for the cells of several narrow rows at once. A row that is kept keeps the others alive.
+type cellRoom struct {
+	texts []string
+	cells []catalog.Cell
+	rows  int
+}
+
+func (r *cellRoom) take(n, widest int) (texts []string, cells []catalog.Cell) {
+	if len(r.cells) < n {
+		if r.rows = min(2*r.rows+1, 16); widest > 1<<10 {
+			r.rows = 1
+		}
+		r.texts, r.cells = make([]string, n*r.rows), make([]catalog.Cell, n*r.rows)
+	}
+	texts, cells, r.texts, r.cells = r.texts[:n], r.cells[:n:n], r.texts[n:], r.cells[n:]
+	return texts, cells
 }
 
 // column runs sql and returns the first value of each row, which must not be null.
