@@ -31,18 +31,18 @@ func TestNewRowsOfATripAreAsIfEachCameAlone(t *testing.T) {
 		{"watching", `"vendor_uid": "<2>"`, `"row":{"uid":"X"}`},
 	}
 	varying := regexp.MustCompile(`\b[0-9a-f-]{36}\b|\d{4}-[\d-]+T[\d:.]+Z","updated_at":"[^"]+`)
-	for name, c := range map[string]struct{ overlay, sql, witnesses string }{
-		"plain": {witnesses: "(SELECT action_uid, row_uid FROM remit.journal) w"},
+	for name, c := range map[string]struct{ overlay, sql, witnesses, statements string }{
+		"plain": {witnesses: "(SELECT action_uid, row_uid FROM remit.journal) w", statements: "1"},
 		"watched by a playbook": {
 			overlay:   `playbooks: {watch: {agent: trusted, trigger: {type: data_change, collection: invoices}, steps: [{tool: vendors_list}]}}`,
-			witnesses: "(SELECT action_uid, (after->>'1')::uuid AS row_uid FROM remit.events) w",
+			witnesses: "(SELECT action_uid, (after->>'1')::uuid AS row_uid FROM remit.events) w", statements: "6",
 		},
 		"with a trigger of its own": {
 			sql: `; CREATE TABLE seen (action_uid uuid, row_uid uuid);
 				CREATE FUNCTION see() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
 					INSERT INTO seen VALUES (current_setting('remit.action')::uuid, NEW.uid); RETURN NEW; END $$;
 				CREATE TRIGGER see BEFORE INSERT ON invoices FOR EACH ROW EXECUTE FUNCTION see()`,
-			witnesses: "seen w",
+			witnesses: "seen w", statements: "6",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -56,7 +56,7 @@ func TestNewRowsOfATripAreAsIfEachCameAlone(t *testing.T) {
 			journaled := func(action string) string {
 				return b.Value("SELECT (after - '{1,2,3}'::text[])::text FROM remit.journal WHERE action_uid = $1", action)
 			}
-			commits := ""
+			commits, statements := "", ""
 			for try := 0; try < 10 && commits != "1"; try++ { // on a busy machine a call may miss the trip
 				var actions []string
 				for i, answer := range travel(b, calls) {
@@ -69,8 +69,10 @@ func TestNewRowsOfATripAreAsIfEachCameAlone(t *testing.T) {
 						WHERE a.uid = '%s' AND i.created_at = a.created_at AND i.updated_at = a.created_at`, c.witnesses, answer.ActionUID)), answer.At("row.uid"))
 				}
 				commits = b.Value("SELECT count(DISTINCT xmin::text) FROM remit.actions WHERE uid = ANY($1::text[]::uuid[])", actions)
+				statements = b.Value("SELECT count(DISTINCT cmin::text) FROM remit.journal WHERE action_uid = ANY($1::text[]::uuid[])", actions)
 			}
 			expect.Same(t, commits, "1")
+			expect.Same(t, statements, c.statements)
 			wantWholeLog(t, b)
 		})
 	}

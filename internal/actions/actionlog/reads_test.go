@@ -187,3 +187,13 @@ func TestListsMergeReadsWithOtherEntries(t *testing.T) {
 		t.Errorf("the overview counts %d calls of %d", figures.Total.Calls(), len(byAgents))
 	}
 }
+
+func TestTheIndexByReaderStaysFullWhenManyRead(t *testing.T) {
+	s := newSite(t)
+	const reads = 40_000
+	s.exec(fmt.Sprint(`INSERT INTO remit.reads (uid, reader, created_at, conversation, arguments, reasoning)
+		SELECT rpad(lpad(to_hex(n), 14, '0'), 32, '0')::uuid, md5((n % 16)::text)::uuid, now(), '', '{}', '' FROM generate_series(1, `, reads, ") n"))
+	if s.count(fmt.Sprint("pg_relation_size('remit.reads_of_reader') size WHERE size < 40 * ", reads)) != 1 {
+		t.Error("an entry takes 40 bytes of the index or more, though it has 28")
+	}
+}
