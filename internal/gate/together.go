@@ -21,11 +21,12 @@ import (
 // A trip only ever does the plain case. A call that meets anything else goes its usual way alone, so none is refused
 // or held for another's sake.
 type together struct {
-	db      *database.DB
-	log     *actionlog.Log
-	traffic *traffic
-	gets    convoy.Lines[uuid.UUID, sharedGet]
-	writes  convoy.Lines[uuid.UUID, *sharedWrite]
+	db        *database.DB
+	log       *actionlog.Log
+	traffic   *traffic
+	gets      convoy.Lines[uuid.UUID, sharedGet]
+	writes    convoy.Lines[uuid.UUID, *sharedWrite]
+	triggered tables.Triggered
 }
 
 // impatient opens each trip. It ends a wait for a lock soon, since the other calls wait too. It also has each statement

@@ -77,3 +77,26 @@ func TestNewRowsOfATripAreAsIfEachCameAlone(t *testing.T) {
 		})
 	}
 }
+
+func TestAStatementsTriggerRunsOnceAndUnderTheAction(t *testing.T) {
+	t.Parallel()
+	for _, when := range []string{"BEFORE", "AFTER"} {
+		t.Run(when, func(t *testing.T) {
+			t.Parallel()
+			b := nodetest.Idle(t).Books(t)
+			b.SQL(`CREATE FUNCTION mark() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
+					UPDATE vendors SET iban = iban || '!' WHERE uid = '<1>'; RETURN NULL; END $$;
+				CREATE TRIGGER mark ` + when + ` INSERT ON invoices FOR EACH STATEMENT EXECUTE FUNCTION mark()`)
+			const iban = "SELECT iban FROM vendors WHERE uid = '<1>'"
+			action := b.Trusted.Call("invoices_create", `{"values": {}}`).Ran()
+			expect.Same(t, b.SQL(iban), "DE-ACME!")
+			b.Admin.Undo(action).Ran()
+			expect.Same(t, b.SQL(iban), "DE-ACME")
+
+			b.Amend(`tables: {vendors: {locks: [update]}}`)
+			b.Trusted.Call("invoices_create", `{"values": {}}`).Want("forbidden")
+			expect.Same(t, b.SQL(iban), "DE-ACME")
+			expect.Same(t, b.Invoices(), nodetest.Untouched)
+		})
+	}
+}

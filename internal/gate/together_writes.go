@@ -78,26 +78,29 @@ func (t *together) write(ctx context.Context, calls []*sharedWrite) error {
 		return err
 	}
 	defer leave()
-	err = t.db.Pipeline(ctx, func(tx *database.Tx) (err error) {
+	attempt := func(tx *database.Tx) (err error) {
 		defer func() {
 			if recover() != nil {
 				err = errApart // the call that panics does so again, alone, and is reported then
 			}
 		}()
-		writes, err := startTogether(ctx, tx, calls)
+		writes, err := t.start(ctx, tx, calls)
 		if err != nil {
 			return err
 		}
 		return concludeTogether(ctx, tx, calls, writes)
-	})
+	}
+	for again := true; again; again = errors.Is(err, tables.ErrTriggers) { // each table says so once
+		err = t.db.Pipeline(ctx, attempt)
+	}
 	if err != nil && !errors.Is(err, database.ErrCommit) {
 		return errApart
 	}
 	return err
 }
 
-// startTogether runs the calls' statements, as a rule in one round trip, and returns what each action has written.
-func startTogether(ctx context.Context, tx *database.Tx, calls []*sharedWrite) (map[uuid.UUID][]delta.Change, error) {
+// start runs the calls' statements, as a rule in one round trip, and returns what each action has written.
+func (t *together) start(ctx context.Context, tx *database.Tx, calls []*sharedWrite) (map[uuid.UUID][]delta.Change, error) {
 	app, began := calls[0].rights.App, time.Now()
 	repeats := make([]*actionlog.RepeatCheck, len(calls))
 	for i, w := range calls {
@@ -115,7 +118,7 @@ func startTogether(ctx context.Context, tx *database.Tx, calls []*sharedWrite) (
 	if err := tx.Queue(ctx, &opening); err != nil {
 		return nil, err
 	}
-	shared := tables.NewTogether(tx, app.UID)
+	shared := tables.NewTogether(tx, app.UID, &t.triggered)
 	for _, w := range calls {
 		if err := w.begin(ctx, tx, shared); err != nil {
 			return nil, err

@@ -2,8 +2,10 @@ package tables
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -17,16 +19,25 @@ import (
 	"remit/internal/platform/lists"
 )
 
+// ErrTriggers means that a table has turned out to have triggers beside the journal's. The transaction must be rolled back,
+// and may be tried again.
+var ErrTriggers = errors.New("the table has triggers of its own")
+
+// Triggered remembers such tables. What a trigger does must be put down to an action, so their rows get a statement each.
+// Its zero value is ready to use.
+type Triggered struct{ names sync.Map }
+
 // Together is a transaction in which several actions write one row each. Starting a statement or a trigger costs more
 // than a row does, so a table's new rows are gathered, and one statement both inserts and journals them.
 type Together struct {
 	// Action is the one whose write comes next.
 	Action uuid.UUID
 
-	tx       *database.Tx
-	journal  *journal.Shared
-	gathered []*newRows
-	writes   map[uuid.UUID][]delta.Change
+	tx        *database.Tx
+	journal   *journal.Shared
+	triggered *Triggered
+	gathered  []*newRows
+	writes    map[uuid.UUID][]delta.Change
 }
 
 // newRows are those of one table, with their actions. view is any of their callers'.
@@ -34,12 +45,11 @@ type newRows struct {
 	view    *policy.View
 	rows    []catalog.Row
 	actions []uuid.UUID
-	written bool
 }
 
 // NewTogether starts one in a pipelined transaction.
-func NewTogether(tx *database.Tx, app uuid.UUID) *Together {
-	return &Together{tx: tx, journal: journal.Share(tx, app)}
+func NewTogether(tx *database.Tx, app uuid.UUID, triggered *Triggered) *Together {
+	return &Together{tx: tx, journal: journal.Share(tx, app), triggered: triggered}
 }
 
 // gather keeps a new row for Close. What is read back is the journal's image of it.
@@ -69,7 +79,8 @@ func (t *Together) gather(ctx context.Context, s Session, view *policy.View, row
 func (t *Together) Close(ctx context.Context) (_ map[uuid.UUID][]delta.Change, err error) {
 	for _, n := range t.gathered {
 		queue := t.queueAll
-		if n.view.Access.App.Watches(n.view.Table) {
+		app, table := n.view.Access.App, n.view.Table
+		if _, triggered := t.triggered.names.Load(storedName(app, table)); triggered || app.Watches(table) {
 			queue = t.queueEach
 		}
 		if err := queue(ctx, n); err != nil {
@@ -77,20 +88,10 @@ func (t *Together) Close(ctx context.Context) (_ map[uuid.UUID][]delta.Change, e
 		}
 	}
 	t.writes, err = t.journal.Close(ctx)
-	left := slices.DeleteFunc(t.gathered, func(n *newRows) bool { return n.written })
-	if err != nil || len(left) == 0 {
-		return t.writes, err
-	}
-	for _, n := range left {
-		if err := t.queueEach(ctx, n); err != nil {
-			return nil, err
-		}
-	}
-	t.writes, err = t.journal.Close(ctx)
 	return t.writes, err
 }
 
-// queueAll writes the rows unless their table has a trigger beside the journal's: what that does must be put down to an action.
+// queueAll writes the rows in one statement, which fails Close with ErrTriggers if it must not stand.
 func (t *Together) queueAll(ctx context.Context, n *newRows) error {
 	if err := t.journal.Bypass(ctx, n.actions); err != nil {
 		return err
@@ -104,8 +105,11 @@ func (t *Together) queueAll(ctx context.Context, n *newRows) error {
 		st.insert(n.rows), literal(st.table()), literal(journalTrigger), st.param(n.actions), st.param(uids), table.ID, imageSQL(app, table, "t"))
 	var batch pgx.Batch
 	batch.Queue(st.versioned(sql), st.args[1:]...).Exec(func(tag pgconn.CommandTag) error {
-		n.written = tag.RowsAffected() > 0
-		return nil
+		if tag.RowsAffected() > 0 {
+			return nil
+		}
+		t.triggered.names.Store(st.table(), nil)
+		return ErrTriggers
 	})
 	return t.tx.Queue(ctx, &batch)
 }
@@ -124,6 +128,5 @@ func (t *Together) queueEach(ctx context.Context, n *newRows) error {
 			return err
 		}
 	}
-	n.written = true
 	return nil
 }
