@@ -122,6 +122,10 @@ func (c *conflicts) changed(ctx context.Context, view *policy.View, uids []strin
 	if err != nil {
 		return err
 	}
+	defaults, err := c.defaults(ctx, view)
+	if err != nil {
+		return err
+	}
 	for _, uid := range uids {
 		change, now := c.effect[uid], present[uid]
 		switch {
@@ -130,7 +134,7 @@ func (c *conflicts) changed(ctx context.Context, view *policy.View, uids []strin
 		case change.After != nil && now == nil:
 			c.add(uid, "has since been deleted")
 		case now != nil:
-			if columns := differing(view, change, now, c.later[change.UID], c.rewrites); len(columns) > 0 {
+			if columns := differing(view, change, now, defaults, c.later[change.UID], c.rewrites); len(columns) > 0 {
 				c.add(uid, "has since been changed in %s", strings.Join(columns, ", "))
 			}
 		}
@@ -138,8 +142,24 @@ func (c *conflicts) changed(ctx context.Context, view *policy.View, uids []strin
 	return nil
 }
 
+// defaults returns those of a table's columns as a row would hold them. PostgreSQL spells JSON its own way.
+func (s Session) defaults(ctx context.Context, view *policy.View) (catalog.Row, error) {
+	defaults := catalog.Row{}
+	for _, column := range view.Table.Columns {
+		if defaults[column.ID] = column.Default; column.Default != nil && column.Type.Is().Document {
+			st := s.reading(view)
+			stored, err := st.column(ctx, "SELECT "+column.Type.TextSQL(st.value(column.Type, column.Default)))
+			if err != nil {
+				return nil, err
+			}
+			defaults[column.ID] = &stored[0]
+		}
+	}
+	return defaults, nil
+}
+
 // differing names the columns of a change that are no longer its own: they hold something else, or a later action wrote them.
-func differing(view *policy.View, change delta.Change, now catalog.Row, later []catalog.ID, rewritten rewrites) (names []string) {
+func differing(view *policy.View, change delta.Change, now, defaults catalog.Row, later []catalog.ID, rewritten rewrites) (names []string) {
 	for _, column := range view.Table.Columns {
 		left, existed := change.After[column.ID]
 		switch {
@@ -147,7 +167,7 @@ func differing(view *policy.View, change delta.Change, now catalog.Row, later []
 		case change.Op() == catalog.Create && !existed && column.Made():
 		case change.Op() == catalog.Create && !existed && !slices.Contains(later, column.ID) && view.Access.App.LinkedText(view.Table, column) != nil:
 		case change.Op() == catalog.Create && !slices.Contains(later, column.ID) && rewritten.explain(view.Table, change, column, now[column.ID]):
-		case !slices.Contains(later, column.ID) && (catalog.SameCell(now[column.ID], left) || !existed && catalog.SameCell(now[column.ID], column.Default)):
+		case !slices.Contains(later, column.ID) && (catalog.SameCell(now[column.ID], left) || !existed && catalog.SameCell(now[column.ID], defaults[column.ID])):
 		case view.Sees(column.ID):
 			names = append(names, column.Name)
 		default:

@@ -25,6 +25,8 @@ type PartialUndo struct {
 	// rows are as they would stand by now, and nil where there would be none. pointers are the references to new rows.
 	rows     map[string]catalog.Row
 	pointers map[string][]pointer
+	// defaults are those of the columns of all the rows.
+	defaults catalog.Row
 	// later has, by action and row, the columns that others have written since.
 	later    map[uuid.UUID]map[uuid.UUID][]catalog.ID
 	rewrites rewrites
@@ -41,7 +43,7 @@ type pointer struct {
 
 // NewPartialUndo starts one, or goes on with one that has already kept some cells.
 func NewPartialUndo(kept []models.Kept) *PartialUndo {
-	v := &PartialUndo{kept: map[uuid.UUID][]string{}, rows: map[string]catalog.Row{}, pointers: map[string][]pointer{}}
+	v := &PartialUndo{kept: map[uuid.UUID][]string{}, rows: map[string]catalog.Row{}, pointers: map[string][]pointer{}, defaults: catalog.Row{}}
 	v.Keep(kept)
 	return v
 }
@@ -113,7 +115,12 @@ func (v *PartialUndo) Survey(ctx context.Context, s Session, access *policy.Acce
 		if err != nil {
 			return err
 		}
+		defaults, err := s.defaults(ctx, access.View(table))
+		if err != nil {
+			return err
+		}
 		maps.Copy(v.rows, found)
+		maps.Copy(v.defaults, defaults)
 	}
 	for table, uids := range created {
 		for _, reference := range app.ReferencesTo(table) {
@@ -198,7 +205,7 @@ func (v *PartialUndo) Sift(access *policy.Access, action uuid.UUID, writes []del
 
 // theirs lists the columns that the inverse of a change would overwrite, and that are no longer the change's own.
 func (v *PartialUndo) theirs(view *policy.View, change delta.Change, now catalog.Row, later []catalog.ID) []string {
-	columns, changed := differing(view, change, now, later, v.rewrites), change.Changed()
+	columns, changed := differing(view, change, now, v.defaults, later, v.rewrites), change.Changed()
 	for _, name := range v.kept[change.UID] {
 		if column := view.Table.Column(name); column != nil && !slices.Contains(columns, name) && (change.Op() == catalog.Create || slices.Contains(changed, column.ID)) {
 			columns = append(columns, name)

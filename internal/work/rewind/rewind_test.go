@@ -60,6 +60,15 @@ func TestWhatARewindUndoesAndWhatItKeeps(t *testing.T) {
 			set(b.Trusted, "<11>", `"amount": 1`)
 			b.Trusted.Call("vendors_delete", `{"uid": "<1>", "deleteStrategy": "cascade"}`).Ran()
 		}, "4 of 4 undone, 0 kept, 0 cancelled, 0 gone", nodetest.Untouched},
+		{"a new row that has since got columns with defaults", func(b *nodetest.Books) {
+			create(b)
+			b.Amend(`tables: {invoices: {columns: {meta: {type: json, default: {bb: 1e2, a: [1, 2]}}, fee: {type: decimal, default: 1.50}}}}`)
+		}, "1 of 1 undone, 0 kept, 0 cancelled, 0 gone", nodetest.Untouched},
+		{"a new row in which plain SQL has changed such a column", func(b *nodetest.Books) {
+			create(b)
+			b.Amend(`tables: {invoices: {columns: {meta: {type: json, default: {a: 1}}}}}`)
+			b.SQL(`UPDATE invoices SET meta = '{"a": 2}'`)
+		}, "0 of 1 undone, 1 kept, 0 cancelled, 0 gone", nodetest.Untouched + ", Z-1 open"},
 		{"a write that the agent has taken back itself", func(b *nodetest.Books) {
 			b.Trusted.Call("revertChanges", `{"action_uid": %q}`, set(b.Trusted, "<11>", `"amount": 1`)).Ran()
 		}, "0 of 0 undone, 0 kept, 0 cancelled, 0 gone", nodetest.Untouched},
