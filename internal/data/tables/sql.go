@@ -224,7 +224,7 @@ func (s *statement) scan(ctx context.Context, rows pgx.Rows, visit func([]catalo
 			ends = append(ends, len(joined))
 		}
 		all, start := string(joined), 0
-		texts, cells := room.take(len(raw), widest)
+		texts, cells := room.take(len(raw), width)
 		for i, value := range raw {
 			if value != nil {
 				texts[i], start, cells[i] = all[start:ends[i]], ends[i], &texts[i]
@@ -249,11 +249,13 @@ type cellRoom struct {
 	rows  int
 }
 
-func (r *cellRoom) take(n, widest int) (texts []string, cells []catalog.Cell) {
+// take gives a wide row room of its own, since no claim on memory covers several of them.
+func (r *cellRoom) take(n, width int) (texts []string, cells []catalog.Cell) {
+	if width > 1<<10 {
+		return make([]string, n), make([]catalog.Cell, n)
+	}
 	if len(r.cells) < n {
-		if r.rows = min(2*r.rows+1, 16); widest > 1<<10 {
-			r.rows = 1
-		}
+		r.rows = min(2*r.rows+1, 16)
 		r.texts, r.cells = make([]string, n*r.rows), make([]catalog.Cell, n*r.rows)
 	}
 	texts, cells, r.texts, r.cells = r.texts[:n], r.cells[:n:n], r.texts[n:], r.cells[n:]
