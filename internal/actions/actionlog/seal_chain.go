@@ -45,14 +45,8 @@ func (s *Seal) standing() []byte {
 }
 
 func (s *Seal) hashAfter(previous []byte) []byte {
-	line := append(hex.AppendEncode(make([]byte, 0, 512), previous), ',')
-	for _, text := range []string{strconv.FormatInt(s.Position, 10), s.ActionUID.String(), s.SealedAt.UTC().Format(time.RFC3339Nano), string(s.Status), s.undoneBy()} {
-		line = append(append(line, text...), ',')
-	}
-	for _, hash := range [][]byte{s.Entry, s.Payload, s.Outcome} {
-		line = append(hex.AppendEncode(line, hash), ',')
-	}
-	sum := sha256.Sum256(hex.AppendEncode(line, s.Replaces))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%x,%d,%s,%s,%s,%s,%x,%x,%x,%x", previous, s.Position, s.ActionUID,
+		s.SealedAt.UTC().Format(time.RFC3339Nano), s.Status, s.undoneBy(), s.Entry, s.Payload, s.Outcome, s.Replaces))
 	return sum[:]
 }
 
