@@ -46,7 +46,7 @@ func (s *Shared) set(ctx context.Context, setting string, actions ...uuid.UUID) 
 	return s.tx.Queue(ctx, &batch)
 }
 
-// Close sends what is queued, and returns each action's writes. Until it is opened again any write fails, since no action could be named for it.
+// Close sends what is queued, and returns each action's writes. Any later write fails, since no action could be named for it.
 func (s *Shared) Close(ctx context.Context) (writes map[uuid.UUID][]delta.Change, err error) {
 	var batch pgx.Batch
 	batch.Queue("SELECT set_config('" + ActionSetting + "', 'the journal has been read', true)")
